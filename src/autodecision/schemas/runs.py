@@ -114,13 +114,18 @@ class RunConfig(Stored):
     """The run that this one revises or belongs to."""
     is_side: bool = False
     """One side of its parent's decision, and no decision of its own."""
+    confidential: bool = False
+    """Its text stays out of its name, other runs, webhooks and web search."""
+    recall: bool = False
+    """A person let the text of similar earlier decisions into it, unseen."""
     terms: dict[str, Any] = {}
     """The protocol's own arguments, as its workflow takes them."""
 
     @property
     def summary(self) -> str:
         """The question for the Temporal UI, which takes 200 bytes and reads them as Markdown."""
-        line = " ".join(self.question.replace("`", "'").split())
+        question = self.name if self.confidential else self.question
+        line = " ".join(question.replace("`", "'").split())
         return f"`{line.encode()[:190].decode(errors='ignore')}`"
 
     def start(self, course: Course) -> dict[str, Any]:
