@@ -57,8 +57,12 @@ class AccountRefused(ProviderError):
     """No credit, a bad key or an unknown model: any other call would be refused too."""
 
 
+class Outage(ProviderError):
+    """A model service kept failing for longer than the run waits. `retry` goes on from there."""
+
+
 class NoUsableReply(AutodecisionError):
-    """A call used up its attempts, or its reply could not be read even when asked for again."""
+    """A model's reply could not be read, even when asked for again."""
 
 
 class SearchFailed(AutodecisionError):

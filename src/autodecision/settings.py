@@ -28,7 +28,7 @@ PROJECT_KEYS = frozenset(
     {
         *("model", "roles", "seats", "search", "max_cost", "max_unpriced_tokens", "judge"),
         *("effort", "stopping", "ask", "tribunal", "tribunal_seconds", "gate_timeout_seconds"),
-        *("attempts", "call_timeout_seconds"),
+        *("attempts", "call_timeout_seconds", "outage_seconds"),
     }
 )
 
@@ -60,6 +60,8 @@ class Settings(Strict):
     attempts: int = Field(default=5, ge=1, le=50)
     retry_seconds: float = Field(default=1, gt=0)
     call_timeout_seconds: float = Field(default=600, gt=0)
+    outage_seconds: float = Field(default=1800, ge=0)
+    """How long a call waits for a model service that is down or limits its rate."""
     concurrent_calls: dict[ProviderName, PositiveInt] = {}
     requests_per_minute: dict[ProviderName, PositiveInt] = {}
     searxng_url: str | None = None
@@ -74,7 +76,8 @@ class Settings(Strict):
     """Fetch and use a small sentence model, by which a long journal is searched by meaning."""
     task_queue: str = "autodecision"
     ui_url: str | None = None
-    drain_seconds: float = Field(default=30, ge=0)
+    drain_seconds: float = Field(default=3600, ge=0)
+    """The longest that a stopping worker waits for the calls that it has sent."""
     log_format: Literal["text", "json"] = "text"
     metrics_address: str | None = None
 

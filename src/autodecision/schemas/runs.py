@@ -104,6 +104,7 @@ class RunConfig(Stored):
     policy: Policy
     attempts: int = 5
     call_timeout_seconds: float = 600
+    outage_seconds: float = 1800
     search: str = "none"
     attachments: list[Attachment] = []
     personas: list[Persona] = []
