@@ -149,7 +149,7 @@ def test_the_local_model_comes_back_only_for_a_run_that_needs_it(own_world):
 def test_failed_starts_leave_no_second_server_and_say_why(own_world, monkeypatch):
     own_world.set(metrics_address=own_world.server.url.removeprefix("http://"))
     outcomes = AsyncMock(side_effect=[ServiceUnavailable("busy"), None, None])
-    monkeypatch.setattr(server, "_set_retention", outcomes)
+    monkeypatch.setattr(server, "_set_up_namespace", outcomes)
 
     with pytest.raises(ServiceUnavailable, match="Metrics cannot be served"):
         own_world.client.up()

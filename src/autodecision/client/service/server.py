@@ -20,7 +20,18 @@ from autodecision.client.service.programs import TEMPORAL, provide_program
 from autodecision.errors import ServiceUnavailable
 
 RETENTION = timedelta(days=90)
+SETUP = 2
+"""Raise it when the server's arguments change. A running server with a lower one is restarted."""
 
+_KEYWORD_ATTRIBUTES = ("AutodecisionProtocol", "AutodecisionStatus")
+_CLOSED: dict[str, Any] = {
+    # Any web page can post to the HTTP API. The UI does not use it.
+    "frontend.httpAllowedHosts": [],
+    # These would act on all runs at once, or route their tasks to other workers.
+    "frontend.enableBatcher": False,
+    "frontend.workerVersioningDataAPIs": False,
+    "frontend.workerVersioningRuleAPIs": False,
+}
 _TRIES = 3
 _TUNING: dict[str, Any] = {
     # By default the server rounds every timer up to a second, and with it every retry.
@@ -42,16 +53,15 @@ _TUNING: dict[str, Any] = {
 
 def server_arguments(port: int, database: Path | None = None) -> list[str]:
     """What follows `temporal`, but for the UI. Tests and benchmarks start the same server."""
-    from autodecision.cluster import PROTOCOL_ATTRIBUTE
-
     arguments = ["server", "start-dev", "--ip", LOOPBACK, "--port", str(port)]
-    arguments += ["--search-attribute", f"{PROTOCOL_ATTRIBUTE.name}=Keyword"]
+    for name in _KEYWORD_ATTRIBUTES:
+        arguments += ["--search-attribute", f"{name}=Keyword"]
     if database:
         # A killed process loses nothing this way. A power cut may lose the last moments, whose
         # steps then run again from the ledger.
         arguments += ["--db-filename", str(database)]
         arguments += ["--sqlite-pragma", "journal_mode=WAL", "--sqlite-pragma", "synchronous=1"]
-    for name, value in _TUNING.items():
+    for name, value in (_CLOSED | _TUNING).items():
         arguments += ["--dynamic-config-value", f"{name}={json.dumps(value)}"]
     return arguments
 
@@ -94,13 +104,16 @@ async def _start(daemon: Daemon, program: Path) -> Started:
         environment,
         port=port,
         ui_port=ui_port,
+        setup=SETUP,
     )
     await daemon.until(lambda: listens(port))
-    await _set_retention(address_of(started))
+    await _set_up_namespace(address_of(started))
     return daemon.amend(started, ready=True)
 
 
-async def _set_retention(address: str) -> None:
+async def _set_up_namespace(address: str) -> None:
+    from temporalio.api.enums.v1 import IndexedValueType
+    from temporalio.api.operatorservice.v1 import AddSearchAttributesRequest
     from temporalio.api.workflowservice.v1 import UpdateNamespaceRequest
 
     from autodecision.cluster import connect, reporting_refusals
@@ -108,7 +121,14 @@ async def _set_retention(address: str) -> None:
     temporal = await connect(address)
     request = UpdateNamespaceRequest(namespace=temporal.namespace)
     request.config.workflow_execution_retention_ttl.FromTimedelta(RETENTION)
+    # The server's own flag registers attributes only in a new database.
+    keywords = dict.fromkeys(_KEYWORD_ATTRIBUTES, IndexedValueType.INDEXED_VALUE_TYPE_KEYWORD)
+    attributes = AddSearchAttributesRequest(
+        namespace=temporal.namespace, search_attributes=keywords
+    )
+    patience = timedelta(seconds=30)
     with reporting_refusals():
-        await temporal.workflow_service.update_namespace(
-            request, retry=True, timeout=timedelta(seconds=30)
+        await temporal.operator_service.add_search_attributes(
+            attributes, retry=True, timeout=patience
         )
+        await temporal.workflow_service.update_namespace(request, retry=True, timeout=patience)
