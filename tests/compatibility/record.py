@@ -10,7 +10,7 @@ import os
 import sys
 import tempfile
 import zipfile
-from contextlib import chdir
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from unittest import mock
 
@@ -49,7 +49,9 @@ async def histories(address):
     return [each async for each in temporal.list_workflows().map_histories()]
 
 
-def record(archive):
+@contextmanager
+def recording(archive):
+    """Gives a world on the local service, in a folder with a neutral name, and the open archive."""
     archive = Path(archive).absolute()
     with (
         tempfile.TemporaryDirectory(prefix="recording-") as folder,
@@ -58,14 +60,27 @@ def record(archive):
         open_world(folder) as world,
         zipfile.ZipFile(archive, "w", zipfile.ZIP_LZMA) as stored,
     ):
+        yield world, stored
+
+
+def store_histories(stored, world, address):
+    for history in world.background.do(histories(address)):
+        named = {"id": history.workflow_id, "history": _anonymous(history.to_json_dict())}
+        stored.writestr(f"histories/{history.run_id}.json", json.dumps(named))
+
+
+def store_home(stored, world):
+    for path in sorted(world.home.rglob("*")):
+        inside = path.relative_to(world.home)
+        if path.is_file() and not inside.parts[0].startswith(_LEFT_OUT):
+            stored.writestr(f"home/{inside}", path.read_bytes())
+
+
+def record(archive):
+    with recording(archive) as (world, stored):
         make_runs(world)
-        for history in world.background.do(histories(world.json("status")["address"])):
-            named = {"id": history.workflow_id, "history": _anonymous(history.to_json_dict())}
-            stored.writestr(f"histories/{history.run_id}.json", json.dumps(named))
-        for path in sorted(world.home.rglob("*")):
-            inside = path.relative_to(world.home)
-            if path.is_file() and not inside.parts[0].startswith(_LEFT_OUT):
-                stored.writestr(f"home/{inside}", path.read_bytes())
+        store_histories(stored, world, world.client.status().address)
+        store_home(stored, world)
 
 
 def _anonymous(value):

@@ -1,6 +1,7 @@
 """What a release stored, waiting workflows included, opens whole in this version."""
 
 import json
+import re
 import zipfile
 from pathlib import Path
 
@@ -10,8 +11,10 @@ from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.worker import Replayer
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
-from autodecision import worker
+from autodecision import Client, worker
+from tests.compatibility.homes import FINISHED, UNFINISHED, holds, manifest_of, unpack_home
 from tests.compatibility.record import FAILED, WAITING
+from tests.support.environment import TEST_KEY
 from tests.support.protocols import BASE
 
 RECORDINGS = sorted(Path(__file__).parent.glob("format-*.zip"))
@@ -52,16 +55,31 @@ async def test_its_histories_replay(recording):
 
 
 @each_recording
-def test_its_home_opens_whole_and_its_runs_go_on(recording, world, command):
-    with zipfile.ZipFile(recording) as archive:
-        archive.extractall(world.folder, [n for n in archive.namelist() if n.startswith("home/")])
-    for folder in (world.home / "runs").iterdir():
-        run = world.client.get(folder.name)
-        assert world.client.logs(run.name)
+async def test_its_home_opens_whole_with_no_service(recording, tmp_path):
+    home, client, waiting = unpack_home(recording, tmp_path), Client(), set()
+    for folder in (home / "runs").iterdir():
+        stored = json.loads((folder / "state.json").read_bytes())
+        run = await client.get(folder.name)
+        assert holds(run.model_dump(mode="json"), stored | {"format": run.format}), run.name
+        assert len(await client.logs(run.name)) >= len(list(folder.glob("calls/*.json")))
+        document = await client.document(run.name)
         if run.document:
-            assert world.client.document(run.name)
-        if (folder / "seal.json").exists():
-            assert world.client.verify(run.name).differences == []
+            assert document == (folder / run.document).read_text()
+        if (folder / "iteration-1" / "effects-chains.json").exists():
+            assert document, run.name
+        if document and run.status != "failed":
+            assert b"<h1" in (await client.render(run.name, "html")).content
+        if run.status != "running":
+            assert (await client.verify(run.name)).differences == [], run.name
+        if run.gate:
+            waiting.add(run.name)
+            assert bool(await client.gate_details(run.name)) == bool(run.gate.detail_file)
+    assert waiting
+    assert {run.name for run in await client.inbox()} == waiting
+
+
+def test_the_first_home_keeps_its_results_and_its_failed_run_goes_on(world, command):
+    unpack_home(FINISHED, world.folder)
     assert b"<svg" in world.client.render(BASE, "html").content
     assert "We held the price." in command("review", BASE).out
     assert world.client.backtest_report("backtest").forecasters["single"].n == 1
@@ -69,3 +87,30 @@ def test_its_home_opens_whole_and_its_runs_go_on(recording, world, command):
     paid = len(list((world.home / "runs" / FAILED / "calls").glob("scope*")))
     world.wait(world.client.retry(FAILED).name)
     assert (paid, world.server.titled("ScopeReply")) == (1, [])
+
+
+async def test_the_unfinished_home_is_as_its_manifest_says(tmp_path):
+    unpack_home(UNFINISHED, tmp_path)
+    client, runs = Client(), manifest_of(UNFINISHED)["runs"]
+    for name, noted in runs.items():
+        run = await client.get(name)
+        assert run.status == noted["status"]
+        assert (run.gate and {"id": run.gate.id, "kind": run.gate.kind}) == noted["gate"]
+        assert [each.gate_id for each in run.course.decisions] == noted["answered"]
+        assert [each.place for each in run.course.lost] == noted["lost"]
+    assert {each["gate"]["kind"] for each in runs.values() if each["gate"]} == {
+        *("reword", "queries", "no-evidence", "elicit", "iteration", "budget"),
+        *("confirm", "reframe", "tie", "save", "defer"),
+    }
+    begun = [row.run for row in await client.batch_rows("batch") if row.run in runs]
+    assert [runs[name]["status"] for name in begun] == ["done", "running"]
+
+
+@each_recording
+def test_it_holds_no_key_and_no_path_of_a_working_machine(recording):
+    private = re.compile(rb"(?<![\w-])/(?:work|root|home|Users|opt)/|" + TEST_KEY.encode())
+    with zipfile.ZipFile(recording) as archive:
+        contents = [archive.read(name) for name in archive.namelist()]
+    # A history's JSON has its payloads in base64.
+    contents += [e.SerializeToString() for each in histories_in(recording) for e in each.events]
+    assert [found for content in contents for found in private.findall(content)] == []
