@@ -23,6 +23,10 @@ class AlreadyAnswered(BadInput):
     """Somebody else's answer reached the gate first."""
 
 
+class FileInTheWay(BadInput):
+    """A file would be replaced that the product did not write, or that was changed since."""
+
+
 class DamagedFile(AutodecisionError):
     """A stored document is missing, cannot be read, or comes from a later version."""
 

@@ -36,6 +36,8 @@ class Consensus(Request):
     """Who speaks first after the openings: 1, 2 or a provider's name."""
     max_turns: int = Field(default=10, ge=2, le=MAX_TURNS)
     out: Path | None = None
+    force: bool = False
+    """Replace the files that `out` already holds."""
     judge: bool = False
     judge_model: str | None = None
     claude_model: str | None = None
@@ -50,6 +52,7 @@ class ConsensusTerms(Record):
     judge: bool
     out: str | None
     """On the machine that started the run. Only a client writes there."""
+    force: bool = False
     earlier_runs: list[str]
     earlier_failures: list[AssumptionKind]
     """The kinds of assumption that failed in earlier runs on a like brief."""
@@ -59,6 +62,26 @@ class ConsensusTerms(Record):
         if turn <= 2:
             return turn
         return self.first if turn % 2 else 3 - self.first
+
+
+class Commit(Record):
+    id: str
+    subject: str
+
+
+class ReviewedChange(Stored):
+    """The commits between which the diff under review was taken."""
+
+    revisions: str
+    """The range as it was given."""
+    base: str
+    """The merge base."""
+    head: str
+    working_tree: bool
+    """Whether the diff runs on past `head`, to the tracked files as they stood."""
+    commit_count: int
+    commits: list[Commit]
+    """The latest of them, oldest first."""
 
 
 class ClaimReply(Reply):
@@ -162,10 +185,12 @@ class ConsensusResult(Stored):
     changed: str | None
     earlier_runs: list[str]
     caveats: list[str]
+    reviewed_change: ReviewedChange | None = None
 
 
 CONSENSUS_TURN = File("turns/{number:02}.json", ConsensusTurn)
 JUDGEMENT = File("turns/judge.json", ConsensusTurn)
 CONSENSUS_RESULT = File("consensus.json", ConsensusResult)
+REVIEWED_CHANGE = File("change.json", ReviewedChange)
 DECISION_MARKDOWN = "DECISION.md"
 BRIEF_COPY, DIFF_COPY, CHANGED_COPY, TURN_LOG = "brief.md", "review.diff", "changed.txt", "log.md"

@@ -18,6 +18,9 @@ PIPE_CLOSED = 141
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii":
+        # Python has read the arguments as ASCII, and could name no file with an accent.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A console that lacks a character shows a mark for it rather than ending the command.
