@@ -79,7 +79,8 @@ services:
           sleep 2
         done
         until temporal operator search-attribute create -n default \
-          --name AutodecisionProtocol --type Keyword; do sleep 2; done
+          --name AutodecisionProtocol --type Keyword \
+          --name AutodecisionStatus --type Keyword; do sleep 2; done
 
   ui:
     image: temporalio/ui:2.49.1

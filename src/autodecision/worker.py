@@ -20,6 +20,9 @@ from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 from autodecision import __version__
 from autodecision.activities.runtime import HEARTBEAT_SECONDS, Chore, Implementation, Services
 from autodecision.cluster import connect, task_queue
+from autodecision.cluster.encryption import encrypting
+from autodecision.cluster.interceptors import RunInterceptor
+from autodecision.cluster.takeover import Takeover
 from autodecision.errors import ServiceUnavailable
 from autodecision.logs import configure_logs, redact
 from autodecision.providers.registry import Providers
@@ -76,12 +79,20 @@ def run_worker(
 
 @asynccontextmanager
 async def serving(
-    settings: Settings, temporal: Client, meter: MetricMeter | None = None, *, warm: bool = False
+    settings: Settings,
+    temporal: Client,
+    meter: MetricMeter | None = None,
+    *,
+    warm: bool = False,
+    local: bool = False,
 ) -> AsyncIterator[None]:
     """Serve until the block ends, then let the steps in flight finish.
 
     With `warm`, the SDKs load before the first step is taken, which would wait for them.
+    A `local` server is open to every user of the machine, so it is shown no text and not believed.
     """
+    store = open_store(settings)
+    temporal = encrypting(temporal, store, trusts_clear=not local)
     metrics = Metrics(meter or MetricMeter.noop)
 
     def on_call(entry: LedgerEntry) -> None:
@@ -90,8 +101,8 @@ async def serving(
             "call", model=entry.model, seconds=entry.seconds, usd=entry.cost.usd, ok=not entry.error
         )
 
-    services = Services(settings, open_store(settings), Providers(settings), temporal, on_call)
-    workers = [_worker(services, background=background) for background in _STEP_SLOTS]
+    services = Services(settings, store, Providers(settings), temporal, on_call)
+    workers = [_worker(services, background=background, local=local) for background in _STEP_SLOTS]
     _build_validators()
     async with AsyncExitStack() as stack:
         stack.push_async_callback(services.providers.close)
@@ -101,11 +112,15 @@ async def serving(
             stack.callback(asyncio.create_task(metrics.count_gates(services.store)).cancel)
         for worker in workers:
             await stack.enter_async_context(worker)
+        takeover = Takeover(temporal, store, settings.task_queue, local)
+        taking_over = asyncio.create_task(takeover.keep_up())
+        stack.callback(taking_over.cancel)
         yield
+        taking_over.cancel()
         await asyncio.gather(*(worker.shutdown() for worker in workers))
 
 
-def _worker(services: Services, *, background: bool) -> Worker:
+def _worker(services: Services, *, background: bool, local: bool) -> Worker:
     return Worker(
         services.temporal,
         task_queue=task_queue(services.settings.task_queue, background=background),
@@ -114,6 +129,9 @@ def _worker(services: Services, *, background: bool) -> Worker:
         # The sandbox slows the whole process. The import contracts keep I/O out of workflow code,
         # and the tests replay every workflow inside the sandbox.
         workflow_runner=UnsandboxedWorkflowRunner(),
+        interceptors=[RunInterceptor(hides_text=local)],
+        # A history that cannot be read or replayed fails its run, which `retry` can mend.
+        workflow_failure_exception_types=[Exception],
         # The default is a hash of all loaded code, which is slow to work out.
         build_id=__version__,
         max_concurrent_workflow_tasks=_workflow_task_slots(services),
@@ -144,7 +162,7 @@ async def _serve_until_signal(
         temporal = await connect(local_address, runtime=runtime, interceptors=interceptors)
         meter = runtime.metric_meter if settings.metrics_address else None
         try:
-            async with serving(settings, temporal, meter, warm=True):
+            async with serving(settings, temporal, meter, warm=True, local=bool(local_address)):
                 gc.freeze()
                 gc.set_threshold(_OBJECTS_PER_COLLECTION)
                 gc.enable()

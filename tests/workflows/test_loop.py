@@ -319,7 +319,7 @@ def test_the_contracts_effort_is_sent_to_the_model(world, effort, sent):
     assert {call.body["output_config"]["effort"] for call in seats} == {sent}
 
 
-def test_a_run_names_itself_and_its_steps_for_the_temporal_ui(world):
+def test_a_run_names_its_steps_for_the_temporal_ui(world):
     run = world.finish(decide(iterations=1))
 
     async def labels():
@@ -330,11 +330,9 @@ def test_a_run_names_itself_and_its_steps_for_the_temporal_ui(world):
             for event in (await handle.fetch_history()).events
             if event.HasField("activity_task_scheduled_event_attributes")
         ]
-        summary = await (await handle.describe()).static_summary()
-        return summary, await temporal.data_converter.decode(steps)
+        return await temporal.data_converter.decode(steps)
 
-    summary, steps = world.background.do(labels())
-    assert QUESTION in summary
+    steps = world.background.do(labels())
     assert len(set(steps)) == len(steps) and any("Risk Pessimist" in each for each in steps)
 
 

@@ -4,11 +4,18 @@ from datetime import UTC, datetime
 
 from autodecision.activities.journal.memory import enter_in_journal
 from autodecision.activities.runtime import StepContext, implements
-from autodecision.activities.signatures.lifecycle import RECORD_STATE, StateChange
+from autodecision.activities.signatures.lifecycle import READ_SIGNALS, RECORD_STATE, StateChange
 from autodecision.prompts.compose import prompts_hash
 from autodecision.schemas.runs import Outcome, RunState
+from autodecision.schemas.signals import SignalQuery, StoredSignals
 from autodecision.schemas.steps import Nothing
 from autodecision.store.ledger import spent_in_all
+from autodecision.store.signals import read_signals
+
+
+@implements(READ_SIGNALS)
+async def read_stored_signals(step: StepContext, query: SignalQuery) -> StoredSignals:
+    return StoredSignals(run=step.folder.name, messages=await read_signals(step.folder, query.key))
 
 
 @implements(RECORD_STATE)

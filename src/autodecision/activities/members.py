@@ -40,7 +40,9 @@ async def open_member(step: StepContext, grant: Grant) -> MemberOpening:
         return MemberOpening(child=None)
     await folder.save(CONFIG, config)
     await folder.set_state(state)
-    course = await resumed(folder, state.course.model_copy(update={"limit": grant.allowance}))
+    course = await resumed(
+        folder, state.course_so_far.model_copy(update={"limit": grant.allowance})
+    )
     return MemberOpening(child=child_start(config, course))
 
 
@@ -53,9 +55,4 @@ async def close_member(step: StepContext, _: Nothing) -> MemberEnd:
 
 
 def child_start(config: RunConfig, course: Course) -> ChildStart:
-    return ChildStart(
-        name=config.name,
-        protocol=config.protocol,
-        summary=config.summary,
-        start=config.start(course),
-    )
+    return ChildStart(name=config.name, protocol=config.protocol, start=config.start(course))

@@ -3,20 +3,24 @@
 import asyncio
 import getpass
 import uuid
-from datetime import timedelta
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from autodecision.analysis.answers import AGENT, objection_to
-from autodecision.client.core import ClientCore
+from autodecision.client.following import Following
 from autodecision.errors import AlreadyAnswered, BadInput, DamagedFile, ServiceUnavailable
+from autodecision.schemas.contract import Steer
 from autodecision.schemas.gates import Answer, Decision
 from autodecision.schemas.runs import STATE, Run, RunState
+from autodecision.schemas.signals import SignalKey
 from autodecision.store.runs import INBOX, RunFolder
+from autodecision.store.signals import store_signal, withdraw_signal
 
 _CONFIRM_SECONDS = 30
 
 
-class Answering(ClientCore):
+class Answering(Following):
     async def inbox(self) -> list[Run]:
         """The runs that wait at a gate, the longest waiting first. Needs no server."""
         await self._revive()
@@ -74,31 +78,50 @@ class Answering(ClientCore):
 
     async def _deliver(self, folder: RunFolder, answer: Answer) -> Decision:
         """Signal the answer, and return whichever the gate took."""
-        from temporalio.service import RPCError, RPCStatusCode
 
         def taken(run: Run) -> list[Decision]:
             return [each for each in run.course.decisions if each.gate_id == answer.gate_id]
 
+        return taken(await self._signal(folder, "answer", answer, lambda run, _: taken(run)))[0]
+
+    async def _signal(
+        self,
+        folder: RunFolder,
+        kind: str,
+        message: Answer | Steer,
+        arrived: Callable[[Run, str], object],
+    ) -> Run:
+        """Store a message and signal its key. Returns the run once `arrived(run, key)` holds."""
+        from temporalio.service import RPCError, RPCStatusCode
+
+        from autodecision.cluster import awaits_takeover
+        from autodecision.cluster.encryption import in_clear
+
         async with self._workflow(folder.name) as handle:
+            data, now = message.model_dump_json().encode(), datetime.now(UTC)
+            key = await store_signal(folder, data, now, uuid.uuid4().hex[:8])
             try:
-                await handle.signal(
-                    "answer", answer, rpc_timeout=timedelta(seconds=_CONFIRM_SECONDS)
-                )
+                patience = timedelta(seconds=_CONFIRM_SECONDS)
+                await handle.signal(kind, in_clear(SignalKey(key=key)), rpc_timeout=patience)
             except RPCError as error:
                 if error.status != RPCStatusCode.NOT_FOUND:
                     raise
-                # Unless another answer let the run finish, its gate is open only on paper.
-                await self._mark_ended(folder, "failed", "Its workflow is gone from Temporal.")
+                if await awaits_takeover(handle, self.settings.task_queue):
+                    await self._launch_again(folder)  # A workflow reads the store as it starts.
+                else:
+                    # Unless another answer let the run finish, its gate is open only on paper.
+                    await self._mark_ended(folder, "failed", "Its workflow is gone from Temporal.")
         run = await self._until(
-            folder, lambda run: bool(taken(run)) or run.finished, _CONFIRM_SECONDS
+            folder, lambda run: bool(arrived(run, key)) or run.finished, _CONFIRM_SECONDS
         )
-        if decisions := taken(run):
-            return decisions[0]
+        if arrived(run, key):
+            return run
         if run.finished:
+            await withdraw_signal(folder, key)
             hint = f" {run.error} To go on: autodecision retry {run.name}" if run.error else ""
-            raise BadInput(f"{run.name} ended before the answer reached it.{hint}")
+            raise BadInput(f"{run.name} ended before the {kind} reached it.{hint}")
         raise ServiceUnavailable(
-            "The answer is with Temporal, and no worker has taken it yet. See: autodecision status"
+            f"The {kind} is stored, and no worker has taken it yet. See: autodecision status"
         )
 
 

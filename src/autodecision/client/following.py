@@ -34,7 +34,9 @@ class Following(Starting):
                 progress: Progress = await handle.query(
                     "progress", result_type=Progress, rpc_timeout=timedelta(seconds=3)
                 )
-                return progress
+            # The local service gives a gate's text to nobody.
+            gate = progress.gate and (await self._state(await self._folder(run))).gate
+            return progress.model_copy(update={"gate": gate})
         return None
 
     async def logs(self, run: str) -> list[LogLine]:
@@ -102,9 +104,15 @@ class Following(Starting):
         from temporalio.client import WorkflowFailureError
         from temporalio.service import RPCError, RPCStatusCode
 
+        from autodecision.cluster import awaits_takeover
+
+        handle = (await self._temporal()).get_workflow_handle(folder.name)
         try:
-            await (await self._temporal()).get_workflow_handle(folder.name).result()
+            await handle.result()
         except WorkflowFailureError as error:
+            with suppress(RPCError):
+                if await awaits_takeover(handle, self.settings.task_queue):
+                    return await asyncio.sleep(1)
             await self._mark_failed(folder, f"The workflow ended outside the run: {error.cause}")
         except RPCError as error:
             await asyncio.sleep(1)
@@ -130,4 +138,4 @@ class Following(Starting):
             state = await folder.load(STATE)
             config = await folder.load(CONFIG)
             if not state.finished and not config.policy.shares_budget:
-                await self._launch(config, await resumed(folder, state.course))
+                await self._launch(config, await resumed(folder, state.course_so_far))

@@ -1,8 +1,7 @@
 """All that one does with a run, whatever its protocol. The client's other parts build on this."""
 
 from autodecision.client.answering import Answering
-from autodecision.client.following import Following
 
 
-class Running(Following, Answering):
+class Running(Answering):
     """Start, follow, answer."""

@@ -1,27 +1,27 @@
 """Temporal Schedules for backtests and for the due check."""
 
-import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from autodecision.analysis.names import check_name
 from autodecision.client.running import Running
 from autodecision.errors import BadInput, ServiceUnavailable
 from autodecision.schemas.runs import CONFIG
-from autodecision.schemas.schedules import SCHEDULES, Firing, Schedule
+from autodecision.schemas.schedules import (
+    SCHEDULES,
+    Schedule,
+    ScheduleKind,
+    ScheduleRecord,
+    record_key,
+)
+from autodecision.store.parsing import find_stored
 
 if TYPE_CHECKING:
-    from temporalio.client import ScheduleHandle, ScheduleSpec
+    from temporalio.client import ScheduleHandle
 
     from autodecision.client.design import Prepared
     from autodecision.schemas.backtest import Backtest
-
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-# Missed firings all come due together, so that the first runs and the rest are skipped as overlaps.
-_CATCH_UP = timedelta(days=35)
-_KIND, _TIMING = "kind", "timing"
 
 
 class Scheduling(Running):
@@ -38,38 +38,25 @@ class Scheduling(Running):
 
         from autodecision.client.design import prepare
         from autodecision.client.service.variables import FOR_ANY_WORK, groups_of
-        from autodecision.cluster import task_queue
+        from autodecision.cluster.schedules import temporal_schedule, timing
 
-        spec = _spec(every, cron)
+        timing(every, cron)
         check_name(name)
         prepared = await prepare(self, backtest) if backtest else None
         needs = groups_of(prepared.config) if prepared else FOR_ANY_WORK
         connection = await self._access.connect(needs)
-        firing = Firing(schedule=name, kind="backtest" if backtest else "due")
-        queue = task_queue(self.settings.task_queue, background=True)
-        schedule = temporal.Schedule(
-            action=temporal.ScheduleActionStartWorkflow(
-                "firing", firing, id=name, task_queue=queue
-            ),
-            spec=spec,
-            policy=temporal.SchedulePolicy(
-                overlap=temporal.ScheduleOverlapPolicy.SKIP,
-                catchup_window=max(spec.intervals[0].every * 2, timedelta(minutes=1))
-                if every
-                else _CATCH_UP,
-            ),
-            # Until its files are in place.
-            state=temporal.ScheduleState(paused=True),
-        )
-        memo = {_KIND: firing.kind, _TIMING: f"every {every}" if every else cron}
-        async with self._schedule(name) as handle:
+        # Paused until its files are in place.
+        kind: ScheduleKind = "backtest" if backtest else "due"
+        record = ScheduleRecord(kind=kind, every=every or None, cron=cron or None, paused=True)
+        schedule = temporal_schedule(name, record, self.settings.task_queue)
+        async with self._schedule(name):
             try:
-                await connection.create_schedule(name, schedule, memo=memo)
+                await connection.create_schedule(name, schedule, memo=record.memo)
             except temporal.ScheduleAlreadyRunningError:
                 raise BadInput(f"The schedule {name!r} exists. Delete it first.") from None
-            await self._keep_pattern(name, prepared)
-            await handle.unpause()
-        return await self.schedule(name)
+        await self._keep_pattern(name, prepared)
+        await self._store.put(record_key(name), record.model_dump_json().encode())
+        return await self.resume_schedule(name)
 
     async def schedule(self, name: str) -> Schedule:
         async with self._schedule(name) as handle:
@@ -77,8 +64,8 @@ class Scheduling(Running):
         memo, info, paused = await described.memo(), described.info, described.schedule.state.paused
         return Schedule(
             name=name,
-            kind=memo[_KIND],
-            timing=memo[_TIMING],
+            kind=memo["kind"],
+            timing=memo["timing"],
             paused=paused,
             fired=info.num_actions,
             skipped=info.num_actions_skipped_overlap + info.num_actions_missed_catchup_window,
@@ -98,14 +85,10 @@ class Scheduling(Running):
         return found
 
     async def pause_schedule(self, name: str) -> Schedule:
-        async with self._schedule(name) as handle:
-            await handle.pause()
-        return await self.schedule(name)
+        return await self._set_paused(name, paused=True)
 
     async def resume_schedule(self, name: str) -> Schedule:
-        async with self._schedule(name) as handle:
-            await handle.unpause()
-        return await self.schedule(name)
+        return await self._set_paused(name, paused=False)
 
     async def trigger_schedule(self, name: str) -> Schedule:
         """Fire now, unless the last firing is still running."""
@@ -124,8 +107,16 @@ class Scheduling(Running):
                 raise
         await self._forget(name)
 
+    async def _set_paused(self, name: str, *, paused: bool) -> Schedule:
+        async with self._schedule(name) as handle:
+            await (handle.pause() if paused else handle.unpause())
+        if record := await find_stored(self._store, record_key(name), ScheduleRecord):
+            record = record.model_copy(update={"paused": paused})
+            await self._store.put(record_key(name), record.model_dump_json().encode())
+        return await self.schedule(name)
+
     async def _keep_pattern(self, name: str, prepared: "Prepared | None") -> None:
-        files = {"due": b""}
+        files = {}
         if prepared:
             # Nobody is watching a firing: it confirms nothing, and at its cost limit it scores
             # what it has.
@@ -156,17 +147,3 @@ class Scheduling(Running):
             refused = error.status == RPCStatusCode.INVALID_ARGUMENT
             kind = BadInput if refused else ServiceUnavailable
             raise kind(f"Temporal did not take the schedule {name!r}: {error.message}") from None
-
-
-def _spec(every: str | None, cron: str | None) -> "ScheduleSpec":
-    from temporalio.client import ScheduleIntervalSpec, ScheduleSpec
-
-    if cron and not every:
-        return ScheduleSpec(cron_expressions=[cron])
-    match = re.fullmatch(r"([1-9]\d{0,3}) ?([smhdw])", every or "")
-    if cron or not match:
-        raise BadInput(
-            'Give either --every, such as 12h, 1d or 2w, or --cron, such as "0 6 * * 1".'
-        )
-    period = timedelta(**{_UNITS[match[2]]: int(match[1])})
-    return ScheduleSpec(intervals=[ScheduleIntervalSpec(every=period)])

@@ -58,11 +58,13 @@ class Steering(Running):
             if dry_run:
                 return change
         steer = Steer(phrase=phrase, steer_id=uuid.uuid4().hex)
+        await self._signal(folder, "steer", steer, lambda run, key: key in run.course.signals)
         async with self._workflow(state.name) as handle:
-            await handle.signal("steer", steer, rpc_timeout=_CONFIRM_WITHIN)
             taken = await handle.query("steers", rpc_timeout=_CONFIRM_WITHIN)
         if steer.steer_id not in taken:
-            raise BadInput(f"{state.name} ended before the steer reached it.")
+            # The workflow that took it has handed over to another since.
+            before = state.course.contract or (await folder.load(CONFIG)).policy.contract
+            return ContractChange(before=before, after=steered(before, phrase))
         return ContractChange.model_validate(taken[steer.steer_id])
 
 

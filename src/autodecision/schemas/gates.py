@@ -65,6 +65,9 @@ class Option(Record):
     takes: DataShape | None = None
 
 
+_GATE_IDS = {"id", "kind", "cheapest", "unattended", "yes_no", "reversible", "opened"}
+
+
 class Gate(Record):
     id: str
     """The same on every pass through the same place, so that `retry` does not ask again."""
@@ -87,6 +90,11 @@ class Gate(Record):
     advice: str | None = None
     """The tribunal's view, when it does not bind."""
     opened: datetime | None = None
+
+    def without_text(self) -> "Gate":
+        options = [option.model_copy(update={"label": ""}) for option in self.options]
+        blank = {"question": "", "options": options}
+        return Gate(**self.model_dump(include=_GATE_IDS) | blank)
 
 
 class Answer(Record):
@@ -113,3 +121,6 @@ class Decision(Record):
     decider: Decider
     by: str
     at: datetime
+
+    def without_text(self) -> "Decision":
+        return self.model_copy(update={"question": "", "label": "", "data": {}})

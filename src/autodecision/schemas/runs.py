@@ -12,6 +12,10 @@ from autodecision.schemas.gates import Decision, Gate
 from autodecision.schemas.models import Model, Spend
 from autodecision.schemas.personas import Persona, Template, Tilt
 
+WORKFLOW_VERSION = 2
+"""One more with each release whose workflows cannot replay the histories of the one before."""
+STATUS_ATTRIBUTE_NAME = "AutodecisionStatus"
+
 Status = Literal["running", "waiting", "done", "unresolved", "failed", "cancelled"]
 TribunalMode = Literal["off", "advisory", "binding"]
 Role = Literal["extractor", "planner", "reviewer", "adversary", "writer", "judge", "tribunal"]
@@ -85,6 +89,11 @@ class Course(Record):
     limit: Spend | None = None
     paid: dict[str, Spend] = {}
     """What each step has cost so far, read from the ledger when a workflow starts again."""
+    open_gate: Gate | None = None
+    """Where the run was waiting, when a workflow starts again."""
+    signals: list[str] = []
+    """The keys of the stored signals that it has taken."""
+    workflow_version: int = 1
 
 
 class RunConfig(Stored):
@@ -121,13 +130,6 @@ class RunConfig(Stored):
     """A person let the text of similar earlier decisions into it, unseen."""
     terms: dict[str, Any] = {}
     """The protocol's own arguments, as its workflow takes them."""
-
-    @property
-    def summary(self) -> str:
-        """The question for the Temporal UI, which takes 200 bytes and reads them as Markdown."""
-        question = self.name if self.confidential else self.question
-        line = " ".join(question.replace("`", "'").split())
-        return f"`{line.encode()[:190].decode(errors='ignore')}`"
 
     def start(self, course: Course) -> dict[str, Any]:
         """The workflow's argument: a `RunStart`, whichever protocol's terms it holds."""
@@ -169,6 +171,7 @@ class RunState(Stored):
             status="running",
             created=config.created,
             updated=config.created,
+            course=Course(workflow_version=WORKFLOW_VERSION),
         )
 
     def again(self, now: datetime) -> "RunState":
@@ -176,6 +179,11 @@ class RunState(Stored):
         course = self.course.model_copy(update={"round": self.course.round + 1})
         changes = {"status": "running", "error": None, "gate": None, "updated": now}
         return self.model_copy(update=changes | {"course": course})
+
+    @property
+    def course_so_far(self) -> Course:
+        """The course with which a new workflow gets back to where this run stands."""
+        return self.course.model_copy(update={"open_gate": self.gate})
 
     @property
     def finished(self) -> bool:

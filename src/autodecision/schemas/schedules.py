@@ -3,11 +3,28 @@
 from datetime import datetime
 from typing import Literal
 
-from autodecision.schemas.base import Record
+from autodecision.schemas.base import Record, Stored
 
 ScheduleKind = Literal["backtest", "due"]
 SCHEDULES = "schedules"
 """Under this and its name, the store holds the run that each firing of a backtest copies."""
+
+
+class ScheduleRecord(Stored):
+    """All that it takes to make the schedule in Temporal again."""
+
+    kind: ScheduleKind
+    every: str | None
+    cron: str | None
+    paused: bool = False
+
+    @property
+    def memo(self) -> dict[str, str]:
+        return {"kind": self.kind, "timing": self.cron or f"every {self.every}"}
+
+
+def record_key(schedule: str) -> str:
+    return f"{SCHEDULES}/{schedule}/schedule.json"
 
 
 class Firing(Record):

@@ -1,5 +1,5 @@
 """One module per protocol, and the engine they share. Deterministic: no I/O, clock or chance.
 
 The worker finds every workflow in here. A change to the order of a released workflow's steps needs
-`workflow.patched`.
+a new `WORKFLOW_VERSION`; see `cluster/takeover.py`.
 """

@@ -37,9 +37,7 @@ class Member:
 
 async def run_child(child: ChildStart) -> None:
     heed_cancellation()
-    await workflow.execute_child_workflow(
-        child.protocol, child.start, id=child.name, static_summary=child.summary
-    )
+    await workflow.execute_child_workflow(child.protocol, child.start, id=child.name)
 
 
 def _shortfall(error: BaseException | None) -> Spend | None:

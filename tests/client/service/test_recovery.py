@@ -1,5 +1,6 @@
 """The local service as a user gets it, with its processes killed."""
 
+import json
 import os
 import signal
 import subprocess
@@ -88,8 +89,11 @@ def test_gates_survive_down_and_up_and_runs_keep_their_model(own_world, command)
 
     async def raw_signal(run):
         answer = {"gate_id": run.gate.id, "option": run.gate.unattended}
+        signals = own_world.home / "runs" / run.name / "signals"
+        signals.mkdir(exist_ok=True)
+        (signals / "mine.json").write_text(json.dumps(answer))
         temporal = await cluster.connect(address)
-        await temporal.get_workflow_handle(run.name).signal("answer", answer)
+        await temporal.get_workflow_handle(run.name).signal("answer", {"key": "mine"})
 
     for run in typed:
         command("answer", run.name, run.gate.unattended)

@@ -75,7 +75,7 @@ def test_a_run_waits_at_its_budget_having_spent_no_more(world):
     assert (run.gate.kind, run.cost_usd, world.server.count) == ("budget", 0.08, 2)
     with pytest.raises(BadInput, match="Only a person"):
         world.client.answer(run.name, "raise", by="agent")
-    world.client.answer(run.name, "raise", {"max_cost": 1})
+    assert "$1.00" in world.client.answer(run.name, "raise", {"max_cost": 1}).label
     assert world.wait(run.name).cost_usd == 0.24
 
 

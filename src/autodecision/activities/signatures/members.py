@@ -11,7 +11,6 @@ class ChildStart(Record):
 
     name: str
     protocol: str
-    summary: str
     start: dict[str, Any]
 
 

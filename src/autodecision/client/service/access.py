@@ -13,6 +13,7 @@ from autodecision.client.service.local import LocalService
 from autodecision.client.service.processes import Started
 from autodecision.client.service.server import ui_of
 from autodecision.settings import Settings
+from autodecision.store.base import open_store
 
 if TYPE_CHECKING:
     from temporalio.client import Client
@@ -59,12 +60,15 @@ class Access:
         return self._client if alive and self._brought(needs) <= self._served else None
 
     async def _establish(self, needs: Set[str]) -> "Client":
-        if self.cluster:
-            from autodecision.cluster import connect
+        from autodecision.cluster import connect
+        from autodecision.cluster.encryption import encrypting
 
-            self._client = await connect()
+        store = open_store(self._settings)
+        if self.cluster:
+            self._client = encrypting(await connect(), store)
             return self._client
         client = await self.local.ensure(needs, again=self._client is not None)
+        client = encrypting(client, store)
         server, worker = self.local.server.last(), self.local.worker.last()
         processes = [each for each in (server, worker, self.local.ollama.running()) if each]
         if processes != self._processes:

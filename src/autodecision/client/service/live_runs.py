@@ -5,12 +5,14 @@ from contextlib import suppress
 from datetime import timedelta
 
 from temporalio.api.enums.v1 import TaskQueueType
+from temporalio.api.failure.v1 import Failure
 from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 from temporalio.client import Client
+from temporalio.exceptions import FailureError
 from temporalio.service import RPCError
 
-from autodecision.cluster import reporting_refusals, task_queue
+from autodecision.cluster import older_queues, reporting_refusals, task_queue, task_queues
 from autodecision.schemas.service import Stall
 
 _PATIENCE = timedelta(seconds=20)
@@ -18,7 +20,7 @@ _AT_ONCE = 20
 
 
 async def live_names(temporal: Client, base_queue: str) -> list[str]:
-    queues = {task_queue(base_queue, background=background) for background in (False, True)}
+    queues = {*task_queues(base_queue), *older_queues(base_queue)}
     with reporting_refusals():
         listed = temporal.list_workflows("ExecutionStatus = 'Running'", rpc_timeout=_PATIENCE)
         return sorted([each.id async for each in listed if each.task_queue in queues])
@@ -37,7 +39,7 @@ async def stalls_of(temporal: Client, names: list[str]) -> list[Stall]:
                     run=name,
                     step=step.activity_type.name,
                     attempt=step.attempt,
-                    reason=step.last_failure.message,
+                    reason=await _message(temporal, step.last_failure),
                 )
                 for step in described.raw_description.pending_activities
                 if step.last_failure.message
@@ -47,10 +49,15 @@ async def stalls_of(temporal: Client, names: list[str]) -> list[Stall]:
     return [stall for found in await asyncio.gather(*map(of_run, names)) for stall in found]
 
 
+async def _message(temporal: Client, failure: Failure) -> str:
+    error = await temporal.data_converter.decode_failure(failure)
+    return error.message if isinstance(error, FailureError) else str(error)
+
+
 async def polling_workers(temporal: Client, queue: str) -> list[str]:
     request = DescribeTaskQueueRequest(
         namespace=temporal.namespace,
-        task_queue=TaskQueue(name=queue),
+        task_queue=TaskQueue(name=task_queue(queue, background=False)),
         task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_WORKFLOW,
     )
     with reporting_refusals():

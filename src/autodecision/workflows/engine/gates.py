@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from datetime import datetime
 
 from pydantic import ValidationError
 from temporalio import workflow
@@ -12,8 +13,9 @@ from autodecision.activities.signatures.tribunal import HearingResult
 from autodecision.analysis.answers import AGENT, objection_to
 from autodecision.schemas.base import describe
 from autodecision.schemas.contract import Contract
-from autodecision.schemas.gates import Answer, Decider, Decision, Gate
-from autodecision.schemas.runs import Policy
+from autodecision.schemas.gates import Answer, Decider, Decision, Gate, NewLimit
+from autodecision.schemas.models import Spend
+from autodecision.schemas.runs import Course, Policy
 from autodecision.workflows.engine.budget import WRAP_UP
 from autodecision.workflows.engine.dispatch import heed_cancellation
 from autodecision.workflows.engine.endings import Stopped
@@ -28,22 +30,27 @@ class Gates:
     def __init__(
         self,
         policy: Policy,
-        earlier: list[Decision],
-        messages: list[object],
+        course: Course,
         contract: Callable[[], Contract],
-        record: Callable[[], Awaitable[None]],
+        record: Callable[[bool], Awaitable[None]],
         hear: Callable[[Gate], Awaitable[HearingResult | None]],
     ) -> None:
         self.open: Gate | None = None
+        self.reopening = course.open_gate
+        """The gate that an earlier workflow left open, which people may answer meanwhile."""
+        earlier = course.decisions
         self.decisions = [decision for decision in earlier if decision.option != STOP]
         self._policy = policy
-        self._messages = messages
+        self._messages: list[object] = []
         self._contract = contract
         self._record = record
         self._hear = hear
         # Whoever retries a stopped run wants to be asked, not to be stopped again.
         self._stopped_at = {decision.gate_id for decision in earlier if decision.option == STOP}
         self._turn = asyncio.Lock()
+
+    async def receive(self, message: object) -> None:
+        self._messages.append(message)
 
     async def ask(self, gate: Gate) -> Decision:
         """The answer: one given before a `retry`, the contract's, the tribunal's or a person's."""
@@ -73,22 +80,25 @@ class Gates:
 
     async def _wait_at(self, gate: Gate) -> Decision:
         heed_cancellation()
-        self._ignore_messages("no gate was open")
-        self.open = gate.model_copy(update={"opened": workflow.now()})
+        before = self.reopening if self.reopening and self.reopening.id == gate.id else None
+        if before is None:
+            self._ignore_messages("no gate was open")
+        opened = before.opened if before and before.opened else workflow.now()
+        self.open, self.reopening = gate.model_copy(update={"opened": opened}), None
         workflow.set_current_details(_details(gate))
         try:
-            await self._record()
-            decision = await self._answer_to(gate)
+            await self._record(before is None)
+            decision = await self._answer_to(gate, opened)
         finally:
             self.open = None
         self._ignore_messages("the gate was already answered")
         workflow.set_current_details("")
-        await self._record()
+        await self._record(False)
         return decision
 
-    async def _answer_to(self, gate: Gate) -> Decision:
+    async def _answer_to(self, gate: Gate, opened: datetime) -> Decision:
         timeout = self._policy.gate_timeout_seconds
-        deadline = workflow.time() + timeout if timeout else None
+        deadline = opened.timestamp() + timeout if timeout else None
         while True:
             heed_cancellation()
             contract = self._contract()
@@ -122,7 +132,7 @@ class Gates:
             kind=gate.kind,
             question=gate.question,
             option=answer.option,
-            label=next(option.label for option in gate.options if option.id == answer.option),
+            label=_label(gate, answer),
             data=answer.data or {},
             answer_id=answer.answer_id,
             decider=decider,
@@ -136,6 +146,14 @@ class Gates:
         for _ in self._messages:
             workflow.logger.warning("Answer ignored: %s", reason)
         self._messages.clear()
+
+
+def _label(gate: Gate, answer: Answer) -> str:
+    """What was done, which is not what the option offered when a person gave their own limit."""
+    option = next(option for option in gate.options if option.id == answer.option)
+    if option.takes == "limit" and (usd := NewLimit.model_validate(answer.data or {}).max_cost):
+        return f"Set the limit to {Spend(usd=usd)} and go on"
+    return option.label
 
 
 def _contracts_choice(gate: Gate, contract: Contract) -> str | None:

@@ -14,6 +14,7 @@ from typing import Any
 
 from pydantic import ValidationError
 from temporalio import workflow
+from temporalio.common import SearchAttributeKey
 from temporalio.exceptions import ApplicationError, is_cancelled_exception
 
 from autodecision.activities.signatures.announce import ANNOUNCE
@@ -22,13 +23,25 @@ from autodecision.analysis.contract import steered
 from autodecision.schemas.autonomy import ContractChange
 from autodecision.schemas.contract import Contract, Steer
 from autodecision.schemas.gates import Decision, Gate, Option
-from autodecision.schemas.runs import Course, Outcome, Progress, RunStart, Status, TermsT
+from autodecision.schemas.runs import (
+    STATUS_ATTRIBUTE_NAME,
+    WORKFLOW_VERSION,
+    Course,
+    Outcome,
+    Progress,
+    RunStart,
+    Status,
+    TermsT,
+)
 from autodecision.schemas.steps import Nothing
 from autodecision.workflows.engine.budget import Budget
 from autodecision.workflows.engine.endings import OutOfAllowance, StepFailed, Stopped
 from autodecision.workflows.engine.gates import STOP, Gates
 from autodecision.workflows.engine.hearing import hear_gate
+from autodecision.workflows.engine.signals import Signals
 from autodecision.workflows.engine.steps import Steps
+
+_STATUS = SearchAttributeKey.for_keyword(STATUS_ATTRIBUTE_NAME)
 
 
 class RunWorkflow:
@@ -37,19 +50,20 @@ class RunWorkflow:
     steps: Steps
 
     def __init__(self) -> None:
-        self._answers: list[object] = []
-        self._steers: list[object] = []
+        self._signals = Signals(lambda answer: self.gates.receive(answer), self._take_steer)
+        self._recording = asyncio.Lock()
+        self._ended = False
         self._taken_steers: dict[str, ContractChange] = {}
         self._contract = Contract()
 
     # The handlers take anything, because an error in one would stall the workflow.
     @workflow.signal
     def answer(self, *messages: Any) -> None:
-        self._answers.extend(messages)
+        self._signals.arrived.extend(messages)
 
     @workflow.signal
     def steer(self, *messages: Any) -> None:
-        self._steers.extend(messages)
+        self._signals.arrived.extend(messages)
 
     @workflow.query
     def decisions(self) -> list[Decision]:
@@ -67,7 +81,7 @@ class RunWorkflow:
             spent=self.steps.budget.spent,
             limit=self.steps.budget.limit,
             contract=self._contract,
-            gate=self.gates.open,
+            gate=self.gates.open or self.gates.reopening,
         )
 
     @property
@@ -83,6 +97,8 @@ class RunWorkflow:
             lost=self.steps.lost,
             contract=self._contract,
             limit=self.steps.budget.limit,
+            signals=self._signals.taken_keys,
+            workflow_version=WORKFLOW_VERSION,
         )
 
     async def conduct(
@@ -91,6 +107,10 @@ class RunWorkflow:
         """Run a protocol's outline, and record how it ended, whichever way that is."""
         self._begin(start)
         try:
+            await self._signals.read_stored(self.steps)
+            self._tasks = [asyncio.create_task(self._signals.follow(self.steps))]
+            if self.gates.reopening:
+                self._tasks.append(asyncio.create_task(self._drop_gate_if_passed()))
             outcome = await outline(start.terms)
             await self._record(outcome.status, outcome=outcome)
         except (Exception, asyncio.CancelledError) as error:
@@ -130,34 +150,40 @@ class RunWorkflow:
         self._contract = course.contract or start.policy.contract
         self.gates = Gates(
             start.policy,
-            course.decisions,
-            self._answers,
+            course,
             lambda: self._contract,
-            lambda: self._record("waiting" if self.gates.open else "running"),
+            lambda announce: self._record(announce=announce),
             lambda gate: hear_gate(
                 self.steps, gate, self.gates.decisions, start.policy.tribunal_seconds
             ),
         )
         budget = Budget(course.limit or start.policy.limit, course.paid)
         self.steps = Steps(start, budget, self.gates, lambda: self._contract)
-        self._steering = asyncio.create_task(self._follow_steers())
+        self._signals.taken_keys = list(course.signals)
 
-    async def _follow_steers(self) -> None:
-        while True:
-            await workflow.wait_condition(lambda: bool(self._steers))
-            try:
-                steer = Steer.model_validate(self._steers.pop(0))
-            except ValidationError:
-                workflow.logger.warning("Steer ignored: it is not {phrase, steer_id, by}")
-                continue
-            contract = steered(self._contract, steer.phrase)
-            if contract is None or steer.steer_id in self._taken_steers:
-                workflow.logger.warning("Steer ignored: it is unknown or repeated")
-                continue
-            if steer.steer_id:
-                change = ContractChange(before=self._contract, after=contract)
-                self._taken_steers[steer.steer_id] = change
-            self._contract = contract
+    async def _take_steer(self, message: object) -> None:
+        try:
+            steer = Steer.model_validate(message)
+        except ValidationError:
+            workflow.logger.warning("Steer ignored: it is not {phrase, steer_id, by}")
+            return
+        contract = steered(self._contract, steer.phrase)
+        if contract is None or steer.steer_id in self._taken_steers:
+            workflow.logger.warning("Steer ignored: it is unknown or repeated")
+            return
+        if steer.steer_id:
+            change = ContractChange(before=self._contract, after=contract)
+            self._taken_steers[steer.steer_id] = change
+        self._contract = contract
+        await self._record(announce=False)
+
+    async def _drop_gate_if_passed(self) -> None:
+        """A later release may not ask what the run was waiting at. New spending shows that."""
+        spent = self.steps.budget.spent
+        await workflow.wait_condition(lambda: self.steps.budget.spent != spent)
+        if self.gates.reopening:
+            self.gates.reopening = None
+            await self._record(announce=False)
 
     async def _break_off(self, status: Status, error: str, *, announce: bool = True) -> None:
         self.steps.losses.forget_recent(answers=len(self.gates.decisions))
@@ -167,21 +193,31 @@ class RunWorkflow:
 
     async def _record(
         self,
-        status: Status,
+        end: Status | None = None,
         *,
         outcome: Outcome | None = None,
         error: str | None = None,
         announce: bool = True,
     ) -> None:
-        change = StateChange(
-            status=status,
-            spent=self.steps.budget.spent,
-            course=self.course,
-            gate=self.gates.open if status == "waiting" else None,
-            outcome=outcome,
-            error=error,
-        )
-        await self.steps.run(RECORD_STATE, change)
+        """Store the run's `end`, or with none, whether it runs or waits."""
+        async with self._recording:  # A steer's record must not land on top of a later one.
+            if self._ended and not end:
+                return
+            self._ended = end is not None
+            gate = None if end else self.gates.open or self.gates.reopening
+            status = end or ("waiting" if gate else "running")
+            change = StateChange(
+                status=status,
+                spent=self.steps.budget.spent,
+                course=self.course,
+                gate=gate,
+                outcome=outcome,
+                error=error,
+            )
+            await self.steps.run(RECORD_STATE, change)
+        # A workflow has the attribute only if its server knows it, and any other would refuse it.
+        if workflow.info().typed_search_attributes.get(_STATUS) not in (None, status):
+            workflow.upsert_search_attributes([_STATUS.value_set(status)])
         if announce and self.start.policy.announce and status != "running":
             with suppress(StepFailed):
                 await self.steps.run(ANNOUNCE, Nothing())

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -23,9 +23,10 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from autodecision.errors import BadInput, ServiceUnavailable
 from autodecision.logs import redact
-from autodecision.schemas.runs import RunConfig
+from autodecision.schemas.runs import STATUS_ATTRIBUTE_NAME, WORKFLOW_VERSION, RunConfig
 
 PROTOCOL_ATTRIBUTE = SearchAttributeKey.for_keyword("AutodecisionProtocol")
+STATUS_ATTRIBUTE = SearchAttributeKey.for_keyword(STATUS_ATTRIBUTE_NAME)
 
 _CONNECT_SECONDS = 20
 _RETRY_ATTRIBUTE_SECONDS = 60
@@ -72,9 +73,36 @@ def reporting_refusals() -> Iterator[None]:
         raise ServiceUnavailable(f"Temporal answered: {redact(error.message)}") from None
 
 
-def task_queue(base: str, *, background: bool) -> str:
+def task_queue(base: str, *, background: bool, version: int = WORKFLOW_VERSION) -> str:
     """Backtests have a queue and slots of their own, so that they starve nobody."""
-    return f"{base}-background" if background else base
+    name = f"{base}-background" if background else base
+    return f"{name}-v{version}" if version > 1 else name
+
+
+def task_queues(base: str, version: int = WORKFLOW_VERSION) -> list[str]:
+    return [task_queue(base, background=each, version=version) for each in (False, True)]
+
+
+def older_queues(base: str) -> list[str]:
+    return [queue for version in range(1, WORKFLOW_VERSION) for queue in task_queues(base, version)]
+
+
+async def awaits_takeover(handle: WorkflowHandle[Any, Any], base_queue: str) -> bool:
+    """Says whether a worker is about to start this run again, or has just done so."""
+    try:
+        described = await handle.describe()
+    except RPCError as error:
+        if error.status != RPCStatusCode.NOT_FOUND:
+            raise
+        return True
+    return not described.close_time or described.task_queue in older_queues(base_queue)
+
+
+def tags(protocol: str, known: Collection[SearchAttributeKey[Any]]) -> TypedSearchAttributes:
+    """The search attributes of a new workflow, as far as the server knows them."""
+    values = {PROTOCOL_ATTRIBUTE: protocol, STATUS_ATTRIBUTE: "running"}
+    pairs = [SearchAttributePair(key, value) for key, value in values.items() if key in known]
+    return TypedSearchAttributes(pairs)
 
 
 def launch_options(config: RunConfig, base_queue: str) -> dict[str, Any]:
@@ -82,7 +110,6 @@ def launch_options(config: RunConfig, base_queue: str) -> dict[str, Any]:
     return {
         "id": config.name,
         "task_queue": task_queue(base_queue, background=config.policy.background),
-        "static_summary": config.summary,
     }
 
 
@@ -106,20 +133,24 @@ class _Tagging(Interceptor):
 
 
 class _TaggedStarts(OutboundInterceptor):
-    """Gives a workflow the protocol's search attribute, unless the server refuses it.
+    """Gives a workflow the search attributes, without those that the server refuses.
 
     Trying needs no operator's rights, which asking for the server's attributes would.
     """
 
-    _untagged_until = 0.0
+    _refused, _refused_until = 0, 0.0
 
     async def start_workflow(self, input: StartWorkflowInput) -> WorkflowHandle[Any, Any]:
-        if input.search_attributes is None and time.monotonic() >= self._untagged_until:
-            tags = TypedSearchAttributes([SearchAttributePair(PROTOCOL_ATTRIBUTE, input.workflow)])
+        wanted = [PROTOCOL_ATTRIBUTE, STATUS_ATTRIBUTE]
+        if time.monotonic() >= self._refused_until:
+            self._refused = 0
+        for refused in range(self._refused, len(wanted)):
+            known = tags(input.workflow, wanted[: len(wanted) - refused])
             try:
-                return await super().start_workflow(replace(input, search_attributes=tags))
+                return await super().start_workflow(replace(input, search_attributes=known))
             except RPCError as error:
                 if error.status != RPCStatusCode.INVALID_ARGUMENT:
                     raise
-                self._untagged_until = time.monotonic() + _RETRY_ATTRIBUTE_SECONDS
+                self._refused = refused + 1
+                self._refused_until = time.monotonic() + _RETRY_ATTRIBUTE_SECONDS
         return await super().start_workflow(input)

@@ -1,0 +1,36 @@
+"""The answers and steers that were sent to a run."""
+
+import json
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from autodecision.schemas.signals import SIGNALS
+from autodecision.store.runs import RunFolder
+
+
+async def store_signal(folder: RunFolder, message: bytes, at: datetime, mark: str) -> str:
+    """Returns its key. Keys sort by time, and `mark` tells those of one moment apart."""
+    key = f"{at:%Y%m%d-%H%M%S-%f}-{mark}"
+    await folder.store.create(_place(folder, key), message)
+    return key
+
+
+async def withdraw_signal(folder: RunFolder, key: str) -> None:
+    await folder.store.delete(_place(folder, key))
+
+
+async def read_signals(folder: RunFolder, key: str | None) -> dict[str, dict[str, Any]]:
+    """One message, or with no key all. A file that is no JSON object is passed over."""
+    files = [key] if key else await folder.store.children(folder.key(SIGNALS))
+    messages = {}
+    for each in (file.removesuffix(".json") for file in files):
+        with suppress(ValueError):
+            message = json.loads(await folder.store.get(_place(folder, each)) or b"")
+            if isinstance(message, dict):
+                messages[each] = message
+    return messages
+
+
+def _place(folder: RunFolder, key: str) -> str:
+    return folder.key(f"{SIGNALS}/{key}.json")
