@@ -12,6 +12,7 @@ from autodecision.activities.signatures.members import (
     MemberOpening,
 )
 from autodecision.errors import BadInput
+from autodecision.schemas.deletion import DELETED_MEMBER
 from autodecision.schemas.models import Spend
 from autodecision.schemas.runs import CONFIG, STATE, Course, RunConfig, RunState
 from autodecision.schemas.steps import Nothing
@@ -22,6 +23,8 @@ from autodecision.store.runs import RunFolder
 
 @implements(OPEN_MEMBER)
 async def open_member(step: StepContext, grant: Grant) -> MemberOpening:
+    if await step.folder.find(DELETED_MEMBER.at(seat=step.seat)):
+        return MemberOpening(child=None)
     config = await member_config(step.folder, step.seat)
     folder, now = RunFolder(step.folder.store, config.name), datetime.now(UTC)
     state = await folder.find(STATE)
@@ -48,6 +51,8 @@ async def open_member(step: StepContext, grant: Grant) -> MemberOpening:
 
 @implements(CLOSE_MEMBER)
 async def close_member(step: StepContext, _: Nothing) -> MemberEnd:
+    if deleted := await step.folder.find(DELETED_MEMBER.at(seat=step.seat)):
+        return MemberEnd(name="", status="cancelled", spent=deleted.spent)
     name = (await member_config(step.folder, step.seat)).name
     state = await RunFolder(step.folder.store, name).load(STATE)
     spent = state.spent if state.parent == step.config.name else Spend()

@@ -38,7 +38,9 @@ class _Queries(WorkflowInboundInterceptor):
         super().init(_TaggedChildren(outbound))
 
     async def handle_query(self, input: HandleQueryInput) -> Any:
-        return in_clear(self._shown(await super().handle_query(input)))
+        result = await super().handle_query(input)
+        # This one holds the run's text, so only a client with the key can read it.
+        return result if input.query == "recorded" else in_clear(self._shown(result))
 
     def _shown(self, result: object) -> object:
         return result

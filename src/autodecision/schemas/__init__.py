@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from autodecision.schemas.contract import Contract
     from autodecision.schemas.debate import Debate, DebateResult
     from autodecision.schemas.decision_model import DecisionModel, Evaluation
+    from autodecision.schemas.deletion import Deletion
     from autodecision.schemas.documents import Document
     from autodecision.schemas.gates import Answer, Corrections, Decision, Gate
     from autodecision.schemas.journal import (
@@ -63,6 +64,7 @@ __all__ = [
     "Decision",
     "DecisionModel",
     "DefaultsChange",
+    "Deletion",
     "Document",
     "DueItem",
     "Evaluation",
@@ -106,6 +108,7 @@ _HOMES = {
     "contract": ["Contract"],
     "debate": ["Debate", "DebateResult"],
     "decision_model": ["DecisionModel", "Evaluation"],
+    "deletion": ["Deletion"],
     "documents": ["Document"],
     "gates": ["Answer", "Corrections", "Decision", "Gate"],
     "journal": ["AssumptionRecord", "Calibration", "DueItem", "JournalEntry", "Transfer"],

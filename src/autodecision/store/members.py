@@ -4,6 +4,7 @@ Each is prepared under `members/SEAT/` in its parent's folder, and copied out wh
 """
 
 from autodecision.schemas.base import File
+from autodecision.schemas.deletion import DELETED_MEMBER
 from autodecision.schemas.models import Spend
 from autodecision.schemas.runs import CONFIG, STATE, RunConfig
 from autodecision.schemas.steps import place_of
@@ -21,6 +22,9 @@ async def member_config(parent: RunFolder, seat: str) -> RunConfig:
 async def paid_by_member(parent: RunFolder) -> dict[str, Spend]:
     paid = {}
     for seat in await parent.store.children(parent.key(MEMBERS)):
+        if deleted := await parent.find(DELETED_MEMBER.at(seat=seat)):
+            paid[place_of("member", seat=seat)] = deleted.spent
+            continue
         state = await RunFolder(parent.store, (await member_config(parent, seat)).name).find(STATE)
         if state and state.parent == parent.name:
             paid[place_of("member", seat=seat)] = state.spent

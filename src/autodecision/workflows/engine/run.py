@@ -53,6 +53,7 @@ class RunWorkflow:
         self._signals = Signals(lambda answer: self.gates.receive(answer), self._take_steer)
         self._recording = asyncio.Lock()
         self._ended = False
+        self._recorded: StateChange | None = None
         self._taken_steers: dict[str, ContractChange] = {}
         self._contract = Contract()
 
@@ -73,6 +74,11 @@ class RunWorkflow:
     def steers(self) -> dict[str, ContractChange]:
         """What each steer changed, by its id."""
         return self._taken_steers
+
+    @workflow.query
+    def recorded(self) -> StateChange | None:
+        """The last state that it stored, from which a damaged `state.json` is rebuilt."""
+        return self._recorded
 
     @workflow.query
     def progress(self) -> Progress:
@@ -214,6 +220,7 @@ class RunWorkflow:
                 outcome=outcome,
                 error=error,
             )
+            self._recorded = change
             await self.steps.run(RECORD_STATE, change)
         # A workflow has the attribute only if its server knows it, and any other would refuse it.
         if workflow.info().typed_search_attributes.get(_STATUS) not in (None, status):
