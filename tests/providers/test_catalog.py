@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from autodecision.errors import BadInput
-from autodecision.providers.catalog import DEFAULT_MODEL, look_up
+from autodecision.providers.catalog import DEFAULT_MODEL, DEFAULTS, look_up
 from autodecision.schemas.models import Spend, Usage
 from autodecision.settings import load_settings
 
@@ -34,3 +34,34 @@ def test_a_users_entry_changes_only_the_fields_it_names():
 def test_a_bad_id_shows_a_good_one(given):
     with pytest.raises(BadInput, match="PROVIDER:NAME, as in anthropic:"):
         look_up(given, load_settings())
+
+
+@pytest.mark.parametrize(
+    ("model", "limit", "thinks"),
+    [
+        (DEFAULT_MODEL, 128_000, True),
+        ("anthropic:claude-fable-5-2", 128_000, True),
+        ("anthropic:claude-sonnet-4-6", 128_000, True),
+        ("anthropic:claude-haiku-4-5-20251001", 64_000, False),
+        ("anthropic:claude-sonnet-4-20250514", 64_000, False),
+        ("anthropic:claude-opus-4-1", 32_000, False),
+        ("anthropic:claude-3-5-haiku-latest", 8192, False),
+        ("openai:gpt-6.2-sol", 128_000, True),
+        ("openai:gpt-5.3-chat-latest", 16_384, False),
+        ("openai:gpt-4.1-mini", 32_768, False),
+        ("openai:o4-mini", 100_000, True),
+        ("openai:own-model", 16_000, True),
+        ("openrouter:anthropic/claude-haiku-4.5", 64_000, True),
+        ("openrouter:openai/gpt-6.1-sol:batch", 128_000, True),
+        ("openrouter:google/gemini-2.5-pro", 65_535, True),
+    ],
+)
+def test_known_models_have_their_own_output_limit(model, limit, thinks):
+    found = look_up(model, load_settings())
+    assert (found.max_output_tokens, found.thinks) == (limit, thinks)
+
+
+@pytest.mark.parametrize("model", [each for pair in DEFAULTS.values() for each in pair])
+def test_every_default_model_has_a_price_and_sees(model):
+    found = look_up(model, load_settings())
+    assert found.price.output > 0 and found.sees_images

@@ -6,17 +6,25 @@ By default it answers with random JSON that fits the request's schema. To change
     server.on("ScopeReply", lambda call: call.random(is_decision=True))
 
 A rule gives a dict (the reply), a `Reply`, a `Failure`, an `HttpResponse`, or None to pass.
+
+With `server.thinking = {"medium": 8000}`, a call at that effort first thinks for so many tokens.
+They are billed and count against its limit, as they do at the real services.
 """
 
 import json
 import random
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from autodecision.providers.catalog import DEFAULT_MODEL
+from autodecision.providers.structured import SCHEMA_HEADING
 from tests.support.http_server import HttpResponse, HttpServer
 from tests.support.random_replies import random_value
+
+NO_THINKING = {DEFAULT_MODEL: {"thinks": False}}
+"""A `catalog` setting for tests that count on a call's worst case being its reply alone."""
 
 
 @dataclass
@@ -29,6 +37,8 @@ class Reply:
     cut: bool = False
     input_tokens: int = 1000
     output_tokens: int = 200
+    delta: dict | None = None
+    """OpenAI's protocol only: what is sent in place of {"content": text}."""
 
 
 @dataclass
@@ -50,6 +60,16 @@ class Call:
 
     @cached_property
     def schema(self):
+        return self.enforced_schema or self.shown_schema
+
+    @cached_property
+    def shown_schema(self):
+        """The schema in the prompt."""
+        _, heading, rest = self.prompt.rpartition(SCHEMA_HEADING)
+        return json.JSONDecoder().raw_decode(rest.lstrip())[0] if heading else None
+
+    @cached_property
+    def enforced_schema(self):
         if "response_format" in self.body:
             return self.body["response_format"]["json_schema"]["schema"]
         return self.body.get("format") or self.body.get("output_config", {}).get("format", {}).get(
@@ -64,6 +84,18 @@ class Call:
     @property
     def model(self):
         return self.body["model"]
+
+    @property
+    def max_tokens(self):
+        return self.body.get("max_tokens") or self.body["max_completion_tokens"]
+
+    @property
+    def effort(self):
+        """None if the call turns thinking off."""
+        if self.body.get("thinking", {}).get("type") == "disabled":
+            return None
+        holder = self.body.get("output_config") or self.body.get("reasoning") or {}
+        return holder.get("effort") or self.body.get("reasoning_effort")
 
     @cached_property
     def prompt(self):
@@ -86,6 +118,7 @@ class ModelServer(HttpServer):
         self.seed, self.delay = seed, delay
         self.awkward, self.lengths = 0.1, (1, 3)
         self.calls, self.keep_calls, self.count = [], True, 0
+        self.thinking = {}
         self._rules = []
 
     def on(self, title, rule):
@@ -112,6 +145,8 @@ class ModelServer(HttpServer):
         if isinstance(reply, Failure):
             error = {"type": "error", "error": {"type": reply.kind, "message": reply.message}}
             return HttpResponse.of(error, reply.status, headers=reply.headers)
+        if self.thinking:
+            reply = _after_thinking(call, reply, self.thinking.get(call.effort, 0))
         events = (_anthropic if "/messages" in call.path else _openai)(call, reply)
         return HttpResponse(
             first=events[0].encode(),
@@ -135,6 +170,13 @@ class ModelServer(HttpServer):
                     return Reply(**vars(manner) | {"value": reply.value})
         value = call.random() if call.schema else "Scripted text."
         return Reply(**vars(manner or Reply()) | {"value": value})
+
+
+def _after_thinking(call, reply, tokens):
+    if tokens + reply.output_tokens <= call.max_tokens:
+        return replace(reply, output_tokens=tokens + reply.output_tokens)
+    written = _text(reply)[: len(_text(reply)) // 2] if tokens < call.max_tokens else ""
+    return replace(reply, value=written, stop="max_tokens", output_tokens=call.max_tokens)
 
 
 def _text(reply):
@@ -171,7 +213,7 @@ def _openai(call, reply):
     usage = {"prompt_tokens": reply.input_tokens, "completion_tokens": reply.output_tokens}
     return [
         chunk({"role": "assistant", "content": ""}),
-        chunk({"content": _text(reply)}),
+        chunk(reply.delta or {"content": _text(reply)}),
         chunk({}, finish),
         chunk(usage=usage | {"total_tokens": sum(usage.values())}),
         "data: [DONE]\n\n",

@@ -50,7 +50,8 @@ GATE = Gate(
 @implements(SPEAK)
 async def speak(step, _):
     reply = await step.models.ask(
-        step.config.casting.models[0],
+        # The tests of budgets count on a call of at most 4,000 tokens.
+        step.config.casting.models[0].model_copy(update={"thinks": False}),
         Prompt("", "", f"seat {step.seat}"),
         ProbeReply,
         max_tokens=4000,

@@ -39,7 +39,7 @@ def _script(server):
     server.on("HypothesesReply", hypotheses_reply(second_course=pilot))
     server.on("ModelDraftReply", lambda call: draft_reply(offered(call, "options", "hypothesis")))
     server.on("EstimatesReply", lambda call: estimates_reply(offered(call, "estimates", "input")))
-    server.on("WriterReply", lambda call: call.random(reasoning="It protects $4.2M of revenue"))
+    server.on("WriterReply", lambda call: call.random(explanation="It protects $4.2M of revenue"))
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from autodecision.workflows import backtest
 from tests.support.ballots import seats_answer
 from tests.support.environment import eventually
 from tests.support.journals import add_decisions, decision
-from tests.support.model_server import Failure, Reply
+from tests.support.model_server import NO_THINKING, Failure, Reply
 from tests.support.temporal import worker_in
 
 
@@ -88,6 +88,7 @@ def test_a_council_is_scored_in_both_rounds_and_a_failure_is_never_a_guess(world
 
 def test_one_budget_holds_across_histories_and_retry(world, tmp_path, monkeypatch):
     monkeypatch.setattr(backtest, "QUESTIONS_PER_HISTORY", 2)
+    world.set(catalog=NO_THINKING)
     world.server.on("*", Reply(input_tokens=0, output_tokens=3000))
     broke = world.server.on("*", lambda call: Failure(402) if "item 3" in call.prompt else None)
     request = Backtest(path=questions(tmp_path, 7), forecasters=["single"], max_cost=0.17)
@@ -136,7 +137,7 @@ def test_a_past_decision_goes_through_the_whole_loop_first(world, tmp_path):
 
 
 def test_a_retry_at_the_limit_counts_what_the_second_round_has_paid(world, tmp_path):
-    world.set(attempts=1)
+    world.set(attempts=1, catalog=NO_THINKING)
     world.server.on("*", Reply(input_tokens=0, output_tokens=3000))
 
     def outage(call):

@@ -40,7 +40,7 @@ def opening(world, **fields):
     def reply(call):
         side = side_of(call)
         own = proposal(f"PLAN-{side}", **fields)
-        return call.random(reasoning=f"ARGUED-{side}", proposal=own, claims=[], leading_words="")
+        return call.random(argument=f"ARGUED-{side}", proposal=own, claims=[], leading_words="")
 
     world.server.on("BlindOpeningReply", reply)
 
@@ -116,7 +116,7 @@ def test_accepting_another_number_is_no_agreement_and_a_judge_can_decide(world, 
 
 def test_a_second_failure_of_one_kind_goes_to_hindsight_which_sees_no_discussion(world, brief):
     opening(world, failed=[SLOW | {"critical": False}])
-    world.server.on("TurnReply", lambda call: call.random(move="accept", reasoning="ARGUED-3"))
+    world.server.on("TurnReply", lambda call: call.random(move="accept", argument="ARGUED-3"))
     world.finish(Consensus(brief=brief))
     assert world.server.titled("HindsightReply") == []
     brief.write_text(BRIEF.replace("900", "950"))

@@ -8,7 +8,7 @@ import pytest
 from autodecision.errors import BadInput
 from autodecision.schemas.backtest import Backtest
 from tests.support.environment import eventually
-from tests.support.model_server import Reply
+from tests.support.model_server import NO_THINKING, Reply
 from tests.workflows.test_backtest import questions
 
 
@@ -78,6 +78,7 @@ def test_a_firing_whose_questions_cannot_be_read_shows_as_a_failed_run(world, tm
 def test_a_firing_asks_nobody_and_keeps_to_its_cost_limit(world, command, tmp_path):
     world.set(ask="every-step")
     world.server.on("*", Reply(input_tokens=0, output_tokens=3000))
+    world.set(catalog=NO_THINKING)
     words = ["--backtest", questions(tmp_path, 3), "--forecaster", "single", "--max-cost", "0.05"]
     assert "--every" in command("schedule", "create", "capped", *words, expect=1).err
     command("schedule", "create", "capped", *words, "--cron", "0 0 29 2 *")

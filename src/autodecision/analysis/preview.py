@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 
-from autodecision.schemas.models import Spend, Usage
+from autodecision.analysis.tokens import MODEL_EFFORT, thinking_tokens
+from autodecision.schemas.models import Model, ModelEffort, Spend, Usage
 from autodecision.schemas.requests import PlannedPhase, Preview, PreviewedPhase
 from autodecision.schemas.runs import RunConfig
 
-# Caching and short replies at one end, long thinking and repairs at the other.
+# Caching and short replies at one end; long replies, repairs and all the thinking at the other.
 _LOW, _HIGH = 0.5, 2.0
+_ROLES_WITHOUT_THINKING = ("extractor", "tribunal")
 
 
 def preview(config: RunConfig, phases: Sequence[PlannedPhase]) -> Preview:
-    casting, total = config.casting, Spend()
+    casting, total, thinking = config.casting, Spend(), Spend()
+    effort = MODEL_EFFORT[config.policy.contract.effort]
     called: dict[str, list[str]] = {}
     seats = [persona.id for persona in config.personas] or [""]
     for phase in phases:
@@ -25,6 +28,7 @@ def preview(config: RunConfig, phases: Sequence[PlannedPhase]) -> Preview:
             searches=phase.searches,
         )
         total = sum((model.cost(usage) for model in models), total)
+        thinking = sum((_most_thinking(model, phase, effort) for model in models), thinking)
         called.setdefault(phase.phase, []).extend(model.id for model in models)
     rows = [
         PreviewedPhase(phase=name, calls=len(ids), models=list(dict.fromkeys(ids)))
@@ -39,6 +43,12 @@ def preview(config: RunConfig, phases: Sequence[PlannedPhase]) -> Preview:
         models=list(dict.fromkeys(model for row in rows for model in row.models)),
         search=config.search,
         cost_low_usd=None if usd is None else round(usd * _LOW, 4),
-        cost_high_usd=None if usd is None else round(usd * _HIGH, 4),
+        cost_high_usd=None if usd is None else round(usd * _HIGH + thinking.usd, 4),
         max_cost_usd=config.policy.limit.usd,
     )
+
+
+def _most_thinking(model: Model, phase: PlannedPhase, effort: ModelEffort) -> Spend:
+    thinks = phase.searches > 0 or phase.role not in _ROLES_WITHOUT_THINKING
+    room = thinking_tokens(model, effort, thinking=thinks)
+    return model.cost(Usage(output_tokens=min(room, model.max_output_tokens)))

@@ -21,6 +21,7 @@ _STOPS = {
     "refusal": "the model declined to answer",
     "paused": "it was paused before its end",
     "schema_failed": "the service could not hold it to the schema",
+    "schema_refused": "the service refused the schema",
 }
 
 
@@ -28,9 +29,11 @@ def read_reply(reply: ModelReply, schema: type[ReplyT]) -> ReplyT | str:
     """The typed reply, or what is wrong with it."""
     if reply.stop != "complete":
         return _STOPS[reply.stop] + (f" ({reply.detail})" if reply.detail else "")
-    text = reply.text.strip()
+    text = reply.json_text or reply.text.strip()
+    # Format 1 took off a fence and knew no alias. Its replies must mean what they meant then.
+    text = text if text[:1] == "{" else _CODE_FENCE.sub("", text)
     try:
-        return schema.model_validate_json(text if text[:1] == "{" else _CODE_FENCE.sub("", text))
+        return schema.model_validate_json(text, by_alias=reply.json_text is not None, by_name=True)
     except ValidationError as error:
         return describe(error)
 

@@ -1,5 +1,6 @@
 """What is known of each model: the user's catalog, over a small table, over genai-prices."""
 
+import re
 from datetime import UTC, date, datetime
 from typing import Any, get_args
 
@@ -9,10 +10,19 @@ from autodecision.settings import Settings
 
 DEFAULT_MODEL = "anthropic:claude-sonnet-5-6"
 QUICK_MODEL = "anthropic:claude-haiku-5-5"
+DEFAULTS = {
+    "anthropic": (DEFAULT_MODEL, QUICK_MODEL),
+    "openai": ("openai:gpt-6.2-sol", "openai:gpt-6-luna"),
+    "openrouter": ("openrouter:openai/gpt-6.1-sol", "openrouter:openai/gpt-6-luna"),
+}
+"""For each provider, in the order in which keys are tried: its model, and one for light work."""
 
 Facts = dict[str, Any]
 
-_CLAUDE = {"context_tokens": 1_000_000, "max_output_tokens": 128_000, "sees_images": True}
+_CLAUDE = {"context_tokens": 1_000_000}
+# They read more, at twice the price.
+_SOL = {"context_tokens": 272_000, "price": {"input": 2, "output": 10, "cache_read": 0.1}}
+_LUNA = {"context_tokens": 272_000, "price": {"input": 0.1, "output": 0.5, "cache_read": 0.01}}
 _TABLE: dict[str, Facts] = {
     DEFAULT_MODEL: {
         **_CLAUDE,
@@ -25,14 +35,36 @@ _TABLE: dict[str, Facts] = {
         "cutoff": date(2026, 10, 31),
     },
     QUICK_MODEL: {
-        **_CLAUDE,
         "price": {"input": 0.1, "output": 0.5, "cache_read": 0.01},
         "cutoff": date(2026, 6, 30),
         # It reads more, at five times this price.
         "context_tokens": 100_000,
     },
+    "openai:gpt-6.2-sol": {**_SOL, "cutoff": date(2026, 6, 1)},
+    "openai:gpt-6-luna": _LUNA,
+    "openrouter:openai/gpt-6.1-sol": _SOL,
+    "openrouter:openai/gpt-6-luna": _LUNA,
 }
 _SEES_IMAGES = ("claude-", "gpt-4o", "gpt-4.1", "gpt-5", "gpt-6", "gemini-")
+# genai-prices has no output limits. The first pattern that matches a name's start holds.
+_OUTPUT_LIMITS = {
+    r"claude-3-(haiku|sonnet|opus)": 4096,
+    r"claude-3-5": 8192,
+    r"claude-opus-4($|-[01]\b|-20)": 32_000,
+    r"claude-(3-7|\w+-4($|-[05]\b|-20))": 64_000,
+    r"claude-\w+-[4-9]": 128_000,
+    r"gpt-(4o|.*-chat)": 16_384,
+    r"gpt-4-1(?!\d)": 32_768,
+    r"gpt-[5-9]": 128_000,
+    r"o[134](?!-(mini-2024|preview))": 100_000,
+    r"gemini-(2-5|[3-9])": 65_535,
+}
+_NEVER_THINKS = re.compile(r"gpt-([34]|.*-chat)")
+# Anthropic's own API is never asked to let these think.
+CLAUDES_WITHOUT_EFFORT = (
+    *("claude-3", "claude-haiku-4", "claude-sonnet-4-0", "claude-sonnet-4-2", "claude-sonnet-4-5"),
+    *("claude-opus-4-0", "claude-opus-4-1", "claude-opus-4-2", "claude-opus-4-5"),
+)
 
 
 def look_up(model_id: str, settings: Settings, reported: Facts | None = None) -> Model:
@@ -43,7 +75,7 @@ def look_up(model_id: str, settings: Settings, reported: Facts | None = None) ->
         context = settings.ollama_context
         known = {"price": {"input": 0, "output": 0, "search": 0}, "context_tokens": context}
     else:
-        known = _TABLE.get(model_id) or _published(provider, name)
+        known = _of_family(name) | (_TABLE.get(model_id) or _published(provider, name))
     users = settings.catalog.get(model_id)
     changes = users.model_dump(exclude_unset=True) if users else {}
     return Model.model_validate(
@@ -62,10 +94,21 @@ def split_id(model_id: str) -> tuple[str, str]:
     return provider, name
 
 
+def _of_family(name: str) -> Facts:
+    """What a model's name tells, whichever service offers it."""
+    stem = name.rpartition("/")[2].partition(":")[0]
+    facts: Facts = {"sees_images": stem.startswith(_SEES_IMAGES)}
+    stem = stem.replace(".", "-")
+    if limits := [limit for pattern, limit in _OUTPUT_LIMITS.items() if re.match(pattern, stem)]:
+        facts["max_output_tokens"] = limits[0]
+    never = _NEVER_THINKS.match(stem) or name.startswith(CLAUDES_WITHOUT_EFFORT)
+    return facts | {"thinks": not never}
+
+
 def _published(provider: str, name: str) -> Facts:
     from genai_prices.data_snapshot import get_snapshot
 
-    facts: Facts = {"sees_images": name.rpartition("/")[2].startswith(_SEES_IMAGES)}
+    facts: Facts = {}
     try:
         _, model = get_snapshot().find_provider_model(name, None, provider, None)
     except LookupError:

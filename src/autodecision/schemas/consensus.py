@@ -109,7 +109,7 @@ class SideProposal(Reply):
 
 class ReasonedReply(Reply):
     claims: Annotated[list[ClaimReply], items(1, 12, small=2)]
-    reasoning: Annotated[Paragraph, length(3000, small=160)]
+    reasoning: Annotated[Paragraph, length(3000, small=160)] = Field(alias="argument")
 
 
 class BlindOpeningReply(ReasonedReply):

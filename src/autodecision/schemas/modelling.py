@@ -36,7 +36,9 @@ class DraftedOption(Reply):
 
 
 class ModelDraftReply(Reply):
-    reasoning: Paragraph = Field(description="How to model it, or why numbers would mislead")
+    reasoning: Paragraph = Field(
+        alias="explanation", description="How to model it, or why numbers would mislead"
+    )
     has_numbers: bool
     measure: Label = Field(description="What every option's formula gives, with its horizon")
     unit: Label

@@ -3,13 +3,13 @@
 from datetime import date
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
-from autodecision.schemas.base import Record, Strict
+from autodecision.schemas.base import Record, Stored, Strict
 
 ProviderName = Literal["anthropic", "openai", "openrouter", "ollama"]
 ModelEffort = Literal["low", "medium", "high", "max"]
-Stop = Literal["complete", "max_tokens", "refusal", "paused", "schema_failed"]
+Stop = Literal["complete", "max_tokens", "refusal", "paused", "schema_failed", "schema_refused"]
 
 
 class Usage(Record):
@@ -85,6 +85,8 @@ class ModelFacts(Strict):
     price: Price | None = None
     context_tokens: int = Field(default=128_000, ge=2048)
     max_output_tokens: int = Field(default=16_000, ge=256)
+    thinks: bool = True
+    """It may think before it answers, which counts against its output tokens."""
     sees_images: bool = False
     small: bool = False
     """Under about 3B parameters: it gets short prompts, and its brief is no advice."""
@@ -133,7 +135,11 @@ class ModelRequest(Record):
     images: list[Image] = []
     json_schema: dict[str, Any] | None = None
     """With all its bounds and no `$ref`. A provider strips what its service refuses."""
+    enforce_schema: bool = True
+    """False for a service that refuses the schema."""
+    schema_in_prompt: bool = False
     max_tokens: int
+    """For the thinking and the reply together."""
     effort: ModelEffort = "medium"
     thinking: bool = True
     web_searches: int = 0
@@ -143,6 +149,19 @@ class ModelRequest(Record):
     background: bool = False
     """Yields to the calls that a person is waiting for."""
     seed: int = 0
+
+    @property
+    def enforced_schema(self) -> dict[str, Any] | None:
+        return self.json_schema if self.enforce_schema else None
+
+
+class SchemaSupport(Stored):
+    """What a model's service was seen to do with a schema."""
+
+    refuses_from_bytes: int | None = None
+    """The size of the smallest schema that it refused."""
+    ignores: bool = False
+    seen: AwareDatetime | None = None
 
 
 class Citation(Record):
@@ -154,6 +173,8 @@ class Citation(Record):
 
 class ModelReply(Record):
     text: str
+    json_text: str | None = None
+    """The JSON that was picked out of `text`, or empty if none had to be. Format 1 has None."""
     stop: Stop
     detail: str = ""
     """The service's reason for a refusal, or an error of its search tool."""

@@ -9,6 +9,9 @@ here are requests to the model, and validation clamps or cuts instead of refusin
         probability: Percent
 
 Give no field a default, and end the model of an array's item with a short field.
+
+Claude may refuse a schema with a field named `reasoning`, `thinking` or `trace`. A field that is
+stored under such a name needs an `alias`, which is the name that models see.
 """
 
 import math
@@ -22,7 +25,7 @@ from autodecision.schemas.base import Record
 class Reply(Record):
     """What a model is asked to write. Field descriptions are sent; docstrings are not."""
 
-    model_config = ConfigDict(allow_inf_nan=False, str_strip_whitespace=True)
+    model_config = ConfigDict(allow_inf_nan=False, str_strip_whitespace=True, validate_by_name=True)
 
 
 def one_of(kind: str) -> Any:

@@ -13,6 +13,7 @@ from autodecision.providers.anthropic.stream import MessageReader
 from autodecision.providers.connections import http_client
 from autodecision.providers.exchange import exchange
 from autodecision.providers.failures import unreachable
+from autodecision.providers.structured import structured_reply
 from autodecision.schemas.models import ModelReply, ModelRequest
 
 
@@ -31,7 +32,8 @@ class AnthropicProvider:
 
     async def complete(self, request: ModelRequest, on_begun: Callable[[], None]) -> ModelReply:
         reader = MessageReader(request.model.id, request.paused_turn)
-        return await exchange(request, self._send(request), reader, on_begun, anthropic.APIError)
+        replying = exchange(request, self._send(request), reader, on_begun, anthropic.APIError)
+        return await structured_reply(request, replying)
 
     async def close(self) -> None:
         await self._sdk.close()

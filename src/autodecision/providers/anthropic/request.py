@@ -1,14 +1,11 @@
 """The body of a Messages request."""
 
 from autodecision.providers.bounds import ALL_BOUNDS, bounds_in_words
+from autodecision.providers.catalog import CLAUDES_WITHOUT_EFFORT
 from autodecision.providers.exchange import Json
 from autodecision.schemas.models import ModelRequest
 
 _WEB_SEARCH = {"type": "web_search_20260318", "name": "web_search", "allowed_callers": ["direct"]}
-_WITHOUT_EFFORT = (
-    *("claude-3", "claude-haiku-4", "claude-sonnet-4-0", "claude-sonnet-4-2", "claude-sonnet-4-5"),
-    *("claude-opus-4-0", "claude-opus-4-1", "claude-opus-4-2", "claude-opus-4-5"),
-)
 _THINKS_ONLY_IF_ASKED = ("claude-opus-4", "claude-sonnet-4")
 # Any other model answers 400 to these. Later ones always think, and can only be asked for less.
 _THINKING_OFF = {
@@ -25,8 +22,8 @@ def message_body(request: ModelRequest) -> Json:
         messages.append({"role": "assistant", "content": request.paused_turn})
     effort, thinking = _deliberation(request)
     output: Json = {"effort": effort} if effort else {}
-    if request.json_schema:
-        schema = bounds_in_words(request.json_schema, ALL_BOUNDS)
+    if request.enforced_schema:
+        schema = bounds_in_words(request.enforced_schema, ALL_BOUNDS)
         output["format"] = {"type": "json_schema", "schema": schema}
     body = {
         "model": request.model.name,
@@ -56,7 +53,7 @@ def _content(request: ModelRequest) -> list[Json]:
 def _deliberation(request: ModelRequest) -> tuple[str | None, str | None]:
     """The effort and the type of thinking, each None where the model would refuse it."""
     name = request.model.name
-    if name.startswith(_WITHOUT_EFFORT):
+    if name.startswith(CLAUDES_WITHOUT_EFFORT):
         return None, None
     if request.thinking:
         return request.effort, "adaptive" if name.startswith(_THINKS_ONLY_IF_ASKED) else None

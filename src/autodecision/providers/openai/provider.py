@@ -13,6 +13,7 @@ from autodecision.providers.failures import unreachable
 from autodecision.providers.openai.errors import compatible_error
 from autodecision.providers.openai.request import Dialect, openai_body, openrouter_body
 from autodecision.providers.openai.stream import CompletionReader
+from autodecision.providers.structured import structured_reply
 from autodecision.schemas.models import ModelReply, ModelRequest
 
 
@@ -28,7 +29,8 @@ class CompatibleProvider:
 
     async def complete(self, request: ModelRequest, on_begun: Callable[[], None]) -> ModelReply:
         reader = CompletionReader(request)
-        return await exchange(request, self._send(request), reader, on_begun, openai.APIError)
+        replying = exchange(request, self._send(request), reader, on_begun, openai.APIError)
+        return await structured_reply(request, replying)
 
     async def close(self) -> None:
         await self._sdk.close()

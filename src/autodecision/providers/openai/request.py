@@ -1,12 +1,11 @@
 """The body of a chat completion request, in each service's dialect."""
 
-import json
 import re
 from collections.abc import Callable
 
-from autodecision.analysis.tokens import count_tokens, prompt_tokens
 from autodecision.providers.bounds import ALL_BOUNDS, LENGTH_BOUNDS, Schema, bounds_in_words
 from autodecision.providers.exchange import Json
+from autodecision.providers.structured import with_schema_if_it_fits
 from autodecision.schemas.models import ModelRequest
 
 Dialect = Callable[[ModelRequest], Json]
@@ -35,7 +34,8 @@ def openrouter_body(request: ModelRequest) -> Json:
 def ollama_body(request: ModelRequest) -> Json:
     # Bounds keep a small model from running on. Long texts make the grammar too large to build.
     refused = frozenset() if request.model.small else LENGTH_BOUNDS
-    body = _body(_showing_schema(request), refused)
+    # Ollama enforces a schema without showing it, so the model would miss its descriptions.
+    body = _body(request if request.model.small else with_schema_if_it_fits(request), refused)
     if not request.thinking or request.effort in ("low", "medium"):
         body["reasoning_effort"] = "none"
     # Left out, the temperature would be 1 whatever the model's own is.
@@ -53,8 +53,8 @@ def _body(request: ModelRequest, refused: frozenset[str]) -> Json:
         "stream": True,
         "stream_options": {"include_usage": True},
     }
-    if request.json_schema:
-        schema = bounds_in_words(request.json_schema, refused)
+    if request.enforced_schema:
+        schema = bounds_in_words(request.enforced_schema, refused)
         values, depth = _size(schema)
         strict = values <= _STRICT_ENUM_VALUES and depth <= _STRICT_DEPTH
         named = {"name": schema.get("title", "Reply")[:64], "strict": strict, "schema": schema}
@@ -84,14 +84,3 @@ def _size(schema: Schema) -> tuple[int, int]:
     sizes = [_size(each) for each in (inner or ([schema["items"]] if "items" in schema else []))]
     values = len(schema.get("enum", ())) + sum(values for values, _ in sizes)
     return values, max((depth + 1 for _, depth in sizes), default=0)
-
-
-def _showing_schema(request: ModelRequest) -> ModelRequest:
-    """Ollama enforces a schema without showing it, so the model would miss its descriptions."""
-    if request.model.small or not request.json_schema:
-        return request
-    shown = f"\n\nReply with JSON of this schema:\n{json.dumps(request.json_schema)}"
-    room = request.model.context_tokens - prompt_tokens(request) - request.max_tokens // 2
-    if count_tokens(shown) > room:
-        return request
-    return request.model_copy(update={"prompt": request.prompt + shown})

@@ -5,12 +5,13 @@ from autodecision.providers.openai.errors import compatible_error
 from autodecision.schemas.models import ModelReply, ModelRequest, Stop, Usage
 
 _STOPS: dict[str, Stop] = {"length": "max_tokens", "content_filter": "refusal"}
+_FIELDS = ("content", "reasoning", "reasoning_content", "refusal")
 
 
 class CompletionReader:
     def __init__(self, request: ModelRequest) -> None:
         self._request = request
-        self._written: dict[str, list[str]] = {"content": [], "reasoning": [], "refusal": []}
+        self._written: dict[str, list[str]] = {field: [] for field in _FIELDS}
         self._counts: Json = {}
         self._finish: str | None = None
         self._error = ""
@@ -20,8 +21,9 @@ class CompletionReader:
         choice = (event.get("choices") or [{}])[0]
         said = choice.get("delta") or choice.get("message") or {}
         for field, pieces in self._written.items():
-            if piece := said.get(field):
-                pieces.append(piece)
+            piece = said.get(field)
+            if piece and isinstance(piece, str | list):
+                pieces.append(piece if isinstance(piece, str) else _text_of(piece))
         finish = choice.get("finish_reason")
         if error := event.get("error") or choice.get("error") or (finish == "error" and finish):
             failure = compatible_error(self._request.model.id, error)
@@ -49,10 +51,14 @@ class CompletionReader:
     def reply(self) -> ModelReply | None:
         if not self._finish:
             return None
-        refusal = "".join(self._written["refusal"])
+        text, reasoning, reasoning_content, refusal = map("".join, self._written.values())
+        stop: Stop = "refusal" if refusal else _STOPS.get(self._finish, "complete")
+        if self._request.json_schema and stop == "complete" and not text.strip():
+            # LM Studio and vLLM can take all that a thinking model writes for its thinking.
+            text = reasoning_content or reasoning
         return ModelReply(
-            text="".join(self._written["content"]),
-            stop="refusal" if refusal else _STOPS.get(self._finish, "complete"),
+            text=text,
+            stop=stop,
             detail=refusal or self._error,
             usage=self.usage() or estimated_usage(self._request, ""),
             billed_usd=self._billed(),
@@ -65,3 +71,8 @@ class CompletionReader:
         details = self._counts.get("cost_details") or {}
         upstream = self._counts.get("is_byok") and details.get("upstream_inference_cost")
         return float(cost + (upstream or 0))
+
+
+def _text_of(parts: list[Json]) -> str:
+    """The text of content that comes as a list of parts, without the parts that are thinking."""
+    return "".join(part["text"] for part in parts if part.get("type") in ("text", "output_text"))

@@ -18,7 +18,9 @@ class MilestoneReply(Reply):
 
 
 class WriterReply(Reply):
-    reasoning: Paragraph = Field(description="Why this option beats the next best, in 60 words")
+    reasoning: Paragraph = Field(
+        alias="explanation", description="Why this option beats the next best, in 60 words"
+    )
     hypothesis: Annotated[str, one_of("hypothesis")]
     action: Sentence = Field(description="What to do, as an instruction of at most 30 words")
     departure: Sentence = Field(
@@ -33,7 +35,7 @@ class WriterReply(Reply):
     pre_mortem: Paragraph = Field(description="A year on, this has failed. How? In 60 words")
     review_trigger: Sentence = Field(description="The event that reopens the decision")
     timeline: Annotated[list[MilestoneReply], items(1, 5)]
-    confidence_reasoning: Sentence
+    confidence_reasoning: Sentence = Field(alias="confidence_basis")
     confidence: Level
 
 

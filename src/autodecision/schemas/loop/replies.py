@@ -100,7 +100,7 @@ class SeatReply(Reply):
     )
     effects: Annotated[list[ForeseenEffect], items(3, 40, small=3)]
     proposals: Annotated[list[ProposedCourse], items(0, 1, small=0)]
-    reasoning: Sentence = Field(description="What decides your ranking")
+    reasoning: Sentence = Field(alias="explanation", description="What decides your ranking")
     ranking: Annotated[list[HypothesisReference], items(3, 12, small=3)] = Field(
         description="Every hypothesis once, the best first"
     )

@@ -1,0 +1,109 @@
+"""Replies that should be JSON, from services that may refuse a schema, ignore it or wrap the JSON.
+
+The JSON is picked out as a reply arrives and is stored beside the raw text. What a stored reply
+means therefore never changes, however lenient a later release becomes.
+"""
+
+import json
+import re
+from collections.abc import Awaitable
+from contextlib import suppress
+from typing import Any
+
+from pydantic_core import from_json
+
+from autodecision.analysis.tokens import prompt_tokens
+from autodecision.errors import AccountRefused, ProviderError
+from autodecision.providers.base import CutStream
+from autodecision.providers.bounds import Schema
+from autodecision.schemas.models import ModelReply, ModelRequest, Usage
+
+SCHEMA_HEADING = "Reply with one JSON object that fits this JSON Schema, and with nothing else:"
+
+# No service has a code for this refusal, and they do not agree on its status.
+_ABOUT_THE_SCHEMA = re.compile(
+    r"schema|grammar|response.?format|output.(config\.)?format|structured.output|guided.(json|dec)",
+    re.IGNORECASE,
+)
+_OBJECT_OR_END_OF_THINKING = re.compile(r'\{\s*"|</think(?:ing)?>', re.IGNORECASE)
+_MOST_OBJECTS_TRIED = 1000
+# Without a grammar, models put plain line breaks into strings.
+_DECODER = json.JSONDecoder(strict=False)
+
+
+def with_schema_in_prompt(request: ModelRequest) -> ModelRequest:
+    if request.schema_in_prompt or not request.json_schema:
+        return request
+    schema = json.dumps(request.json_schema, ensure_ascii=False, separators=(",", ":"))
+    prompt = f"{request.prompt}\n\n{SCHEMA_HEADING}\n{schema}"
+    return request.model_copy(update={"prompt": prompt, "schema_in_prompt": True})
+
+
+def with_schema_if_it_fits(request: ModelRequest) -> ModelRequest:
+    """The schema in the prompt too, unless it would crowd the reply out of a short context."""
+    showing = with_schema_in_prompt(request)
+    fits = prompt_tokens(showing) + request.max_tokens // 2 <= request.model.context_tokens
+    return showing if fits else request
+
+
+async def structured_reply(request: ModelRequest, exchange: Awaitable[ModelReply]) -> ModelReply:
+    """The reply with its JSON picked out. A refusal of the schema is a reply too, and is free."""
+    try:
+        reply = await exchange
+    except (AccountRefused, CutStream):
+        raise
+    except ProviderError as error:
+        said = str(error).replace(request.model.name, "")
+        if request.enforced_schema and _ABOUT_THE_SCHEMA.search(said):
+            return ModelReply(text="", stop="schema_refused", detail=str(error), usage=Usage())
+        raise
+    if not request.json_schema or reply.stop != "complete":
+        return reply
+    json_text = ""
+    with suppress(RecursionError):  # The reply is paid for, and must reach the ledger.
+        json_text = extract_json(reply.text, request.json_schema)
+    return reply.model_copy(update={"json_text": json_text})
+
+
+def extract_json(text: str, schema: Schema) -> str:
+    """The answer in `text` as plain JSON. Empty if `text` is that already, or holds no answer."""
+    try:
+        whole = from_json(text)
+    except ValueError:
+        whole = None
+    answer = whole if isinstance(whole, dict) else _last_answer(text, schema)
+    if answer is None:
+        return ""
+    respelled = _respelled(answer, schema)
+    return "" if respelled == whole else json.dumps(respelled)
+
+
+def _last_answer(text: str, schema: Schema) -> dict[str, Any] | None:
+    """The last object with most of the schema's fields. One inside thinking tags is a draft."""
+    fields, answer, position = schema.get("properties", {}).keys(), None, 0
+    for _ in range(_MOST_OBJECTS_TRIED):
+        if not (found := _OBJECT_OR_END_OF_THINKING.search(text, position)):
+            break
+        position = found.end()
+        if found[0].startswith("<"):
+            answer = None
+            continue
+        with suppress(ValueError):
+            value, position = _DECODER.raw_decode(text, found.start())
+            if len(fields & value.keys()) * 2 > len(fields):
+                answer = value
+    return answer
+
+
+def _respelled(value: Any, node: Schema) -> Any:
+    """The value, with the members of enums in the schema's own capitals."""
+    if isinstance(value, dict) and (fields := node.get("properties")):
+        return {name: _respelled(each, fields.get(name, {})) for name, each in value.items()}
+    if isinstance(value, list) and "items" in node:
+        return [_respelled(each, node["items"]) for each in value]
+    if isinstance(value, str) and (members := node.get("enum")) and value not in members:
+        alike = [each for each in members if str(each).casefold() == value.strip().casefold()]
+        return alike[0] if len(alike) == 1 else value
+    for option in node.get("anyOf", ()):
+        value = _respelled(value, option)
+    return value
