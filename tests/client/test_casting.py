@@ -128,3 +128,40 @@ async def test_local_takes_the_first_model_that_it_can_get(monkeypatch):
 def test_two_cores_or_little_memory_get_only_the_smallest_model():
     assert candidates_for(Machine(256, 2, has_gpu=False)) == [SMALLEST]
     assert candidates_for(Machine(2, 64, has_gpu=True)) == [SMALLEST]
+
+
+@pytest.mark.parametrize(
+    ("provider", "usual", "quick"),
+    [
+        ("OPENAI", "openai:gpt-6.2-sol", "openai:gpt-6-luna"),
+        ("OPENROUTER", "openrouter:openai/gpt-6.1-sol", "openrouter:openai/gpt-6-luna"),
+    ],
+)
+async def test_any_one_key_is_enough(provider, usual, quick):
+    os.environ[f"{provider}_API_KEY"] = TEST_KEY
+    chosen = await casting()
+    assert (ids(chosen), chosen.role("extractor").id) == ([usual, quick], quick)
+
+
+async def test_openais_key_comes_after_a_setting_a_running_ollama_and_claudes_key(ollama):
+    os.environ["OPENAI_API_KEY"] = TEST_KEY
+    assert ids(await casting(model="openai:mine")) == ["openai:mine"]
+    ollama.add("mine", 1e8)
+    assert ids(await casting()) == ["ollama:mine"]
+    os.environ["ANTHROPIC_API_KEY"] = TEST_KEY
+    assert ids(await casting())[0] == DEFAULT_MODEL
+
+
+async def test_the_address_of_ones_own_server_names_no_model():
+    os.environ["OPENAI_BASE_URL"] = "http://models.invalid/v1"
+    with pytest.raises(BadInput, match="--model"):
+        await casting()
+
+
+@pytest.mark.parametrize(("asked", "plays"), [([OPUS], OPUS), ([], QUICK_MODEL)])
+async def test_a_run_of_one_role_needs_no_other_key(key, asked, plays):
+    others = {"roles": {"writer": "openai:a"}, "seats": {"optimist": "openrouter:b"}}
+    chosen = await cast(
+        load_settings(others), asked, local=False, install=True, notify=print, only_role="tribunal"
+    )
+    assert ids(chosen) == [plays]

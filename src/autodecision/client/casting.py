@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from autodecision.errors import BadInput, ServiceUnavailable
-from autodecision.providers.catalog import DEFAULT_MODEL, QUICK_MODEL, look_up, split_id
+from autodecision.providers.catalog import DEFAULTS, look_up, split_id
 from autodecision.providers.credentials import missing_key
 from autodecision.schemas.models import Model, may_be_local
 from autodecision.schemas.runs import Casting, Role
@@ -15,10 +15,10 @@ from autodecision.settings import Settings
 if TYPE_CHECKING:
     from autodecision.client.local_model.choice import LocalModels
 
-_QUICK_ROLES: dict[Role, str] = {"extractor": QUICK_MODEL, "tribunal": QUICK_MODEL}
+_QUICK_ROLES: tuple[Role, ...] = ("extractor", "tribunal")
 _WAYS_FORWARD = (
-    "No model to use. Set ANTHROPIC_API_KEY for Claude, name another with --model PROVIDER:NAME,"
-    " or add --local to run one on this machine, with no key."
+    "No model to use. Set ANTHROPIC_API_KEY, OPENAI_API_KEY or OPENROUTER_API_KEY, name a model"
+    " with --model PROVIDER:NAME, or add --local to run one on this machine, with no key."
 )
 
 
@@ -29,8 +29,12 @@ async def cast(
     local: bool,
     install: bool,
     notify: Callable[[str], None],
+    only_role: Role | None = None,
 ) -> Casting:
-    """Without `install`, as in a dry run, nothing is fetched or started and no key is needed."""
+    """Without `install`, as in a dry run, nothing is fetched or started and no key is needed.
+
+    A run that calls `only_role` gets no other model, and a model that is `asked` for plays it.
+    """
     director = _Director(settings, notify, local=local, install=install)
     roles, seats = settings.roles, settings.seats
     if local:
@@ -39,10 +43,14 @@ async def cast(
         ids = list(asked) or [each for each in settings.model if _is_local(each)]
         roles = {role: each for role, each in roles.items() if _is_local(each)}
         seats = {seat: each for seat, each in seats.items() if _is_local(each)}
-    elif asked or not director.claude_comes_first():
-        ids = list(asked or settings.model)
     else:
-        ids, roles = [DEFAULT_MODEL], _QUICK_ROLES | roles
+        ids = list(asked or settings.model)
+        if not asked and (provider := await director.provider_by_key()):
+            usual, quick = DEFAULTS[provider]
+            ids, roles = [usual], dict.fromkeys(_QUICK_ROLES, quick) | roles
+    if only_role:
+        ids = [roles[only_role]] if only_role in roles and not asked else ids[:1]
+        roles, seats = {}, {}
     wanted = dict.fromkeys([*ids, *roles.values(), *seats.values()])
     models = {each: await director.model(each) for each in wanted}
     return Casting(
@@ -59,7 +67,18 @@ class _Director:
     local: bool
     install: bool
 
-    def claude_comes_first(self) -> bool:
+    async def provider_by_key(self) -> str | None:
+        """The provider whose key chooses the models, when no flag has."""
+        if self._claude_comes_first():
+            return "anthropic"
+        # An address alone names a server of one's own, which has none of the default models.
+        keyed = [each for each in DEFAULTS if os.environ.get(f"{each.upper()}_API_KEY", "").strip()]
+        # Other programs use these keys too, so they take no run away from a running Ollama.
+        if not keyed or self.settings.model or await self._local_models().running():
+            return None
+        return keyed[0]
+
+    def _claude_comes_first(self) -> bool:
         """With its key it does, except over a variable, or over another Claude in a file."""
         configured = self.settings.model
         if missing_key("anthropic", os.environ):
