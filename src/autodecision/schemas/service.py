@@ -32,9 +32,15 @@ class ServiceStatus(Record):
     logs: str | None = None
 
 
+Level = Literal["ok", "warning", "problem"]
+Verdict = tuple[Level, str]
+
+
 class Finding(Record):
     """One line of `doctor`."""
 
     subject: str
-    level: Literal["ok", "warning", "problem"]
+    level: Level
     detail: str
+    cost_usd: float | None = None
+    """What a live check cost. None for other checks, and where a price is unknown."""

@@ -4,7 +4,8 @@ import os
 import sys
 import uuid
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Literal
+from functools import partial
+from typing import TYPE_CHECKING
 
 from autodecision import __version__
 from autodecision.client.casting import cast
@@ -17,21 +18,19 @@ from autodecision.providers.ollama.address import managed_ollama, own_ollama_url
 from autodecision.providers.ollama.api import OllamaApi
 from autodecision.providers.search.choice import choose_search
 from autodecision.schemas.runs import Casting
-from autodecision.schemas.service import Finding
+from autodecision.schemas.service import Finding, Verdict
 from autodecision.store.base import open_store
 
 if TYPE_CHECKING:
     from autodecision.client.operating import Operating
 
-_Verdict = tuple[Literal["ok", "warning", "problem"], str]
 
-
-async def examine(client: "Operating") -> list[Finding]:
-    checks: dict[str, Callable[[Operating], Awaitable[_Verdict]]] = {
+async def examine(client: "Operating", *, live: bool = False) -> list[Finding]:
+    checks: dict[str, Callable[[Operating], Awaitable[Verdict]]] = {
         "home": _home,
         "store": _store,
         "temporal": _temporal,
-        "model": _model,
+        "model": partial(_model, live=live),
         "search": _search,
     }
     findings = [Finding(subject="version", level="ok", detail=__version__)]
@@ -41,10 +40,22 @@ async def examine(client: "Operating") -> list[Finding]:
         except AutodecisionError as error:
             level, detail = "problem", redact(str(error))
         findings.append(Finding(subject=subject, level=level, detail=detail))
-    return findings
+    return [*findings, *await _live(client, findings)] if live else findings
 
 
-async def _home(client: "Operating") -> _Verdict:
+async def _live(client: "Operating", findings: list[Finding]) -> list[Finding]:
+    from autodecision.client.service.live_checks import try_services
+
+    try:
+        casting, store = await _casting(client, lambda _: None), open_store(client.settings)
+    except AutodecisionError:
+        detail = "Nothing was called. Mend the problems above first."
+        return [Finding(subject="cost", level="warning", detail=detail, cost_usd=0)]
+    sound = {each.subject: each.detail for each in findings if each.level == "ok"}
+    return await try_services(client.settings, store, casting, sound.get("search"))
+
+
+async def _home(client: "Operating") -> Verdict:
     home = client.settings.home
     if home.exists() and not home.is_dir():
         return "problem", f"{home} is not a folder. Set AUTODECISION_HOME to one."
@@ -53,7 +64,7 @@ async def _home(client: "Operating") -> _Verdict:
     return "ok", str(home)
 
 
-async def _store(client: "Operating") -> _Verdict:
+async def _store(client: "Operating") -> Verdict:
     store, key = open_store(client.settings), f".doctor-{uuid.uuid4().hex}"
     try:
         exclusive = await store.create(key, b"first") and not await store.create(key, b"second")
@@ -65,7 +76,7 @@ async def _store(client: "Operating") -> _Verdict:
     return "ok", f"{place} can be written"
 
 
-async def _temporal(client: "Operating") -> _Verdict:
+async def _temporal(client: "Operating") -> Verdict:
     status = await client.status()
     if not status.local and not status.workers:
         return "problem", f"No worker polls {status.address}. Start one: autodecision worker"
@@ -78,7 +89,7 @@ async def _temporal(client: "Operating") -> _Verdict:
     return "ok", f"not installed; the first run downloads it (about {TEMPORAL.megabytes} MB)"
 
 
-async def _model(client: "Operating") -> _Verdict:
+async def _model(client: "Operating", *, live: bool) -> Verdict:
     models = (await _casting(client, client.notify)).everyone
     managed = managed_ollama(client.settings)
     # On a cluster, keys and servers are the workers' own.
@@ -89,10 +100,10 @@ async def _model(client: "Operating") -> _Verdict:
             await OllamaApi(own_ollama_url()).names()
     if unpriced := [model.id for model in models if model.price is None]:
         return "warning", f"The price of {', '.join(unpriced)} is unknown; a token limit applies."
-    return "ok", f"{', '.join(model.id for model in models)} (not called)"
+    return "ok", ", ".join(model.id for model in models) + ("" if live else " (not called)")
 
 
-async def _search(client: "Operating") -> _Verdict:
+async def _search(client: "Operating") -> Verdict:
     try:
         casting = await _casting(client, lambda _: None)
     except AutodecisionError:
