@@ -128,6 +128,7 @@ async def prepare(
         "policy": _policy(client, request).model_copy(update=design.policy),
         "attempts": settings.attempts,
         "call_timeout_seconds": settings.call_timeout_seconds,
+        "outage_seconds": settings.outage_seconds,
         "search": search,
         "attachments": [_attachment(n, each) for n, each in enumerate(attached, start=1)],
         "thresholds": settings.judge,
