@@ -1,6 +1,7 @@
 import json
 import logging
 import os
+import shutil
 import signal
 import sys
 from dataclasses import dataclass
@@ -68,6 +69,18 @@ def own_world(tmp_path):
 
     with open_world(tmp_path) as opened:
         yield opened
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on PATH")
+    quiet = ("gpu", "quic", "background-networking", "component-update")
+    with sync_playwright() as playwright:
+        args = [f"--disable-{each}" for each in quiet]
+        yield playwright.chromium.launch(executable_path=chromium, args=args)
 
 
 @pytest.fixture(scope="session")

@@ -65,7 +65,7 @@ def recording(archive):
 
 def store_histories(stored, world, address):
     for history in world.background.do(histories(address)):
-        named = {"id": history.workflow_id, "history": _anonymous(history.to_json_dict())}
+        named = {"id": history.workflow_id, "history": anonymous(history.to_json_dict())}
         stored.writestr(f"histories/{history.run_id}.json", json.dumps(named))
 
 
@@ -83,14 +83,14 @@ def record(archive):
         store_home(stored, world)
 
 
-def _anonymous(value):
+def anonymous(value):
     """Without the names of the recording machine."""
     if isinstance(value, dict):
         if value.get("kind") == "TASK_QUEUE_KIND_STICKY":
             return value | {"name": "sticky"}
         private = ("identity", "stackTrace")
-        return {key: _anonymous(each) for key, each in value.items() if key not in private}
-    return [_anonymous(each) for each in value] if isinstance(value, list) else value
+        return {key: anonymous(each) for key, each in value.items() if key not in private}
+    return [anonymous(each) for each in value] if isinstance(value, list) else value
 
 
 if __name__ == "__main__":

@@ -43,13 +43,17 @@ def leave_unfinished(world):
 
     It uses only what the manual shows, so that it runs on any version.
     """
+    return leave_waiting(world) | _hold_in_flight(world)
+
+
+def leave_waiting(world):
     _script(world)
     notes = _wait_in_openings(world) | _wait_in_debates(world) | _wait_after_answers(world)
     notes |= _wait_after_steers(world) | _wait_at_deferral(world)
     world.client.create_schedule(
         "nightly", request_for("backtest", "nightly", Path()), cron="0 0 29 2 *"
     )
-    return notes | _hold_in_flight(world)
+    return notes
 
 
 def _script(world):

@@ -6,52 +6,16 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from temporalio.client import WorkflowHistory
-from temporalio.contrib.pydantic import pydantic_data_converter
-from temporalio.worker import Replayer
-from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
-from autodecision import Client, worker
+from autodecision import Client
 from tests.compatibility.homes import FINISHED, UNFINISHED, holds, manifest_of, unpack_home
 from tests.compatibility.record import FAILED, WAITING
+from tests.compatibility.record_histories import histories_in
 from tests.support.environment import TEST_KEY
 from tests.support.protocols import BASE
 
 RECORDINGS = sorted(Path(__file__).parent.glob("format-*.zip"))
-# The workflows and their engine load inside the sandbox, which refuses a clock, chance or I/O.
-_LIBRARIES_PASS = SandboxRestrictions.default.with_passthrough_modules(
-    *("autodecision.schemas", "autodecision.analysis", "autodecision.activities"),
-    *("autodecision.errors", "pydantic", "pydantic_core"),
-)
 each_recording = pytest.mark.parametrize("recording", RECORDINGS, ids=lambda path: path.stem)
-
-
-def histories_in(recording):
-    with zipfile.ZipFile(recording) as archive:
-        names = (name for name in archive.namelist() if name.startswith("histories/"))
-        stored = [json.loads(archive.read(name)) for name in names]
-    return [WorkflowHistory.from_json(each["id"], each["history"]) for each in stored]
-
-
-def test_every_workflow_has_a_recorded_history():
-    recorded = {
-        history.events[0].workflow_execution_started_event_attributes.workflow_type.name
-        for recording in RECORDINGS
-        for history in histories_in(recording)
-    }
-    names = {vars(each)["__temporal_workflow_definition"].name for each in worker.workflows()}
-    assert recorded == names
-
-
-@each_recording
-async def test_its_histories_replay(recording):
-    replayer = Replayer(
-        workflows=worker.workflows(),
-        data_converter=pydantic_data_converter,
-        workflow_runner=SandboxedWorkflowRunner(_LIBRARIES_PASS),
-    )
-    for history in histories_in(recording):
-        await replayer.replay_workflow(history)
 
 
 @each_recording
@@ -106,7 +70,9 @@ async def test_the_unfinished_home_is_as_its_manifest_says(tmp_path):
     assert [runs[name]["status"] for name in begun] == ["done", "running"]
 
 
-@each_recording
+@pytest.mark.parametrize(
+    "recording", sorted(Path(__file__).parent.glob("*.zip")), ids=lambda p: p.stem
+)
 def test_it_holds_no_key_and_no_path_of_a_working_machine(recording):
     private = re.compile(rb"(?<![\w-])/(?:work|root|home|Users|opt)/|" + TEST_KEY.encode())
     with zipfile.ZipFile(recording) as archive:

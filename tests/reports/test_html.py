@@ -1,4 +1,3 @@
-import shutil
 from html.parser import HTMLParser
 
 import pytest
@@ -10,7 +9,6 @@ from autodecision.reports.outline import Link, Outline, Prose
 from tests.support.briefs import hostile_brief, sample_brief
 from tests.support.pages import BRIEFS
 
-_QUIET = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update"
 _OUTSIDE_THEIR_CHART = """() => [...document.querySelectorAll('svg text')].filter(text => {
   const inner = text.getBoundingClientRect(), outer = text.closest('svg').getBoundingClientRect();
   return inner.width && (inner.left < outer.left - 3 || inner.right > outer.right + 3);
@@ -45,16 +43,6 @@ def test_only_a_web_address_becomes_a_link():
     web = 'https://example.org/"onclick="x'
     outline = Outline("", [Prose([Link("javascript:alert(1)"), Link(web)])])
     assert Markup(to_html(Edition(outline))).links == [web]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=_QUIET.split())
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import shutil
+import threading
 from unittest.mock import AsyncMock
 
 import pytest
@@ -139,3 +140,33 @@ def test_a_new_run_does_not_wait_on_the_workflow_of_a_deleted_one(world):
     (world.home / "inbox").mkdir(exist_ok=True)
     (world.home / "inbox" / run.name).touch()
     assert world.client.inbox() == [], "a damaged run does not close the inbox"
+
+
+def test_temporals_list_tells_a_waiting_run_from_a_running_one(world):
+    async def listed(status):
+        query = f"WorkflowId = 'listed' AND AutodecisionStatus = '{status}'"
+        return [each async for each in (await cluster.connect()).list_workflows(query)]
+
+    world.finish(Probe(gate=True, name="listed"), expect="waiting")
+    eventually(lambda: world.background.do(listed("waiting")))
+    release = threading.Event()
+    world.server.on("*", Reply(hold=release))
+    world.client.answer("listed", "left")
+    eventually(lambda: world.background.do(listed("running")))
+    release.set()
+    eventually(lambda: world.background.do(listed("done")))
+
+
+def test_a_history_holds_no_text(world):
+    run = world.finish(Probe(gate=True), expect="waiting")
+    world.client.answer(run.name, "say", {"text": "Quillfeather"})
+    world.wait(run.name)
+
+    async def history():
+        handle = (await cluster.connect()).get_workflow_handle(run.name)
+        events = [each.SerializeToString() async for each in handle.fetch_history_events()]
+        return b"".join(events), await handle.query("decisions")
+
+    stored, (decision,) = world.background.do(history())
+    assert not any(text in stored for text in (b"Quillfeather", b"Which way", b"engine sound"))
+    assert decision["data"] == {"text": "Quillfeather"}, "a cluster's queries give the text"

@@ -37,7 +37,7 @@ class Gates:
     ) -> None:
         self.open: Gate | None = None
         self.reopening = course.open_gate
-        """The gate that an earlier workflow left open, which people may answer meanwhile."""
+        """The gate that an earlier workflow left open, until this one is back there."""
         earlier = course.decisions
         self.decisions = [decision for decision in earlier if decision.option != STOP]
         self._policy = policy
@@ -81,8 +81,7 @@ class Gates:
     async def _wait_at(self, gate: Gate) -> Decision:
         heed_cancellation()
         before = self.reopening if self.reopening and self.reopening.id == gate.id else None
-        if before is None:
-            self._ignore_messages("no gate was open")
+        self._ignore_messages("no gate was open")
         opened = before.opened if before and before.opened else workflow.now()
         self.open, self.reopening = gate.model_copy(update={"opened": opened}), None
         workflow.set_current_details(_details(gate))

@@ -113,10 +113,9 @@ class RunWorkflow:
         """Run a protocol's outline, and record how it ended, whichever way that is."""
         self._begin(start)
         try:
-            await self._signals.read_stored(self.steps)
-            self._tasks = [asyncio.create_task(self._signals.follow(self.steps))]
-            if self.gates.reopening:
-                self._tasks.append(asyncio.create_task(self._drop_gate_if_passed()))
+            if not self.gates.reopening:
+                await self._signals.read_stored(self.steps)
+            self._listening = asyncio.create_task(self._listen())
             outcome = await outline(start.terms)
             await self._record(outcome.status, outcome=outcome)
         except (Exception, asyncio.CancelledError) as error:
@@ -133,12 +132,15 @@ class RunWorkflow:
 
     async def confirm(self, phase: str, action: str, calls: int, iteration: int = 0) -> None:
         """Under `ask: every-step`, ask before a phase that costs money."""
-        if self.contract.ask != "every-step":
+        gate_id = f"confirm-{phase}-{iteration}" if iteration else f"confirm-{phase}"
+        # On the way back to its open gate, a run repeats only phases that are paid for.
+        behind = self.gates.reopening and self.gates.reopening.id != gate_id
+        if self.contract.ask != "every-step" or behind:
             return
         cost = self.steps.estimate(calls)
         await self.gates.ask(
             Gate(
-                id=f"confirm-{phase}-{iteration}" if iteration else f"confirm-{phase}",
+                id=gate_id,
                 kind="confirm",
                 question=f"{action}, for {cost}? The run can be stopped afterwards.",
                 options=[
@@ -183,13 +185,18 @@ class RunWorkflow:
         self._contract = contract
         await self._record(announce=False)
 
-    async def _drop_gate_if_passed(self) -> None:
-        """A later release may not ask what the run was waiting at. New spending shows that."""
-        spent = self.steps.budget.spent
-        await workflow.wait_condition(lambda: self.steps.budget.spent != spent)
+    async def _listen(self) -> None:
+        """Signals to a run that was waiting are kept until it is back at its gate."""
         if self.gates.reopening:
-            self.gates.reopening = None
-            await self._record(announce=False)
+            spent = self.steps.budget.spent
+            await workflow.wait_condition(
+                lambda: not self.gates.reopening or self.steps.budget.spent != spent
+            )
+            if self.gates.reopening:  # This release does not ask what an earlier one did.
+                self.gates.reopening = None
+                await self._record(announce=False)
+            await self._signals.read_stored(self.steps)
+        await self._signals.follow(self.steps)
 
     async def _break_off(self, status: Status, error: str, *, announce: bool = True) -> None:
         self.steps.losses.forget_recent(answers=len(self.gates.decisions))

@@ -1,7 +1,6 @@
 """Turns the signals that a run gets into answers and steers."""
 
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 
 from pydantic import ValidationError
 from temporalio import workflow
@@ -31,12 +30,15 @@ class Signals:
             except ValidationError:
                 await self._take(message)
             else:
-                with suppress(StepFailed):  # Its sender sees that it was not taken.
-                    await self.read_stored(steps, key)
+                await self.read_stored(steps, key)
 
     async def read_stored(self, steps: Steps, key: str | None = None) -> None:
         """With no key, takes all that were stored while the run had no workflow."""
-        stored = await steps.run(READ_SIGNALS, SignalQuery(key=key))
+        try:
+            stored = await steps.run(READ_SIGNALS, SignalQuery(key=key))
+        except StepFailed as failure:
+            workflow.logger.warning("Signal ignored: %s", failure)
+            return
         # Keys are readable in a history, so neither they nor these results may count twice.
         for each, message in stored.messages.items():
             if stored.run == workflow.info().workflow_id and each not in self.taken_keys:
