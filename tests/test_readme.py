@@ -32,6 +32,7 @@ def test_every_page_is_listed_and_every_link_leads_somewhere():
 
 
 @pytest.mark.slow
+@pytest.mark.real_model
 @pytest.mark.timeout(1900)
 def test_the_first_command_takes_the_real_local_model_to_a_brief(tmp_path):
     first = re.search(r"```sh\n(.+)", PAGES[0].read_text())[1]
