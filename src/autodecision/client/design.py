@@ -22,7 +22,7 @@ from autodecision.schemas.base import Record
 from autodecision.schemas.documents import DOCUMENT, Attachment, Document
 from autodecision.schemas.models import Spend
 from autodecision.schemas.requests import PlannedPhase, Request
-from autodecision.schemas.runs import CONFIG, Casting, Policy, RunConfig
+from autodecision.schemas.runs import CONFIG, Casting, Policy, Role, RunConfig
 from autodecision.store.members import MEMBERS
 
 
@@ -43,8 +43,8 @@ class Design:
     """Written into the run's folder before it starts."""
     models: Sequence[str] = ()
     """Takes the place of the request's models."""
-    one_role: bool = False
-    """The request's model then plays it, since a role from the settings would void `--model`."""
+    only_role: Role | None = None
+    """The one role that the run calls. It gets no other model, and needs no other key."""
     private_runs: Sequence[str] = ()
     """Runs that this one builds on, and that only local models may see."""
     searches: bool = True
@@ -101,10 +101,9 @@ async def prepare(
             local=request.local,
             install=install,
             notify=client.notify,
+            only_role=design.only_role,
         )
     )
-    if design.one_role and request.model:
-        casting = Casting(models=casting.models)
     _keep_from_hosted(design.private_runs, casting)
     design = design.for_casting(casting) if design.for_casting else design
     _check_images(documents, casting)

@@ -19,5 +19,5 @@ async def design(client: ClientCore, request: Review) -> Design:
         policy={"announce": False},
         files={REVIEWED.path: ReviewedEntry(entry=request.entry).model_dump_json().encode()},
         searches=False,
-        one_role=True,
+        only_role="extractor",
     )

@@ -20,5 +20,5 @@ async def design(client: ClientCore, request: HearingRequest) -> Design:
         policy={"tribunal": docket.mode} | ({} if request.wait else {"announce": False}),
         files={DOCKET.at(hearing=OWN_HEARING).path: docket.model_dump_json(indent=2).encode()},
         searches=False,
-        one_role=True,
+        only_role="tribunal",
     )
