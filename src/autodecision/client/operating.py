@@ -39,11 +39,11 @@ class Operating(Running):
         temporal = await self._temporal()
         return await self._with_runs(await self._local_status(), temporal)
 
-    async def doctor(self) -> "list[Finding]":
-        """Check the set-up. Calls no model, and installs nothing."""
+    async def doctor(self, *, live: bool = False) -> "list[Finding]":
+        """Check the set-up. With `live`, send each model in use one cheap call, and one search."""
         from autodecision.client.service.doctor import examine
 
-        return await examine(self)
+        return await examine(self, live=live)
 
     def serve(self) -> None:
         """Make this process a worker until SIGTERM or Ctrl-C. Call it outside an event loop."""
