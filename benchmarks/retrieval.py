@@ -52,7 +52,7 @@ def fill(home: Path, *sets: str) -> None:
 async def recall(memory: Memory, name: str) -> float:
     """The share of rewordings whose decision a new run would be shown."""
     shown = [
-        past in [each.decision.question for each in (await memory.recall(reworded)).entries]
+        past in [each.decision.question for each in await memory.recall(reworded)]
         for past, reworded, *_ in rows_of(name)
     ]
     return sum(shown) / len(shown)

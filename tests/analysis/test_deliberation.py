@@ -32,7 +32,9 @@ def test_no_word_from_a_document_reaches_a_search():
     def angles(title, saw_documents):
         a, b = Position(title=title, summary="Kestrel"), Position(title="Buy", summary="")
         framing = DebateFraming(topic="Rent or buy?", a=a, b=b, constraints=[], criteria=[])
-        return " ".join(research_angles(framing, saw_documents=saw_documents).values())
+        return " ".join(
+            research_angles(framing, framing.topic, saw_documents=saw_documents).values()
+        )
 
     assert "Kestrel" not in angles("Rent for Kestrel", True)
     assert "Rent for Kestrel" in angles("Rent for Kestrel", False)

@@ -1,5 +1,6 @@
 """What a request becomes before any workflow starts. None of these needs Temporal."""
 
+import asyncio
 import json
 import os
 from datetime import UTC, datetime
@@ -58,7 +59,8 @@ def written(path, text):
 @pytest.mark.parametrize(("model", "plays"), [([], NEWER), (["ollama:mine"], "ollama:mine")])
 async def test_a_named_model_wins_over_the_only_role(home, model, plays):
     client = Client(home, model=OLDER, roles={"tribunal": NEWER, "extractor": NEWER})
-    entry = await client.review("cut")
+    await asyncio.to_thread(add_decisions, home, decision("hosted"))
+    entry = await client.review("hosted")
     for request in (HearingRequest(docket=DOCKET, model=model), Review(entry=entry, model=model)):
         [phase] = (await client.preview(request)).phases
         assert phase.models == [plays]

@@ -25,7 +25,10 @@ async def test_an_agent_drives_a_run_through_a_gate_to_its_brief(world):
                 pass
             return run
 
-        name = (await call("start_run", question="Should we cut prices?", iterations=1))["name"]
+        asked = {"question": "Should we cut prices?", "confidential": True, "recall": True}
+        name = (await call("start_run", **asked, iterations=1))["name"]
+        config = world.read(name, "config.json")
+        assert (name[:4], config["confidential"], config["recall"]) == ("run-", True, False)
         gate = (await settled(name))["gate"]
         assert [run["gate"]["kind"] for run in (await call("list_gates"))["result"]] == ["elicit"]
         taken = await call("answer_gate", run=name, gate_id=gate["id"], option=gate["unattended"])

@@ -53,7 +53,7 @@ def memory_of(home, count=3, warn=print):
 
 
 def recalled(memory, question):
-    return [each.decision.run for each in asyncio.run(memory.recall(question)).entries]
+    return [each.decision.run for each in asyncio.run(memory.recall(question))]
 
 
 def test_synonyms_find_a_decision_and_an_unrelated_question_finds_none(tmp_path):
@@ -88,7 +88,7 @@ async def test_runs_at_once_share_passes_and_no_question_takes_two(tmp_path, mon
 
     assert [len(texts) for texts in ahead] == [1, 16, 15]
     assert encoder.passes == ahead
-    assert {each.entries[0].decision.run for each in found} == {"bitcoin"}
+    assert {each[0].decision.run for each in found} == {"bitcoin"}
 
 
 def test_a_worker_that_lacks_the_model_fetches_it_in_the_background(tmp_path, downloads):

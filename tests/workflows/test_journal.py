@@ -7,10 +7,10 @@ import threading
 import pytest
 
 from autodecision.schemas.backtest import Backtest
-from autodecision.schemas.loop.requests import Decide, Quick
+from autodecision.schemas.loop.requests import Quick
 from tests.support.environment import eventually
 from tests.support.http_server import HttpResponse, HttpServer
-from tests.support.journals import RIVALS, add_decisions, decision
+from tests.support.journals import add_decisions, decision
 from tests.support.model_server import Failure, Reply
 from tests.support.probe import Probe
 from tests.workflows.engine.test_oversight import worker_with
@@ -29,35 +29,6 @@ def test_a_run_joins_once_it_is_done_and_its_folder_can_rebuild_the_entry(world)
     assert (entry.decision.run, entry.decision.recommendation) == (name, " ".join(run.summary))
     (world.home / "journal" / f"{entry.decision.id}.json").unlink()
     assert world.client.review(name) == entry
-
-
-def test_a_new_run_is_given_similar_decisions_and_their_records(world):
-    add_decisions(
-        world.home,
-        decision("cut"),
-        decision("office", "Should we move the office to Leeds?"),
-        decision("secret", local=True),
-    )
-    world.client.record_outcome("cut", OUTCOME, chose="H1")
-    world.client.resolve("cut", "A1", "failed")
-    request = Decide(question="Is it time to lower our pricing?", iterations=1, search="none")
-    name = world.finish(request, expect="waiting").name
-    shown = world.client.gate_details(name)
-    assert "[J1] An earlier decision" in shown
-    assert (
-        f"[J2] The assumption “{RIVALS}” was used in 2 decisions, held in 0, failed in 1" in shown
-    )
-    assert "Leeds" not in shown
-    assert "secret" not in shown
-    add_decisions(world.home, decision("later", number=5))
-    world.client.answer(name, "correct", {"options": ["Wait a year"]})
-    while gate := world.wait(name, expect=None).gate:
-        world.client.answer(name, gate.unattended)
-    assert [fact["tag"] for fact in world.read(name, "case.json")["facts"]] == ["J1", "J2"]
-    assert any(OUTCOME in call.prompt for call in world.server.calls)
-    forecasts = [each["id"] for each in world.read(name, "brief.json")["forecasts"]]
-    assert [each.id for each in world.client.review(name).forecasts] == forecasts
-    assert world.client.verify(name).differences == []
 
 
 def test_a_model_proposes_and_only_a_person_records(world, command):

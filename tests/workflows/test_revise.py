@@ -115,7 +115,7 @@ def test_a_revision_keeps_the_effort_and_stopping_rule_unless_flags_say_otherwis
 
 def test_what_a_local_run_recalled_is_kept_from_hosted_models(world):
     add_decisions(world.home, decision("secret"))
-    told = world.finish(Quick(question=QUESTION, search="none")).name
+    told = world.finish(Quick(question=QUESTION, search="none", recall=True)).name
     untold = world.finish(Quick(question="Move the office to Leeds?", search="none")).name
     hosted = ["anthropic:claude-sonnet-4-5"]
     assert world.client.preview(Revise(run=told, tilt="risk", model=hosted)).calls

@@ -20,7 +20,9 @@ async def announce(step: StepContext, _: Nothing) -> Nothing:
     url = step.services.settings.webhook_url
     if url is None:
         return Nothing()
-    if failure := await post(url.get_secret_value(), _message(await step.folder.load(STATE))):
+    state = await step.folder.load(STATE)
+    message = _message_without_text(state) if step.config.confidential else _message(state)
+    if failure := await post(url.get_secret_value(), message):
         await step.note(f"The webhook did not take an announcement: {failure}.")
     return Nothing()
 
@@ -52,4 +54,22 @@ def _message(state: RunState) -> dict[str, Any]:
         "text": text,
         "cost_usd": state.spent.known_usd,
         **state.model_dump(mode="json", include=shown),
+    }
+
+
+def _message_without_text(state: RunState) -> dict[str, Any]:
+    """Says only that there is something to look at. A new field stays out unless it is named."""
+    if state.gate:
+        text = f"{state.name} waits for an answer.\nautodecision answer {state.name}"
+    else:
+        text = f"{state.name}: {state.status}.\nautodecision show {state.name}"
+    return {
+        "event": "gate" if state.gate else "finished",
+        "text": text,
+        "cost_usd": state.spent.known_usd,
+        **state.model_dump(mode="json", include={"name", "protocol", "status"}),
+        "question": "",
+        "gate": state.gate and {"id": state.gate.id, "kind": state.gate.kind},
+        "error": None,
+        "summary": [],
     }

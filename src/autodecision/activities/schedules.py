@@ -43,7 +43,7 @@ async def check_due(services: Services, firing: FiringTime) -> DueCount:
     """Count what is ready to be settled, and tell the webhook if anything is."""
     due = await journal_of(services).due(firing.at.date())
     if due and (url := services.settings.webhook_url):
-        first = due[:_MOST_ANNOUNCED]
+        first = [each.for_outsiders() for each in due[:_MOST_ANNOUNCED]]
         lines = (f"{each.run} {each.label or 'review'}: {each.statement}" for each in first)
         message = {
             "event": "due",
@@ -90,7 +90,8 @@ async def _refresh(
     path = Path(selection.path)
     models = forecasting_models(selection, config.casting, config.personas, has_decisions=False)
     if selection.path == JOURNAL:
-        found = known_questions(await journal_of(services).followed_up(), models)
+        entries = await journal_of(services).followed_up()
+        found = known_questions(entries, models, confidential=config.confidential)
     elif path.exists() and not (await folder.load(ANSWER_KEY)).decisions:
         found = await asyncio.to_thread(read_questions, path)
     else:

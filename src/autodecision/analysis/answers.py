@@ -9,8 +9,11 @@ from autodecision.schemas.personas import MAX_PERSONAS
 AGENT = "agent"
 
 
-def objection_to(answer: Answer, gate: Gate) -> str | None:
-    """Why the gate cannot take this answer, or None if it can."""
+def objection_to(answer: Answer, gate: Gate, *, whole: bool = True) -> str | None:
+    """Why the gate cannot take this answer, or None if it can.
+
+    An answer that is not yet `whole` may leave a council of any size.
+    """
     if answer.gate_id != gate.id:
         return f"The open gate is {gate.id!r}, not {answer.gate_id!r}."
     if answer.by == AGENT and (gate.kind == "budget" or not gate.reversible):
@@ -21,6 +24,8 @@ def objection_to(answer: Answer, gate: Gate) -> str | None:
     options = {option.id: option for option in gate.options}
     if answer.option not in options:
         return f"Unknown option {answer.option!r}. Allowed: {', '.join(options)}."
+    if answer.by == AGENT and (answer.data or {}).get("recall"):
+        return "Only a person can take an earlier decision into a run."
     shape = options[answer.option].takes
     if shape is None:
         return f"The option {answer.option!r} takes no data." if answer.data else None
@@ -28,16 +33,27 @@ def objection_to(answer: Answer, gate: Gate) -> str | None:
         data = DATA_SHAPES[shape].model_validate(answer.data or {})
     except ValidationError as error:
         return f"The option {answer.option!r} cannot take this data: {describe(error)}."
-    return _objection_to_corrections(data, gate) if isinstance(data, Corrections) else None
+    if not isinstance(data, Corrections):
+        return None
+    return _unknown_in(data, gate) or (_objection_to_council(data, gate) if whole else None)
 
 
-def _objection_to_corrections(corrections: Corrections, gate: Gate) -> str | None:
+def _unknown_in(corrections: Corrections, gate: Gate) -> str | None:
     for tag in (*corrections.corrected_facts, *corrections.removed_facts):
         if tag not in gate.facts:
             return f"Unknown fact {tag!r}. Known: {', '.join(gate.facts) or 'none'}."
+    for label in corrections.recall:
+        if label not in gate.similar:
+            return (
+                f"Unknown similar decision {label!r}. Known: {', '.join(gate.similar) or 'none'}."
+            )
     for persona in corrections.removed_personas:
         if persona not in gate.personas:
             return f"Unknown persona {persona!r}. Known: {', '.join(gate.personas)}."
+    return None
+
+
+def _objection_to_council(corrections: Corrections, gate: Gate) -> str | None:
     kept = set(gate.personas) - set(corrections.removed_personas)
     council = kept | {persona.id for persona in corrections.personas}
     if gate.personas and not 1 <= len(council) <= MAX_PERSONAS:

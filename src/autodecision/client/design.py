@@ -14,10 +14,11 @@ from autodecision.analysis.names import check_name, slug
 from autodecision.client.autonomy import contract_for
 from autodecision.client.casting import cast
 from autodecision.client.core import ClientCore
+from autodecision.client.privacy import Privacy, neutral_name
 from autodecision.client.shelf import Shelf, Shelved
 from autodecision.errors import BadInput
 from autodecision.prompts.compose import prompts_hash
-from autodecision.providers.search.choice import choose_search
+from autodecision.providers.search.choice import WEB_SERVICES, choose_search
 from autodecision.schemas.base import Record
 from autodecision.schemas.documents import DOCUMENT, Attachment, Document
 from autodecision.schemas.models import Spend
@@ -45,9 +46,13 @@ class Design:
     """Takes the place of the request's models."""
     only_role: Role | None = None
     """The one role that the run calls. It gets no other model, and needs no other key."""
+    inherited: Privacy = field(default_factory=Privacy)
+    """Of the runs that this one builds on."""
     private_runs: Sequence[str] = ()
     """Runs that this one builds on, and that only local models may see."""
     searches: bool = True
+    recalls: bool = False
+    """It gathers its facts anew, so earlier decisions can be among them."""
     name: str | None = None
     """The stem of the name that is made up, where the question would give a poor one."""
     members: Mapping[str, Request] = field(default_factory=dict)
@@ -89,20 +94,22 @@ async def prepare(
     settings = client.settings
     protocol = import_module(f"autodecision.client.protocols.{request.protocol}")
     design: Design = await protocol.design(client, request)
+    if request.recall and not design.recalls:
+        raise BadInput(
+            f"--recall adds to the facts of a new decision, and this {request.protocol} gathers"
+            " none of its own. Leave it out."
+        )
+    privacy = design.inherited.passed_to(request)
+    wanted_search = privacy.search_for(request, settings)
+    if casting is None and design.searches and not request.search:
+        _tell_of_unused_search(client, wanted_search, privacy)
     shelf = shelf or design.shelf or Shelf(client.notify)
     attached = [*map(shelf.take, design.documents), *await shelf.read(request.context)]
     documents = [each.document for each in attached]
     casting = (
         casting
         or design.config.get("casting")
-        or await cast(
-            settings,
-            design.models or request.model,
-            local=request.local,
-            install=install,
-            notify=client.notify,
-            only_role=design.only_role,
-        )
+        or await _cast(client, request, design, install=install)
     )
     _keep_from_hosted(design.private_runs, casting)
     design = design.for_casting(casting) if design.for_casting else design
@@ -111,11 +118,10 @@ async def prepare(
     if design.searches:
         # On a cluster only the workers need a search service's key.
         here = install and not client._access.cluster
-        search = choose_search(
-            request.search or settings.search, casting, settings, keys_are_here=here
-        )
+        search = choose_search(wanted_search, casting, settings, keys_are_here=here)
+    name = slug(design.name or design.question)
     fields = {
-        "name": request.name or slug(design.name or design.question),
+        "name": request.name or (neutral_name(request.protocol) if privacy.confidential else name),
         "protocol": request.protocol,
         "question": design.question,
         "created": datetime.now(UTC),
@@ -131,6 +137,8 @@ async def prepare(
         "search": search,
         "attachments": [_attachment(n, each) for n, each in enumerate(attached, start=1)],
         "thresholds": settings.judge,
+        "confidential": privacy.confidential,
+        "recall": request.recall,
         "terms": design.terms.model_dump(mode="json"),
     }
     config = RunConfig.model_validate(fields | dict(design.config))
@@ -138,10 +146,38 @@ async def prepare(
     for number, each in enumerate(attached, start=1):
         files[DOCUMENT.at(number=number).path] = each.stored
     for seat, asked in design.members.items():
-        member = await prepare(client, asked, install=install, casting=casting, shelf=shelf)
+        alike = asked.model_copy(update={"confidential": privacy.confidential})
+        member = await prepare(client, alike, install=install, casting=casting, shelf=shelf)
         phases += member.phases
         files |= _member_files(config, design, seat, member)
     return Prepared(config, phases, files, named=request.name is not None, on_start=design.on_start)
+
+
+async def _cast(client: ClientCore, request: Request, design: Design, *, install: bool) -> Casting:
+    settings, named, local = client.settings, design.models or request.model, request.local
+    if design.inherited.local and not local:
+        # Of what was local, a hosted model sees nothing unless the request itself names it.
+        if named:
+            settings = settings.model_copy(update={"roles": {}, "seats": {}})
+        else:
+            local = True
+    return await cast(
+        settings,
+        named,
+        local=local,
+        install=install,
+        notify=client.notify,
+        only_role=design.only_role,
+    )
+
+
+def _tell_of_unused_search(client: ClientCore, search: str, privacy: Privacy) -> None:
+    if search == "none" and (usual := client.settings.search) in WEB_SERVICES:
+        client.notify(
+            f"A confidential run does not search the web, so {usual} is not used."
+            if privacy.confidential
+            else f"A local run searches the web only when told to. For that: --search {usual}"
+        )
 
 
 def _member_files(

@@ -14,7 +14,8 @@ _ALWAYS_SHOWN = ("question", "template", "constraint", "option", "persona", "con
 
 
 def read_plan(path: Path) -> Plan:
-    return _with_paths(load_record(path, Plan), lambda each: path.parent / each.expanduser())
+    plan = _without_recall(load_record(path, Plan), path)
+    return _with_paths(plan, lambda each: path.parent / each.expanduser())
 
 
 def write_plan(plan: Plan, path: Path, *, overwrite: bool) -> None:
@@ -22,7 +23,9 @@ def write_plan(plan: Plan, path: Path, *, overwrite: bool) -> None:
 
     if path.suffix.lower() == ".toml":
         raise BadInput(f"A plan is saved as YAML or JSON, and {path} is named as TOML.")
-    moved = _with_paths(plan, lambda each: Path(os.path.relpath(each, path.parent)))
+    moved = _with_paths(
+        _without_recall(plan, path), lambda each: Path(os.path.relpath(each, path.parent))
+    )
     fields = moved.model_dump(mode="json", include=set(_ALWAYS_SHOWN))
     fields = {name: fields[name] for name in _ALWAYS_SHOWN}
     fields |= moved.model_dump(mode="json", exclude_defaults=True)
@@ -37,6 +40,13 @@ def write_plan(plan: Plan, path: Path, *, overwrite: bool) -> None:
         raise BadInput(f"{path} exists. Give another --out, or add --overwrite.") from None
     except OSError as error:
         raise BadInput(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def _without_recall(plan: Plan, path: Path) -> Plan:
+    """A plan may come from anyone, and the earlier decisions are those of whoever starts it."""
+    if plan.recall:
+        raise BadInput(f"{path} may not set recall. Add --recall when you start the plan.")
+    return plan
 
 
 def _with_paths(plan: Plan, move: Callable[[Path], Path]) -> Plan:

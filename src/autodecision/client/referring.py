@@ -24,12 +24,19 @@ class Referring(Running):
         wait: bool = False,
         model: Sequence[str] = (),
         local: bool = False,
+        confidential: bool = False,
     ) -> "TribunalVerdict":
         """Settle a yes/no question. Any failure is a defer; with `wait`, a person answers that."""
         from autodecision.client.tribunal.asking import ask_tribunal
 
         return await ask_tribunal(
-            self, question, self._tribunal_mode(mode), wait=wait, model=model, local=local
+            self,
+            question,
+            self._tribunal_mode(mode),
+            wait=wait,
+            model=model,
+            local=local,
+            confidential=confidential,
         )
 
     async def tribunal_review(

@@ -38,11 +38,20 @@ async def finished_brief(client: ClientCore, run: str) -> tuple[RunFolder, "Brie
 async def recalled_in_private(folder: RunFolder) -> bool:
     """Whether a run may have been told of decisions that are kept from hosted models."""
     from autodecision.analysis.journal.recording import is_local
-    from autodecision.schemas.case import CASE
 
-    case = await folder.find(CASE)
-    recalled = case is not None and any(fact.kind == "journal" for fact in case.facts)
-    return recalled and is_local(await folder.load(CONFIG))
+    return is_local(await folder.load(CONFIG)) and await was_told_of_others(folder)
+
+
+async def was_told_of_others(folder: RunFolder) -> bool:
+    """Whether earlier decisions' text is among the facts of a run, or of those that it gathers."""
+    from autodecision.schemas.case import CASE
+    from autodecision.schemas.compare import COMPARED_BRIEF
+
+    if (config := await folder.load(CONFIG)).protocol == "batch":
+        return config.recall
+    compared = [await folder.find(COMPARED_BRIEF.at(side=side)) for side in "ab"]
+    held = [each.facts for each in (await folder.find(CASE), *compared) if each]
+    return any(fact.kind == "journal" for facts in held for fact in facts)
 
 
 async def note_batch(client: ClientCore, file: Path, run: str) -> None:

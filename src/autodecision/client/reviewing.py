@@ -42,6 +42,17 @@ class Reviewing(Running):
             f"The entry of {folder.name} is damaged. Delete that file to have it rebuilt."
         )
 
+    async def similar_decisions(self, run: str) -> dict[str, str]:
+        """What the open gate offers, by label, in the words that the run would be given."""
+        from autodecision.analysis.journal.recall import retold
+        from autodecision.schemas.journal import SIMILAR
+
+        folder = await self._folder(run)
+        if not ((gate := (await self._state(folder)).gate) and gate.similar):
+            return {}
+        offered = await self._journal().on_offer(await folder.load(SIMILAR))
+        return {label: retold(entry) for label, entry in offered.items()}
+
     async def record_outcome(
         self, run: str, text: str | None = None, *, chose: str | None = None
     ) -> "JournalEntry":
@@ -70,7 +81,6 @@ class Reviewing(Running):
         entry = await self.review(run)
         if not entry.outcomes or not (open_claims(entry) or open_courses(entry)):
             return Proposals()
-        local = local or (entry.decision.local and not model)
         request = Review(entry=entry, model=list(model), local=local, ask="until-blocked")
         reading = await self.start(request)
         reading = await self.wait(reading.name, timeout=_LONGEST_READING_SECONDS)

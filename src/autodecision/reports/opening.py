@@ -71,6 +71,7 @@ def _review(case: Case) -> Outline:
 
 
 def _inputs(case: Case, changes: Corrections, reworded: bool) -> Outline:
+    taken = [_claim(fact) for fact in case.facts if fact.kind == "journal"]
     blocks = [
         *listed("Reworded question", [case.question] if reworded else []),
         *listed("Facts", (_claim(fact) for fact in case.facts if fact.kind == "user")),
@@ -80,6 +81,7 @@ def _inputs(case: Case, changes: Corrections, reworded: bool) -> Outline:
         *listed("Meanings", (labelled(*each) for each in changes.meanings.items())),
         *listed("Added or edited personas", (f"{p.name} ({p.id})" for p in changes.personas)),
         *listed("Removed personas", changes.removed_personas),
+        *listed("Earlier decisions taken in", taken if changes.recall else []),
     ]
     return Outline("What the person put in", blocks or [Prose("Nothing was added or changed.")])
 

@@ -86,5 +86,7 @@ class Queries(Stored):
 CASE = File("case.json", Case)
 INHERITED_CASE = File("grounding/inherited-case.json", Case)
 SCOPE = File("grounding/scope-{key}.json", Scope)
+OWN_QUESTION = File("grounding/own-question.json", Scope)
+"""A revision's question in words that no document shaped, for the writer of its queries."""
 QUERIES = File("grounding/queries-{key}.json", Queries)
 REVIEW_PAGE = "elicit.md"

@@ -48,6 +48,8 @@ class Corrections(Strict):
     personas: list[Persona] = Field(default=[], max_length=MAX_PERSONAS)
     """Added, or put in the place of the persona with the same id."""
     removed_personas: list[Line] = Field(default=[], max_length=MAX_PERSONAS)
+    recall: list[Line] = Field(default=[], max_length=20)
+    """The labels of the similar decisions whose text is to enter the run."""
 
 
 DataShape = Literal["text", "limit", "corrections"]
@@ -87,6 +89,8 @@ class Gate(Record):
     personas: list[str] = []
     facts: list[str] = []
     """The persona ids and fact tags that corrections may name."""
+    similar: list[str] = []
+    """The labels of the earlier decisions on offer. Their text stays in the journal."""
     advice: str | None = None
     """The tribunal's view, when it does not bind."""
     opened: datetime | None = None

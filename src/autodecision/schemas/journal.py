@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, Field
 
-from autodecision.schemas.base import Record, Stored
+from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.scores import Score
 
 Settled = Literal["yes", "no", "void", "open"]
@@ -55,6 +55,8 @@ class Decided(JournalEvent):
     started: AwareDatetime
     local: bool = False
     """No hosted model saw it."""
+    confidential: bool = False
+    """No other run is told of it."""
     recommendation: str = ""
     recommended: str | None = None
     confidence: str | None = None
@@ -139,6 +141,11 @@ class DueItem(Record):
     statement: str
     presupposes: str | None = None
     due: date
+    confidential: bool = False
+
+    def for_outsiders(self) -> "DueItem":
+        hidden = {"statement": "(confidential)", "presupposes": None}
+        return self.model_copy(update=hidden) if self.confidential else self
 
     @property
     def command(self) -> str:
@@ -157,6 +164,24 @@ class AssumptionRecord(Record):
     def __str__(self) -> str:
         decisions = "1 decision" if self.used == 1 else f"{self.used} decisions"
         return f"used in {decisions}, held in {self.held}, failed in {self.failed}"
+
+
+class TrackRecord(Record):
+    """How an assumption fared in earlier decisions. It holds none of their text."""
+
+    used: int
+    held: int
+    failed: int
+
+
+class TrackRecords(Stored):
+    by_assumption: dict[str, TrackRecord]
+
+
+class SimilarDecisions(Stored):
+    """What elicit offers. A run's name tells its question, so each is known only by a hash."""
+
+    by_label: dict[str, str]
 
 
 class Calibration(Record):
@@ -180,3 +205,7 @@ class Transfer(Record):
     files: int
     skipped: list[str] = []
     """Runs that were left out, since other runs have their names."""
+
+
+TRACK_RECORDS = File("track-records.json", TrackRecords)
+SIMILAR = File("grounding/similar.json", SimilarDecisions)

@@ -35,6 +35,10 @@ class Request(ContractLayer):
     context: list[Path] = []
     search: str | None = None
     max_cost: float | None = Field(default=None, gt=0)
+    confidential: bool = False
+    """Give the run a neutral name, and keep its text from other runs, webhooks and web search."""
+    recall: bool = False
+    """Let the text of similar earlier decisions into the run without showing it first."""
 
 
 class PlannedPhase(Record):

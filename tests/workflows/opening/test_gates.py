@@ -1,3 +1,8 @@
+import pytest
+
+from autodecision.schemas.debate import Debate
+from autodecision.schemas.loop.requests import Quick
+from autodecision.schemas.revise import Revise
 from tests.support.environment import eventually
 from tests.workflows.opening.opener import BANK, ELEMENT, Open, facts_of
 
@@ -77,3 +82,52 @@ def test_every_step_confirms_before_each_paid_phase(world, memo):
     world.client.answer(run.name, "go")
     eventually(lambda: [each for each in world.client.inbox() if each.gate.id == "confirm-ground"])
     assert len(world.server.calls) == 1
+
+
+@pytest.mark.parametrize("small", [False, True])
+def test_no_query_is_the_question_or_holds_its_figures(world, tavily, small):
+    world.set(catalog={"openai:m": {"context_tokens": 8192, "small": small}})
+    question = "Should we move our $3.5M to Mercury?"
+    world.server.on("QueriesReply", {"queries": [question, "bank fees on 3.5 million"]})
+    world.finish(Open(question=question, model=["openai:m"]))
+    assert tavily.queries == ["bank fees on"]
+    assert "3.5" not in world.server.titled("QueriesReply")[0].prompt
+
+
+def test_when_every_query_repeats_the_question_a_person_may_write_some(world, tavily):
+    world.server.on("QueriesReply", {"queries": [Open().question]})
+    unattended = world.finish(Open(ask="until-blocked"))
+    assert [(each.kind, each.option) for each in unattended.course.decisions] == [
+        ("queries", "skip")
+    ]
+    assert len(world.server.titled("QueriesReply")) == 2
+    run = world.finish(Open(), expect="waiting")
+    world.client.answer(run.name, "rewrite", {"text": "bank fees"})
+    world.wait(run.name)
+    assert tavily.queries == ["bank fees"]
+
+
+def test_a_rewording_from_documents_reaches_no_query_writer(world, memo, tavily):
+    better = "Should we sell Project Kestrel?"
+    world.server.on("ScopeReply", lambda call: call.random(is_decision=False, rewording=better))
+    run = world.finish(Quick(question="What next?", context=[memo]), expect="waiting")
+    world.client.answer(run.name, "reword")
+    for _ in range(2):
+        assert world.read(world.wait(run.name), "case.json")["question"] == better
+        run = world.finish(Revise(run=run.name, change="New data: fees rose"))
+    prompts = [call.prompt for call in world.server.titled("QueriesReply")]
+    assert ["What next?" in each and "Kestrel" not in each for each in prompts] == [True] * 4
+
+
+def test_a_debates_reframing_from_documents_reaches_no_query_writer(world, memo, tavily):
+    titles = {
+        side: {"title": f"{verb} Kestrel", "summary": ""}
+        for side, verb in [("a", "Sell"), ("b", "Keep")]
+    }
+    doubt = {"topic_kind": "choice", "flaw": "leading", "better_topic": "Sell or keep Kestrel?"}
+    world.server.on("FramingReply", lambda call: call.random(**titles, **doubt))
+    run = world.finish(Debate(topic="Should we act?", context=[memo]), expect="waiting")
+    world.client.answer(run.name, "reframe")
+    world.wait(run.name, expect=None)
+    prompts = [call.prompt for call in world.server.titled("QueriesReply")]
+    assert ["Kestrel" in each for each in prompts] == [False] * 3

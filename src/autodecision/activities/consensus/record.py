@@ -36,7 +36,8 @@ async def write_decision(step: StepContext, _: Nothing) -> ConsensusStanding:
     for path, text in files.items():
         await step.folder.write(path, text)
     await seal(step.folder, files)
-    await remember_brief(step.folder)
+    if not step.config.confidential:
+        await remember_brief(step.folder)
     outcome = Outcome(
         status="unresolved" if result.verdict == "unresolved" else "done",
         document=DECISION_MARKDOWN,

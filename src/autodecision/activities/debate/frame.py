@@ -27,8 +27,9 @@ async def frame_debate(step: StepContext, reframing: Reframing) -> FramedDebate:
     )
     framing = framing_of(topic, reply, small=model.small)
     await step.folder.save(DEBATE_FRAMING, framing)
+    own_words = step.config.question if reframing.suggested else topic
     return FramedDebate(
-        angles=research_angles(framing, saw_documents=bool(documents)),
+        angles=research_angles(framing, own_words, saw_documents=bool(documents)),
         reservation=framing.reservation,
         turned_back=reply.topic_kind != "choice",
         names_a_choice=names_a_choice(topic),

@@ -6,6 +6,7 @@ from autodecision.analysis.brief.dossier import Dossier
 from autodecision.schemas.brief import Circumstances, RunDigest
 from autodecision.schemas.case import Case
 from autodecision.schemas.decision_model import MODEL_RESULT
+from autodecision.schemas.journal import TRACK_RECORDS
 from autodecision.schemas.runs import RunConfig
 from autodecision.store.picture import load_picture
 from autodecision.store.runs import RunFolder
@@ -20,6 +21,7 @@ async def load_dossier(
     written: datetime,
     quick_run: RunDigest | None = None,
 ) -> Dossier:
+    records = await folder.find(TRACK_RECORDS)
     return Dossier(
         config=config,
         case=case,
@@ -28,4 +30,5 @@ async def load_dossier(
         circumstances=circumstances,
         quick_run=quick_run,
         written=written,
+        track_records=records.by_assumption if records else {},
     )

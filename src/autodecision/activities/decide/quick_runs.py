@@ -3,8 +3,10 @@
 import hashlib
 
 from autodecision.analysis.brief.assembly import digest
+from autodecision.analysis.journal.recording import may_be_told
 from autodecision.errors import DamagedFile
 from autodecision.schemas.brief import BRIEF, Brief, RunDigest
+from autodecision.schemas.runs import CONFIG, RunConfig
 from autodecision.store.base import Store
 from autodecision.store.runs import RunFolder
 
@@ -13,16 +15,17 @@ async def remember_quick_run(store: Store, brief: Brief) -> None:
     await store.put(_key(brief.question), brief.run.encode())
 
 
-async def find_quick_run(store: Store, question: str) -> RunDigest | None:
-    """None also when that run has since been deleted, damaged or replaced."""
+async def find_quick_run(store: Store, question: str, asker: RunConfig) -> RunDigest | None:
+    """None also when that run is kept from the asker, or was deleted, damaged or replaced."""
     if not (name := await store.get(_key(question))):
         return None
+    folder = RunFolder(store, name.decode())
     try:
-        brief = await RunFolder(store, name.decode()).load(BRIEF)
+        brief, config = await folder.load(BRIEF), await folder.load(CONFIG)
     except DamagedFile:
         return None
     same = brief.circumstances.mode == "quick" and _key(brief.question) == _key(question)
-    return digest(brief) if same else None
+    return digest(brief) if same and may_be_told(asker, config) else None
 
 
 def _key(question: str) -> str:

@@ -8,6 +8,7 @@ from autodecision.activities.decide.dossier import load_dossier
 from autodecision.activities.decide.quick_runs import find_quick_run, remember_quick_run
 from autodecision.activities.decide.translator import ask_translator
 from autodecision.activities.decide.writer import ask_writer
+from autodecision.activities.journal.memory import track_records
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.activities.signatures.decide import BRIEF_SO_FAR, DECIDE
 from autodecision.analysis.brief.assembly import draft_brief, with_prose
@@ -18,6 +19,7 @@ from autodecision.reports.brief.document import markdown_files
 from autodecision.reports.brief.page_one import closing_lines
 from autodecision.schemas.brief import BRIEF, BRIEF_MARKDOWN, Brief, Circumstances
 from autodecision.schemas.case import CASE
+from autodecision.schemas.journal import TRACK_RECORDS, TrackRecords
 from autodecision.schemas.models import Spend
 from autodecision.schemas.runs import Outcome
 from autodecision.store.seal import seal
@@ -61,8 +63,8 @@ async def _gather(step: StepContext, circumstances: Circumstances) -> Dossier:
     case, quick_run = await step.folder.load(CASE), None
     # A backtest must not be set beside a run of today.
     if circumstances.mode != "quick" and not step.config.policy.background:
-        quick_run = await find_quick_run(step.folder.store, case.question)
-    return await load_dossier(
+        quick_run = await find_quick_run(step.folder.store, case.question, step.config)
+    dossier = await load_dossier(
         step.folder,
         step.config,
         case,
@@ -70,6 +72,10 @@ async def _gather(step: StepContext, circumstances: Circumstances) -> Dossier:
         written=datetime.now(UTC),
         quick_run=quick_run,
     )
+    records = await track_records(step, dossier.picture.assumptions.values())
+    if records != dossier.track_records:
+        await step.folder.save(TRACK_RECORDS, TrackRecords(by_assumption=records))
+    return replace(dossier, track_records=records)
 
 
 async def _write(step: StepContext, brief: Brief) -> Outcome:
@@ -79,6 +85,10 @@ async def _write(step: StepContext, brief: Brief) -> Outcome:
         await step.folder.write(path, text)
     if brief.is_final:
         await seal(step.folder, files)
-        if brief.circumstances.mode == "quick" and brief.recommended:
+        if (
+            brief.circumstances.mode == "quick"
+            and brief.recommended
+            and not step.config.confidential
+        ):
             await remember_quick_run(step.folder.store, brief)
     return Outcome(document=BRIEF_MARKDOWN, summary=closing_lines(brief))

@@ -1,6 +1,6 @@
 """A run's reading of the journal, and its entry in it."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import cast
@@ -8,11 +8,21 @@ from typing import cast
 import structlog
 
 from autodecision.activities.runtime import Services, StepContext
-from autodecision.analysis.journal.recall import as_fact, recalled
+from autodecision.analysis.brief.tags import without_tags
+from autodecision.analysis.journal.recall import as_fact, entry_hash, may_recall, recalled
 from autodecision.analysis.journal.recording import decided, is_local, joins_journal
 from autodecision.errors import DamagedFile
 from autodecision.providers.embedding.files import model_folder
+from autodecision.schemas.base import File
 from autodecision.schemas.evidence import FINDINGS, SOURCE, Evidence
+from autodecision.schemas.journal import (
+    SIMILAR,
+    JournalAssumption,
+    JournalEntry,
+    SimilarDecisions,
+    TrackRecord,
+)
+from autodecision.schemas.loop.hypotheses import Assumption
 from autodecision.schemas.runs import RunState
 from autodecision.store.base import Store
 from autodecision.store.journal.entering import concluded
@@ -21,6 +31,7 @@ from autodecision.store.journal.reading import Journal
 from autodecision.store.journal.recall import Memory
 
 RECALLED = FINDINGS.at(key="journal")
+TAKEN = FINDINGS.at(key="journal-taken")
 
 _log = structlog.get_logger()
 
@@ -43,27 +54,84 @@ async def enter_in_journal(step: StepContext, state: RunState) -> None:
 
 def expect_recall(step: StepContext, question: str) -> None:
     """For a step that is about to wait for a model anyway."""
-    if not step.config.policy.background:
+    if may_recall(step.config):
         _memory_of(step.services).expect(question)
 
 
 async def recall(step: StepContext, question: str) -> Evidence:
-    """Similar decisions and their assumptions' records. The first answer is kept."""
-    config = step.config
-    if config.policy.background:
-        return Evidence()
+    """Similar decisions as facts, if the run was started with `recall`."""
+    # A run of format 1 may hold them unasked, and its tags must stay as they were.
     if stored := await step.folder.find(RECALLED):
         return stored
+    if not step.config.recall:
+        return Evidence()
+    return await _keep(step, RECALLED, await _similar(step, question))
+
+
+async def offer(step: StepContext, question: str) -> list[str]:
+    """The labels of the similar decisions that a person may take. The first answer is kept."""
+    if await step.folder.find(RECALLED):
+        return []
+    if await step.folder.find(SIMILAR) is None:
+        hashes = [entry_hash(each.decision.entry) for each in await _similar(step, question)]
+        by_label = {f"S{number}": each for number, each in enumerate(hashes, start=1)}
+        await step.folder.create(SIMILAR, SimilarDecisions(by_label=by_label))
+    return list((await step.folder.load(SIMILAR)).by_label)
+
+
+async def take(step: StepContext, labels: Collection[str]) -> Evidence:
+    """The offered decisions that a person took, as facts."""
+    if not labels:
+        return Evidence()
+    if stored := await step.folder.find(TAKEN):
+        return stored
+    offered = await journal_of(step.services).on_offer(await step.folder.load(SIMILAR))
+    entries = [entry for label, entry in offered.items() if label in labels]
+    gone = "An earlier decision that was taken at elicit is no longer in the journal."
+    return await _keep(step, TAKEN, entries, [gone] if set(labels) - offered.keys() else [])
+
+
+async def track_records(
+    step: StepContext, assumptions: Iterable[Assumption]
+) -> dict[str, TrackRecord]:
+    """How the run's own assumptions fared in earlier decisions, by id."""
+    if step.config.policy.background:
+        return {}
+    own = [
+        JournalAssumption(id=e.assumption_id, statement=without_tags(e.text)) for e in assumptions
+    ]
+    records = await journal_of(step.services).records(own, with_local=is_local(step.config))
+    return {
+        each.id: TrackRecord(used=record.used, held=record.held, failed=record.failed)
+        for each, record in zip(own, records, strict=True)
+        if record
+    }
+
+
+async def _similar(step: StepContext, question: str) -> list[JournalEntry]:
+    if step.config.policy.background:
+        return []
     memory = _memory_of(step.services)
     # What was kept from hosted models when it was decided is kept from them now.
-    found = await memory.recall(question, with_local=is_local(config))
+    entries = await memory.recall(question, with_local=is_local(step.config))
     memory.catch_up()
-    sources = recalled(found.entries, found.records, config.created)
+    return entries
+
+
+async def _keep(
+    step: StepContext,
+    file: File[Evidence],
+    entries: Sequence[JournalEntry],
+    notes: Sequence[str] = (),
+) -> Evidence:
+    """Copies the decisions and their assumptions' records into the run. The first copy stands."""
+    assumed = [each for entry in entries for each in entry.decision.assumptions]
+    records = await journal_of(step.services).records(assumed, with_local=is_local(step.config))
+    sources = recalled(entries, list(filter(None, records)), step.config.created)
     for source in sources:
         await step.folder.create(SOURCE.at(id=source.origin.id), source)
-    evidence = Evidence(facts=[as_fact(source) for source in sources])
-    first = await step.folder.create(RECALLED, evidence)
-    return evidence if first else await step.folder.load(RECALLED)
+    evidence = Evidence(facts=[as_fact(source) for source in sources], notes=list(notes))
+    return evidence if await step.folder.create(file, evidence) else await step.folder.load(file)
 
 
 def _memory_of(services: Services) -> Memory:

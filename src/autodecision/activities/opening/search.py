@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import UTC, datetime
+from functools import partial
 
 from autodecision.activities.opening.extraction import extract_facts, material_tokens
 from autodecision.activities.opening.lookup import look_up
@@ -9,6 +10,7 @@ from autodecision.activities.runtime import StepContext, implements
 from autodecision.activities.signatures.opening import (
     SEARCH,
     WRITE_QUERIES,
+    Asked,
     Found,
     QueriesWritten,
     QueryOrder,
@@ -16,13 +18,14 @@ from autodecision.activities.signatures.opening import (
 )
 from autodecision.analysis.cases import distinct
 from autodecision.analysis.facts import source_of
+from autodecision.analysis.queries import safe_queries, without_figures
 from autodecision.analysis.relevance import excerpt
 from autodecision.analysis.tokens import count_tokens
 from autodecision.errors import SearchFailed
 from autodecision.logs import redact
 from autodecision.prompts.compose import compose
 from autodecision.providers.search.hits import Hit, SearchBusy
-from autodecision.schemas.case import MAX_QUERY, QUERIES, SCOPE, Queries
+from autodecision.schemas.case import OWN_QUESTION, QUERIES, SCOPE, Queries
 from autodecision.schemas.evidence import FINDINGS, SEARCH_RESULT, Evidence, SearchResult, Source
 from autodecision.schemas.opening_replies import QueriesReply
 
@@ -33,6 +36,7 @@ _HEADING_TOKENS = 40
 _LONGEST_TITLE = 150
 _TRIES = 3
 _LONGEST_WAIT_SECONDS = 60
+_ALL_REPEAT = "every query repeats the decision. Give a few keywords on its general subject instead"
 
 
 @implements(WRITE_QUERIES)
@@ -41,30 +45,49 @@ async def write_queries(step: StepContext, order: QueryOrder) -> QueriesWritten:
     config = step.config
     if config.search == "none":
         return QueriesWritten(count=0)
-    model, question = config.casting.role("planner"), order.asked.question or config.question
+    model, question = config.casting.role("planner"), await _own_question(step, order.asked)
+    meanings = order.asked.meanings
+    blanked = partial(without_figures, blank="…")
     prompt = compose(
         "opening/queries",
-        question=question,
-        meanings=order.asked.meanings,
+        question=blanked(question),
+        meanings={blanked(name): blanked(meaning) for name, meaning in meanings.items()},
         template=config.template,
-        angle=order.angle,
+        angle=blanked(order.angle),
         count=order.count,
         year=config.created.year,
         small=model.small,
     )
-    reply = await step.models.ask(model, prompt, QueriesReply, max_tokens=1000, thinking=False)
-    written = distinct(reply.queries)
-    if model.small or not written:
-        written.insert(0, " ".join([*question.split(), *order.asked.meanings.values()]))
-    queries = distinct(query[:MAX_QUERY] for query in written)
-    # A `retry` after a steer may ask for another number, and must not change what was searched.
-    file = QUERIES.at(key=step.seat)
-    stored = Queries(queries=queries[: order.count])
-    if not await step.folder.create(file, stored):
-        stored = await step.folder.load(file)
-    return QueriesWritten(
-        count=len(stored.queries), revealed=stored.queries if order.reveal else []
+    wordings = distinct([question, config.question, order.asked.question or ""])
+
+    def usable(written: list[str]) -> list[str]:
+        return safe_queries(written, wordings, [order.angle, *meanings.values()])
+
+    reply = await step.models.ask(
+        model,
+        prompt,
+        QueriesReply,
+        max_tokens=1000,
+        thinking=False,
+        flaw_in=lambda reply: None if usable(reply.queries) else _ALL_REPEAT,
     )
+    # A `retry` after a steer may ask for another number, and must not change what was searched.
+    file, queries = QUERIES.at(key=step.seat), usable(reply.queries)[: order.count]
+    if not await step.folder.create(file, Queries(queries=queries)):
+        queries = (await step.folder.load(file)).queries
+    elif held := [each for each in reply.queries if each and not usable([each])]:
+        await step.note(f"Not sent, for repeating the question: {'; '.join(held)}")
+    return QueriesWritten(
+        count=len(queries), revealed=queries if order.reveal else [], withheld=not queries
+    )
+
+
+async def _own_question(step: StepContext, asked: Asked) -> str:
+    """The latest wording that no document has shaped."""
+    if asked.question and not (asked.suggested and step.config.attachments):
+        return asked.question
+    inherited = await step.folder.find(OWN_QUESTION)
+    return inherited.question if inherited else step.config.question
 
 
 @implements(SEARCH)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from autodecision.activities.journal.memory import recall
+from autodecision.activities.journal.memory import offer, recall, take
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.activities.signatures.opening import SETTLE_CASE, Gathered, Settled, Settlement
 from autodecision.analysis.cases import corrected, distinct, with_evidence, without_searches
@@ -23,7 +23,9 @@ async def settle_case(step: StepContext, settlement: Settlement) -> Settled:
             case, found = without_searches(case), await _findings(step, settlement.searched_again)
         claims = [*corrections.corrected_facts.values(), *corrections.facts]
         stated = await _stated(step, claims, "at elicit", settlement.corrected_at)
-        case = with_evidence(case, [stated, *found], retired=shown)
+        taken = await take(step, corrections.recall)
+        case = with_evidence(case, [stated, *found, taken], retired=shown)
+    similar = await offer(step, case.question) if settlement.offers_similar else []
     await step.folder.save(CASE, case)
     pages = opening_pages(
         case, corrections, reworded=settlement.reworded, review=not settlement.terms.skip_elicit
@@ -33,6 +35,7 @@ async def settle_case(step: StepContext, settlement: Settlement) -> Settled:
     return Settled(
         seats={persona.id: persona.name for persona in case.personas},
         tags=[fact.tag for fact in case.facts],
+        similar=similar,
     )
 
 

@@ -9,6 +9,8 @@ from autodecision.schemas.steps import Nothing, Step
 
 class Reframing(Record):
     topic: str | None = None
+    suggested: bool = False
+    """A model worded the topic, and may have drawn on the documents."""
 
 
 class FramedDebate(Record):

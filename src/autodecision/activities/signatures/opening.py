@@ -12,6 +12,8 @@ class Asked(Record):
     """What was changed about the question at a gate."""
 
     question: str | None = None
+    suggested: bool = False
+    """A model worded the question, and may have drawn on the documents."""
     meanings: dict[str, str] = {}
 
 
@@ -49,6 +51,8 @@ class QueryOrder(Record):
 class QueriesWritten(Record):
     count: int
     revealed: list[str] = []
+    withheld: bool = False
+    """There are none, since all that were written would have given the question away."""
 
 
 class SearchOrder(Record):
@@ -81,6 +85,8 @@ class Settlement(Record):
     scope: str
     gathered: Gathered
     reworded: bool = False
+    offers_similar: bool = False
+    """A person is about to be asked, and may take earlier decisions in."""
     corrections: Corrections | None = None
     corrected_at: datetime | None = None
     searched_again: Gathered | None = None
@@ -91,6 +97,7 @@ class Settled(Record):
     seats: dict[str, str]
     """Persona names by id."""
     tags: list[str]
+    similar: list[str] = []
 
 
 SCOPE_QUESTION = Step("scope", "scope", Asked, Scoped)

@@ -1,5 +1,6 @@
 """All that a brief is assembled from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -9,6 +10,7 @@ from autodecision.schemas.brief import Circumstances, RunDigest
 from autodecision.schemas.brief.phrasebook import Phrasebook
 from autodecision.schemas.case import Case
 from autodecision.schemas.decision_model import ModelResult
+from autodecision.schemas.journal import TrackRecord
 from autodecision.schemas.loop.picture import Picture
 from autodecision.schemas.models import Model
 from autodecision.schemas.runs import RunConfig
@@ -25,6 +27,8 @@ class Dossier:
     quick_run: RunDigest | None
     written: datetime
     say: Phrasebook = field(default_factory=Phrasebook)
+    track_records: Mapping[str, TrackRecord] = field(default_factory=dict)
+    """By assumption."""
 
     @cached_property
     def question_tag(self) -> str:

@@ -63,6 +63,7 @@ def assumptions(dossier: Dossier) -> list[RankedAssumption]:
             fragility=key.test.fragility if key.test else None,
             boundary=word(key.test.boundary) if key.test else "",
             effects=list(key.effects),
+            track_record=dossier.track_records.get(key.assumption.assumption_id),
         )
         for key in key_assumptions(dossier.picture)
     ]

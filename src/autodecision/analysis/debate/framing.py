@@ -65,11 +65,13 @@ def framing_of(topic: str, reply: FramingReply, *, small: bool) -> DebateFraming
     )
 
 
-def research_angles(framing: DebateFraming, *, saw_documents: bool) -> dict[str, str]:
-    """A title that was written with documents in view goes out only in the topic's own words."""
+def research_angles(
+    framing: DebateFraming, own_words: str, *, saw_documents: bool
+) -> dict[str, str]:
+    """A title that was written with documents in view goes out only in the person's own words."""
     titles = {"a": framing.a.title, "b": framing.b.title}
     written = set(_WORD.findall(" ".join(titles.values()).casefold()))
-    if saw_documents and not written <= set(_WORD.findall(framing.topic.casefold())):
+    if saw_documents and not written <= set(_WORD.findall(own_words.casefold())):
         titles = _BLIND_ANGLES
     return {
         **{party: f"Evidence in favour of: {title}" for party, title in titles.items()},

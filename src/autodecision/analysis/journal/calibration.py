@@ -42,11 +42,18 @@ def calibration_of(entries: Sequence[JournalEntry], forecasts_made: int) -> Cali
     )
 
 
-def known_questions(entries: Sequence[JournalEntry], models: Sequence[Model]) -> QuestionSet:
+def known_questions(
+    entries: Sequence[JournalEntry], models: Sequence[Model], *, confidential: bool = False
+) -> QuestionSet:
     """Each holds only what was known when the forecast was made, and not its probability.
 
-    What was decided with local models alone is kept from hosted ones.
+    What was decided with local models alone is kept from hosted ones, and what is confidential
+    from a backtest that is not.
     """
+    secret = 0
+    if not confidential:
+        secret = sum(len(entry.scored) for entry in entries if entry.decision.confidential)
+        entries = [entry for entry in entries if not entry.decision.confidential]
     hosted = not all(model.is_local for model in models)
     withheld = sum(len(entry.scored) for entry in entries if hosted and entry.decision.local)
     entries = [entry for entry in entries if not (hosted and entry.decision.local)]
@@ -66,4 +73,5 @@ def known_questions(entries: Sequence[JournalEntry], models: Sequence[Model]) ->
     ]
     results = Counter(each.result for entry in entries for each in entry.forecasts)
     skipped = Counter({"void": results["void"], "kept from hosted models": withheld})
+    skipped["confidential"] = secret
     return QuestionSet(questions=questions, skipped=+skipped)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from autodecision.analysis.journal.words import same_claim
-from autodecision.schemas.journal import AssumptionRecord
+from autodecision.analysis.journal.words import same_claim, wording
+from autodecision.schemas.journal import AssumptionRecord, JournalAssumption
 
 _MOST_COMPARED = 20
 
@@ -36,6 +36,19 @@ def records_of(uses: Iterable[Use]) -> list[AssumptionRecord]:
         groups.setdefault(known_as[use.wording], {}).setdefault(use.entry, use)
     records = (_record(list(group.values())) for group in groups.values())
     return sorted(records, key=lambda each: (-each.used, -each.held - each.failed, each.statement))
+
+
+def record_of(assumption: JournalAssumption, uses: Iterable[Use]) -> AssumptionRecord | None:
+    """How it fared, under its own statement. None if it was never put to the test."""
+    own = wording(assumption.statement)
+    alike = {
+        use.entry: use
+        for use in uses
+        if use.wording == own or (use.id == assumption.id and same_claim(own, use.wording))
+    }
+    if not any(use.result in ("yes", "no") for use in alike.values()):
+        return None
+    return _record(list(alike.values())).model_copy(update={"statement": assumption.statement})
 
 
 def _record(uses: list[Use]) -> AssumptionRecord:

@@ -1,11 +1,13 @@
 """Past decisions and assumption records, worded as sources for a new run."""
 
+import hashlib
 from collections.abc import Sequence
 from datetime import datetime
 
 from autodecision.analysis.facts import source_of
 from autodecision.schemas.evidence import Fact, Source
 from autodecision.schemas.journal import AssumptionRecord, JournalEntry
+from autodecision.schemas.runs import RunConfig
 
 _MOST_RECORDS = 5
 _MOST_FORECASTS = 3
@@ -14,14 +16,25 @@ _LONGEST_PART = 300
 _RANK = 200
 
 
+def may_recall(config: RunConfig) -> bool:
+    """Whether the run is set to look for similar decisions: to take them, or to offer them."""
+    opening = config.terms.get("opening")
+    elicits = opening is not None and not opening["skip_elicit"]
+    offers = elicits and config.policy.contract.ask != "until-blocked"
+    return (config.recall or offers) and not config.policy.background
+
+
+def entry_hash(entry: str) -> str:
+    return hashlib.sha256(entry.encode()).hexdigest()[:16]
+
+
 def recalled(
     entries: Sequence[JournalEntry], records: Sequence[AssumptionRecord], now: datetime
 ) -> list[Source]:
-    """An assumption that was never put to the test has no record to show."""
-    tested = [each for each in records if each.held or each.failed][:_MOST_RECORDS]
+    tested = list(dict.fromkeys(map(_assumption, records)))[:_MOST_RECORDS]
     texts = [
-        *((f"Earlier decision {each.decision.run}", _decision(each)) for each in entries),
-        *(("Assumption library", _assumption(each)) for each in tested),
+        *((f"Earlier decision {each.decision.run}", retold(each)) for each in entries),
+        *(("Assumption library", each) for each in tested),
     ]
     return [source_of("journal", title, text, now) for title, text in texts]
 
@@ -30,7 +43,8 @@ def as_fact(source: Source) -> Fact:
     return Fact(claim=source.text, quotation=source.text, origin=source.origin, rank=_RANK)
 
 
-def _decision(entry: JournalEntry) -> str:
+def retold(entry: JournalEntry) -> str:
+    """The words that a run is given, and that a person is shown before taking them."""
     decision = entry.decision
     parts = [f"An earlier decision, of {decision.at:%Y-%m-%d}, asked {_quoted(decision.question)}."]
     if decision.recommendation:

@@ -37,6 +37,12 @@ def is_local(config: RunConfig) -> bool:
     return all(model.is_local for model in config.casting.everyone)
 
 
+def may_be_told(config: RunConfig, earlier: RunConfig | Decided) -> bool:
+    """Whether anything of the earlier run may enter this one."""
+    was_local = earlier.local if isinstance(earlier, Decided) else is_local(earlier)
+    return not earlier.confidential and (is_local(config) or not was_local)
+
+
 def decided(
     config: RunConfig, state: RunState, result: Concluded | None, *, correction: str | None = None
 ) -> Decided:
@@ -51,6 +57,7 @@ def decided(
         protocol=config.protocol,
         started=config.created,
         local=is_local(config),
+        confidential=config.confidential,
         **summary | _findings(result),
     )
 

@@ -18,7 +18,11 @@ class RunFlags:
     model: list[str] | None = None
     """PROVIDER:NAME. Given several times, seats are dealt among the models."""
     local: bool = False
-    """Use a model on this machine, installing one if need be."""
+    """Use a model on this machine, installing one if need be. No web search without --search."""
+    confidential: bool = False
+    """Give the run a neutral name, and keep its text from other runs, webhooks and web search."""
+    recall: bool = False
+    """Tell the models of similar earlier decisions and their outcomes. The brief quotes them."""
     context: Annotated[list[Path] | None, Parameter(consume_multiple=True)] = None
     """Documents to attach."""
     search: str | None = None

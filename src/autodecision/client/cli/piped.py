@@ -15,11 +15,20 @@ _SHAPE = 'Send one JSON object on stdin: {"question": "…", "context": "…", "
 
 
 async def settle_piped(
-    mode: str | None = None, *, wait: bool = False, model: Sequence[str] = (), local: bool = False
+    mode: str | None = None,
+    *,
+    wait: bool = False,
+    model: Sequence[str] = (),
+    local: bool = False,
+    confidential: bool = False,
 ) -> None:
     try:
         question = TribunalQuestion.model_validate_json(read_stdin())
     except ValidationError as error:
         raise BadInput(f"{describe(error)}. {_SHAPE}") from None
     client = Client(notify=tell)
-    print_json(await client.tribunal(question, mode=mode, wait=wait, model=model, local=local))
+    print_json(
+        await client.tribunal(
+            question, mode=mode, wait=wait, model=model, local=local, confidential=confidential
+        )
+    )

@@ -42,7 +42,8 @@ async def design(client: ClientCore, request: Backtest) -> Design:
     def with_questions(casting: Casting) -> Design:
         has_decisions = own is not None and any(each.decision for each in own.questions)
         models = forecasting_models(selection, casting, personas, has_decisions=has_decisions)
-        chosen = choose(own or known_questions(entries, models), selection, models)
+        known = own or known_questions(entries, models, confidential=request.confidential)
+        chosen = choose(known, selection, models)
         return replace(
             outline,
             phases=lambda _: _phases(selection, len(chosen.posed), len(seats)),

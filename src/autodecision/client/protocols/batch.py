@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from autodecision.analysis.names import check_name, slug
 from autodecision.client.core import ClientCore
 from autodecision.client.design import Design, prepare
+from autodecision.client.privacy import neutral_name
 from autodecision.client.protocols.run import shaping
 from autodecision.client.results import live_batch, note_batch
 from autodecision.client.shelf import Shelf
@@ -35,6 +36,7 @@ from autodecision.store.runs import RunFolder
 
 _MODES: dict[str, type[Quick]] = {"run": Decide, "full": Decide, "quick": Quick}
 _SHARED = {"model", "local", "search", "effort", "stopping", "template", "tilt"}
+_SHARED |= {"confidential", "recall"}
 _BETWEEN_ITEMS = re.compile(r"\s*[;|\n]\s*")
 _CALLS_OF_A_RUN, _CALLS_OF_A_QUICK_RUN = 25, 8
 # A row that needs a person gives its turn to the next, or a few such would hold up the batch.
@@ -80,6 +82,7 @@ async def design(client: ClientCore, request: Batch) -> Design:
         members={str(seat): member for seat, member in enumerate(pending, start=1)},
         member_policy={} if request.wait_at_gates else {"gate_timeout_seconds": _GATE_SECONDS},
         shelf=shelf,
+        recalls=True,
         on_start=lambda config: note_batch(client, request.file, config.name),
     )
 
@@ -120,9 +123,9 @@ class _Namer:
         fields = member.model_dump(mode="json", exclude={"context"}, exclude_defaults=True)
         asked = json.dumps(fields, sort_keys=True)
         digest = _digest(member.protocol, asked, *map(self._hash_of, member.context))
-        return member.model_copy(
-            update={"name": member.name or f"{slug(member.question)}-{digest}"}
-        )
+        telling = f"{slug(member.question)}-{digest}"
+        name = neutral_name(member.protocol, digest) if member.confidential else telling
+        return member.model_copy(update={"name": member.name or name})
 
 
 async def _is_done(client: ClientCore, name: str, member: Quick, shelf: Shelf) -> bool:

@@ -17,4 +17,5 @@ async def design(client: ClientCore, request: Challenge) -> Design:
         question=request.action,
         terms=ChallengeTerms(opening=opening),
         phases=lambda config: [*opening_phases(config, opening), attack],
+        recalls=True,
     )

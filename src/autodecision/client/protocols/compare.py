@@ -1,7 +1,9 @@
 """A comparison of two courses, or of two finished runs."""
 
+from autodecision.analysis.journal.recording import is_local
 from autodecision.client.core import ClientCore
 from autodecision.client.design import Design
+from autodecision.client.privacy import Privacy
 from autodecision.client.protocols.opening import opening_phases, opening_terms
 from autodecision.client.protocols.run import shaping
 from autodecision.client.results import finished_brief, recalled_in_private
@@ -9,6 +11,7 @@ from autodecision.errors import BadInput
 from autodecision.schemas.compare import COMPARED_BRIEF, Compare, CompareTerms
 from autodecision.schemas.loop.requests import QuickOnSharedEvidence
 from autodecision.schemas.requests import PlannedPhase
+from autodecision.schemas.runs import CONFIG
 
 _VERDICT = PlannedPhase(phase="compare", calls=1, role="writer", input_tokens=2500)
 
@@ -17,7 +20,7 @@ async def design(client: ClientCore, request: Compare) -> Design:
     if request.existing:
         return await _of_finished_runs(client, request)
     opening = opening_terms(client, request, skip_elicit=True, private=request.private)
-    shared = request.model_dump(include={"search", "template", "tilt", "effort"})
+    shared = request.model_dump(include={"local", "search", "template", "tilt", "effort"})
     members = {
         seat: QuickOnSharedEvidence(
             question=_asked(request, course), option=[course], ask="until-blocked", **shared
@@ -32,6 +35,7 @@ async def design(client: ClientCore, request: Compare) -> Design:
         config=shaping(client, request.template, request.tilt),
         members=members,
         member_config={seat: {"is_side": True} for seat in members},
+        recalls=True,
     )
 
 
@@ -40,6 +44,8 @@ async def _of_finished_runs(client: ClientCore, request: Compare) -> Design:
     second_folder, second = await finished_brief(client, request.second)
     if first.run == second.run:
         raise BadInput(f"Both sides are the run {first.run}.")
+    compared = [await each.load(CONFIG) for each in (first_folder, second_folder)]
+    local = [] if request.model or request.local else list(filter(is_local, compared))
     return Design(
         question=_asked(request, f"{first.run} vs {second.run}"),
         terms=CompareTerms(opening=None),
@@ -48,7 +54,9 @@ async def _of_finished_runs(client: ClientCore, request: Compare) -> Design:
             COMPARED_BRIEF.at(side=seat).path: brief.model_dump_json().encode()
             for seat, brief in (("a", first), ("b", second))
         },
+        config={"casting": local[0].casting} if local else {},
         searches=False,
+        inherited=Privacy.of(*compared),
         private_runs=[
             each.name for each in (first_folder, second_folder) if await recalled_in_private(each)
         ],

@@ -47,4 +47,5 @@ async def design(client: ClientCore, request: Debate) -> Design:
         phases=phases,
         on_start=lambda config: expect_handover(client.settings.home, config),
         documents=documents,
+        recalls=True,
     )

@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from autodecision.analysis.parts import expected_parts
 from autodecision.client.core import ClientCore
+from autodecision.client.privacy import Privacy
 from autodecision.errors import BadInput
 from autodecision.schemas.base import describe
 from autodecision.schemas.case import QUERIES_BY_EFFORT, OpeningTerms
@@ -14,7 +15,7 @@ from autodecision.schemas.runs import RunConfig
 
 
 def opening_terms(client: ClientCore, request: Request, **terms: Any) -> OpeningTerms:
-    searches = (request.search or client.settings.search) != "none"
+    searches = Privacy().passed_to(request).search_for(request, client.settings) != "none"
     try:
         return OpeningTerms(**{"searches": searches} | terms)
     except ValidationError as error:

@@ -27,4 +27,5 @@ async def design(client: ClientCore, request: Quick) -> Design:
         terms=QuickTerms(opening=opening),
         phases=lambda config: [*framing_phases(config, opening), *QUICK_PHASES],
         config=shaping(client, request.template, request.tilt) | {"personas": [ANALYST]},
+        recalls=True,
     )

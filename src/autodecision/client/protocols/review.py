@@ -1,5 +1,6 @@
 from autodecision.client.core import ClientCore
 from autodecision.client.design import Design
+from autodecision.client.privacy import Privacy
 from autodecision.schemas.requests import PlannedPhase
 from autodecision.schemas.review import REVIEWED, Review, ReviewedEntry
 from autodecision.schemas.steps import Nothing
@@ -10,14 +11,15 @@ _READING = PlannedPhase(
 
 
 async def design(client: ClientCore, request: Review) -> Design:
-    run = request.entry.decision.run
+    decision = request.entry.decision
     return Design(
-        question=f"What does the outcome of {run} settle?",
-        name=f"review {run}",
+        question=f"What does the outcome of {decision.run} settle?",
+        name=f"review {decision.run}",
         terms=Nothing(),
         phases=lambda _: [_READING],
         policy={"announce": False},
         files={REVIEWED.path: ReviewedEntry(entry=request.entry).model_dump_json().encode()},
         searches=False,
         only_role="extractor",
+        inherited=Privacy(local=decision.local, confidential=decision.confidential),
     )

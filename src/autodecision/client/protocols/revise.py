@@ -8,6 +8,7 @@ from autodecision.analysis.revision.restart import carried_slate, change_in, res
 from autodecision.client.autonomy import contract_for
 from autodecision.client.core import ClientCore
 from autodecision.client.design import Design
+from autodecision.client.privacy import Privacy
 from autodecision.client.protocols.opening import opening_phases
 from autodecision.client.protocols.quick import QUICK_PHASES
 from autodecision.client.protocols.run import HYPOTHESIZING, loop_phases
@@ -15,15 +16,16 @@ from autodecision.client.results import finished_brief, recalled_in_private
 from autodecision.errors import BadInput
 from autodecision.schemas.amounts import amount
 from autodecision.schemas.brief import Brief
-from autodecision.schemas.case import CASE, OpeningTerms
+from autodecision.schemas.case import CASE, OWN_QUESTION, Case, OpeningTerms, Scope
 from autodecision.schemas.contract import ContractLayer
 from autodecision.schemas.loop.hypotheses import Slate
 from autodecision.schemas.loop.requests import LoopTerms
 from autodecision.schemas.requests import PlannedPhase
 from autodecision.schemas.revise import EARLIER_BRIEF, EARLIER_HYPOTHESES, Revise, RevisionTerms
-from autodecision.schemas.runs import CONFIG, RunConfig
+from autodecision.schemas.runs import CONFIG, STATE, RunConfig
 from autodecision.store.inheritance import inheritance
 from autodecision.store.picture import load_picture
+from autodecision.store.runs import RunFolder
 
 _SET_TO = " is set to "
 _LONGEST_TITLE = 2000
@@ -37,6 +39,10 @@ async def design(client: ClientCore, request: Revise) -> Design:
     slate = carried_slate(picture.iterations[0].slate, picture.slate)
     pins, stated = _read_pins(brief, request.pins)
     change, changes = change_in(request), _listed(request, parent, stated)
+    inherited = Privacy.of(parent)
+    search = inherited.passed_to(request).allowed_search(parent.search)
+    if search != parent.search and change and not request.search:
+        client.notify(f"{parent.name} searched with {parent.search}. This run keeps off the web.")
     terms = RevisionTerms(
         opening=OpeningTerms(
             inherits=True,
@@ -52,7 +58,7 @@ async def design(client: ClientCore, request: Revise) -> Design:
         # A change in words is drafted anew, and earlier pins reach that draft as facts.
         pins=parent.terms.get("pins", {}) | pins if pins or not change else {},
         has_documents=bool(request.context),
-        searches=(request.search or parent.search) != "none",
+        searches=(request.search or search) != "none",
         incumbent=_incumbent(brief, slate),
         changes=changes,
     )
@@ -62,6 +68,7 @@ async def design(client: ClientCore, request: Revise) -> Design:
     files = await inheritance(folder, case.model_copy(update={"facts": facts})) | {
         EARLIER_BRIEF.path: brief.model_dump_json().encode(),
         EARLIER_HYPOTHESES.path: slate.model_dump_json(indent=2).encode(),
+        OWN_QUESTION.path: (await _own_question(folder, parent, case)).model_dump_json().encode(),
     }
     config: dict[str, Any] = {
         "parent": parent.name,
@@ -74,8 +81,8 @@ async def design(client: ClientCore, request: Revise) -> Design:
     if not recast:
         config["casting"] = parent.casting
     # The model service's own search may be out of another model's reach.
-    if not (request.search or (recast and parent.search == "anthropic")):
-        config["search"] = parent.search
+    if not (request.search or (recast and search == "anthropic")):
+        config["search"] = search
     asked = ContractLayer(
         effort=request.effort or parent.policy.contract.effort,
         stopping=request.stopping or parent.policy.contract.stopping,
@@ -90,8 +97,17 @@ async def design(client: ClientCore, request: Revise) -> Design:
         policy={"contract": contract_for(client.settings, asked)},
         files=files,
         searches="search" not in config,
+        inherited=inherited,
         private_runs=[parent.name] if await recalled_in_private(folder) else [],
     )
+
+
+async def _own_question(folder: RunFolder, parent: RunConfig, case: Case) -> Scope:
+    """The case's question, unless a model worded it with documents in view."""
+    decisions = (await folder.load(STATE)).course.decisions
+    by_model = parent.attachments and any(d.kind == d.option == "reword" for d in decisions)
+    own = Scope(question=parent.question if by_model else case.question)
+    return await folder.find(OWN_QUESTION) or own
 
 
 def _read_pins(

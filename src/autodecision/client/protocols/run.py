@@ -29,6 +29,7 @@ async def design(client: ClientCore, request: Decide) -> Design:
         phases=phases,
         config=shaping(client, request.template, request.tilt)
         | {"personas": council(client, request)},
+        recalls=True,
     )
 
 

@@ -29,12 +29,18 @@ async def ask_tribunal(
     wait: bool,
     model: Sequence[str],
     local: bool,
+    confidential: bool,
 ) -> TribunalVerdict:
     docket = _docket(question, mode, wait=wait)
     entry = None
     if docket.sits or wait:
         request = HearingRequest(
-            name=docket.run, docket=docket, wait=wait, model=list(model), local=local
+            name=docket.run,
+            docket=docket,
+            wait=wait,
+            model=list(model),
+            local=local,
+            confidential=confidential,
         )
         try:
             entry = await _hear(client, request)
@@ -53,7 +59,7 @@ def _docket(question: TribunalQuestion, mode: TribunalMode, *, wait: bool) -> Do
 
         docket = screened(docket)
     if mode == "off":
-        docket = docket.model_copy(update={"obstacle": "The tribunal is off."})
+        docket = docket.model_copy(update={"obstacle": "The tribunal is off.", "context": ""})
     return docket.model_copy(update={"run": f"tribunal-{mark}"}) if docket.sits or wait else docket
 
 

@@ -9,6 +9,7 @@ from autodecision.schemas.runs import Casting
 from autodecision.settings import Settings
 
 FOLDER = "folder:"
+WEB_SERVICES = ("anthropic", "tavily", "searxng", "ddgs")
 TAVILY_KEY = "TAVILY_API_KEY"
 
 

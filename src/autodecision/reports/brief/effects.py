@@ -93,6 +93,14 @@ def complete_effects_map(brief: Brief) -> Section:
 
 def key_assumptions(brief: Brief) -> Section:
     relied_on = set(brief.recommendation.depends_on)
+    shown = {
+        rank: each
+        for rank, each in enumerate(brief.assumptions, start=1)
+        if rank <= _ASSUMPTIONS_SHOWN
+        or each.sensitivity
+        or each.track_record
+        or each.assumption_id in relied_on
+    }
     rows = [
         [
             str(rank),
@@ -101,11 +109,16 @@ def key_assumptions(brief: Brief) -> Section:
             str(len(each.effects)),
             each.fragility or brief.say("Not tested"),
         ]
-        for rank, each in enumerate(brief.assumptions, start=1)
-        if rank <= _ASSUMPTIONS_SHOWN or each.sensitivity or each.assumption_id in relied_on
+        for rank, each in shown.items()
     ]
     columns = ["Rank", "Assumption", "Sensitivity", "Effects Impacted", "Fragility"]
     blocks: list[Block] = [Grid(columns, rows)]
+    fared = "Assumption {rank} in earlier decisions: used {used}, held {held}, failed {failed}."
+    blocks += [
+        Prose(brief.say(fared, rank=rank, **dict(each.track_record)))
+        for rank, each in shown.items()
+        if each.track_record
+    ]
     if more := len(brief.assumptions) - len(rows):
         blocks.append(
             Prose(brief.say(f"{more} more, on which fewer effects rest, are in brief.json."))

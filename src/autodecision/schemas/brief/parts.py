@@ -5,6 +5,7 @@ from typing import Literal
 
 from autodecision.schemas.base import Record
 from autodecision.schemas.gates import Decision
+from autodecision.schemas.journal import TrackRecord
 from autodecision.schemas.loop.effects import Placing
 from autodecision.schemas.loop.ending import Ending
 from autodecision.schemas.loop.hypotheses import Assumption, Hypothesis
@@ -52,6 +53,7 @@ class RankedAssumption(Assumption):
     boundary: str = ""
     effects: list[str] = []
     """The keys of the effects that rest on it."""
+    track_record: TrackRecord | None = None
 
 
 class Boundary(Record):

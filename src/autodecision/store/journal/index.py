@@ -9,7 +9,7 @@ from typing import Any
 
 from autodecision.analysis.journal.library import Use
 from autodecision.analysis.journal.words import search_terms, wording
-from autodecision.schemas.journal import AnyEvent, Decided, Resolved
+from autodecision.schemas.journal import AnyEvent, Decided, JournalAssumption, Resolved
 from autodecision.schemas.runs import RunState
 
 _PATIENCE_SECONDS = 2
@@ -127,9 +127,9 @@ class Index:
         return dict(self._db.execute(query, [with_local]))
 
     def uses(
-        self, like: Collection[Decided] | None = None, *, with_local: bool = True
+        self, like: Collection[JournalAssumption] | None = None, *, with_local: bool = True
     ) -> list[Use]:
-        """The oldest first. With `like`, only of what those decisions may also have assumed."""
+        """The oldest first. With `like`, only of what may be one of those assumptions."""
         query = """
             SELECT entry, run, id, statement, wording, (
                 SELECT result FROM events WHERE entry = decisions.entry AND subject = uses.id
@@ -138,9 +138,8 @@ class Index:
         """
         values: list[object] = [with_local]
         if like is not None:
-            own = [each for decision in like for each in decision.assumptions]
             query += f" AND (id IN {_GIVEN} OR wording IN {_GIVEN})"
-            values += [_given(e.id for e in own), _given(wording(e.statement) for e in own)]
+            values += [_given(e.id for e in like), _given(wording(e.statement) for e in like)]
         return list(map(Use._make, self._db.execute(f"{query} ORDER BY at, entry, id", values)))
 
     def has_resolutions(self) -> bool:
@@ -172,11 +171,13 @@ class Index:
         number = self._db.execute(
             "INSERT INTO decisions VALUES (NULL,?,?,?,?,?,?,?)", (*row, event.local)
         ).lastrowid
+        # What a confidential decision assumed or asked cannot be found, since it is not here.
+        assumed = [] if event.confidential else event.assumptions
         self._db.executemany(
             "INSERT INTO uses VALUES (?,?,?,?)",
-            [(number, e.id, e.statement, wording(e.statement)) for e in event.assumptions],
+            [(number, e.id, e.statement, wording(e.statement)) for e in assumed],
         )
-        if event.protocol not in _NOT_RECALLED:
+        if event.protocol not in _NOT_RECALLED and not event.confidential:
             texts = (event.question, " ".join(event.hypotheses.values()))
             self._db.execute(
                 "INSERT INTO terms (rowid, question, options) VALUES (?,?,?)",

@@ -1,11 +1,18 @@
 """The questions that are put to the journal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
 
 from autodecision.analysis.journal.entries import due_by, entries_of
-from autodecision.analysis.journal.library import records_of
-from autodecision.schemas.journal import AssumptionRecord, DueItem, JournalEntry
+from autodecision.analysis.journal.library import record_of, records_of
+from autodecision.analysis.journal.recall import entry_hash
+from autodecision.schemas.journal import (
+    AssumptionRecord,
+    DueItem,
+    JournalAssumption,
+    JournalEntry,
+    SimilarDecisions,
+)
 from autodecision.store.journal.cache import IndexedEvents
 from autodecision.store.journal.index import Index
 
@@ -35,6 +42,26 @@ class Journal(IndexedEvents):
             return records_of(index.uses())
 
         return await self.consult(ask)
+
+    async def records(
+        self, assumptions: Sequence[JournalAssumption], *, with_local: bool
+    ) -> list[AssumptionRecord | None]:
+        """How each of these fared, if it was ever put to the test."""
+
+        async def ask(index: Index) -> list[AssumptionRecord | None]:
+            uses = index.uses(assumptions, with_local=with_local) if index.has_resolutions() else []
+            return [record_of(each, uses) for each in assumptions]
+
+        return await self.consult(ask)
+
+    async def on_offer(self, similar: SimilarDecisions) -> dict[str, JournalEntry]:
+        """By label, less those that have left the journal since."""
+        labels = {hashed: label for label, hashed in similar.by_label.items()}
+        entries = await self._entries(
+            lambda index: [each for each in index.newest(None) if entry_hash(each) in labels]
+        )
+        found = {labels[entry_hash(each.decision.entry)]: each for each in entries}
+        return {label: found[label] for label in similar.by_label if label in found}
 
     async def _entries(self, pick: Callable[[Index], list[str]]) -> list[JournalEntry]:
         return await self.consult(lambda index: self.load(index, pick(index)))

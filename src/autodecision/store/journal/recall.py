@@ -3,9 +3,8 @@
 import asyncio
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from autodecision.analysis.journal.library import records_of
 from autodecision.analysis.journal.words import in_latin_script, related
 from autodecision.errors import DamagedFile, ServiceUnavailable
 from autodecision.providers.embedding.files import (
@@ -14,7 +13,7 @@ from autodecision.providers.embedding.files import (
     is_installed,
     load_encoder,
 )
-from autodecision.schemas.journal import AssumptionRecord, JournalEntry
+from autodecision.schemas.journal import JournalEntry
 from autodecision.store.journal.index import Index
 from autodecision.store.journal.reading import Journal
 
@@ -27,12 +26,6 @@ _EMBEDDED_AT_ONCE = 10
 _BATCHES_AT_A_TIME = 50
 
 
-class Recollection(NamedTuple):
-    entries: list[JournalEntry]
-    records: list[AssumptionRecord]
-    """Of the assumptions that those decisions rested on."""
-
-
 class Memory:
     def __init__(self, journal: Journal, model: Path | None) -> None:
         """`model` is the folder for the sentence model. With None, only words are gone by."""
@@ -42,24 +35,18 @@ class Memory:
         self._preparing: asyncio.Task[None] | None = None
         self._behind = False
 
-    async def recall(self, question: str, *, with_local: bool = True) -> Recollection:
+    async def recall(self, question: str, *, with_local: bool = True) -> list[JournalEntry]:
         """The most similar decisions, the best first."""
 
-        async def ask(index: Index) -> Recollection:
+        async def ask(index: Index) -> list[JournalEntry]:
             best = await self._similar(index, question, with_local=with_local)
             loaded = await self._journal.load(index, list(best))
             found = {each.decision.entry: each for each in loaded}
-            entries = [
+            return [
                 found[key]
                 for key, near in best.items()
                 if key in found and (near or related(question, found[key].decision.question))
             ]
-            if not entries or not index.has_resolutions():
-                return Recollection(entries, [])
-            decisions = [each.decision for each in entries]
-            records = records_of(index.uses(decisions, with_local=with_local))
-            runs = {each.run for each in decisions}
-            return Recollection(entries, [each for each in records if runs.intersection(each.runs)])
 
         return await self._journal.consult(ask)
 

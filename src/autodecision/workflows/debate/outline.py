@@ -63,7 +63,9 @@ class DebateWorkflow(RunWorkflow):
                 topic = (
                     Text.model_validate(decision.data).text if own else self._framed.better_topic
                 )
-                await together(self._frame(topic), opening.reword(topic))
+                await together(
+                    self._frame(topic, suggested=not own), opening.reword(topic, suggested=not own)
+                )
         calls = len(PARTIES) * (1 + QUERIES_BY_EFFORT[self.contract.effort])
         if terms.opening.searches and await goes_on(
             self, "research", "Let each party search", calls
@@ -71,9 +73,10 @@ class DebateWorkflow(RunWorkflow):
             await opening.research_for(self._framed.angles)
         await opening.settle()
 
-    async def _frame(self, topic: str | None = None) -> None:
+    async def _frame(self, topic: str | None = None, *, suggested: bool = False) -> None:
         seat = "again" if topic else ""
-        self._framed = await self.steps.run(FRAME_DEBATE, Reframing(topic=topic), seat=seat)
+        reframing = Reframing(topic=topic, suggested=suggested)
+        self._framed = await self.steps.run(FRAME_DEBATE, reframing, seat=seat)
 
     async def _round(self, step: Step[Nothing, Nothing], action: str, *parties: Party) -> None:
         if not await goes_on(self, step.phase, action, len(parties)):

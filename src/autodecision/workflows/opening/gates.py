@@ -6,6 +6,7 @@ from autodecision.schemas.gates import Gate, Option
 from autodecision.workflows.engine.gates import STOP
 
 _STOP = Option(id=STOP, label="Stop here, keeping what was paid for")
+_SKIP_SEARCH = Option(id="skip", label="Send nothing, and go on without a search")
 _LONGEST_REASON = 200
 
 
@@ -38,10 +39,24 @@ def queries_gate(key: str, queries: list[str], most: int) -> Gate:
         options=[
             Option(id="send", label="Send them as they are"),
             Option(id="rewrite", label=own, takes="text"),
-            Option(id="skip", label="Send nothing, and go on without a search"),
+            _SKIP_SEARCH,
             _STOP,
         ],
         cheapest="skip",
+        reversible=False,
+    )
+
+
+def no_queries_gate(key: str, most: int) -> Gate:
+    own = f"Send your own queries: up to {most}, parted by semicolons or lines"
+    return Gate(
+        id=f"queries-{key}",
+        kind="queries",
+        question="The model wrote no search query that keeps the question and its figures to"
+        " itself. Send queries of your own? Sending cannot be undone.",
+        options=[Option(id="rewrite", label=own, takes="text"), _SKIP_SEARCH, _STOP],
+        cheapest="skip",
+        unattended="skip",
         reversible=False,
     )
 
@@ -65,6 +80,7 @@ def no_evidence_gate(key: str, failure: str | None, cost: str) -> Gate:
 
 def elicit_gate(settled: Settled) -> Gate:
     facts = "1 fact" if len(settled.tags) == 1 else f"{len(settled.tags)} facts"
+    or_recall = ", or take in the similar decisions that `inbox` shows" if settled.similar else ""
     return Gate(
         id="elicit",
         kind="elicit",
@@ -74,7 +90,7 @@ def elicit_gate(settled: Settled) -> Gate:
             Option(id="accept", label="Start the council with them as they are"),
             Option(
                 id="correct",
-                label="Change facts, options, meanings or personas, then start"
+                label=f"Change facts, options, meanings or personas{or_recall}, then start"
                 " (a changed meaning searches again)",
                 takes="corrections",
             ),
@@ -85,4 +101,5 @@ def elicit_gate(settled: Settled) -> Gate:
         detail_file=REVIEW_PAGE,
         personas=list(settled.seats),
         facts=settled.tags,
+        similar=settled.similar,
     )

@@ -30,8 +30,7 @@ async def open_case(run: RunWorkflow, terms: OpeningTerms) -> Settled:
     opening = Opening(run, terms)
     await opening.scope()
     await opening.ground()
-    settled = await opening.settle()
-    return settled if terms.skip_elicit else await opening.elicit(settled)
+    return await (opening.settle() if terms.skip_elicit else opening.elicit())
 
 
 class Opening:
@@ -59,10 +58,10 @@ class Opening:
         if decision.option != "keep":
             own = decision.option == "rewrite"
             question = Text.model_validate(decision.data).text if own else self._scoped.rewording
-            await self.reword(question)
+            await self.reword(question, suggested=not own)
 
-    async def reword(self, question: str) -> None:
-        self._asked = Asked(question=question)
+    async def reword(self, question: str, *, suggested: bool) -> None:
+        self._asked = Asked(question=question, suggested=suggested)
         await self._scope_as_asked()
 
     async def ground(self) -> None:
@@ -93,13 +92,18 @@ class Opening:
         """Give the facts their tags and write the case."""
         return await self._run.steps.run(SETTLE_CASE, self._settlement())
 
-    async def elicit(self, settled: Settled) -> Settled:
+    async def elicit(self) -> Settled:
+        """Settle the case, and again with a person's corrections."""
+        offer = {"offers_similar": self._run.contract.ask != "until-blocked"}
+        settled = await self._run.steps.run(
+            SETTLE_CASE, self._settlement().model_copy(update=offer)
+        )
         decision = await self._run.gates.ask(elicit_gate(settled))
         if decision.option == "accept":
             return settled
         corrections, searched_again = Corrections.model_validate(decision.data), None
         if corrections.meanings:
-            self._asked = Asked(question=self._asked.question, meanings=corrections.meanings)
+            self._asked = self._asked.model_copy(update={"meanings": corrections.meanings})
             await self._scope_as_asked()
             await self._research.approve()
             await self._research.search()

@@ -14,7 +14,7 @@ from autodecision.schemas.gates import Text
 from autodecision.schemas.steps import place_of
 from autodecision.workflows.engine.concurrency import together
 from autodecision.workflows.engine.run import RunWorkflow
-from autodecision.workflows.opening.gates import queries_gate
+from autodecision.workflows.opening.gates import no_queries_gate, queries_gate
 
 MOST_QUERIES = max(QUERIES_BY_EFFORT.values())
 
@@ -48,9 +48,12 @@ class Research:
         self._written = await self._run.steps.run(WRITE_QUERIES, order, seat=self._key, title=title)
 
     async def approve(self) -> None:
-        if not self._written.revealed:
+        if self._written.withheld:
+            gate = no_queries_gate(self._key, MOST_QUERIES)
+        elif self._written.revealed:
+            gate = queries_gate(self._key, self._written.revealed, MOST_QUERIES)
+        else:
             return
-        gate = queries_gate(self._key, self._written.revealed, MOST_QUERIES)
         decision = await self._run.gates.ask(gate)
         if decision.option == "send":
             return

@@ -18,9 +18,10 @@ async def inbox(*, json: Json = False) -> None:
     Example: `autodecision inbox`
     """
     from autodecision.client.api import Client
-    from autodecision.client.cli.asking import describe_gate
+    from autodecision.client.cli.asking import describe_gate, describe_offer
 
-    runs = await Client(notify=tell).inbox()
+    client = Client(notify=tell)
+    runs = await client.inbox()
     if json:
         print_json(runs)
         return
@@ -28,6 +29,9 @@ async def inbox(*, json: Json = False) -> None:
         assert run.gate
         say(f"{run.name} ({run.gate.kind}, since {run.updated.astimezone():%Y-%m-%d %H:%M})")
         say(f"{describe_gate(run.gate)}\n")
+        if similar := await client.similar_decisions(run.name):
+            say(describe_offer(similar))
+            say(f"To take one: autodecision answer {run.name} correct --recall LABEL\n")
     tell("To answer: autodecision answer RUN OPTION" if runs else "No run is waiting.")
 
 
@@ -41,6 +45,7 @@ async def answer(
     fact: list[str] | None = None,
     pin: list[str] | None = None,
     remove_persona: list[str] | None = None,
+    recall: list[str] | None = None,
     file: Path | None = None,
     gate_id: Annotated[str | None, Parameter(name="--gate")] = None,
     by: str | None = None,
@@ -66,6 +71,8 @@ async def answer(
         A course of action that must be examined, at elicit.
     remove_persona
         The id of a persona to remove, at elicit.
+    recall
+        The label of a similar decision to take in, at elicit. `inbox` shows them.
     file
         The answer as JSON: {"option": …, "data": {…}}.
     gate_id
@@ -79,6 +86,7 @@ async def answer(
     client, saved = Client(notify=tell), _read_answer(file) if file else {}
     flags = {"text": text, "max_cost": max_cost, "facts": fact, "options": pin}
     flags["removed_personas"] = remove_persona
+    flags["recall"] = recall and [label.upper() for label in recall]
     data = (saved.get("data") or {}) | {key: v for key, v in flags.items() if v is not None}
     state, option = await client.get(run), option or saved.get("option")
     gate_id, by = gate_id or saved.get("gate_id"), by or saved.get("by")

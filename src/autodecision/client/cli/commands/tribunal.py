@@ -25,6 +25,7 @@ async def settle(
     wait: bool = False,
     model: Models = None,
     local: bool = False,
+    confidential: bool = False,
     json: Json = True,
 ) -> None:
     """Settle a yes/no question that follows from rules or facts. Prints one JSON verdict.
@@ -35,8 +36,9 @@ async def settle(
     Args:
         wait: Put a defer in the inbox, and print the person's answer.
         local: Use a model on this machine, installing one if need be.
+        confidential: Keep the question out of the webhook's text.
     """
-    await settle_piped(mode, wait=wait, model=model or (), local=local)
+    await settle_piped(mode, wait=wait, model=model or (), local=local, confidential=confidential)
 
 
 @tribunal.command
