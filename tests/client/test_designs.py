@@ -15,7 +15,7 @@ from autodecision.schemas.backtest import Backtest
 from autodecision.schemas.batch import Batch
 from autodecision.schemas.compare import Compare
 from autodecision.schemas.consensus import Consensus
-from autodecision.schemas.loop.requests import Quick
+from autodecision.schemas.loop.requests import Decide, Quick
 from autodecision.schemas.review import Review
 from autodecision.schemas.tribunal import Docket, HearingRequest
 from tests.support.environment import TEST_KEY
@@ -82,10 +82,13 @@ async def test_only_a_run_that_recalls_fetches_the_sentence_model(client, tmp_pa
     await client.start(HearingRequest(docket=DOCKET))
     await client.start(Review(entry=await client.review("cut")))
     await client.start(Consensus(brief=written(tmp_path / "brief.md", "Which queue do we use?")))
-    assert client._prepare_memory.await_count == 0
     await client.start(Quick(question="Hire?"))
-    await client.start(Batch(file=written(tmp_path / "q.txt", "Lease?")))
-    assert client._prepare_memory.await_count == 2
+    await client.start(Decide(question="Hire?", ask="until-blocked"))
+    assert client._prepare_memory.await_count == 0
+    await client.start(Decide(question="Hire?"))
+    await client.start(Quick(question="Hire?", recall=True))
+    await client.start(Batch(file=written(tmp_path / "q.txt", "Lease?"), recall=True))
+    assert client._prepare_memory.await_count == 3
 
 
 def known_question(tmp_path, **more):

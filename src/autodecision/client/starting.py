@@ -25,6 +25,7 @@ class Starting(ClientCore):
 
     async def start(self, request: Request) -> Run:
         """Start a run and return at once. The same name with the same request gives that run."""
+        from autodecision.analysis.journal.recall import may_recall
         from autodecision.client.design import prepare
 
         prepared = await prepare(self, request)
@@ -33,7 +34,7 @@ class Starting(ClientCore):
                 tokens = prepared.config.policy.limit.unpriced_tokens
                 self.notify(f"The price of {model.id} is unknown; the limit is {tokens:,} tokens.")
         await self._temporal(prepared.config)
-        if _recalls(prepared.config):
+        if may_recall(prepared.config):
             await self._prepare_memory()
         config = await self._claim(prepared.config, named=prepared.named)
         folder = RunFolder(self._store, config.name)
@@ -141,10 +142,3 @@ class Starting(ClientCore):
             except RPCError as error:
                 if error.status != RPCStatusCode.NOT_FOUND:
                     raise
-
-
-def _recalls(config: RunConfig) -> bool:
-    """The journal is read where a case is opened anew, which a batch leaves to its rows."""
-    opening = config.terms.get("opening")
-    opens_case = config.protocol == "batch" or (opening is not None and not opening["inherits"])
-    return opens_case and not config.policy.background
