@@ -6,6 +6,7 @@ import json
 import pytest
 
 from autodecision.errors import BadInput
+from autodecision.schemas.compare import Compare
 from autodecision.schemas.loop.requests import Decide, Quick
 from tests.support.environment import eventually
 from tests.support.http_server import HttpResponse, HttpServer
@@ -114,6 +115,22 @@ def test_recall_takes_what_may_be_told_without_asking(world):
     assert tags(world, name) == ["J1", "J2"]
     assert OUTCOME in everything
     assert "Ingrid" not in everything and "Leeds" not in everything
+
+
+def test_publish_warns_of_what_was_taken_in(world, monkeypatch):
+    monkeypatch.setenv("GITHUB_TOKEN", "never-sent")
+
+    def warnings(request):
+        name = world.finish(request).name
+        return name, world.client.publish(name, "gist", agree=lambda _: False).warnings
+
+    plain, none = warnings(Quick(question=QUESTION))
+    told, quoting = warnings(Quick(question=QUESTION, recall=True))
+    assert none == []
+    assert quoting == ["DECISION-BRIEF.md quotes earlier decisions and their outcomes."]
+    compared, both = warnings(Compare(first=plain, second=told, existing=True, confidential=True))
+    assert both[0] == f"{compared} is confidential."
+    assert "earlier decisions" in both[1]
 
 
 def test_otherwise_a_run_gets_only_counts_of_its_own_assumptions(world):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from autodecision.analysis.clipping import one_line
 from autodecision.client.rendering import SUMMARY, Rendering
+from autodecision.client.results import was_told_of_others
 from autodecision.errors import BadInput, DamagedFile, PublishFailed
 from autodecision.schemas.runs import CONFIG
 
@@ -44,6 +45,8 @@ class Publishing(Rendering):
         target = open_target(to, dest, recipients=recipients, public=public)
         parcel = await self._parcel(folder, summary=summary)
         warnings = await _warnings(folder, parcel) if to != "local" else []
+        if to != "local":
+            warnings += await _privacy_warnings(folder, parcel)
         if target.takes_attachments:
             pdf = await self.render(folder.name, "pdf", summary=summary)
             parcel = replace(parcel, attachments={pdf.filename: pdf.content})
@@ -94,3 +97,13 @@ async def _warnings(folder: "RunFolder", parcel: "Parcel") -> list[str]:
     if re.search(r"\[D\d+\b", parcel.markdown):
         return [f"{parcel.filename} quotes attached documents{': ' * bool(names)}{names}."]
     return [f"{parcel.filename} may repeat what attached documents say: {names}."] if names else []
+
+
+async def _privacy_warnings(folder: "RunFolder", parcel: "Parcel") -> list[str]:
+    warnings = []
+    if (await folder.load(CONFIG)).confidential:
+        warnings.append(f"{folder.name} is confidential.")
+    if await was_told_of_others(folder):
+        tells = "quotes" if re.search(r"\[J\d+\b", parcel.markdown) else "may repeat"
+        warnings.append(f"{parcel.filename} {tells} earlier decisions and their outcomes.")
+    return warnings
