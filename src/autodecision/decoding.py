@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 import stat
+import sys
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -26,11 +27,27 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 
+_ASCII_NAMES = sys.getfilesystemencoding() == "ascii"
+
+
+def system_text(text: str) -> str:
+    """A file's name or an argument as the system takes it: in UTF-8, under an ASCII locale."""
+    return os.fsdecode(text.encode(errors="surrogateescape")) if _ASCII_NAMES else text
+
+
+def system_path(path: str | Path) -> Path:
+    return Path(system_text(str(path)))
+
+
+def from_system(text: str) -> str:
+    """The reverse of `system_text`."""
+    return text.encode(errors="surrogateescape").decode(errors="replace") if _ASCII_NAMES else text
+
 
 def check_file(path: Path, limit: int = MAX_FILE_BYTES) -> None:
     """Refuse what is missing or too large, and a device or a pipe, which may never end."""
     with _refusing_os_errors(path):
-        status = os.stat(path)
+        status = os.stat(system_path(path))
     if not stat.S_ISREG(status.st_mode):
         raise BadInput(f"{path} is not a file.")
     if status.st_size > limit:
@@ -41,7 +58,7 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     """A user's file, or a one-line refusal."""
     check_file(path, limit)
     with _refusing_os_errors(path):
-        return Path(path).read_bytes()
+        return system_path(path).read_bytes()
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:

@@ -1,4 +1,4 @@
-"""Structured logs on stderr, and the removal of keys from any text that leaves the process."""
+"""Structured logs on stderr, and the removal of keys and control codes from text that leaves."""
 
 import logging
 import os
@@ -6,8 +6,15 @@ import re
 import sys
 from functools import cache
 
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+"""What would command a terminal: every control character but the tab and the line feed."""
+
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|WEBHOOK|CUSTOM_HEADERS")
 _SHORTEST_SECRET = 8
+
+
+def printable(text: object) -> str:
+    return CONTROL.sub("", str(text))
 
 
 def redact(text: str) -> str:
@@ -53,7 +60,8 @@ def configure_logs(*, as_json: bool = False, level: int = logging.INFO) -> None:
     def render_safely(logger: object, method: str, event: structlog.typing.EventDict) -> str:
         line = str(render(logger, method, event))
         # Only failures quote the outside world, and scanning every line would slow a busy worker.
-        return line if method in ("debug", "info") else redact(line)
+        line = line if method in ("debug", "info") else redact(line)
+        return CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
 
     structlog.configure(
         processors=[*annotate, render_safely],
@@ -69,5 +77,6 @@ def configure_logs(*, as_json: bool = False, level: int = logging.INFO) -> None:
         )
     )
     logging.basicConfig(handlers=[handler], level=max(level, logging.WARNING), force=True)
+    logging.captureWarnings(True)
     # A failed step logs one line of its own; the SDK would add a traceback for each try.
     logging.getLogger("temporalio.activity").setLevel(logging.ERROR)

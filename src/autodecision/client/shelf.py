@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from autodecision.decoding import system_path
 from autodecision.errors import BadInput
 from autodecision.schemas.documents import Document
 
@@ -45,7 +46,7 @@ class Shelf:
         if len(paths) > MAX_DOCUMENTS:
             raise BadInput(f"{len(paths)} documents are over the limit of {MAX_DOCUMENTS}.")
         # Unlike `Path.resolve`, this leaves a loop of links for the reader to refuse.
-        wanted = {os.path.realpath(path): path for path in paths}
+        wanted = {os.path.realpath(system_path(path)): path for path in paths}
         if new := {place: path for place, path in wanted.items() if place not in self._held}:
             documents = await asyncio.to_thread(read_documents, list(new.values()))
             self._held |= zip(new, map(self.take, documents), strict=True)

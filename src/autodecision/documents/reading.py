@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from autodecision.decoding import check_file, decode, read_bytes
+from autodecision.decoding import check_file, decode, from_system, read_bytes, system_path
 from autodecision.documents.contents import Contents
 from autodecision.documents.json_data import read_json
 from autodecision.documents.limits import MAX_DOCUMENTS, check_unpacked
@@ -46,7 +46,7 @@ def read_documents(paths: Sequence[Path]) -> list[Document]:
     for path in paths:
         check_file(path)
     documents, size = [], 0
-    for path in {path.resolve(): path for path in paths}.values():
+    for path in {system_path(path).resolve(): path for path in paths}.values():
         documents.append(read_document(path))
         size += sum(len(passage.text) for passage in documents[-1].passages)
         check_unpacked(size, f"With {path}, the text of the documents")
@@ -54,7 +54,7 @@ def read_documents(paths: Sequence[Path]) -> list[Document]:
 
 
 def read_document(path: Path) -> Document:
-    data, file = read_bytes(path), str(path).encode(errors="replace").decode()
+    data, file = read_bytes(path), from_system(str(path)).encode(errors="replace").decode()
     if not data:
         raise BadInput(f"{file} is empty.")
     kind = _kind(path, data)

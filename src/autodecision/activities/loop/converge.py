@@ -7,6 +7,7 @@ from autodecision.activities.signatures.loop import CONVERGE, TAKE_STOCK, Judgin
 from autodecision.analysis.council.judge import judge, verdict
 from autodecision.analysis.council.slate import next_slate
 from autodecision.analysis.council.summary import MOST_TOKENS, summary
+from autodecision.reports.convergence import convergence_markdown
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, NEXT_HYPOTHESES
 from autodecision.schemas.loop.judge import (
     CONVERGENCE_LOG,
@@ -52,7 +53,7 @@ async def _score(step: StepContext, picture: Picture, one_planned: bool) -> Verd
     told = summary(picture, _SMALL_MODEL_SUMMARY if small else MOST_TOKENS)
     log = [] if single_pass else [*Picture(picture.iterations[:-1]).scores, score]
     at = {"iteration": slate.iteration}
-    await folder.write(CONVERGENCE_SUMMARY.format(**at), told)
+    await folder.write(CONVERGENCE_SUMMARY.format(**at), convergence_markdown(told))
     await folder.save(NEXT_HYPOTHESES.at(**at), next_slate(slate, picture.pools[-1], told))
     await folder.write(CONVERGENCE_LOG, f"[{','.join(s.model_dump_json(indent=2) for s in log)}]")
     await settle_model(step, list(slate.by_id))

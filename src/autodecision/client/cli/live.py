@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from itertools import groupby
 from typing import TYPE_CHECKING, Protocol
 
-from autodecision.client.cli.output import printable, tell
+from autodecision.client.cli.output import tell
+from autodecision.logs import printable
 from autodecision.schemas.runs import Progress, StepProgress
 
 if TYPE_CHECKING:

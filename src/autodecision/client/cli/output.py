@@ -1,7 +1,6 @@
 """What commands print. Results go to stdout, all else to stderr, and text stays text."""
 
 import json
-import re
 import signal
 import sys
 from collections.abc import Iterable, Sequence
@@ -9,13 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from autodecision.errors import BadInput
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
-
-def printable(text: object) -> str:
-    """`text` without the control characters that would command a terminal."""
-    return _CONTROL.sub("", str(text))
+from autodecision.logs import printable
 
 
 def say(text: object = "") -> None:

@@ -3,7 +3,8 @@
 import sys
 
 from autodecision.client.cli.flags import Json
-from autodecision.client.cli.output import print_json, printable, say, tell
+from autodecision.client.cli.output import print_json, say, tell
+from autodecision.logs import printable
 
 
 async def show(run: str, /, *, json: Json = False) -> None:
