@@ -63,7 +63,7 @@ def test_nothing_is_written_through_a_link_or_over_a_file(tmp_path):
     (project := tmp_path / "project").joinpath("PRODUCT.md").symlink_to(tmp_path / "elsewhere.md")
     with pytest.raises(BadInput, match="leads out"):
         save_result(project, result(), "product")
-    with pytest.raises(BadInput, match="not overwritten"):
+    with pytest.raises(BadInput, match="--force"):
         copy_out(project, {"DECISION.md": "new", "log.md": "new"})
     assert (tmp_path / "elsewhere.md").read_text() == (project / "log.md").read_text() == "mine"
 

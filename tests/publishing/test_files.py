@@ -8,10 +8,12 @@ import pytest
 
 from autodecision import Client
 from autodecision.client.service.programs import Program, provide_program
-from autodecision.errors import BadInput, PublishFailed
+from autodecision.errors import BadInput, FileInTheWay, PublishFailed
 from autodecision.publishing.files import MailDraft
 from autodecision.publishing.parcel import Parcel
 from autodecision.schemas.publishing import Publication
+from autodecision.store.folder import FolderStore
+from autodecision.store.runs import RunFolder
 from tests.publishing.conftest import BRIEF
 from tests.support.environment import CACHE
 
@@ -25,14 +27,16 @@ async def test_a_folder_gets_one_copy_however_often_it_is_published(stored_run, 
 
 
 @pytest.mark.parametrize(
-    "title", ["Go?\r\nBcc: a@example.com", "=?utf-8?q?x=0ABcc:_a@b.c?=", "¿Sí?"]
+    "title", ["Go?\r\nBcc: a@example.com", "=?utf-8?q?x=0ABcc:_a@b.c?=", "¿Sí?", "\x1b[2J\x9bGo?"]
 )
 async def test_a_draft_has_its_attachment_and_no_header_from_the_text(title):
     parcel = Parcel("r", title, "B.md", BRIEF, {"B.pdf": b"%PDF-1"})
     plan = Publication(run="r", target="email", destination="", title="", files=[])
-    result = await MailDraft(".", ["me@example.com"]).deliver(parcel, None, plan)
+    run = RunFolder(FolderStore(Path("store")), "r")
+    result = await MailDraft(".", ["me@example.com"]).deliver(parcel, run, plan)
     draft = email.message_from_bytes(Path(result.url).read_bytes(), policy=email.policy.default)
     assert set(draft) == {"Subject", "To", "X-Unsent", "MIME-Version", "Content-Type"}
+    assert draft["Subject"].isprintable()
     assert "Option: a | b; Value: $5" in draft.get_body().get_content()
     [pdf] = draft.iter_attachments()
     assert (pdf.get_content_type(), pdf.get_content()) == ("application/pdf", b"%PDF-1")
@@ -69,3 +73,10 @@ def test_rclone_copies_to_a_remote_and_its_errors_are_shown(stored_run, tmp_path
         asyncio.run(Client().publish("prices", "drive", f"mine:{tmp_path}/drive"))
     assert sorted(os.listdir(tmp_path / "drive/prices")) == ["RESULT.md", "RESULT.pdf"]
     assert (tmp_path / "drive/prices/RESULT.md").read_text() == BRIEF
+
+    (edited := tmp_path / "drive/prices/RESULT.md").write_text("mine")
+    with pytest.raises(FileInTheWay):
+        asyncio.run(Client().publish("prices", "drive", f"mine:{tmp_path}/drive"))
+    assert edited.read_text() == "mine"
+    asyncio.run(Client().publish("prices", "drive", f"mine:{tmp_path}/drive", force=True))
+    assert edited.read_text() == BRIEF

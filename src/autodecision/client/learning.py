@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from autodecision.client.reviewing import Reviewing
-from autodecision.errors import BadInput, not_one_of
+from autodecision.decoding import system_path
+from autodecision.errors import not_one_of
 from autodecision.schemas.runs import Run, Status
 
 if TYPE_CHECKING:
@@ -61,20 +62,30 @@ class Learning(Reviewing):
 
         return to_html(calibration_edition(report))
 
-    async def export_archive(self, path: str | Path, *, overwrite: bool = False) -> "Transfer":
+    async def save_calibration_page(
+        self, report: "Calibration", path: str | Path, *, force: bool = False
+    ) -> None:
+        """Write that page. Without `force`, it replaces only an earlier one that is unedited."""
+        from autodecision.publishing.outputs import WRITTEN, Outputs
+
+        page = {Path(path).expanduser(): self.calibration_page(report).encode()}
+        await Outputs(self._store, f"{WRITTEN}/calibration").write(page, force=force)
+
+    async def export_archive(self, path: str | Path, *, force: bool = False) -> "Transfer":
         """Write the runs, the journal and the tribunal's log to one zip file."""
+        from autodecision.publishing.outputs import check_free
         from autodecision.store.archive.writing import write_archive
 
-        target = Path(path).expanduser().absolute()
-        if target.exists() and not overwrite:
-            raise BadInput(f"{target} exists. Choose another name, or add --overwrite.")
+        target = system_path(path).expanduser().absolute()
+        # Not even an earlier archive is replaced: it may hold runs that were deleted since.
+        check_free(target, force=force)
         return await write_archive(self._journal(), target)
 
     async def import_archive(self, path: str | Path, *, skip_taken: bool = False) -> "Transfer":
         """Add what an archive holds and the store lacks."""
         from autodecision.store.archive.restoring import restore_archive
 
-        source = Path(path).expanduser().absolute()
+        source = system_path(path).expanduser().absolute()
         added = await restore_archive(self._journal(), source, skip_taken=skip_taken)
         await self.runs(limit=1)  # The index is built now, and not by the next command.
         return added

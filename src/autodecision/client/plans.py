@@ -7,6 +7,7 @@ from pathlib import Path
 
 from autodecision.errors import BadInput
 from autodecision.prompts.library import is_file_name, load_record
+from autodecision.publishing.outputs import write_files
 from autodecision.schemas.loop.requests import Plan
 
 _HEADER = "# Edit as you like, then start it with: autodecision run --plan THIS_FILE\n"
@@ -18,7 +19,7 @@ def read_plan(path: Path) -> Plan:
     return _with_paths(plan, lambda each: path.parent / each.expanduser())
 
 
-def write_plan(plan: Plan, path: Path, *, overwrite: bool) -> None:
+def write_plan(plan: Plan, path: Path, *, force: bool) -> None:
     import yaml
 
     if path.suffix.lower() == ".toml":
@@ -33,13 +34,7 @@ def write_plan(plan: Plan, path: Path, *, overwrite: bool) -> None:
         text = json.dumps(fields, indent=2, ensure_ascii=False) + "\n"
     else:
         text = _HEADER + yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=100)
-    try:
-        with path.open("w" if overwrite else "x", encoding="utf-8") as file:
-            file.write(text)
-    except FileExistsError:
-        raise BadInput(f"{path} exists. Give another --out, or add --overwrite.") from None
-    except OSError as error:
-        raise BadInput(f"{path} cannot be written: {error.strerror}.") from None
+    write_files({path: text.encode()}, force=force)
 
 
 def _without_recall(plan: Plan, path: Path) -> Plan:

@@ -1,5 +1,6 @@
 """Sending a run's document elsewhere."""
 
+import hashlib
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -31,18 +32,20 @@ class Publishing(Rendering):
         recipients: Sequence[str] = (),
         public: bool = False,
         summary: bool = False,
+        force: bool = False,
         agree: Callable[["Publication"], bool] = lambda _: True,
     ) -> "Publication":
         """Send a run's document to a target. Repeating the call posts nothing twice.
 
         `summary` sends the one-pager instead. A target that takes files also gets a PDF.
+        `force` lets it replace files that are not this run's own unedited output.
         `agree` sees what would go where before anything leaves this machine, and may stop it.
         """
         from autodecision.publishing.targets import open_target
         from autodecision.schemas.publishing import Publication
 
         folder = await self._folder(run)
-        target = open_target(to, dest, recipients=recipients, public=public)
+        target = open_target(to, dest, recipients=recipients, public=public, force=force)
         parcel = await self._parcel(folder, summary=summary)
         warnings = await _warnings(folder, parcel) if to != "local" else []
         if to != "local":
@@ -85,8 +88,10 @@ class Publishing(Rendering):
         locks = self.settings.home / "locks"
         self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         locks.mkdir(exist_ok=True)
+        # A lock's file outlives its run, whose name is made of the question's words.
+        name = hashlib.sha256(run.encode()).hexdigest()[:16]
         try:
-            with FileLock(locks / f"publish-{run}.lock", timeout=0):
+            with FileLock(locks / f"publish-{name}.lock", timeout=0):
                 yield
         except Timeout:
             raise PublishFailed(f"Another command is publishing {run}. Wait for it.") from None

@@ -1,12 +1,14 @@
 """A run's document in other formats."""
 
 import asyncio
+import os
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, get_args
 
 from autodecision.client.checking import Checking
 from autodecision.client.reporting import Reporting
-from autodecision.errors import BadInput, DamagedFile, not_one_of
+from autodecision.decoding import from_system, system_path
+from autodecision.errors import DamagedFile, FileInTheWay, not_one_of
 from autodecision.schemas.runs import STATE
 
 if TYPE_CHECKING:
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 
 SUMMARY = "SUMMARY"
 _SO_FAR = "PICTURE-SO-FAR"
+_OPENED = "opened"
+"""Holds the copies that are made only for the browser."""
 
 
 class Rendering(Reporting, Checking):
@@ -37,27 +41,40 @@ class Rendering(Reporting, Checking):
         return await asyncio.to_thread(render, manuscript, to)
 
     async def render_to_file(
-        self, run: str, to: "FormatName", out: str | Path | None = None
+        self, run: str, to: "FormatName", out: str | Path | None = None, *, force: bool = False
     ) -> "RenderedFile":
-        """Render into the run's folder, or to `out`: a file, or a folder that exists."""
+        """Render into the run's folder, or to `out`: a file, or a folder that exists.
+
+        Without `force`, raises `FileInTheWay` for any file but this run's own unedited output.
+        """
         from autodecision.schemas.rendering import RenderedFile
 
         folder = await self._folder(run)
         rendered = await self.render(folder.name, to)
         if out is None:
-            path, warnings = folder.location(rendered.filename), await _keep(folder, rendered)
+            path, warnings = await _write_in_run(folder, rendered, force=force)
         else:
-            path, warnings = _write(Path(out), rendered), rendered.warnings
-        return RenderedFile(run=folder.name, to=to, path=path, warnings=warnings)
+            path, warnings = await _write_out(folder, rendered, Path(out), force=force)
+        return RenderedFile(run=folder.name, to=to, path=from_system(path), warnings=warnings)
 
     async def render_for_browser(self, run: str) -> "RenderedFile":
         """The HTML as a file on this machine, even where the store is a bucket."""
-        page = await self.render_to_file(run, "html")
-        if Path(page.path).is_file():
-            return page
-        self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        copy = self.settings.home / "opened" / f"{page.run}.html"
-        return await self.render_to_file(page.run, "html", copy)
+        from autodecision.schemas.rendering import RenderedFile
+
+        folder = await self._folder(run)
+        page = await self.render(folder.name, "html")
+        try:
+            path, _ = await _write_in_run(folder, page, force=False)
+        except FileInTheWay:
+            await folder.write(f"{_OPENED}/{page.filename}", page.content)
+            path = folder.location(f"{_OPENED}/{page.filename}")
+        if not system_path(path).is_file():
+            self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            copy = self.settings.home / _OPENED / f"{folder.name}.html"
+            path, _ = await _write_out(folder, page, copy, force=True)
+        return RenderedFile(
+            run=folder.name, to="html", path=from_system(path), warnings=page.warnings
+        )
 
     async def _manuscript(self, folder: "RunFolder") -> "Manuscript":
         from autodecision.reports.brief.document import markdown_files
@@ -80,23 +97,36 @@ class Rendering(Reporting, Checking):
         return Manuscript(folder.name, stem, markdown, report, case.facts if case else ())
 
 
-async def _keep(folder: "RunFolder", rendered: "Rendered") -> list[str]:
-    """Write into the run's folder, but never over its own document. Gives the warnings."""
-    name, state = rendered.filename, await folder.find(STATE)
-    is_own = name.endswith(".md") and (state is None or state.document == name)
-    if not is_own or (stored := await folder.read_text(name)) is None:
-        await folder.write(name, rendered.content)
-    elif stored != rendered.content.decode():
-        return [f"{name} differs from the run's data, and stays as it is. For a fresh one: --out."]
-    return rendered.warnings
+async def _write_in_run(
+    folder: "RunFolder", rendered: "Rendered", *, force: bool
+) -> tuple[str, list[str]]:
+    """Returns the file's place, and the warnings."""
+    from autodecision.publishing.outputs import Outputs, in_the_way
+
+    name, outputs = rendered.filename, Outputs.of(folder)
+    path, found = folder.location(name), await folder.store.get(folder.key(name))
+    state = await folder.find(STATE)
+    if found and not force and name.endswith(".md") and (state is None or state.document == name):
+        kept = f"{name} differs from the run's data, and stays as it is. For a fresh one: --out."
+        return path, rendered.warnings if found == rendered.content else [kept]
+    if not (force or await outputs.may_replace(found, rendered.content)):
+        raise in_the_way(path)
+    await outputs.remember([rendered.content])
+    await folder.write(name, rendered.content)
+    return path, rendered.warnings
 
 
-def _write(out: Path, rendered: "Rendered") -> str:
-    path = out.expanduser().absolute()
-    try:
-        path = path / rendered.filename if path.is_dir() else path
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(rendered.content)
-    except OSError as error:
-        raise BadInput(f"{path} cannot be written: {error.strerror}.") from None
-    return str(path)
+async def _write_out(
+    folder: "RunFolder", rendered: "Rendered", out: Path, *, force: bool
+) -> tuple[str, list[str]]:
+    from autodecision.publishing.outputs import Outputs
+
+    out, outputs = out.expanduser().absolute(), Outputs.of(folder)
+    if not os.path.isdir(system_path(out)):
+        await outputs.write({out: rendered.content}, force=force)
+        return str(out), rendered.warnings
+    usual = out / rendered.filename
+    named = usual.with_stem(f"{usual.stem}-{folder.name}")
+    path = await outputs.write_either(usual, named, rendered.content, force=force)
+    taken = [f"The name {usual.name} was taken, so this one is {named.name}."]
+    return str(path), rendered.warnings + (taken if path == named else [])

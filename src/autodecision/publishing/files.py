@@ -6,40 +6,52 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from email.message import EmailMessage
 from email.policy import SMTP
 from pathlib import Path
 
-from autodecision.errors import BadInput, PublishFailed
-from autodecision.logs import redact
+from autodecision.decoding import system_text
+from autodecision.errors import BadInput, FileInTheWay, PublishFailed
+from autodecision.logs import printable, redact
+from autodecision.publishing.outputs import Outputs, in_the_way, write_files
 from autodecision.publishing.parcel import Parcel, arrived
 from autodecision.reports.blocks import parse_blocks, plain_text
 from autodecision.schemas.publishing import Publication
-from autodecision.store.files import write_whole
 from autodecision.store.runs import RunFolder
 
 _ADDRESS = re.compile(r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII)
 _REMOTE = re.compile(r"\w[\w .+@-]*:[^\0]*")
+_NO_SUCH_FOLDER = 3
+"""One of rclone's exit codes."""
 
 
 class Folder:
     outward, takes_attachments = False, True
 
-    def __init__(self, path: str) -> None:
-        self._path = Path(path).expanduser().absolute()
+    def __init__(self, path: str, *, force: bool = False) -> None:
+        self._path, self._force = Path(path).expanduser().absolute(), force
         self.destination = str(self._path)
 
     async def deliver(self, parcel: Parcel, folder: RunFolder, plan: Publication) -> Publication:
-        _write(self._path / parcel.run, parcel.files)
+        files = {self._path / parcel.run / name: content for name, content in parcel.files.items()}
+        await self._write(folder, files)
         return arrived(plan, self._path / parcel.run)
+
+    async def _write(self, run: RunFolder, files: Mapping[Path, bytes]) -> None:
+        try:
+            await Outputs.of(run).write(files, force=self._force)
+        except FileInTheWay:
+            raise
+        except BadInput as error:
+            raise PublishFailed(str(error)) from None
 
 
 class MailDraft(Folder):
     """A draft that a mail program opens. Nothing is sent."""
 
-    def __init__(self, path: str, recipients: Sequence[str]) -> None:
-        super().__init__(path)
+    def __init__(self, path: str, recipients: Sequence[str], *, force: bool = False) -> None:
+        super().__init__(path, force=force)
         for address in recipients:
             if not _ADDRESS.fullmatch(address):
                 raise BadInput(f"{address!r} is not a mail address such as name@example.com.")
@@ -48,16 +60,16 @@ class MailDraft(Folder):
     async def deliver(self, parcel: Parcel, folder: RunFolder, plan: Publication) -> Publication:
         message = EmailMessage(SMTP)
         # An encoded word in the title would be decoded, and could hold a line break.
-        message["Subject"] = " ".join(parcel.title.split()).replace("=?", "= ?")
+        message["Subject"] = " ".join(printable(parcel.title).split()).replace("=?", "= ?")
         if self._recipients:
             message["To"] = ", ".join(self._recipients)
         message["X-Unsent"] = "1"
-        message.set_content(plain_text(parse_blocks(parcel.markdown)))
+        message.set_content(printable(plain_text(parse_blocks(parcel.markdown))))
         for name, content in parcel.attachments.items():
             main, sub = (mimetypes.guess_type(name)[0] or "application/octet-stream").split("/")
             message.add_attachment(content, maintype=main, subtype=sub, filename=name)
         name = f"{parcel.run}-{Path(parcel.filename).stem.lower()}.eml"
-        _write(self._path, {name: message.as_bytes()})
+        await self._write(folder, {self._path / name: message.as_bytes()})
         return arrived(plan, self._path / name)
 
 
@@ -66,32 +78,41 @@ class Drive:
 
     outward, takes_attachments = True, True
 
-    def __init__(self, remote: str) -> None:
+    def __init__(self, remote: str, *, force: bool = False) -> None:
         if not _REMOTE.fullmatch(remote):
             raise BadInput("Name an rclone remote and a folder, as in --dest gdrive:Decisions.")
         if not (program := shutil.which("rclone")):
             raise BadInput("rclone is not on PATH. Install it, then add a remote: rclone config")
-        self._program, self.destination = program, remote
+        self._program, self.destination, self._force = program, remote, force
 
     async def deliver(self, parcel: Parcel, folder: RunFolder, plan: Publication) -> Publication:
         joint = "" if self.destination.endswith((":", "/")) else "/"
         remote = f"{self.destination}{joint}{parcel.run}"
+        outputs = Outputs.of(folder)
+        if not self._force:
+            for name, found in (await self._fetch(remote, parcel.files)).items():
+                if not await outputs.may_replace(found, parcel.files[name]):
+                    raise in_the_way(f"{remote}/{name}")
+        # First, since a copy that fails may have got part of the way.
+        await outputs.remember(parcel.files.values())
         with tempfile.TemporaryDirectory() as staged:
-            _write(Path(staged), parcel.files)
-            command = [self._program, "copy", "--checksum", "--ask-password=false", staged, remote]
-            copied = await asyncio.to_thread(
-                subprocess.run, command, stdin=subprocess.DEVNULL, capture_output=True
-            )
-        if copied.returncode:
-            said = copied.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise PublishFailed(redact(f"rclone could not copy to {remote}: {said}"))
+            write_files({Path(staged, name): content for name, content in parcel.files.items()})
+            await self._copy(remote, "--checksum", staged, remote)
         return arrived(plan, remote)
 
+    async def _fetch(self, remote: str, names: Collection[str]) -> dict[str, bytes]:
+        """Those of the files that the remote already holds."""
+        with tempfile.TemporaryDirectory() as fetched:
+            wanted = [f"--include=/{name}" for name in names]
+            await self._copy(remote, *wanted, remote, fetched, fine=_NO_SUCH_FOLDER)
+            paths = (Path(fetched, name) for name in names)
+            return {path.name: path.read_bytes() for path in paths if path.is_file()}
 
-def _write(folder: Path, files: Mapping[str, bytes]) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, content in files.items():
-            write_whole(folder / name, content)
-    except OSError as error:
-        raise PublishFailed(f"{folder} cannot be written: {error.strerror}.") from None
+    async def _copy(self, remote: str, *arguments: str, fine: int = 0) -> None:
+        command = [self._program, "copy", "--ask-password=false", *map(system_text, arguments)]
+        copied = await asyncio.to_thread(
+            subprocess.run, command, stdin=subprocess.DEVNULL, capture_output=True
+        )
+        if copied.returncode not in (0, fine):
+            said = copied.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise PublishFailed(redact(f"rclone could not copy to {remote}: {said}"))

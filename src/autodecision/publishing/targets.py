@@ -13,7 +13,12 @@ from autodecision.schemas.publishing import TargetName
 
 
 def open_target(
-    name: str, dest: str | None = None, *, recipients: Sequence[str] = (), public: bool = False
+    name: str,
+    dest: str | None = None,
+    *,
+    recipients: Sequence[str] = (),
+    public: bool = False,
+    force: bool = False,
 ) -> Target:
     if name not in get_args(TargetName):
         raise not_one_of("target", name, get_args(TargetName))
@@ -23,11 +28,11 @@ def open_target(
         raise BadInput("--recipient is for --to email.")
     match name:
         case "local":
-            return Folder(dest or ".")
+            return Folder(dest or ".", force=force)
         case "email":
-            return MailDraft(dest or ".", recipients)
+            return MailDraft(dest or ".", recipients, force=force)
         case "drive":
-            return Drive(dest or "")
+            return Drive(dest or "", force=force)
         case "slack":
             return Slack(dest or "")
         case "notion":

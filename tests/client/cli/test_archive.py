@@ -38,7 +38,11 @@ def test_an_import_restores_all_and_changes_nothing_the_second_time(
     monkeypatch.setenv("AUTODECISION_HOME", str(tmp_path / "home"))
     assert restored == views()
     assert restored[1]["overall"]["n"] == 1
-    assert "--overwrite" in command("export", archive, expect=1).err
+    assert "--force" in command("export", archive, expect=1).err
+    for flag in ("--force", "--overwrite"):
+        archive.write_text("mine")
+        command("export", archive, flag)
+        assert zipfile.is_zipfile(archive)
 
 
 def test_another_run_of_the_same_name_is_never_mixed_in(archive, command, tmp_path):

@@ -13,7 +13,9 @@ def test_a_saved_plan_starts_a_run_from_anywhere(world, command, monkeypatch):
     words += ["--persona", "pessimist", "--persona", "CFO: A long runway", "--context", notes]
     command(*words, "--iterations", "2", "--out", "plans/p.yaml")
     assert "question: ¿Subir precios?" in Path("plans/p.yaml").read_text(encoding="utf-8")
-    assert "exists" in command(*words, "--out", "plans/p.yaml", expect=1).err
+    assert "--force" in command(*words, "--out", "plans/p.yaml", expect=1).err
+    command(*words, "--out", "plans/p.yaml", "--force")
+    assert "iterations" not in Path("plans/p.yaml").read_text(encoding="utf-8")
     assert world.server.calls == []
 
     monkeypatch.chdir("plans")

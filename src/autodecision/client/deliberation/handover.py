@@ -7,6 +7,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from autodecision.client.deliberation.saving import copy_out, save_result
+from autodecision.decoding import from_system, system_path
 from autodecision.schemas.consensus import BRIEF_COPY, DECISION_MARKDOWN, TURN_LOG, ConsensusTerms
 from autodecision.schemas.debate import DEBATE_RESULT, DebateTerms
 from autodecision.schemas.handover import HANDOVER, Handover
@@ -35,23 +36,24 @@ async def hand_over(folder: RunFolder, home: Path) -> Path | None:
             return write()
 
     path = await asyncio.to_thread(alone)
-    return path if await folder.create(HANDOVER, Handover(path=str(path))) else None
+    return path if await folder.create(HANDOVER, Handover(path=from_system(str(path)))) else None
 
 
 def _mark(home: Path, config: RunConfig) -> Path:
     # Outside the store and any archive. The seed tells the run from another of its name.
-    return home / "handovers" / f"{config.name}.{config.seed}"
+    return system_path(home / "handovers" / f"{config.name}.{config.seed}")
 
 
 async def _writer(folder: RunFolder, config: RunConfig) -> Callable[[], Path] | None:
     if config.protocol == "debate":
-        project = Path(DebateTerms.model_validate(config.terms).save_folder)
+        project = system_path(DebateTerms.model_validate(config.terms).save_folder)
         result = await folder.load(DEBATE_RESULT)
         kind = result.binding.kind if result.binding else "technical"
         return lambda: save_result(project, result, kind)
-    if not (out := ConsensusTerms.model_validate(config.terms).out):
+    terms = ConsensusTerms.model_validate(config.terms)
+    if not (out := terms.out):
         return None
     turns = [path for path in await folder.paths("turns") if path.endswith(".md")]
     paths = [DECISION_MARKDOWN, BRIEF_COPY, TURN_LOG, *turns]
     files = {path: await folder.read_text(path) or "" for path in paths}
-    return lambda: copy_out(Path(out), files)
+    return lambda: copy_out(Path(out), files, force=terms.force)

@@ -1,4 +1,4 @@
-"""Writing a result into the user's folders. Nothing that is there is ever overwritten."""
+"""Writing a result into the user's folders. A debate's is only ever added to what is there."""
 
 import re
 from collections.abc import Mapping
@@ -6,7 +6,9 @@ from pathlib import Path
 
 from autodecision.decoding import read_text
 from autodecision.errors import BadInput
+from autodecision.publishing.outputs import write_files
 from autodecision.reports.debate.document import saved_entry
+from autodecision.schemas.consensus import BRIEF_COPY
 from autodecision.schemas.debate import SAVED_IN, DebateResult, DecisionKind
 
 _ADR = re.compile(r"ADR-(\d+).*\.md", re.IGNORECASE)
@@ -27,16 +29,19 @@ def save_result(project: Path, result: DebateResult, kind: DecisionKind) -> Path
     return path
 
 
-def copy_out(folder: Path, files: Mapping[str, str]) -> Path:
-    for name, text in files.items():
-        if (folder / name).exists() and read_text(folder / name) != text:
-            raise BadInput(f"{folder / name} exists, and is not overwritten.")
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        if not (folder / name).exists():
-            with (folder / name).open("xb") as file:
-                file.write(text.encode())
+def copy_out(folder: Path, files: Mapping[str, str], *, force: bool = False) -> Path:
+    # The person's own brief often lies there, perhaps in another encoding than its copy.
+    kept = [BRIEF_COPY] if holds_brief(folder, files.get(BRIEF_COPY)) else []
+    new = {folder / name: text.encode() for name, text in files.items() if name not in kept}
+    write_files(new, force=force)
     return folder
+
+
+def holds_brief(folder: Path, brief: str | None) -> bool:
+    try:
+        return read_text(folder / BRIEF_COPY) == brief
+    except BadInput:
+        return False
 
 
 def _write_adr(project: Path, result: DebateResult, mark: str) -> Path:
@@ -53,8 +58,7 @@ def _write_adr(project: Path, result: DebateResult, mark: str) -> Path:
     last = max(records, key=records.__getitem__, default=None)
     name = f"ADR-{records[last] + 1 if last else 1:03}"
     path = _inside(project, (last.parent if last else project) / f"{name}.md")
-    with path.open("xb") as file:
-        file.write(f"{saved_entry(result, name)}\n{mark}".encode())
+    write_files({path: f"{saved_entry(result, name)}\n{mark}".encode()})
     return path
 
 

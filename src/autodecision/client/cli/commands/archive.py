@@ -2,7 +2,9 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
 
 from autodecision.client.cli.flags import Json
 from autodecision.client.cli.output import print_json, say, tell
@@ -12,7 +14,11 @@ if TYPE_CHECKING:
 
 
 async def export(
-    file: Path | None = None, /, *, overwrite: bool = False, json: Json = False
+    file: Path | None = None,
+    /,
+    *,
+    force: Annotated[bool, Parameter(alias="--overwrite")] = False,
+    json: Json = False,
 ) -> None:
     """Write the runs, the journal and the tribunal's log to one zip file.
 
@@ -22,13 +28,13 @@ async def export(
     ----------
     file
         By default autodecision-DATE.zip in this folder.
-    overwrite
+    force
         Replace the file if it exists.
     """
     from autodecision.client.api import Client
 
     path = file or f"autodecision-{datetime.now().astimezone():%Y-%m-%d}.zip"
-    written = await Client(notify=tell).export_archive(path, overwrite=overwrite)
+    written = await Client(notify=tell).export_archive(path, force=force)
     print_json(written) if json else say(f"Wrote {_counts(written)} to {written.path}")
 
 

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from autodecision.client.cli.flags import Json
 from autodecision.client.cli.output import print_json, print_table, say, tell
-from autodecision.errors import BadInput
 
 if TYPE_CHECKING:
     from autodecision.schemas.journal import Calibration
@@ -14,7 +13,7 @@ if TYPE_CHECKING:
 _WIDTH = 50
 
 
-async def calibration(*, html: Path | None = None, json: Json = False) -> None:
+async def calibration(*, html: Path | None = None, force: bool = False, json: Json = False) -> None:
     """Score the settled forecasts: overall, by persona and by model.
 
     Example: `autodecision calibration --html calibration.html`
@@ -23,16 +22,15 @@ async def calibration(*, html: Path | None = None, json: Json = False) -> None:
     ----------
     html
         Also write the report to this file, as a page with charts.
+    force
+        Replace that file even if it is not an unedited page of this command.
     """
     from autodecision.client.api import Client
 
     client = Client(notify=tell)
     report = await client.calibration()
     if html:
-        try:
-            html.write_text(client.calibration_page(report), encoding="utf-8")
-        except OSError as error:
-            raise BadInput(f"{html} cannot be written: {error.strerror}.") from None
+        await client.save_calibration_page(report, html, force=force)
     if json:
         print_json(report)
         return

@@ -15,6 +15,7 @@ from autodecision.client.cli.flags import Json, RunFlags
 from autodecision.client.cli.launch import checked, launch
 from autodecision.client.cli.output import interactive, print_json, prompt, say, tell
 from autodecision.errors import BadInput
+from autodecision.publishing.outputs import check_free
 from autodecision.schemas.loop.requests import Plan
 
 Documents = Annotated[
@@ -46,7 +47,7 @@ async def plan(
     tilt: Tilt = None,
     iterations: int | None = None,
     out: Path | None = None,
-    overwrite: bool = False,
+    force: Annotated[bool, Parameter(alias="--overwrite")] = False,
     dry_run: bool = False,
     json: Json = False,
 ) -> int:
@@ -62,7 +63,7 @@ async def plan(
         How many to plan, from 1 to 5.
     out
         Where to save it. By default a YAML file here, named after the question.
-    overwrite
+    force
         Replace the file if it exists.
     dry_run
         Print the phases, calls and cost of the planned run, and save nothing.
@@ -78,9 +79,9 @@ async def plan(
         "tilt": tilt,
         "iterations": iterations,
     }
-    if out and out.exists() and not (overwrite or dry_run):
-        raise BadInput(f"{out} exists. Give another --out, or add --overwrite.")
     if interactive() and not json:
+        if out and not dry_run:
+            check_free(out, force=force)  # Before the person has typed their answers.
         _interview(fields, lambda given: client.check_plan(checked(Plan, **given)))
     elif question is None:
         raise BadInput('There is no terminal to ask on. Give the question: plan "QUESTION".')
@@ -88,7 +89,7 @@ async def plan(
         return await launch(Plan, RunFlags(dry_run=True, json=json), **fields)
     scoped = checked(Plan, **fields)
     path = out or _free_path(slug(scoped.question))
-    client.save_plan(scoped, path, overwrite=overwrite)
+    client.save_plan(scoped, path, force=force)
     print_json({"file": path, "plan": scoped}) if json else say(path)
     tell(f"To start it: autodecision run --plan {shlex.quote(str(path))}")
     return 0

@@ -15,6 +15,7 @@ async def publish(
     recipient: tuple[str, ...] = (),
     public: bool = False,
     summary: bool = False,
+    force: bool = False,
     yes: Yes = False,
     json: Json = False,
 ) -> int:
@@ -37,6 +38,8 @@ async def publish(
         Make the gist public.
     summary
         Send the one page that `summarize` gives, and not the whole document.
+    force
+        Replace a file that is not this run's own unedited output.
     """
     warned: list[str] = []
 
@@ -48,7 +51,14 @@ async def publish(
         return confirm("Send it?", yes=yes)
 
     result = await Client(notify=tell).publish(
-        run, to, dest, recipients=recipient, public=public, summary=summary, agree=agree
+        run,
+        to,
+        dest,
+        recipients=recipient,
+        public=public,
+        summary=summary,
+        force=force,
+        agree=agree,
     )
     for warning in result.warnings[len(warned) :]:
         tell(f"Warning: {warning}")

@@ -10,7 +10,7 @@ from autodecision.schemas.rendering import FormatName, RenderedFile
 
 
 async def render(
-    run: str, /, *, to: FormatName, out: Path | None = None, json: Json = False
+    run: str, /, *, to: FormatName, out: Path | None = None, force: bool = False, json: Json = False
 ) -> None:
     """Write a run's document as Markdown, HTML, PDF, a workbook or slides. No model is called.
 
@@ -24,8 +24,10 @@ async def render(
         The format. xlsx and pptx need a decision brief.
     out
         A file, or a folder that exists. By default the run's folder.
+    force
+        Replace a file that is not this run's own unedited output.
     """
-    _report(await Client(notify=tell).render_to_file(run, to, out), json)
+    _report(await Client(notify=tell).render_to_file(run, to, out, force=force), json)
 
 
 async def open_command(run: str, /, *, json: Json = False) -> None:
