@@ -13,3 +13,9 @@ def commit(folder, files, message="Change things"):
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
     for words in (["init", "-q"], ["add", "-f", *files], [*identity, "commit", "-qm", message]):
         subprocess.run(["git", *words], cwd=folder, check=True)
+
+
+def git(folder, *words):
+    """What git prints, with its line ends as they are."""
+    done = subprocess.run(["git", *words], cwd=folder, check=True, capture_output=True)
+    return done.stdout.decode()

@@ -6,7 +6,7 @@ import pytest
 from autodecision.errors import BadInput
 from autodecision.schemas.consensus import Consensus
 from tests.support.defaults.consensus import proposal
-from tests.support.repository import commit
+from tests.support.repository import commit, git, write_files
 
 BRIEF = """# Cache review
 
@@ -139,6 +139,31 @@ def test_a_diff_is_material_and_a_leaning_brief_is_warned_of(world, command, bri
     assert "clearly the best" in printed.err
     assert printed.json["result"]["claims"][0]["source"].startswith("review.diff, lines")
     assert printed.json["result"]["hindsight"] is not None
+
+
+def test_the_sides_get_the_branchs_change_byte_for_byte(world, command, brief, tmp_path):
+    steps = [f"- name: step {number}  \r\n" for number in range(900)]
+    commit(tmp_path, {"ci.yaml": "".join(steps) + "\n"})
+    git(tmp_path, "branch", "trunk")
+    steps[::5] = ["- name: changed\n"] * 180
+    commit(tmp_path, {"ci.yaml": "".join(steps) + "\n"}, "Rename <b>steps</b>")
+    git(tmp_path, "branch", "topic")
+    git(tmp_path, "checkout", "trunk")
+    commit(tmp_path, {"later.py": "LATER = 1\n"})
+    expected = git(tmp_path, "diff", "--stat", "--patch", "trunk...topic")
+    write_files(tmp_path, {"out/log.md": "mine"})
+    opening(world)
+
+    words = ["--diff", "trunk..topic", "--max-turns", "2", "--out", "out", "--force", "--json"]
+    run = command("consensus", brief, *words, expect=2).json
+    assert [expected in call.prompt for call in world.server.calls] == [True, True]
+    assert Path(run["folder"], "review.diff").read_bytes() == expected.encode()
+    base, head = git(tmp_path, "rev-parse", "topic~", "topic").split()
+    document = (tmp_path / "out/DECISION.md").read_text()
+    assert f"from the merge base {base} to {head}" in document
+    assert f"{head[:12]} Rename &lt;b>steps" in document
+    assert (tmp_path / "out/log.md").read_text() == world.read(run["name"], "log.md")
+    assert world.client.verify(run["name"]).differences == []
 
 
 def test_bad_input_is_refused_before_any_cost(world, brief, tmp_path):

@@ -42,7 +42,12 @@ class Contents:
         if numbers := [number for number, text in lines if text]:
             first, last = numbers[0], numbers[-1]
             span = f"{unit} {first}" if first == last else f"{unit}s {first}–{last}"
-            self.add_text(place_in(within, span), "\n".join(text for _, text in lines))
+            place, joined = place_in(within, span), "\n".join(text for _, text in lines)
+            if len(joined) > PASSAGE_CHARACTERS:
+                self.add_text(place, joined)
+            elif joined.strip():
+                # The first line keeps its indentation, which has a meaning in a diff or in code.
+                self.passages.append(Passage(place=place, text=joined.lstrip("\n").rstrip()))
 
 
 def place_in(within: str, place: str) -> str:

@@ -39,7 +39,9 @@ def compose(name: str, /, **values: object) -> Prompt:
 
 def material(text: object) -> str:
     """Fence text off, so that it cannot close the fence itself."""
-    return f"<material>\n{_FENCE.sub('‹', str(text).strip())}\n</material>\n"
+    # Spaces at either end stay, since they have a meaning in a diff.
+    fenced = _FENCE.sub("‹", str(text).strip("\n"))
+    return f"<material>\n{fenced}\n</material>\n"
 
 
 @cache

@@ -6,6 +6,7 @@ from autodecision.analysis.clipping import one_line
 from autodecision.reports.markdown import to_markdown
 from autodecision.reports.outline import (
     Block,
+    Bullets,
     Grid,
     Notice,
     Outline,
@@ -23,6 +24,7 @@ from autodecision.schemas.consensus import (
     ConsensusResult,
     ConsensusTurn,
     FailedAssumption,
+    ReviewedChange,
     SideProposal,
 )
 
@@ -108,6 +110,7 @@ def _decision(result: ConsensusResult) -> Outline:
         *([] if result.decision else _failures(result.failed_assumptions)),
         Section("State of the evidence", evidence),
         *_hindsight(result),
+        *_reviewed(result.reviewed_change),
         *listed("Models", (labelled(*each) for each in models.items())),
     ]
     return Outline(result.question, blocks)
@@ -150,6 +153,25 @@ def _hindsight(result: ConsensusResult) -> list[Block]:
     else:
         blocks.append(Prose("The run ended before the hindsight step."))
     return [Section("Hindsight", blocks)]
+
+
+def _reviewed(change: ReviewedChange | None) -> list[Block]:
+    if change is None:
+        return []
+    end = f"the working tree on {change.head}" if change.working_tree else change.head
+    listed_only = f", of which the latest {len(change.commits)} are listed"
+    blocks = [
+        Prose(labelled("Range", f"{change.revisions}, from the merge base {change.base} to {end}")),
+        Prose(
+            labelled(
+                "Commits",
+                f"{change.commit_count:,}",
+                listed_only if change.commit_count > len(change.commits) else "",
+            )
+        ),
+    ]
+    commits = Bullets([f"{each.id[:12]} {each.subject}" for each in change.commits])
+    return [Section("The change under review", [*blocks, commits] if change.commits else blocks)]
 
 
 def _claims(claims: Sequence[CheckedClaim]) -> Grid:

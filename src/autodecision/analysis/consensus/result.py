@@ -14,6 +14,7 @@ from autodecision.schemas.consensus import (
     ConsensusTurn,
     FailedAssumption,
     HindsightReply,
+    ReviewedChange,
     SideProposal,
 )
 from autodecision.schemas.runs import RunConfig
@@ -29,6 +30,7 @@ def consensus_result(
     *,
     brief: str,
     changed: str | None,
+    reviewed_change: ReviewedChange | None = None,
 ) -> ConsensusResult:
     terms, last = ConsensusTerms.model_validate(config.terms), turns[-1]
     finals = [latest_proposal(turns, side) for side in (1, 2)]
@@ -59,6 +61,7 @@ def consensus_result(
         changed=changed,
         earlier_runs=terms.earlier_runs,
         caveats=list(_caveats(config, [*turns, *filter(None, [judgement])], brief)),
+        reviewed_change=reviewed_change,
     )
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 from dataclasses import replace
-from pathlib import Path
 
 from autodecision.analysis.consensus.briefs import NEARLY_IDENTICAL, leaning_warning, question_of
 from autodecision.analysis.consensus.turns import model_of_side
@@ -10,17 +9,20 @@ from autodecision.analysis.material import room_for_text
 from autodecision.client.casting import cast
 from autodecision.client.core import ClientCore
 from autodecision.client.deliberation.handover import expect_handover
+from autodecision.client.deliberation.saving import holds_brief
 from autodecision.client.design import Design
-from autodecision.client.git import read_diff
-from autodecision.decoding import read_text
+from autodecision.client.git import read_change
+from autodecision.decoding import from_system, read_text, system_path
 from autodecision.documents.from_text import text_document
 from autodecision.errors import BadInput, not_one_of
+from autodecision.publishing.outputs import check_free
 from autodecision.schemas.consensus import (
     BRIEF_COPY,
     CHANGED_COPY,
     CONSENSUS_RESULT,
     DECISION_MARKDOWN,
     DIFF_COPY,
+    REVIEWED_CHANGE,
     TURN_LOG,
     AssumptionKind,
     Consensus,
@@ -35,23 +37,25 @@ _MOST_BYTES = 1 << 20
 
 
 async def design(client: ClientCore, request: Consensus) -> Design:
-    brief, diff = read_text(request.brief, _MOST_BYTES), ""
+    brief = read_text(request.brief, _MOST_BYTES)
     if not (question := question_of(brief)):
         raise BadInput(f"{request.brief} is empty. A brief holds the question and its material.")
-    if request.diff is not None:
-        diff = await asyncio.to_thread(read_diff, request.repository, request.diff, _MOST_BYTES)
+    change_files = await asyncio.to_thread(_change_files, request)
+    # A byte that is no UTF-8 cannot be sent, so a model reads it as \xe9.
+    diff = change_files.get(DIFF_COPY, b"").decode(errors="backslashreplace")
     models = await _models(client, request)
     earlier = await like_briefs(client._store, brief, diff)
     # The same name attaches to its run, which is no rerun.
     if not (request.name and await RunFolder(client._store, request.name).find(CONFIG)):
         _refuse_rerun(request, earlier)
-        _check_out(request.out, brief)
+        _check_out(request, brief)
     if warning := leaning_warning(brief):
         client.notify(f"Warning: {warning}")
     terms = ConsensusTerms(
         max_turns=request.max_turns,
         judge=request.judge or request.judge_model is not None,
-        out=str(request.out.resolve()) if request.out else None,
+        out=from_system(str(system_path(request.out).resolve())) if request.out else None,
+        force=request.force,
         earlier_runs=list(earlier),
         earlier_failures=await _failures(client, list(earlier)),
     )
@@ -61,7 +65,7 @@ async def design(client: ClientCore, request: Consensus) -> Design:
         terms=terms,
         phases=lambda config: _phases(config, terms),
         documents=[text_document(name, text) for name, text in texts.items() if text],
-        files={name: text.encode() for name, text in texts.items() if text},
+        files={name: text.encode() for name, text in texts.items() if text} | change_files,
         models=models,
         searches=False,
         on_start=lambda config: expect_handover(client.settings.home, config),
@@ -76,6 +80,13 @@ async def design(client: ClientCore, request: Consensus) -> Design:
         return replace(outline, terms=settled, config={"casting": casting})
 
     return replace(outline, for_casting=with_sides)
+
+
+def _change_files(request: Consensus) -> dict[str, bytes]:
+    if request.diff is None:
+        return {}
+    change, diff = read_change(request.repository, request.diff, _MOST_BYTES)
+    return {DIFF_COPY: diff, REVIEWED_CHANGE.path: change.model_dump_json(indent=2).encode()}
 
 
 async def _models(client: ClientCore, request: Consensus) -> list[str]:
@@ -116,17 +127,17 @@ def _refuse_rerun(request: Consensus, earlier: dict[str, float]) -> None:
         )
 
 
-def _check_out(out: Path | None, brief: str) -> None:
-    if out is None:
+def _check_out(request: Consensus, brief: str) -> None:
+    """Raises now, before anything is paid, if the result could not be written."""
+    if request.out is None:
         return
-    nearest = next(each for each in (out, *out.absolute().parents) if each.exists())
+    out = system_path(request.out)
+    nearest = next(each for each in (out / "turns", out, *out.absolute().parents) if each.exists())
     if not nearest.is_dir():
         raise BadInput(f"--out needs a folder, and {nearest} is a file.")
-    taken = [name for name in (DECISION_MARKDOWN, TURN_LOG, "turns") if (out / name).exists()]
-    if (out / BRIEF_COPY).exists() and read_text(out / BRIEF_COPY) != brief:
-        taken.append(BRIEF_COPY)
-    if taken:
-        raise BadInput(f"{out / taken[0]} exists, and is not overwritten. Choose another --out.")
+    names = [DECISION_MARKDOWN, TURN_LOG, *([] if holds_brief(out, brief) else [BRIEF_COPY])]
+    for path in [*(out / name for name in names), *sorted(out.glob("turns/*.md"))]:
+        check_free(path, force=request.force)
 
 
 async def _failures(client: ClientCore, runs: list[str]) -> list[AssumptionKind]:

@@ -15,6 +15,7 @@ async def consensus(
     first: str | None = None,
     max_turns: int | None = None,
     out: Path | None = None,
+    force: bool = False,
     judge: bool = False,
     judge_model: str | None = None,
     claude_model: str | None = None,
@@ -31,13 +32,15 @@ async def consensus(
     brief
         A file with the question, material, constraints, options, success criteria and evidence.
     diff
-        A git range to attach for review.
+        A git range to review. The models get what changed since its merge base.
     first
         Who speaks first after the openings: 1, 2 or a provider's name.
     max_turns
         10 by default, both openings included; at least 2.
     out
         Also write DECISION.md, brief.md, log.md and turns/ into this folder.
+    force
+        Replace those files if the folder has them.
     judge
         If the sides do not agree, let a fresh call decide.
     judge_model
@@ -57,6 +60,7 @@ async def consensus(
         first=first,
         max_turns=max_turns,
         out=out,
+        force=force,
         judge=judge,
         judge_model=judge_model,
         claude_model=claude_model,
