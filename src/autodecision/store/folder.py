@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from autodecision.decoding import from_system, system_text
 from autodecision.errors import StoreUnavailable
 from autodecision.store.base import check_key
 
@@ -22,14 +23,17 @@ _writes = itertools.count()
 
 class FolderStore:
     def __init__(self, root: Path) -> None:
-        self._root = str(root)
+        self._root = system_text(str(root))
 
     def location(self, key: str) -> str:
-        return f"{self._root}/{check_key(key)}"
+        return from_system(self._path(key))
+
+    def _path(self, key: str) -> str:
+        return f"{self._root}/{system_text(check_key(key))}"
 
     async def get(self, key: str) -> bytes | None:
         try:
-            with open(self.location(key), "rb", buffering=0) as file:
+            with open(self._path(key), "rb", buffering=0) as file:
                 return file.read()
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             return None
@@ -37,14 +41,14 @@ class FolderStore:
             raise self._unavailable(error) from None
 
     async def put(self, key: str, data: bytes) -> None:
-        path = self.location(key)
+        path = self._path(key)
         with self._reporting():
             draft, descriptor = self._draft(path, data)
             os.close(descriptor)
             os.replace(draft, path)
 
     async def create(self, key: str, data: bytes) -> bool:
-        path = self.location(key)
+        path = self._path(key)
         with self._reporting():
             draft, descriptor = self._draft(path, data)
             try:
@@ -59,25 +63,25 @@ class FolderStore:
 
     async def delete(self, key: str) -> None:
         with self._reporting(), suppress(FileNotFoundError):
-            os.unlink(self.location(key))
+            os.unlink(self._path(key))
 
     async def children(self, prefix: str) -> list[str]:
         with self._reporting():
             try:
-                names = os.listdir(self.location(prefix))
+                names = os.listdir(self._path(prefix))
             except (FileNotFoundError, NotADirectoryError):
                 return []
-        return sorted(name for name in names if not name.startswith(_PARTIAL))
+        return sorted(from_system(name) for name in names if not name.startswith(_PARTIAL))
 
     async def walk(self, prefix: str) -> list[str]:
-        top = self.location(prefix)
+        top = self._path(prefix)
 
         def on_error(error: OSError) -> None:
             if not isinstance(error, FileNotFoundError | NotADirectoryError):
                 raise self._unavailable(error)
 
         return sorted(
-            f"{folder}/{name}"[len(top) + 1 :].replace(os.sep, "/")
+            from_system(f"{folder}/{name}"[len(top) + 1 :]).replace(os.sep, "/")
             for folder, _, names in os.walk(top, onerror=on_error)
             for name in names
             if not name.startswith(_PARTIAL)

@@ -17,6 +17,7 @@ from autodecision.schemas.consensus import (
     DECISION_MARKDOWN,
     JUDGEMENT,
     MAX_TURNS,
+    REVIEWED_CHANGE,
     ConsensusResult,
     ConsensusTurn,
     HindsightReply,
@@ -54,6 +55,7 @@ async def load_decision(folder: RunFolder, config: RunConfig) -> ConsensusResult
         await stored_reply(folder, HINDSIGHT.name, HindsightReply),
         brief=await folder.read_text(BRIEF_COPY) or "",
         changed=await folder.read_text(CHANGED_COPY),
+        reviewed_change=await folder.find(REVIEWED_CHANGE),
     )
 
 

@@ -3,6 +3,7 @@
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.activities.signatures.tribunal import CONCLUDE_HEARING, WORD_DEFERRAL, Conclusion
 from autodecision.analysis.tribunal.tally import answered
+from autodecision.logs import printable
 from autodecision.schemas.gates import Gate, Option
 from autodecision.schemas.runs import Outcome
 from autodecision.schemas.steps import Nothing
@@ -73,7 +74,7 @@ def _document(entry: SagaEntry) -> str:
     }
     # Indented blocks, so that nobody's words are read as Markdown.
     sections = [
-        f"## {title}\n\n" + "".join(f"    {line}\n" for line in text.splitlines())
+        f"## {title}\n\n" + "".join(f"    {printable(line)}\n" for line in text.splitlines())
         for title, text in parts.items()
         if text
     ]

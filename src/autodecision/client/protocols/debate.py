@@ -9,6 +9,7 @@ from autodecision.client.deliberation.handover import expect_handover
 from autodecision.client.deliberation.project import read_project
 from autodecision.client.design import Design
 from autodecision.client.protocols.opening import opening_phases, opening_terms
+from autodecision.decoding import from_system
 from autodecision.errors import BadInput
 from autodecision.schemas.debate import PARTIES, Debate, DebateTerms
 from autodecision.schemas.requests import PlannedPhase
@@ -43,7 +44,9 @@ async def design(client: ClientCore, request: Debate) -> Design:
 
     return Design(
         question=request.topic,
-        terms=DebateTerms(opening=opening, save_folder=str((project or Path()).resolve())),
+        terms=DebateTerms(
+            opening=opening, save_folder=from_system(str((project or Path()).resolve()))
+        ),
         phases=phases,
         on_start=lambda config: expect_handover(client.settings.home, config),
         documents=documents,

@@ -26,7 +26,9 @@ def decisions_in(revisions: str, repository: Path, rules: str) -> list[CommitDec
     """A commit's `Decision:` lines or, where it has none, its subject. Oldest first."""
     if len(rules) > MAX_RULES:
         raise BadInput(f"The rules are over the limit of {MAX_RULES:,} characters.")
-    listing = ["rev-list", "--no-merges", "--abbrev-commit", f"--max-count={MAX_COMMITS + 1}"]
+    # A...B would also list what A has gained since the merge base.
+    listing = ["rev-list", "--no-merges", "--right-only", "--abbrev-commit"]
+    listing.append(f"--max-count={MAX_COMMITS + 1}")
     commits = read_git(repository, *listing, "--end-of-options", revisions, "--").split()
     if len(commits) > MAX_COMMITS:
         raise BadInput(f"{revisions} holds over {MAX_COMMITS} commits. Give a shorter range.")
@@ -38,9 +40,7 @@ def _of(commit: str, repository: Path, rules: str) -> list[CommitDecision]:
     message = read_git(repository, *show, "--no-patch", "--format=%B", most=_MESSAGE_BYTES)
     diff = read_git(repository, *show, "--stat", "--patch", "--format=", most=_DIFF_BYTES)
     parts = {"The project's rules": rules, "The commit's message": message, "Its changes": diff}
-    context = "\n".join(
-        f"{title}:\n```\n{text.replace('```', '~~~')}\n```" for title, text in parts.items() if text
-    )
+    context = "\n".join(f"{title}:\n{_fenced(text)}" for title, text in parts.items() if text)
     return [
         CommitDecision(
             commit,
@@ -49,3 +49,10 @@ def _of(commit: str, repository: Path, rules: str) -> list[CommitDecision]:
         )
         for decision in _STATED.findall(message) or message.splitlines()[:1] or ["(no message)"]
     ]
+
+
+def _fenced(text: str) -> str:
+    """The screen takes a line that starts with ``` for a fence. No line of a diff does."""
+    text = re.sub(r"(?m)^```", "~~~", text)
+    fence = max(["``", *re.findall("`+", text)], key=len) + "`"
+    return f"{fence}\n{text}\n{fence}"
