@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from autodecision.errors import MissingCredentials, ProviderError
+from autodecision.errors import AccountRefused, MissingCredentials, ProviderError
 from autodecision.providers.base import CutStream
 from autodecision.providers.catalog import DEFAULT_MODEL
 from tests.support.environment import TEST_KEY, eventually
@@ -63,6 +63,19 @@ async def test_a_spend_limit_is_permanent(send, server, model, fields):
 
 
 @pytest.mark.parametrize(
+    "message",
+    [
+        "You have reached your specified API usage limits. You will regain access on 2027-01-01",
+        "You have reached your specified workspace API usage limits.",
+        "Your credit balance is too low to access the Anthropic API.",
+    ],
+)
+async def test_anthropics_400_for_money_is_about_the_account(send, server, message):
+    server.on("*", Failure(400, message, "invalid_request_error"))
+    assert isinstance(await failure_of(send()), AccountRefused)
+
+
+@pytest.mark.parametrize(
     ("reason", "stop"),
     [
         ("max_tokens", "max_tokens"),
@@ -107,6 +120,7 @@ async def test_anthropics_error_inside_a_200(send, server, kind, passes):
     server.on("*", stream(START, {"type": "error", "error": {"type": kind, "message": "Because"}}))
     error = await failure_of(send())
     assert ("Because" in str(error), error.transient, error.usage.tokens) == (True, passes, 71)
+    assert error.refused
 
 
 @pytest.mark.parametrize("wrap", [stream, HttpResponse.of])

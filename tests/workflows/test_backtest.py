@@ -63,11 +63,9 @@ def test_no_request_holds_an_address_a_price_or_an_outcome(world, command, share
 
 
 def test_a_council_is_scored_in_both_rounds_and_a_failure_is_never_a_guess(world, tmp_path):
-    world.set(attempts=1)
-
     def forecast(call):
         if "item 0" in call.prompt and "You are the" not in call.prompt:
-            return Failure(500)
+            return Reply(stop="refusal", input_tokens=0, output_tokens=0)
         return {"reason": "scripted", "probability": 80 if "You first said" in call.prompt else 60}
 
     world.server.on("ForecastReply", forecast)
@@ -137,7 +135,7 @@ def test_a_past_decision_goes_through_the_whole_loop_first(world, tmp_path):
 
 
 def test_a_retry_at_the_limit_counts_what_the_second_round_has_paid(world, tmp_path):
-    world.set(attempts=1, catalog=NO_THINKING)
+    world.set(catalog=NO_THINKING)
     world.server.on("*", Reply(input_tokens=0, output_tokens=3000))
 
     def outage(call):
@@ -145,7 +143,7 @@ def test_a_retry_at_the_limit_counts_what_the_second_round_has_paid(world, tmp_p
             return next(once, None)
         return Failure(402) if "You are the" not in call.prompt else None
 
-    once = iter([Failure(500)])
+    once = iter([Reply(stop="refusal", input_tokens=0, output_tokens=0)] * 2)
     broke = world.server.on("*", outage)
     request = Backtest(path=questions(tmp_path, 1), forecasters=["council", "single"], max_cost=0.4)
     run = world.finish(request, expect="failed")

@@ -4,6 +4,8 @@ from autodecision.schemas.batch import Batch
 from autodecision.workflows import batch as workflow
 from tests.support.environment import eventually
 from tests.support.model_server import Failure, Reply
+from tests.support.outages import held_up
+from tests.support.probe import Probe
 
 FLAGS = ("--quick", "--search", "none")
 
@@ -40,12 +42,12 @@ def test_one_failure_stops_no_other_and_a_second_start_does_only_what_is_left(wo
     assert world.server.calls == []
 
 
-def test_no_credit_stops_the_batch_and_retry_goes_on_across_histories(world, monkeypatch):
+def test_a_spend_limit_stops_the_batch_and_retry_goes_on_across_histories(world, monkeypatch):
     monkeypatch.setattr(workflow, "RUNS_PER_HISTORY", 2)
-    broke = world.server.on("*", Failure(402, "credit balance too low"))
+    broke = world.server.on("*", Failure(400, "You have reached your specified API usage limits."))
     path = questions(world, "Hire?", "Lease?", "Build?")
     run = world.finish(Batch(file=path, quick=True, search="none", at_once=1), expect="failed")
-    assert "credit balance too low" in run.error
+    assert "API usage limits" in run.error
     assert world.server.count == 1
 
     world.server.off(broke)
@@ -53,6 +55,39 @@ def test_no_credit_stops_the_batch_and_retry_goes_on_across_histories(world, mon
     rows = world.client.batch_rows(run.name)
     assert [row.status for row in rows] == ["done"] * 3
     assert run.spent == rows[0].spent + rows[1].spent + rows[2].spent
+
+
+def test_a_batch_starts_no_row_into_an_outage_and_loses_nothing(world):
+    world.server.on("ProbeReply", Failure(529))
+    other = world.client.start(Probe()).name
+    eventually(lambda: world.server.count > 5)
+    path = questions(world, "Hire?", "Lease?")
+    name = world.client.start(Batch(file=path, quick=True, search="none")).name
+    eventually(lambda: any("No run is started" in why for why in held_up(world, name)), every=0.5)
+    assert scoped(world) == 0
+    world.server.on("ProbeReply", {"word": "back"})
+    assert world.wait(name).summary == ["Runs: 2 done."]
+    world.wait(other)
+
+
+def test_an_outage_that_lasts_stops_the_batch(world):
+    world.set(outage_seconds=0.2)
+    world.server.on("*", Failure(503))
+    path = questions(world, "Hire?", "Lease?", "Build?")
+    run = world.finish(Batch(file=path, quick=True, search="none", at_once=1), expect="failed")
+    assert "retry the run" in run.error
+    statuses = [row.status for row in world.client.batch_rows(run.name)]
+    assert statuses == ["failed", "not started", "not started"]
+
+
+def test_a_rows_loss_shows_in_the_summary(world):
+    declined = Reply(stop="refusal")
+    world.server.on("SeatReply", lambda c: declined if "Risk Pessimist" in c.prompt else None)
+    run = world.finish(Batch(file=questions(world, "Hire?"), iterations=1, search="none"))
+    [row] = world.client.batch_rows(run.name)
+    assert run.summary[0] == "Runs: 1 done with losses."
+    assert run.summary[1].startswith(f"{row.run} went on without simulate-1-pessimist")
+    assert "Without simulate-1-pessimist" in world.read(run, "BATCH.md")
 
 
 def test_a_batch_keeps_to_one_budget_and_a_second_does_not_race_it(world, command):

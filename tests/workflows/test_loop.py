@@ -97,21 +97,9 @@ def test_scant_and_awkward_random_replies_give_a_brief(world):
     assert_follows_from_the_ledger(world, run)
 
 
-@pytest.mark.slow
-def test_a_seat_that_always_times_out_leaves_a_brief_from_four(own_world):
-    world, stall = own_world, Reply(hold=threading.Event())
-    world.set(attempts=2, call_timeout_seconds=4)
-    world.server.on("SeatReply", lambda c: stall if "Risk Pessimist" in c.prompt else None)
-    run = world.finish(decide(iterations=1))
-    assert sum("Risk Pessimist" in each.prompt for each in world.server.titled("SeatReply")) == 2
-    brief = world.read(run, "DECISION-BRIEF.md")
-    assert "> The council lost the seat of: Risk Pessimist." in brief
-    assert "**Confidence:** HIGH" not in brief
-
-
 def test_seats_are_dealt_among_the_models_and_a_lost_one_is_named(world):
-    world.set(attempts=1)
-    world.server.on("SeatReply", lambda c: Failure(500) if "Risk Pessimist" in c.prompt else None)
+    declined = Reply(stop="refusal")
+    world.server.on("SeatReply", lambda c: declined if "Risk Pessimist" in c.prompt else None)
     models = ["anthropic:claude-sonnet-5-6", "anthropic:claude-haiku-5-5"]
     run = world.finish(decide(model=models, iterations=1))
     pool = world.read(run, "iteration-1/effects-chains.json")
@@ -120,6 +108,7 @@ def test_seats_are_dealt_among_the_models_and_a_lost_one_is_named(world):
     assert pool["lost_seats"] == ["pessimist"]
     brief = world.read(run, "DECISION-BRIEF.md")
     assert "> The council lost the seat of: Risk Pessimist." in brief
+    assert "**Confidence:** HIGH" not in brief
     assert "Risk Pessimist gave no answer in “simulate 1”." in brief
     assert world.client.verify(run.name).differences == []
     assert states(world, run) == []

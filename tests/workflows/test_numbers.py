@@ -9,7 +9,7 @@ from tests.support.decision_models import (
     offered,
     script_decision_model,
 )
-from tests.support.model_server import Failure
+from tests.support.model_server import Reply
 
 RESULT = "decision-model/result.json"
 
@@ -29,9 +29,10 @@ def test_a_mended_draft_is_estimated_by_the_seats_and_can_be_evaluated_again(wor
     world.server.on(
         "ModelDraftReply", lambda call: None if "options.H1" in call.prompt else broken_draft(call)
     )
+    declined = Reply("", stop="refusal")
     world.server.on(
         "EstimatesReply",
-        lambda call: Failure(500) if "You are the Risk Pessimist" in call.prompt else None,
+        lambda call: declined if "You are the Risk Pessimist" in call.prompt else None,
     )
     run = decide(world)
 

@@ -55,11 +55,12 @@ def test_thor_reads_the_votes_of_a_split_and_advice_never_binds(world):
     assert "Harmless enough." in world.server.calls[3].prompt
 
 
-@pytest.mark.parametrize("status", [402, 500])
-def test_a_providers_error_is_a_defer_that_quotes_it(world, status):
+@pytest.mark.parametrize(("status", "tried_again"), [(402, False), (500, True)])
+def test_a_providers_error_is_a_defer_that_quotes_it(world, status, tried_again):
+    world.set(tribunal_seconds=6)
     seats_answer(world.server, Heimdall=Failure(status, "out of order"))
     verdict = world.client.tribunal(SORTING)
-    assert (verdict.verdict, world.server.count) == ("defer", 3)
+    assert (verdict.verdict, world.server.count > 3) == ("defer", tried_again)
     assert "Heimdall did not answer" in verdict.reasoning and "out of order" in verdict.reasoning
 
 

@@ -1,8 +1,11 @@
-"""Writes down where each run of a batch stands."""
+"""Holds a batch's runs back during an outage, and writes down where each of them stands."""
+
+import asyncio
 
 from autodecision.activities.runtime import StepContext, implements
-from autodecision.activities.signatures.batch import TALLY_BATCH, BatchTally
+from autodecision.activities.signatures.batch import AWAIT_SERVICES, TALLY_BATCH, BatchTally
 from autodecision.analysis.batch import standing
+from autodecision.errors import Outage
 from autodecision.reports.batch import batch_outline, tally, trouble_with
 from autodecision.reports.markdown import to_markdown
 from autodecision.schemas.batch import BATCH_PAGE, BATCH_TABLE, BatchRow, BatchTable
@@ -10,6 +13,26 @@ from autodecision.schemas.models import Spend
 from autodecision.schemas.runs import STATE, Outcome
 from autodecision.schemas.steps import Nothing
 from autodecision.store.runs import RunFolder
+
+_LOOK_SECONDS = 0.2
+
+
+@implements(AWAIT_SERVICES)
+async def await_services(step: StepContext, _: Nothing) -> Nothing:
+    """Returns once no call waits for the batch's model services. Raises if one gives up."""
+    names = {model.provider for model in step.config.casting.everyone}
+    before = {turns: turns.last_outage for turns in map(step.services.providers.turns, names)}
+
+    def trouble() -> str | None:
+        return next((f"{each.trouble} No run is started." for each in before if each.trouble), None)
+
+    async with step.models.account.waiting(trouble):
+        while trouble():
+            await asyncio.sleep(_LOOK_SECONDS)
+            for turns, earlier in before.items():
+                if turns.last_outage is not earlier:
+                    raise Outage(f"{turns.last_outage} No further run was started.")
+    return Nothing()
 
 
 @implements(TALLY_BATCH)
@@ -31,4 +54,5 @@ async def _as_it_stands(batch: RunFolder, row: BatchRow) -> BatchRow:
         return row
     status, result = standing(state)
     spent = state.spent if state.parent == batch.name else Spend()
-    return row.model_copy(update={"status": status, "spent": spent, "result": result})
+    lost = [step.place for step in state.course.lost]
+    return row.model_copy(update={"status": status, "spent": spent, "result": result, "lost": lost})

@@ -5,11 +5,13 @@ from datetime import UTC, datetime
 from autodecision.activities.journal.memory import enter_in_journal
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.activities.signatures.lifecycle import READ_SIGNALS, RECORD_STATE, StateChange
+from autodecision.analysis.losses import loss_lines
 from autodecision.prompts.compose import prompts_hash
 from autodecision.schemas.runs import Outcome, RunState
 from autodecision.schemas.signals import SignalQuery, StoredSignals
 from autodecision.schemas.steps import Nothing
 from autodecision.store.ledger import spent_in_all
+from autodecision.store.members import member_states
 from autodecision.store.signals import read_signals
 
 
@@ -23,6 +25,10 @@ async def record_state(step: StepContext, change: StateChange) -> Nothing:
     config, outcome, spent = step.config, change.outcome or Outcome(), change.spent
     if change.status in ("failed", "cancelled"):
         spent = await spent_in_all(step.folder, spent)
+    summary = outcome.summary
+    if change.outcome:
+        members = await member_states(step.folder)
+        summary = [*summary, *loss_lines(change.course.lost, members.values())]
     state = RunState(
         name=config.name,
         protocol=config.protocol,
@@ -35,7 +41,7 @@ async def record_state(step: StepContext, change: StateChange) -> Nothing:
         gate=change.gate,
         error=change.error,
         document=outcome.document,
-        summary=outcome.summary,
+        summary=summary,
         course=change.course,
     )
     if change.outcome:

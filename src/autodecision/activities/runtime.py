@@ -1,25 +1,28 @@
 """What surrounds every step: its context, heartbeats, logs, and what Temporal is told of errors."""
 
 import asyncio
+import math
+import time
 import zlib
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from typing import Any, Generic
 from weakref import WeakValueDictionary
 
 import structlog
 from temporalio import activity
 from temporalio.client import Client as TemporalClient
-from temporalio.exceptions import ApplicationError
+from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from autodecision.calls.caller import Caller
-from autodecision.calls.line import Account, NeedsAllowance
+from autodecision.calls.line import Account, Interrupted, NeedsAllowance, RunEnded
 from autodecision.errors import (
     AutodecisionError,
+    DamagedFile,
     MissingCredentials,
-    ProviderError,
     ServiceUnavailable,
     StoreUnavailable,
 )
@@ -40,10 +43,12 @@ from autodecision.schemas.steps import (
 )
 from autodecision.settings import Settings
 from autodecision.store.base import Store
+from autodecision.store.in_flight import InFlight
 from autodecision.store.runs import RunFolder
 
 HEARTBEAT_SECONDS = 4
 _WAIT_FOR_SERVICE = timedelta(seconds=3)
+_LOOK_SECONDS = 0.25
 
 _log = structlog.get_logger()
 
@@ -57,6 +62,10 @@ class Services:
     providers: Providers
     temporal: TemporalClient
     on_call: Callable[[LedgerEntry], None]
+
+    @cached_property
+    def in_flight(self) -> InFlight:
+        return InFlight(self.store)
 
 
 @dataclass(frozen=True)
@@ -91,48 +100,99 @@ class Implementation(Generic[TakesT, GivesT]):
             structlog.contextvars.bind_contextvars(
                 run=call.run, phase=self.step.phase, iteration=call.iteration, seat=call.seat
             )
-            if self.step.local:
-                return await self._run(services, call)
-            # When the server gives up on a try that is still at work here, the next one waits
-            # for it and finds its reply in the ledger.
-            turn = turns.setdefault((call.run, call.iteration, call.seat), asyncio.Lock())
-            with _heartbeats():
-                async with turn:
-                    return await self._run(services, call)
+            account = None
+            try:
+                context = await self._context(services, call)
+                account = context.models.account
+                if self.step.local:
+                    return await self._run(context, call)
+                # When the server gives up on a try that is still at work here, the next one waits
+                # for it and finds its reply in the ledger.
+                turn = turns.setdefault((call.run, call.iteration, call.seat), asyncio.Lock())
+                with _heartbeats(lambda: context.models.account.held_up):
+                    async with turn:
+                        work = asyncio.create_task(self._run(context, call))
+                        return await _keeping_calls(work, account, services.settings.drain_seconds)
+            except Exception as error:
+                raise _failure(error, account.spent if account else Spend()) from None
 
         return run
 
-    async def _run(self, services: Services, call: StepCall) -> StepResult:
-        account = None
+    async def _run(self, context: StepContext, call: StepCall) -> StepResult:
+        account = context.models.account
+        result: dict[str, Any]
         try:
-            context = await self._context(services, call)
-            account = context.models.account
+            is_first = activity.info().attempt == 1 and call.paid in (None, Spend())
+            if not (is_first or self.step.local):
+                await account.open_earlier_lines()
             value = await self.perform(context, self.step.takes.model_validate(call.argument))
-            return StepResult(value=value.model_dump(mode="json"), spent=account.spent)
+            result = {"value": value.model_dump(mode="json")}
         except NeedsAllowance as short:
-            assert account
-            return StepResult(
-                spent=account.spent, needs=short.needs, could_do_without=short.could_do_without
-            )
-        except Exception as error:
-            raise _failure(error, account.spent if account else Spend()) from None
+            result = {"needs": short.needs, "could_do_without": short.could_do_without}
+        finally:
+            # No call outlives its step, whose report would then leave it out.
+            account.close()
+            while account.sent:
+                await asyncio.sleep(_LOOK_SECONDS)
+        written_off = sum((entry.cost for entry in account.entries if not entry.reply), Spend())
+        return StepResult(spent=account.spent, written_off=written_off, **result)
 
     async def _context(self, services: Services, call: StepCall) -> StepContext:
         folder = RunFolder(services.store, call.run)
         config = await folder.load(CONFIG)
         account = Account(
             folder=folder,
-            send=services.providers.complete,
+            config=config,
+            providers=services.providers,
+            in_flight=services.in_flight,
             on_entry=services.on_call,
             step=place_of(self.step.name, call.iteration, call.seat),
             payer=call.payer,
             round=call.round,
-            attempts=config.attempts,
             allowance=call.allowance,
-            paid=call.paid,
         )
         caller = Caller(account, config, call.effort, call.thrifty)
         return StepContext(services, config, folder, caller, call.iteration, call.seat)
+
+
+async def _keeping_calls(
+    work: asyncio.Task[StepResult], account: Account, drain_seconds: float
+) -> StepResult:
+    """The step's result. If Temporal drops this try or the worker stops, its calls still end.
+
+    They are cut only when the run has ended, as by `cancel`, or the drain has run out.
+    """
+    stopping = asyncio.create_task(activity.wait_for_worker_shutdown())
+    dropped, deadline = False, math.inf
+    try:
+        while not work.done():
+            try:
+                if not (dropped or stopping.done()):
+                    await asyncio.wait([work, stopping], return_when=asyncio.FIRST_COMPLETED)
+                    continue
+                account.close()
+                if stopping.done():
+                    deadline = min(deadline, time.monotonic() + drain_seconds)
+                # The store is asked, since Temporal reports a cancel and a lost try alike.
+                if not work.cancelling() and (
+                    time.monotonic() >= deadline
+                    or (dropped and (not account.sent or await _has_ended(account)))
+                ):
+                    work.cancel()
+                await asyncio.wait([work], timeout=1)
+            except asyncio.CancelledError:
+                dropped = True
+    finally:
+        stopping.cancel()
+    if work.cancelled() and not dropped:
+        raise Interrupted
+    return work.result()
+
+
+async def _has_ended(account: Account) -> bool:
+    with suppress(StoreUnavailable, DamagedFile):
+        return await account.run_has_ended()
+    return False
 
 
 def implements(
@@ -167,15 +227,15 @@ def chore(
 
 
 @contextmanager
-def _heartbeats() -> Iterator[None]:
-    """Tell the server that the worker lives. A cancellation comes back the same way."""
+def _heartbeats(held_up: Callable[[], str | None] = lambda: None) -> Iterator[None]:
+    """Tell the server that the worker lives, and why it waits. A cancellation comes back so."""
     loop = asyncio.get_running_loop()
 
     timer: asyncio.TimerHandle
 
     def beat() -> None:
         nonlocal timer
-        activity.heartbeat()
+        activity.heartbeat(*([redact(reason)] if (reason := held_up()) else []))
         timer = loop.call_later(HEARTBEAT_SECONDS / 2, beat)
 
     timer = loop.call_later(HEARTBEAT_SECONDS, beat)
@@ -187,13 +247,16 @@ def _heartbeats() -> Iterator[None]:
 
 def _failure(error: Exception, spent: Spend) -> ApplicationError:
     """Only what may pass by itself is retried. Any other error would repeat for ever."""
+    if isinstance(error, Interrupted):
+        return ApplicationError(
+            "Its worker stopped or lost touch. It goes on from the calls that are stored.",
+            type=type(error).__name__,
+            category=ApplicationErrorCategory.BENIGN,
+        )
     retry: dict[str, Any] = {"non_retryable": True}
     if isinstance(error, StoreUnavailable | MissingCredentials | ServiceUnavailable):
         retry = {"next_retry_delay": _WAIT_FOR_SERVICE}
-    elif isinstance(error, ProviderError) and error.transient:
-        wait = error.retry_after
-        retry = {"next_retry_delay": timedelta(seconds=wait)} if wait else {}
-    expected = isinstance(error, AutodecisionError)
+    expected = isinstance(error, AutodecisionError | RunEnded)
     message = redact(str(error) if expected else f"Unexpected {error!r}")[:1000]
     _log.warning("step failed", error=message, exc_info=None if expected else error)
     return ApplicationError(message, spent, type=type(error).__name__, **retry)

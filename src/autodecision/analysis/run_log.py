@@ -36,6 +36,8 @@ def _call(entry: LedgerEntry) -> LogLine:
     head = f"{entry.model}, attempt {entry.attempt}, {entry.seconds:.1f} s"
     if entry.reply is None:
         message = f"{head}: {entry.error}"
+        if entry.failure in ("broken", "unanswered"):
+            message += f" It counts at its worst case, {entry.cost}."
     else:
         usage = entry.reply.usage
         tokens = f"{usage.tokens - usage.output_tokens:,} tokens in, {usage.output_tokens:,} out"

@@ -14,9 +14,19 @@ class ModelProvider(Protocol):
     async def close(self) -> None: ...
 
 
-class CutStream(ProviderError):
-    """A reply broke off. What arrived before that is billed."""
+class RateLimited(ProviderError):
+    """The service wants fewer calls, so all of them pause."""
 
-    def __init__(self, message: str, usage: Usage, *, transient: bool = True) -> None:
+
+class CutStream(ProviderError):
+    """A reply broke off or timed out. `usage` is what is known to be billed.
+
+    `refused` says that the service itself ended it before writing anything, so there is no more.
+    """
+
+    def __init__(
+        self, message: str, usage: Usage, *, transient: bool = True, refused: bool = False
+    ) -> None:
         super().__init__(message, transient=transient)
         self.usage = usage
+        self.refused = refused

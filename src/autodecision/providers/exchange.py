@@ -44,7 +44,8 @@ async def exchange(
     """`sdk_error` is what the SDK may raise when the connection breaks during the reply."""
     model = request.model.id
     failure = ProviderError(f"The reply of {model} broke off before its end.", transient=True)
-    accepted = False
+    accepted = refused = False
+    response = None
     try:
         async with asyncio.timeout(request.timeout_seconds):
             response = await sending
@@ -55,19 +56,20 @@ async def exchange(
                 await response.aclose()
     except TimeoutError:
         late = f"{model} timed out after {request.timeout_seconds:g} s."
-        failure = ProviderError(late, transient=True)
+        failure, accepted = ProviderError(late, transient=True), True
     except (httpx2.RequestError, sdk_error):
-        pass
+        accepted = response is not None
     except (ValueError, LookupError, TypeError, AttributeError):
         garbled = f"The service of {model} sent something that is not a reply. Check its address."
         failure = ProviderError(garbled, transient=True)
     except ProviderError as error:
-        failure, accepted = error, False
+        failure, accepted, refused = error, False, True
     if reply := reader.reply():
         return reply
     # A model that reasons in secret has sent nothing yet, and is paid all the same.
     if usage := reader.usage() or (estimated_usage(request, "") if accepted else None):
-        raise CutStream(str(failure), usage, transient=failure.transient)
+        refused = refused and usage.output_tokens <= 1  # A stream opens with a count of one.
+        raise CutStream(str(failure), usage, transient=failure.transient, refused=refused)
     raise failure
 
 
@@ -81,6 +83,7 @@ async def _read(
 ) -> None:
     if "json" in response.headers.get("content-type", ""):
         reader.take_whole(from_json(await response.aread()))
+        on_begun()
         return
     rest = b""
     async for chunk in response.aiter_bytes():

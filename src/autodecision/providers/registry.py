@@ -1,24 +1,29 @@
 """A worker's model services, each built on first use, and the limits on calling them."""
 
 import os
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import asynccontextmanager, suppress
 from typing import get_args
 
 from autodecision.errors import AutodecisionError
 from autodecision.providers.base import ModelProvider
-from autodecision.providers.credentials import api_key
+from autodecision.providers.credentials import MANAGED_OLLAMA, api_key, endpoint
+from autodecision.providers.ollama.address import managed_ollama
 from autodecision.providers.prefixes import SharedPrefixes
-from autodecision.providers.turns import Turns
-from autodecision.schemas.models import ModelReply, ModelRequest, ProviderName
+from autodecision.providers.turns import Ticket, Turns
+from autodecision.schemas.models import Model, ModelReply, ModelRequest, ProviderName
 from autodecision.settings import Settings
 
 _HOSTED_CALLS_AT_ONCE = 1000
+
+Send = Callable[[], Awaitable[ModelReply]]
 
 
 class Providers:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._built: dict[ProviderName, ModelProvider] = {}
+        self._endpoints: dict[ProviderName, str] = {}
         self._prefixes = SharedPrefixes()
         self._turns = {name: _turns(name, settings) for name in get_args(ProviderName)}
 
@@ -29,15 +34,36 @@ class Providers:
                 with suppress(AutodecisionError):
                     self._provider(name)
 
-    async def complete(self, request: ModelRequest) -> ModelReply:
-        """Send one call, once. Its time limit starts when its turn comes."""
+    def endpoint(self, model: Model) -> str:
+        """Where this worker sends a model's calls. Raises if it has no key for them."""
+        self._provider(model.provider)
+        if model.provider == "ollama":
+            return endpoints_here([model], self._settings)["ollama"]
+        return self._endpoints[model.provider]
+
+    def turns(self, name: ProviderName) -> Turns:
+        return self._turns[name]
+
+    @asynccontextmanager
+    async def turn(self, request: ModelRequest, ticket: Ticket) -> AsyncIterator[Send]:
+        """Enter when the call may start. Gives the function that sends it, once."""
         name = request.model.provider
         provider = self._provider(name)
         async with (
-            self._prefixes.stagger(request) as on_begun,
-            self._turns[name].take(background=request.background),
+            self._prefixes.stagger(request) as on_cached,
+            self._turns[name].take(background=request.background, ticket=ticket) as on_accepted,
         ):
-            return await provider.complete(request, on_begun)
+
+            def on_begun() -> None:
+                on_cached()
+                on_accepted()
+
+            yield lambda: provider.complete(request, on_begun)
+
+    async def complete(self, request: ModelRequest) -> ModelReply:
+        """Send one call outside any run, once. Its time limit starts when its turn comes."""
+        async with self.turn(request, Ticket()) as send:
+            return await send()
 
     async def close(self) -> None:
         while self._built:
@@ -45,8 +71,21 @@ class Providers:
 
     def _provider(self, name: ProviderName) -> ModelProvider:
         if name not in self._built:
+            self._endpoints[name] = endpoint(name, os.environ)
             self._built[name] = _build(name, self._settings)
         return self._built[name]
+
+
+def endpoints_here(models: Iterable[Model], settings: Settings) -> dict[str, str]:
+    """Where this process's variables lead for these models, by provider."""
+    endpoints: dict[str, str] = {}
+    for model in models:
+        managed = managed_ollama(settings) if model.provider == "ollama" else None
+        if managed and model.name in managed.models:
+            endpoints.setdefault(model.provider, MANAGED_OLLAMA)
+        else:
+            endpoints[model.provider] = endpoint(model.provider, os.environ)
+    return endpoints
 
 
 def _turns(name: ProviderName, settings: Settings) -> Turns:

@@ -1,54 +1,143 @@
-"""Whose turn it is to call a service."""
+"""Whose turn it is to call a service, and when a service is to be left alone."""
 
 import asyncio
-from collections import deque
-from collections.abc import AsyncIterator
+import heapq
+import math
+import time
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from itertools import chain, count
+
+from autodecision.errors import Outage, ProviderError
+from autodecision.providers.failures import outage
+
+# A refusal comes quickly, so a call that has heard nothing for this long was accepted.
+_REFUSAL_SECONDS = 2
+_WIDENING = 0.25
+_REFUSALS_AT_THE_HEAD = 3
+_ranks = count()
+
+
+@dataclass(eq=False)
+class Ticket:
+    """A call's place in the queue. It keeps that when refused, or long prompts would starve."""
+
+    patience: float = math.inf
+    """How many seconds it waits for a service that takes no call."""
+    arrived: float = field(default_factory=time.monotonic)
+    rank: int = field(default_factory=lambda: next(_ranks))
+    refusals: int = 0
+
+
+_Queue = list[tuple[int, asyncio.Future[None], Ticket]]
 
 
 class Turns:
-    """Limits how many calls run at once and how often one starts. Background calls come last."""
+    """Limits how many calls run at once and how often one starts. Background calls come last.
+
+    After a pause, calls start one by one, and more at a time as the service accepts them.
+    """
 
     def __init__(self, slots: int, per_minute: int | None = None) -> None:
+        self.trouble: str | None = None
+        """The last failure that a call is waiting out, unless a call was accepted since."""
+        self.last_outage: Outage | None = None
+        """What the last call that gave up waiting was told."""
         self._slots = slots
         # A quarter is kept for the calls that people wait for, unless there is only one slot.
         self._background_slots = max(1, slots * 3 // 4)
         self._gap = 60 / per_minute if per_minute else 0
         self._taken = 0
-        self._foreground: deque[asyncio.Future[None]] = deque()
-        self._background: deque[asyncio.Future[None]] = deque()
-        self._in_gap = False
+        self._foreground: _Queue = []
+        self._background: _Queue = []
+        self._stops = 0
+        """Gaps and pauses that have not ended."""
+        self._window = math.inf
+        self._unconfirmed: set[asyncio.Future[None]] = set()
+        self._limited_since: float | None = None
+        self._failing: set[Ticket] = set()
 
     @asynccontextmanager
-    async def take(self, *, background: bool) -> AsyncIterator[None]:
-        turn = asyncio.get_running_loop().create_future()
-        (self._background if background else self._foreground).append(turn)
+    async def take(
+        self, *, background: bool, ticket: Ticket | None = None
+    ) -> AsyncIterator[Callable[[], None]]:
+        """Enter when the call may start. Gives the function to call when its reply begins."""
+        ticket, turn = ticket or Ticket(), asyncio.get_running_loop().create_future()
+        queue = self._background if background else self._foreground
+        heapq.heappush(queue, (ticket.rank, turn, ticket))
         self._admit()
+
+        def on_begun() -> None:
+            self.trouble = self._limited_since = None
+            self._confirm(turn)
+
         try:
             await turn
-            yield
+            yield on_begun
         finally:
-            if not turn.cancelled():
+            if not turn.cancelled() and not turn.exception():
                 self._taken -= 1
+            self._unconfirmed.discard(turn)
             self._admit()
 
+    def failed(self, ticket: Ticket, error: ProviderError) -> None:
+        """Notes that a call is waiting out a failure, until `leave`."""
+        self.trouble = str(error)
+        self._failing.add(ticket)
+
+    def leave(self, ticket: Ticket) -> None:
+        self._failing.discard(ticket)
+        queued = (not turn.done() for _, turn, _ in chain(self._foreground, self._background))
+        if not (self._failing or any(queued)):
+            self.trouble = self._limited_since = None
+
+    def pause(self, ticket: Ticket, seconds: float, error: ProviderError) -> None:
+        """Starts no call for a while. Those that have waited long enough get an `Outage`."""
+        self._window, now = 1, time.monotonic()
+        self._stop_for(seconds)
+        ticket.refusals += 1
+        if ticket.refusals % _REFUSALS_AT_THE_HEAD == 0:
+            ticket.rank = next(_ranks)  # The limit may be on its model alone.
+        since = self._limited_since = self._limited_since or now
+        for _, turn, waiting in (*self._foreground, *self._background):
+            if (
+                not turn.done()
+                and (waited := now - max(since, waiting.arrived)) >= waiting.patience
+            ):
+                turn.set_exception(outage(error, waited))
+
     def _admit(self) -> None:
-        while not self._in_gap and (turn := self._next()):
-            if turn.cancelled():
+        while not self._stops and len(self._unconfirmed) + 1 <= self._window:
+            if (turn := self._next()) is None:
+                return
+            if turn.done():
                 continue
             turn.set_result(None)
             self._taken += 1
+            if self._window < self._slots:
+                self._unconfirmed.add(turn)
+                turn.get_loop().call_later(_REFUSAL_SECONDS, self._confirm, turn)
             if self._gap:
-                self._in_gap = True
-                turn.get_loop().call_later(self._gap, self._end_gap)
+                self._stop_for(self._gap)
 
     def _next(self) -> asyncio.Future[None] | None:
         if self._foreground:
-            return self._foreground.popleft() if self._taken < self._slots else None
+            return heapq.heappop(self._foreground)[1] if self._taken < self._slots else None
         if self._background and self._taken < self._background_slots:
-            return self._background.popleft()
+            return heapq.heappop(self._background)[1]
         return None
 
-    def _end_gap(self) -> None:
-        self._in_gap = False
+    def _confirm(self, turn: asyncio.Future[None]) -> None:
+        if turn in self._unconfirmed:
+            self._unconfirmed.remove(turn)
+            self._window += _WIDENING
+            self._admit()
+
+    def _stop_for(self, seconds: float) -> None:
+        self._stops += 1
+        asyncio.get_running_loop().call_later(seconds, self._resume)
+
+    def _resume(self) -> None:
+        self._stops -= 1
         self._admit()

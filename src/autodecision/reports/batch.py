@@ -19,7 +19,7 @@ def batch_outline(title: str, table: BatchTable) -> Outline:
             shortened(row.question, _LONGEST_CELL),
             row.run,
             _status(row),
-            shortened(row.result, _LONGEST_CELL),
+            shortened(_result(row), _LONGEST_CELL),
             str(row.spent),
         ]
         for row in table.rows
@@ -41,5 +41,10 @@ def trouble_with(row: BatchRow) -> str:
     return f"Line {row.line}: {row.result or f'{row.run} is {row.status}.'}"
 
 
+def _result(row: BatchRow) -> str:
+    return f"Without {', '.join(row.lost)}. {row.result}" if row.lost else row.result
+
+
 def _status(row: BatchRow) -> str:
-    return "done earlier" if row.skipped else row.status
+    status = "done earlier" if row.skipped else row.status
+    return f"{status} with losses" if row.lost and row.status == "done" else status

@@ -54,6 +54,8 @@ class BatchRow(Record):
     """From this batch's budget."""
     result: str = ""
     """The recommendation, the error, or the question for a person."""
+    lost: list[str] = []
+    """The seats and steps that the run went on without."""
 
 
 class BatchTable(Stored):

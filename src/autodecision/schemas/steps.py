@@ -57,6 +57,8 @@ class StepResult(Record):
 
     value: dict[str, Any] | None = None
     spent: Spend = Spend()
+    written_off: Spend = Spend()
+    """The part of `spent` that is for calls without a reply."""
     needs: Spend | None = None
     could_do_without: bool = False
 
@@ -78,6 +80,28 @@ class LedgerEntry(Stored):
     """Asked to improve a reply that was already usable."""
     reply: ModelReply | None = None
     error: str | None = None
+    failure: Literal["refused", "unavailable", "broken", "unanswered"] | None = None
+    """The kind of error, which format 1 did not record.
+
+    The service `refused` the call for good, or was `unavailable` for a time. A reply that was
+    `broken` off or timed out, and a call left `unanswered` by a kill or a cancel, cost their
+    worst case.
+    """
+
+
+class SentCall(Stored):
+    """The mark of a call that is about to be sent. It is removed once the outcome is stored."""
+
+    worker: str
+    id: str
+    entry: LedgerEntry
+    """What the ledger gets if the worker is never heard of again."""
+
+
+class Endpoint(Stored):
+    """Where a run's calls to one provider go, without credentials."""
+
+    url: str
 
 
 class StepNote(Stored):
@@ -96,4 +120,6 @@ class LogLine(Record):
 
 
 LEDGER_ENTRY = File("calls/{call}.{attempt}.json", LedgerEntry)
+SENT_CALL = File("sent/{call}.{attempt}.json", SentCall)
+ENDPOINT = File("endpoints/{provider}.json", Endpoint)
 STEP_NOTE = File("notes/{step}.{digest}.json", StepNote)

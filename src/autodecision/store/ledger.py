@@ -2,33 +2,74 @@
 
 from autodecision.errors import DamagedFile
 from autodecision.schemas.base import File
+from autodecision.schemas.deletion import DELETED_MEMBER
 from autodecision.schemas.models import Spend
 from autodecision.schemas.runs import Course
-from autodecision.schemas.steps import LEDGER_ENTRY, LedgerEntry
-from autodecision.store.members import paid_by_member
+from autodecision.schemas.steps import LEDGER_ENTRY, SENT_CALL, LedgerEntry, SentCall, place_of
+from autodecision.store.members import MEMBERS, member_states
 from autodecision.store.runs import RunFolder
 
+_ENTRIES, _MARKS = "calls", "sent"
 
-async def attempts_at(folder: RunFolder, call: str) -> list[LedgerEntry]:
+
+async def attempts_at(folder: RunFolder, call: str, after: int = 0) -> list[LedgerEntry]:
     entries: list[LedgerEntry] = []
-    while entry := await folder.find(LEDGER_ENTRY.at(call=call, attempt=len(entries) + 1)):
+    while entry := await folder.find(LEDGER_ENTRY.at(call=call, attempt=after + len(entries) + 1)):
         entries.append(entry)
     return entries
 
 
-async def append(folder: RunFolder, entry: LedgerEntry) -> bool:
-    """Store an entry. False if another worker had taken its number, so that it got a later one."""
-    own = entry
-    while not await folder.create(file := LEDGER_ENTRY.at(call=own.call, attempt=own.attempt), own):
-        if await folder.find(file) == own:
-            break  # An earlier write arrived after all.
-        own = own.model_copy(update={"attempt": own.attempt + 1})
-    return own is entry
+async def calls_of(folder: RunFolder, step: str) -> list[str]:
+    """The calls that a step has stored or marked."""
+    files = [*await folder.paths(_MARKS), *await folder.paths(_ENTRIES)]
+    calls = {path.partition("/")[2].rsplit(".", 2)[0] for path in files}
+    return sorted(call for call in calls if call == step or call.startswith(f"{step}--"))
+
+
+def mark_of(sent: SentCall) -> File[SentCall]:
+    return SENT_CALL.at(call=sent.entry.call, attempt=sent.entry.attempt)
+
+
+async def is_taken(folder: RunFolder, entry: LedgerEntry) -> bool:
+    """Whether another try of the step has stored an entry with this number."""
+    return await folder.find(LEDGER_ENTRY.at(call=entry.call, attempt=entry.attempt)) is not None
+
+
+async def append(folder: RunFolder, entry: LedgerEntry) -> None:
+    """Stores an entry once, under its own number or else the next free one."""
+    while not await folder.create(
+        file := LEDGER_ENTRY.at(call=entry.call, attempt=entry.attempt), entry
+    ):
+        if (there := await folder.load(file)).started == entry.started:
+            if there.reply or not entry.reply:
+                return
+            # Its worker was given up for dead, and the call has been counted at its worst.
+            entry = entry.model_copy(update={"cost": Spend()})
+        entry = entry.model_copy(update={"attempt": entry.attempt + 1})
 
 
 async def all_entries(folder: RunFolder) -> list[LedgerEntry]:
-    entries = [await folder.load(File(path, LedgerEntry)) for path in await folder.paths("calls")]
+    """Every call that was sent. One that has no stored outcome is there at its worst case."""
+    # Marks first, since each is removed only after its entry is stored.
+    marks = [await folder.find(File(path, SentCall)) for path in await folder.paths(_MARKS)]
+    entries = [await folder.load(File(path, LedgerEntry)) for path in await folder.paths(_ENTRIES)]
+    stored = {(entry.call, entry.started) for entry in entries}
+    marked = (sent.entry for sent in marks if sent)
+    entries += [entry for entry in marked if (entry.call, entry.started) not in stored]
     return sorted(entries, key=lambda entry: entry.started)
+
+
+async def paid_by_member(folder: RunFolder) -> dict[str, Spend]:
+    paid = {}
+    for seat in await folder.store.children(folder.key(MEMBERS)):
+        if deleted := await folder.find(DELETED_MEMBER.at(seat=seat)):
+            paid[place_of("member", seat=seat)] = deleted.spent
+    for seat, state in (await member_states(folder)).items():
+        spent = state.spent
+        if state.status not in ("done", "unresolved"):  # Its state may be older than its calls.
+            spent = await spent_in_all(RunFolder(folder.store, state.name), spent)
+        paid[place_of("member", seat=seat)] = spent
+    return paid
 
 
 async def paid_by_step(folder: RunFolder) -> dict[str, Spend]:

@@ -5,9 +5,7 @@ Each is prepared under `members/SEAT/` in its parent's folder, and copied out wh
 
 from autodecision.schemas.base import File
 from autodecision.schemas.deletion import DELETED_MEMBER
-from autodecision.schemas.models import Spend
-from autodecision.schemas.runs import CONFIG, STATE, RunConfig
-from autodecision.schemas.steps import place_of
+from autodecision.schemas.runs import CONFIG, STATE, RunConfig, RunState
 from autodecision.store.runs import RunFolder
 
 MEMBERS = "members"
@@ -19,13 +17,13 @@ async def member_config(parent: RunFolder, seat: str) -> RunConfig:
     return config.model_copy(update={"name": name, "parent": parent.name})
 
 
-async def paid_by_member(parent: RunFolder) -> dict[str, Spend]:
-    paid = {}
+async def member_states(parent: RunFolder) -> dict[str, RunState]:
+    """The members that have begun on this run's budget, by seat."""
+    states = {}
     for seat in await parent.store.children(parent.key(MEMBERS)):
-        if deleted := await parent.find(DELETED_MEMBER.at(seat=seat)):
-            paid[place_of("member", seat=seat)] = deleted.spent
+        if await parent.find(DELETED_MEMBER.at(seat=seat)):
             continue
         state = await RunFolder(parent.store, (await member_config(parent, seat)).name).find(STATE)
         if state and state.parent == parent.name:
-            paid[place_of("member", seat=seat)] = state.spent
-    return paid
+            states[seat] = state
+    return states

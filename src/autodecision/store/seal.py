@@ -8,7 +8,7 @@ from autodecision.schemas.brief import SEAL, Seal
 from autodecision.schemas.runs import STATE
 from autodecision.store.runs import RunFolder
 
-_STILL_CHANGING = (STATE.path, SEAL.path, "notes/", "signals/")
+_STILL_CHANGING = (STATE.path, SEAL.path, "notes/", "signals/", "sent/")
 _LARGE = 1_000_000
 
 

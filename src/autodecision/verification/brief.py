@@ -8,6 +8,7 @@ from autodecision.activities.signatures.decide import DECIDE
 from autodecision.analysis.brief.assembly import draft_brief, with_prose
 from autodecision.analysis.brief.recommendation import candidates
 from autodecision.analysis.brief.translation import phrasebook_of
+from autodecision.analysis.losses import loss_lines
 from autodecision.calls.reading import stored_reply
 from autodecision.reports.brief.document import markdown_files
 from autodecision.reports.brief.page_one import closing_lines
@@ -26,7 +27,9 @@ async def check_brief(audit: Audit) -> None:
         await audit.compare_text(path, text, f"{BRIEF.path} gives")
     # A protocol that builds on the loop, such as a revision, ends in words of its own.
     if audit.config.protocol in ("run", "quick"):
-        stated = {"summary": audit.state.summary, "spent": audit.state.spent}
+        losses = loss_lines(audit.state.course.lost, [])  # Format 1 did not state them.
+        summary = [line for line in audit.state.summary if line not in losses]
+        stated = {"summary": summary, "spent": audit.state.spent}
         expected = {"summary": closing_lines(brief), "spent": brief.circumstances.spent}
         audit.compare(STATE.path, stated, expected, f"{BRIEF.path} gives")
     audit.checked.append("The brief, assembled anew: its headings, tables, tags and text")

@@ -4,12 +4,13 @@ from functools import partial
 
 from temporalio import workflow
 
-from autodecision.activities.signatures.batch import TALLY_BATCH
+from autodecision.activities.signatures.batch import AWAIT_SERVICES, TALLY_BATCH
 from autodecision.activities.signatures.members import MEMBER
 from autodecision.schemas.batch import BatchTerms
 from autodecision.schemas.runs import Outcome, RunStart
-from autodecision.schemas.steps import Nothing, place_of
+from autodecision.schemas.steps import Nothing, StepCall, place_of
 from autodecision.workflows.engine.concurrency import in_turns
+from autodecision.workflows.engine.dispatch import dispatch
 from autodecision.workflows.engine.endings import StepFailed, Stopped
 from autodecision.workflows.engine.histories import go_on_anew
 from autodecision.workflows.engine.run import RunWorkflow
@@ -44,6 +45,9 @@ class BatchWorkflow(RunWorkflow):
 
     async def _decide(self, seat: int, terms: BatchTerms) -> None:
         title = f"{seat} of {terms.runs}"
+        # It costs nothing, so it needs no allowance and is no part of the progress.
+        call = StepCall(run=self.start.name, seat=str(seat), round=self.start.course.round)
+        await dispatch(AWAIT_SERVICES, call, f"Before run {title}", self.start.policy.retry_seconds)
         if not await goes_on(self, "run", f"Start run {title}", terms.calls_each, seat):
             raise Stopped("Wrapped up: no further run was started.")
         share = 1 / min(terms.at_once, terms.runs)

@@ -97,7 +97,8 @@ class QuestionWorkflow:
             probabilities=[
                 Forecast.model_validate(each).probability if each else None for each in values
             ],
-            cost=sum((each.spent for each in results.values()), Spend()),
+            # A call that was lost on the way says nothing of what a forecaster costs.
+            cost=sum((each.spent - each.written_off for each in results.values()), Spend()),
         )
 
     async def _stored(self, asks: Mapping[str, ForecastTerms]) -> dict[str, StepResult]:

@@ -44,19 +44,17 @@ def test_a_mistyped_model_shows_the_providers_message(world):
     assert "claude-sonet" in run.error and "seats" not in run.error
 
 
-def test_endless_500s_are_tried_the_stated_number_of_times(world):
-    world.set(attempts=3)
-    for_seat(world, "b", Failure(500))
+def test_a_lost_seat_shows_in_the_summary(world):
+    for_seat(world, "b", Reply(stop="refusal"))
     run = world.finish(Probe())
-    assert (run.summary[0], len(asked(world, "b"))) == ("acde", 3)
-    assert [lost.seat for lost in run.course.lost] == ["b"]
+    assert (run.summary[0], [lost.seat for lost in run.course.lost]) == ("acde", ["b"])
+    assert run.summary[-1].startswith("Went on without speak-b. ")
 
 
 def test_below_quorum_the_run_fails_and_retry_asks_the_lost_seats(world):
-    world.set(attempts=1)
-    rules = [for_seat(world, seat, Failure(500, "down")) for seat in "abc"]
+    rules = [for_seat(world, seat, Reply(stop="refusal")) for seat in "abc"]
     run = world.finish(Probe(), expect="failed")
-    assert "Only 2 of 5 seats" in run.error and "down" in run.error
+    assert "Only 2 of 5 seats" in run.error and "declined" in run.error
     for rule in rules:
         world.server.off(rule)
     assert world.wait(world.client.retry(run.name).name).summary[0] == "abcde"
@@ -96,16 +94,18 @@ def test_a_key_that_the_provider_quotes_is_not_stored(world):
     assert TEST_KEY.encode() not in stored
 
 
-def test_cancelling_closes_the_connection_and_keeps_what_was_paid_for(world):
+def test_cancelling_closes_the_connection_and_counts_the_call_at_its_worst(world):
     held = for_seat(world, "last", Reply(hold=threading.Event()))
     name = world.client.start(Probe()).name
-    eventually(lambda: asked(world, "last"))
+    [cut] = eventually(lambda: asked(world, "last"))
     run = world.client.cancel(name)
-    assert (run.status, run.cost_usd) == ("cancelled", 0.02)
+    worst = run.cost_usd - 0.02
+    assert run.status == "cancelled" and worst > cut.body["max_tokens"] * 10 / 1e6
+    assert any("counts at its worst case" in line.message for line in world.client.logs(name))
     eventually(lambda: world.server.hung_up == 1)
     world.server.off(held)
-    world.wait(world.client.retry(name).name)
-    assert world.server.count == 7
+    run = world.wait(world.client.retry(name).name)
+    assert (world.server.count, run.cost_usd) == (7, pytest.approx(0.024 + worst))
 
 
 def test_a_name_attaches_to_the_same_request_and_refuses_another(world):
@@ -126,8 +126,7 @@ def test_a_name_cannot_leave_the_runs_folder(world, name):
 
 @pytest.mark.parametrize(("gate", "seats"), [(False, "abcde"), (True, "acde")])
 def test_retry_brings_a_lost_seat_back_unless_the_run_built_on_its_loss(world, gate, seats):
-    world.set(attempts=1)
-    outage = [for_seat(world, seat, Failure(500)) for seat in ("b", "last")]
+    outage = [for_seat(world, seat, Reply(stop="refusal")) for seat in ("b", "last")]
     run = world.finish(Probe(gate=gate, ask="until-blocked"), expect="failed")
     for rule in outage:
         world.server.off(rule)

@@ -13,7 +13,7 @@ from autodecision.schemas.backtest import ANSWER_KEY, ATTEMPTS, BACKTEST_REPORT,
 from autodecision.schemas.models import Spend
 from autodecision.schemas.runs import Outcome
 from autodecision.schemas.steps import Nothing
-from autodecision.store.members import paid_by_member
+from autodecision.store.ledger import paid_by_member
 from autodecision.store.runs import RunFolder
 
 

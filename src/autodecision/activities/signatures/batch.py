@@ -9,4 +9,5 @@ class BatchTally(Record):
     """Unless every run is done: how many are not, and why the first is not."""
 
 
+AWAIT_SERVICES = Step("await-services", "run", Nothing, Nothing)
 TALLY_BATCH = Step("tally-batch", "run", Nothing, BatchTally, local=True)

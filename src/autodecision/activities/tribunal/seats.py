@@ -39,7 +39,11 @@ async def cast_ballot(step: StepContext, summons: SeatSummons) -> Ballot:
         async with asyncio.timeout(summons.seconds):
             ballot = await _vote(step, docket, summons)
     except TimeoutError:
-        ballot = Ballot(seat=summons.seat, reason="The time limit passed.")
+        entries = step.models.account.entries
+        cause = next((f" {e.error}" for e in entries if e.failure != "unanswered" and e.error), "")
+        ballot = Ballot(
+            seat=summons.seat, reason=f"The time limit passed.{cause}"[:_LONGEST_REASON]
+        )
     except AutodecisionError as error:
         ballot = Ballot(seat=summons.seat, reason=redact(str(error))[:_LONGEST_REASON])
     await step.folder.save(BALLOT.at(hearing=summons.hearing, seat=summons.seat), ballot)

@@ -16,7 +16,11 @@ _STATUS_OF_TYPE = {
     "timeout_error": 504,
     "overloaded_error": 529,
 }
-_SPEND_LIMIT_WORDS = ("spend limit", "spend_limit", "spending limit", "usage limit")
+# No type or code tells these from other 400s: "You have reached your specified (workspace) API
+# usage limits" and "Your credit balance is too low".
+_SPEND_LIMIT_WORDS = (
+    *("spend limit", "spend_limit", "spending limit", "usage limit", "credit balance"),
+)
 
 
 def anthropic_error(
@@ -28,5 +32,5 @@ def anthropic_error(
     status = status or _STATUS_OF_TYPE.get(error.get("type", ""), 500)
     message = str(error.get("message", ""))
     reason = f"{message} {error.get('details')}".lower()
-    out_of_money = status == 429 and any(words in reason for words in _SPEND_LIMIT_WORDS)
+    out_of_money = status in (400, 429) and any(words in reason for words in _SPEND_LIMIT_WORDS)
     return refused(model, status, message, headers or {}, out_of_money=out_of_money)

@@ -1,6 +1,7 @@
 """Where Ollama is: the user's own, or the one that `--local` started."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -31,9 +32,9 @@ def managed_ollama(settings: Settings) -> ManagedOllama | None:
         return None
 
 
-def own_ollama_url() -> str:
+def own_ollama_url(environment: Mapping[str, str] = os.environ) -> str:
     """`OLLAMA_HOST`, read as Ollama reads it: the scheme, the host and the port may be left out."""
-    given = os.environ.get("OLLAMA_HOST", "").strip()
+    given = environment.get("OLLAMA_HOST", "").strip()
     try:
         parts = urlsplit(given if "://" in given else f"http://{given}")
         port = parts.port or (None if "://" in given else _USUAL_PORT)

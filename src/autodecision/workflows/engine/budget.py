@@ -31,15 +31,11 @@ class Budget:
     def hold(self, place: str, share: float, needs: Spend | None) -> Spend:
         """Set an allowance aside: a fair share, or what the step needs, as far as there is room."""
         room, paid = self.room_for(place), self.paid.get(place, _NOTHING)
-        # Doubling keeps a step of many calls from coming back for each one.
-        fair, needs = self.limit.times(share), needs + paid if needs else _NOTHING
-        allowance = Spend(
-            usd=max(paid.usd, min(room.usd, max(fair.usd, needs.usd))),
-            unpriced_tokens=max(
-                paid.unpriced_tokens,
-                min(room.unpriced_tokens, max(fair.unpriced_tokens, needs.unpriced_tokens)),
-            ),
-        )
+        fair, least = self.limit.times(share), needs or paid
+        # Doubling keeps a step of many calls from coming back for each one. It takes only a share
+        # of what is spare, or seats that lost a call to a kill would crowd each other out.
+        spare = _smaller(paid, (room - least).times(share)) if needs else _NOTHING
+        allowance = _larger(paid, _smaller(room, _larger(fair, least + _larger(spare, _NOTHING))))
         self._held[place] = allowance
         self._committed += allowance - paid
         return allowance
@@ -81,3 +77,11 @@ class Budget:
             yes_no=("raise", "stop"),
             reversible=False,
         )
+
+
+def _smaller(a: Spend, b: Spend) -> Spend:
+    return Spend(usd=min(a.usd, b.usd), unpriced_tokens=min(a.unpriced_tokens, b.unpriced_tokens))
+
+
+def _larger(a: Spend, b: Spend) -> Spend:
+    return Spend(usd=max(a.usd, b.usd), unpriced_tokens=max(a.unpriced_tokens, b.unpriced_tokens))

@@ -14,7 +14,7 @@ from temporalio.exceptions import (
     is_cancelled_exception,
 )
 
-from autodecision.errors import AccountRefused, NoUsableReply
+from autodecision.errors import AccountRefused, NoUsableReply, Outage
 from autodecision.schemas.models import Spend
 from autodecision.schemas.steps import GivesT, Step, StepCall, StepResult, TakesT, place_of
 from autodecision.workflows.engine.endings import NoReply, NoService, StepFailed
@@ -25,7 +25,11 @@ _HEARTBEAT_TIMEOUT = timedelta(seconds=10)
 _LONGEST_STEP = timedelta(hours=12)
 _LONGEST_LOCAL_STEP = timedelta(minutes=5)
 _LONGEST_BACKOFF = 30
-_ENDINGS = {NoUsableReply.__name__: NoReply, AccountRefused.__name__: NoService}
+_ENDINGS = {
+    NoUsableReply.__name__: NoReply,
+    AccountRefused.__name__: NoService,
+    Outage.__name__: NoService,
+}
 
 
 def heed_cancellation() -> None:
@@ -40,7 +44,7 @@ async def dispatch(
     """The step's result. Raises `StepFailed`, which a child workflow must not let out."""
     if not step.local:
         heed_cancellation()
-    # Attempts are not limited here: the step counts a provider's failures, and waits out the rest.
+    # Attempts are not limited here: the step itself waits out a provider's failures, or gives up.
     first = timedelta(seconds=retry_seconds)
     retry = RetryPolicy(initial_interval=first, maximum_interval=first * _LONGEST_BACKOFF)
     summary = label.encode()[:190].decode(errors="ignore")

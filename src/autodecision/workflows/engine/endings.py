@@ -19,7 +19,7 @@ class NoReply(StepFailed):
 
 
 class NoService(StepFailed):
-    """A model service refuses the account, so other runs would fail the same way."""
+    """A model service refuses the account or stays down, so other runs would fail the same way."""
 
 
 class Stopped(Exception):
