@@ -14,6 +14,7 @@ from autodecision.analysis.names import check_name, slug
 from autodecision.client.autonomy import contract_for
 from autodecision.client.casting import cast
 from autodecision.client.core import ClientCore
+from autodecision.client.endpoints import first_endpoints
 from autodecision.client.privacy import Privacy, neutral_name
 from autodecision.client.shelf import Shelf, Shelved
 from autodecision.errors import BadInput
@@ -24,6 +25,7 @@ from autodecision.schemas.documents import DOCUMENT, Attachment, Document
 from autodecision.schemas.models import Spend
 from autodecision.schemas.requests import PlannedPhase, Request
 from autodecision.schemas.runs import CONFIG, Casting, Policy, Role, RunConfig
+from autodecision.store.endpoints import binding_files
 from autodecision.store.members import MEMBERS
 
 
@@ -48,6 +50,8 @@ class Design:
     """The one role that the run calls. It gets no other model, and needs no other key."""
     inherited: Privacy = field(default_factory=Privacy)
     """Of the runs that this one builds on."""
+    builds_on: Sequence[RunConfig] = ()
+    """Runs whose endpoints this one keeps, unless its request names a model."""
     private_runs: Sequence[str] = ()
     """Runs that this one builds on, and that only local models may see."""
     searches: bool = True
@@ -99,9 +103,10 @@ async def prepare(
             f"--recall adds to the facts of a new decision, and this {request.protocol} gathers"
             " none of its own. Leave it out."
         )
+    is_member = casting is not None
     privacy = design.inherited.passed_to(request)
     wanted_search = privacy.search_for(request, settings)
-    if casting is None and design.searches and not request.search:
+    if not is_member and design.searches and not request.search:
         _tell_of_unused_search(client, wanted_search, privacy)
     shelf = shelf or design.shelf or Shelf(client.notify)
     attached = [*map(shelf.take, design.documents), *await shelf.read(request.context)]
@@ -143,6 +148,9 @@ async def prepare(
     }
     config = RunConfig.model_validate(fields | dict(design.config))
     phases, files = list(design.phases(config)), dict(design.files)
+    if not is_member:  # A member takes its parent's.
+        builds_on = () if request.model or request.local else design.builds_on
+        files |= binding_files(await first_endpoints(client, config.casting, builds_on))
     for number, each in enumerate(attached, start=1):
         files[DOCUMENT.at(number=number).path] = each.stored
     for seat, asked in design.members.items():

@@ -57,6 +57,7 @@ async def _of_finished_runs(client: ClientCore, request: Compare) -> Design:
         config={"casting": local[0].casting} if local else {},
         searches=False,
         inherited=Privacy.of(*compared),
+        builds_on=compared,
         private_runs=[
             each.name for each in (first_folder, second_folder) if await recalled_in_private(each)
         ],

@@ -98,6 +98,7 @@ async def design(client: ClientCore, request: Revise) -> Design:
         files=files,
         searches="search" not in config,
         inherited=inherited,
+        builds_on=[parent],
         private_runs=[parent.name] if await recalled_in_private(folder) else [],
     )
 
