@@ -71,14 +71,14 @@ class Learning(Reviewing):
         page = {Path(path).expanduser(): self.calibration_page(report).encode()}
         await Outputs(self._store, f"{WRITTEN}/calibration").write(page, force=force)
 
-    async def export_archive(self, path: str | Path, *, force: bool = False) -> "Transfer":
+    async def export_archive(self, path: str | Path, *, overwrite: bool = False) -> "Transfer":
         """Write the runs, the journal and the tribunal's log to one zip file."""
         from autodecision.publishing.outputs import check_free
         from autodecision.store.archive.writing import write_archive
 
         target = system_path(path).expanduser().absolute()
         # Not even an earlier archive is replaced: it may hold runs that were deleted since.
-        check_free(target, force=force)
+        check_free(target, force=overwrite)
         return await write_archive(self._journal(), target)
 
     async def import_archive(self, path: str | Path, *, skip_taken: bool = False) -> "Transfer":

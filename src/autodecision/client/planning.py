@@ -21,12 +21,12 @@ class Planning(Running):
 
             read_documents(plan.context)
 
-    def save_plan(self, plan: "Plan", path: str | Path, *, force: bool = False) -> None:
+    def save_plan(self, plan: "Plan", path: str | Path, *, overwrite: bool = False) -> None:
         """Check a plan, and write it as YAML, or as JSON if the file is so named."""
         from autodecision.client.plans import write_plan
 
         self.check_plan(plan)
-        write_plan(plan, Path(path), force=force)
+        write_plan(plan, Path(path), force=overwrite)
 
     def read_plan(self, path: str | Path) -> "Plan":
         """A saved plan, ready for `start`."""

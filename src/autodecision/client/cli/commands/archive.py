@@ -34,7 +34,7 @@ async def export(
     from autodecision.client.api import Client
 
     path = file or f"autodecision-{datetime.now().astimezone():%Y-%m-%d}.zip"
-    written = await Client(notify=tell).export_archive(path, force=force)
+    written = await Client(notify=tell).export_archive(path, overwrite=force)
     print_json(written) if json else say(f"Wrote {_counts(written)} to {written.path}")
 
 

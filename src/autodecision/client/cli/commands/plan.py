@@ -89,7 +89,7 @@ async def plan(
         return await launch(Plan, RunFlags(dry_run=True, json=json), **fields)
     scoped = checked(Plan, **fields)
     path = out or _free_path(slug(scoped.question))
-    client.save_plan(scoped, path, force=force)
+    client.save_plan(scoped, path, overwrite=force)
     print_json({"file": path, "plan": scoped}) if json else say(path)
     tell(f"To start it: autodecision run --plan {shlex.quote(str(path))}")
     return 0
