@@ -66,6 +66,15 @@ async def test_a_named_model_wins_over_the_only_role(home, model, plays):
         assert phase.models == [plays]
 
 
+async def test_the_only_role_needs_no_key_of_another_model(home):
+    client = Client(home, roles={"writer": "openrouter:a", "tribunal": "openrouter:b"})
+    entry, model = await client.review("cut"), ["ollama:mine"]
+    for request in (HearingRequest(docket=DOCKET, model=model), Review(entry=entry, model=model)):
+        assert [
+            each.id for each in (await prepare(client, request)).config.casting.everyone
+        ] == model
+
+
 def test_a_dry_run_overrides_no_debate(home, command):
     refused = command("debate", "cut", "--override", "Wait", "--dry-run", expect=1)
     assert "cannot go with --dry-run" in refused.err
