@@ -30,6 +30,48 @@ async def test_calls_go_to_a_twin_with_the_context_set(send, server, schema):
     assert "Percent." in server.calls[0].prompt
 
 
+@pytest.mark.parametrize(
+    ("version", "effort", "renderer", "parser"),
+    [
+        ("0.24.0", "medium", "qwen3.5", "passthrough"),
+        ("0.31.1", "low", "qwen3.5", "passthrough"),
+        ("0.31.2", "medium", "qwen3.5", None),
+        ("0.24.0", "high", "qwen3.5", None),
+        ("0.24.0", "medium", None, None),
+    ],
+)
+async def test_only_a_call_that_would_lose_its_schema_goes_without_the_parser(
+    send, server, schema, version, effort, renderer, parser
+):
+    server.version = version
+    modelfile = f"FROM x\nRENDERER {renderer}\n" if renderer else "FROM x\n"
+    server.add("qwen3:8b", 8e9, capabilities=["completion", "thinking"], modelfile=modelfile)
+    await send(MODEL, json_schema=schema, effort=effort)
+    [twin] = server.created
+    assert (twin.get("parser"), server.calls[0].model) == (parser, twin["model"])
+
+
+async def test_calls_with_and_without_thinking_have_a_twin_each(send, server):
+    server.add("qwen3:8b", 8e9, capabilities=["completion", "thinking"], modelfile="\nRENDERER q")
+    for thinking in (True, False, True):
+        await send(MODEL, effort="high", thinking=thinking)
+    first, second = (twin["model"] for twin in server.created)
+    assert first != second and [call.model for call in server.calls] == [first, second, first]
+
+
+@pytest.mark.parametrize(("version", "effort"), [("0.11.10", None), ("0.12.5", "none")])
+async def test_an_ollama_that_would_refuse_the_effort_is_not_sent_it(send, server, version, effort):
+    server.version = version
+    await send(MODEL)
+    assert server.calls[0].body.get("reasoning_effort") == effort
+
+
+async def test_a_long_reply_gets_more_time(send, server):
+    server.on("*", Reply(hold=threading.Event()))
+    with pytest.raises(ProviderError, match=r"timed out after 0\.04 s"):
+        await send(MODEL, max_tokens=12_000, timeout_seconds=0.01)
+
+
 async def test_a_small_model_is_held_to_every_bound(send, server, schema):
     send.settings = {"catalog": {MODEL: {"small": True}}}
     await send(MODEL, json_schema=schema)

@@ -8,14 +8,20 @@ class FakeOllama(ModelServer):
     def __init__(self):
         super().__init__()
         self.models, self.created, self.pulled = {}, [], []
-        self.library, self.allows_create = {}, True
+        self.library, self.allows_create, self.version = {}, True, "0.24.0"
 
-    def add(self, name, parameters, *, capabilities=("completion",), context=32768, **more):
+    def add(
+        self, name, parameters, *, capabilities=("completion",), context=32768, layout=(), **more
+    ):
+        """`layout` holds facts of the architecture, such as `block_count`."""
         info = {"general.architecture": "x", "general.parameter_count": parameters}
+        info |= {f"x.{fact}": value for fact, value in dict(layout).items()}
         shown = {"model_info": info | {"x.context_length": context}, "capabilities": capabilities}
         self.models[name] = shown | more
 
     def _respond(self, request):
+        if request.path == "/api/version":
+            return HttpResponse.of({"version": self.version})
         if request.path == "/api/tags":
             return HttpResponse.of({"models": [{"name": name} for name in self.models]})
         name = request.json["model"]

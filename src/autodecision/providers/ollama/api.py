@@ -1,10 +1,13 @@
 """The parts of Ollama's own API that its OpenAI-compatible one lacks."""
 
 import json
+import re
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx2
 
@@ -14,6 +17,11 @@ from autodecision.providers.certificates import trusted_certificates
 
 _SMALL_PARAMETERS = 3e9
 _MAGNITUDES = {"K": 1e3, "M": 1e6, "B": 1e9, "T": 1e12}
+# Ollama states no number for a model whose layers differ in it. Qwen 3.5 has at most this many.
+_UNSTATED_KEY_HEADS = 4
+
+Version = tuple[int, ...]
+_NEWEST: Version = (sys.maxsize,)
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,10 @@ class Installed:
     capabilities: tuple[str, ...]
     trained_context: int | None
     remote: bool
+    bytes_per_token: int
+    """The memory that each token of context takes, or 0 if that is not known."""
+    has_renderer: bool
+    """Ollama's own code writes its prompts, and no template."""
 
     @property
     def chats_here(self) -> bool:
@@ -38,6 +50,16 @@ class Installed:
 @dataclass(frozen=True)
 class OllamaApi:
     url: str
+
+    @property
+    def is_here(self) -> bool:
+        return urlsplit(self.url).hostname in ("127.0.0.1", "::1", "localhost")
+
+    async def version(self) -> Version:
+        """A server that states none, as an imitation may, counts as the newest."""
+        async with self._talking(seconds=10) as http:
+            response = await http.get("/api/version")
+        return read_version(response.text if response.is_success else "")
 
     async def names(self) -> list[str]:
         async with self._talking(seconds=10) as http:
@@ -55,11 +77,13 @@ class OllamaApi:
             capabilities=tuple(shown.get("capabilities") or ["completion"]),
             trained_context=info.get(f"{info.get('general.architecture')}.context_length"),
             remote=bool(shown.get("remote_host")) or name.endswith(("-cloud", ":cloud")),
+            bytes_per_token=_bytes_per_token(info),
+            has_renderer="\nRENDERER " in shown.get("modelfile", ""),
         )
 
-    async def derive(self, name: str, *, source: str, options: dict[str, int]) -> None:
-        """Make a model that differs only in its options. It shares the source's weights."""
-        wanted = {"model": name, "from": source, "parameters": options, "stream": False}
+    async def derive(self, name: str, *, source: str, changes: dict[str, Any]) -> None:
+        """Make a model that differs only in its settings. It shares the source's weights."""
+        wanted = {"model": name, "from": source, "stream": False} | changes
         async with self._talking(seconds=120) as http:
             _body(await http.post("/api/create", json=wanted))
 
@@ -93,6 +117,25 @@ class OllamaApi:
             raise ServiceUnavailable(
                 "Ollama cannot be reached. Start it; for the one of --local: autodecision up"
             ) from None
+
+
+def read_version(text: str) -> Version:
+    """The last version number in the text. A build from source says 0.0.0, and counts as new."""
+    found = [tuple(map(int, each)) for each in re.findall(r"(\d+)\.(\d+)\.(\d+)", text)]
+    return found[-1] if found and any(found[-1]) else _NEWEST
+
+
+def _bytes_per_token(info: dict[str, Any]) -> int:
+    """A sixteen-bit key and value for each head of each layer that attends."""
+
+    def stated(name: str, otherwise: int) -> int:
+        value = info.get(f"{info.get('general.architecture')}.{name}")
+        return value if isinstance(value, int) and value else otherwise
+
+    layers = stated("block_count", 0) // stated("full_attention_interval", 1)
+    width = stated("embedding_length", 0) // stated("attention.head_count", 1)
+    key_and_value = stated("attention.key_length", width) + stated("attention.value_length", width)
+    return 2 * layers * stated("attention.head_count_kv", _UNSTATED_KEY_HEADS) * key_and_value
 
 
 def _body(response: httpx2.Response) -> dict[str, Any]:
