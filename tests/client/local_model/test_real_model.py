@@ -1,16 +1,21 @@
 """The real Ollama and the smallest real model."""
 
 import json
+import re
 
 import httpx2
 import pytest
 
+from autodecision.calls.wire_schema import wire_schema
 from autodecision.client.casting import cast
 from autodecision.client.local_model import server
 from autodecision.client.local_model.shortlist import SMALLEST
 from autodecision.errors import ServiceUnavailable
 from autodecision.providers.ollama.address import managed_ollama
+from autodecision.providers.ollama.api import OllamaApi
 from autodecision.providers.registry import Providers
+from autodecision.schemas import shapes
+from autodecision.schemas.backtest import ForecastReply
 from autodecision.schemas.models import ModelRequest
 from autodecision.settings import load_settings
 
@@ -47,6 +52,30 @@ async def test_the_managed_model_keeps_to_a_schema_and_comes_back_after_a_stop()
         async with httpx2.AsyncClient(trust_env=False) as http:
             loaded = (await http.get(f"{managed_ollama(settings).url}/api/ps")).json()["models"]
         assert [each["context_length"] for each in loaded] == [8192]
+    finally:
+        await providers.close()
+        await server.stop(settings)
+
+
+@pytest.mark.slow
+async def test_a_model_with_qwens_parser_writes_a_whole_sentence_with_thinking_off():
+    """The smallest model's weights stand in for Qwen's. The fault is in Ollama's handling."""
+    settings, name = load_settings({"ollama_threads": 1}), "test-thinker"
+    providers = Providers(settings)
+    try:
+        await cast(settings, [SMALLEST.name], local=True, install=True, notify=print)
+        api = OllamaApi(managed_ollama(settings).url)
+        as_qwen = {"renderer": "qwen3.5", "parser": "qwen3.5"}
+        await api.derive(name, source=SMALLEST.name, changes=as_qwen)
+        model = (await cast(settings, [name], local=True, install=True, notify=print)).models[0]
+        assert model.thinks
+        schema = wire_schema(ForecastReply, {}, small=True)
+
+        reply = await providers.complete(
+            ModelRequest(model=model, prompt="Will it rain?", json_schema=schema, max_tokens=400)
+        )
+
+        assert re.match(shapes.SENTENCE, json.loads(reply.text)["reason"])
     finally:
         await providers.close()
         await server.stop(settings)

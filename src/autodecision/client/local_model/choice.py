@@ -6,17 +6,21 @@ from contextlib import suppress
 from autodecision.client.local_model import downloads, server
 from autodecision.client.local_model.installed import as_model, best_chat_model
 from autodecision.client.local_model.shortlist import (
-    SHORTLIST,
     Candidate,
     candidates_for,
+    listed_as,
     this_machine,
 )
 from autodecision.errors import BadInput, ProviderError, ServiceUnavailable
 from autodecision.providers.catalog import look_up
 from autodecision.providers.ollama.address import managed_ollama, ollama_url, own_ollama_url
 from autodecision.providers.ollama.api import OllamaApi
+from autodecision.providers.ollama.context import SMALL_CONTEXT
 from autodecision.schemas.models import Model
 from autodecision.settings import Settings
+
+# Older ones cannot be given a context, and before 0.5 no schema either.
+_OLDEST_USABLE = (0, 5, 5)
 
 
 class LocalModels:
@@ -49,12 +53,16 @@ class LocalModels:
     async def provide_named(self, name: str) -> Model:
         """That model, from the user's own Ollama if it is there."""
         own = OllamaApi(own_ollama_url())
+        listed = listed_as(name)
         with suppress(ServiceUnavailable, ProviderError):
-            if name.removesuffix(":latest") in await own.names():
-                return await self.named(name)
-        listed = next((each for each in SHORTLIST if each.name == name), None)
+            names = await own.names()
+            for each in (name, *([listed.name, *listed.library_names] if listed else [])):
+                if each.removesuffix(":latest") in names and await self._usable(own):
+                    return await self.named(each)
         try:
-            return await self._obtain(name, listed)
+            if listed and name.removesuffix(":latest") in listed.library_names:
+                return await self._from_library_or_hub(name, listed)
+            return await self._obtain(listed.name if listed else name, listed)
         except ProviderError as error:
             raise BadInput(str(error)) from None
 
@@ -67,25 +75,45 @@ class LocalModels:
         # A server that only imitates Ollama may describe nothing, and still take calls.
         with suppress(ProviderError):
             if name.removesuffix(":latest") in (names := await api.names()):
-                return as_model(await api.show(name), self._settings)
+                return as_model(api, await api.show(name), self._settings)
             if names:
                 raise BadInput(f"Ollama has no model {name!r}. Get it with: ollama pull {name}")
         return look_up(f"ollama:{name}", self._settings)
 
     async def _own(self) -> Model | None:
-        return await best_chat_model(OllamaApi(own_ollama_url()), self._settings)
+        own = OllamaApi(own_ollama_url())
+        model = await best_chat_model(own, self._settings)
+        return model if model and await self._usable(own) else None
+
+    async def _usable(self, own: OllamaApi) -> bool:
+        if (version := await own.version()) < _OLDEST_USABLE:
+            self._notify(
+                f"Your Ollama {'.'.join(map(str, version))} is too old, so its models are not used."
+            )
+        return version >= _OLDEST_USABLE
+
+    async def _from_library_or_hub(self, name: str, listed: Candidate) -> Model:
+        """A model that was asked for by Ollama's name for it, and that Hugging Face has too."""
+        managed = managed_ollama(self._settings)
+        if self._install and not (managed and listed.name in managed.models):
+            try:
+                return await self._obtain(name, None)
+            except ProviderError as error:
+                self._notify(f"{error} Hugging Face has the same model.")
+        return await self._obtain(listed.name, listed)
 
     async def _obtain(self, name: str, listed: Candidate | None) -> Model:
         settings, what = self._settings, listed or f"{name} from Ollama's library"
         if not self._install:
             self._notify(f"A real run would use {what}, and download it if it is not here yet.")
-            return look_up(f"ollama:{name}", settings, {"small": bool(listed and listed.small)})
+            small = {"small": True, "context_tokens": settings.ollama_context or SMALL_CONTEXT}
+            return look_up(f"ollama:{name}", settings, small if listed and listed.small else {})
         api = OllamaApi(await server.start(settings, self._notify))
         if name.removesuffix(":latest") not in await api.names():
             self._notify(f"Downloading {what} into {server.models_folder(settings)}")
-            if listed and listed.from_hugging_face:
-                await downloads.import_weights(api, name, settings)
+            if listed and listed.quantization:
+                await downloads.import_weights(api, listed, settings, self._notify)
             else:
-                await downloads.pull(api, name, self._notify)
+                await downloads.pull(api, name, settings, self._notify)
         await server.record_model(settings, name)
-        return as_model(await api.show(name), settings)
+        return as_model(api, await api.show(name), settings)

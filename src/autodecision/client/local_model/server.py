@@ -1,5 +1,6 @@
 """The Ollama that `--local` installs and starts. It belongs to one home."""
 
+import subprocess
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -9,11 +10,12 @@ from autodecision.client.service.processes import LOOPBACK, Daemon, free_port, l
 from autodecision.client.service.programs import Program, provide_program
 from autodecision.client.service.variables import keyless_variables
 from autodecision.providers.ollama.address import ManagedOllama, managed_file, managed_ollama
+from autodecision.providers.ollama.api import read_version
 from autodecision.settings import Settings
 from autodecision.store.files import write_whole
 
-_CPU_BUILD = Program("ollama", "ollama >=0.24 cpu*", 15)
-_GPU_BUILD = Program("ollama", "ollama >=0.24", 1500)
+_OLDEST = (0, 24)
+_PACKAGE = f"ollama >={_OLDEST[0]}.{_OLDEST[1]}"
 
 
 def pid(settings: Settings) -> int | None:
@@ -60,7 +62,8 @@ async def record_model(settings: Settings, name: str) -> None:
 
 
 async def ollama_program(settings: Settings, notify: Callable[[str], None]) -> Path:
-    build = _GPU_BUILD if has_nvidia_gpu() else _CPU_BUILD
+    package, megabytes = (_PACKAGE, 1500) if has_nvidia_gpu() else (f"{_PACKAGE} cpu*", 15)
+    build = Program("ollama", package, megabytes, suits=_is_recent)
     return await provide_program(build, settings.cache_folder, notify)
 
 
@@ -78,6 +81,15 @@ def ollama_environment(settings: Settings, url: str) -> dict[str, str]:
         # Other homes share the folder, and may be in the middle of a download.
         "OLLAMA_NOPRUNE": "1",
     }
+
+
+def _is_recent(program: Path) -> bool:
+    """An older Ollama may not run the models of the shortlist."""
+    # It names a running server's version first, and its own last.
+    said = subprocess.run(
+        [program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
+    return read_version(said.stdout) >= _OLDEST
 
 
 def _daemon(settings: Settings) -> Daemon:

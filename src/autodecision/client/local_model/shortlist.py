@@ -1,6 +1,7 @@
 """The models that `--local` may download, and which of them suit a machine."""
 
 import platform
+import re
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
@@ -26,11 +27,14 @@ class Candidate:
     cores: int | None
     """How many it needs to end a run in reasonable time without a GPU. None: it needs a GPU."""
     small: bool = False
-    from_hugging_face: bool = False
+    quantization: str = ""
+    """How its weights are stored, for a model that is imported from Hugging Face."""
+    library_names: tuple[str, ...] = ()
+    """What Ollama's library calls a model that is imported."""
 
     def __str__(self) -> str:
         size = f"{self.megabytes / 1000:g} GB" if self.megabytes >= 1000 else f"{self.megabytes} MB"
-        source = "Hugging Face" if self.from_hugging_face else "Ollama's library"
+        source = "Hugging Face" if self.quantization else "Ollama's library"
         return f"{self.name} (about {size}) from {source}"
 
     def suits(self, machine: Machine) -> bool:
@@ -39,7 +43,13 @@ class Candidate:
 
 
 SMALLEST = Candidate(
-    "HuggingFaceTB/SmolLM2-135M-Instruct", 270, 0, cores=0, small=True, from_hugging_face=True
+    "HuggingFaceTB/SmolLM2-135M-Instruct",
+    270,
+    memory_gb=0,
+    cores=0,
+    small=True,
+    quantization="q8_0",
+    library_names=("smollm2:135m",),
 )
 # The best first.
 SHORTLIST = (
@@ -47,8 +57,28 @@ SHORTLIST = (
     Candidate("qwen3.5:9b", 6600, memory_gb=15, cores=16),
     Candidate("qwen3.5:4b", 3400, memory_gb=7.5, cores=8),
     Candidate("qwen3.5:2b", 2700, memory_gb=6, cores=4, small=True),
+    Candidate(
+        "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+        3400,
+        memory_gb=3.5,
+        cores=0,
+        small=True,
+        # Four bits take longer to import than eight, and then write faster in less memory.
+        quantization="q4_K_M",
+        library_names=("smollm2:1.7b", "smollm2"),
+    ),
     SMALLEST,
 )
+_HUB = re.compile(r"^(https://)?(hf|huggingface)\.co/")
+
+
+def listed_as(name: str) -> Candidate | None:
+    """The listed model that a name means, in any capitals, as an address or without its maker."""
+    given = _HUB.sub("", name.lower()).removesuffix(":latest")
+    for each in SHORTLIST:
+        if given in (each.name.lower(), each.name.lower().rpartition("/")[2], *each.library_names):
+            return each
+    return None
 
 
 def candidates_for(machine: Machine) -> list[Candidate]:

@@ -1,4 +1,4 @@
-"""Outside programs: from PATH, or else from conda-forge into the user's cache."""
+"""Outside programs: a suitable one from PATH, or else from conda-forge into the user's cache."""
 
 import os
 import shutil
@@ -15,6 +15,8 @@ class Program:
     command: str
     package: str
     megabytes: int
+    suits: Callable[[Path], bool] = lambda _: True
+    """Whether a copy on PATH will do."""
 
 
 TEMPORAL = Program("temporal", "temporalio-cli >=1.7,<2", 50)
@@ -22,7 +24,7 @@ TEMPORAL = Program("temporal", "temporalio-cli >=1.7,<2", 50)
 
 def find_program(program: Program, cache: Path) -> Path | None:
     prefix = cache / program.command
-    if found := shutil.which(program.command):
+    if (found := shutil.which(program.command)) and program.suits(Path(found)):
         return Path(found)
     places = os.pathsep.join(str(prefix / folder) for folder in ("bin", "Library/bin"))
     found = shutil.which(program.command, path=places)
