@@ -1,0 +1,27 @@
+"""The shapes of a small model's texts, as patterns for its schema.
+
+A server enforces `maxLength` by closing the text in mid-word. These patterns set no length. A text
+ends where the model ends its sentence, and has no room for brackets, braces or markup. A reply
+that runs on meets the token limit instead, and such a reply is never used.
+
+Ollama compiles a pattern to a grammar, and reads only groups, classes and repeats: no `\\d`, no
+`(?:`, no look-ahead.
+"""
+
+_STOPS = ".!?。"
+_NEVER = r'\x00-\x20"\\\[\]{}<>()*#`|,;:' + _STOPS
+# The marks in "2,400", "3.5", "9:30" and "U.S." end nothing.
+_SIGN = f"([^{_NEVER}]|[0-9][.,:][0-9])"
+_NEXT = f"([ ]?{_SIGN}|[ ][A-Za-z][.][A-Za-z][.])"
+_OPENING = f"[^{_NEVER}a-z_/&=+@'-]"
+# A sentence is more than one word, and a list within it cannot go on for ever.
+_SENTENCE = f"{_OPENING}(,?{_NEXT}){{11}}{_NEXT}*(,{_NEXT}+){{0,4}}[{_STOPS}]"
+_TERM = "[(]?[A-Za-z0-9_.]{1,40}[)]?"
+
+SENTENCE = f"^{_SENTENCE}$"
+TWO_SENTENCES = f"^{_SENTENCE}([ ]{_SENTENCE})?$"
+PHRASE = f"^{_SIGN}{_NEXT}*[.]?$"
+IDENTIFIER = "^[a-z]{2,16}(_[a-z]{1,16}){0,3}$"
+FORMULA = f"^{_TERM}([ ]?[*/+-][ ]?{_TERM}){{0,5}}$"
+NOTHING = "^[ ]?$"
+"""For a field that is not used when a small model writes it."""
