@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from autodecision.client.local_model.shortlist import SMALLEST, listed_as
 from tests.support.brief_rules import HEADINGS, OPTIONAL, sections
 from tests.support.local_model import local_world
 
@@ -35,13 +36,23 @@ def test_every_page_is_listed_and_every_link_leads_somewhere():
 @pytest.mark.real_model
 @pytest.mark.timeout(1900)
 def test_the_first_command_takes_the_real_local_model_to_a_brief(tmp_path):
-    first = re.search(r"```sh\n(.+)", PAGES[0].read_text())[1]
+    """The smallest model stands in for the README's, which is thirteen times its size."""
+    words = shlex.split(re.search(r"```sh\n(.+)", PAGES[0].read_text())[1])[3:]
+    model = words.index("--model") + 1
+    assert listed_as(words[model])
+    words[model] = SMALLEST.name
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    with local_world(tmp_path) as world:
-        run = world.json(*shlex.split(first)[3:], timeout=1800)
+    with local_world(tmp_path, threads=1) as world:
+        run = world.json(*words, timeout=1800)
         brief = world.read(run["name"], "DECISION-BRIEF.md")
-        assert [each for each in sections(brief) if each not in OPTIONAL] == HEADINGS["medium"]
+        parts = sections(brief)
+        assert [each for each in parts if each not in OPTIONAL] == HEADINGS["quick"]
         assert "**Confidence:** LOW" in brief and "[D1]" in brief
+        assert not set("{}") & set(parts["Executive Summary"] + parts["Recommendation"])
+        advice = world.read(run["name"], "brief.json")["recommendation"]
+        assert advice["by_writer"]
+        for text in (advice["action"], advice["reasoning"], advice["pre_mortem"]):
+            assert re.search(r"[.!?]$", text), text
         world.cli("verify", run["name"])
 
 
