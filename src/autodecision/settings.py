@@ -65,7 +65,8 @@ class Settings(Strict):
     concurrent_calls: dict[ProviderName, PositiveInt] = {}
     requests_per_minute: dict[ProviderName, PositiveInt] = {}
     searxng_url: str | None = None
-    ollama_context: int = Field(default=8192, ge=2048)
+    ollama_context: int | None = Field(default=None, ge=2048)
+    """By default, chosen by the model and the memory."""
     ollama_threads: int | None = Field(default=None, ge=1)
 
     store: str | None = None

@@ -125,8 +125,9 @@ async def test_local_takes_the_first_model_that_it_can_get(monkeypatch):
     assert notes[-1] == "qwen3.5:4b: 50% of 2.0 GB"
 
 
-def test_two_cores_or_little_memory_get_only_the_smallest_model():
-    assert candidates_for(Machine(256, 2, has_gpu=False)) == [SMALLEST]
+def test_only_a_machine_with_little_memory_gets_the_smallest_model():
+    first = candidates_for(Machine(3.8, 2, has_gpu=False))[0]
+    assert first.name == "HuggingFaceTB/SmolLM2-1.7B-Instruct"
     assert candidates_for(Machine(2, 64, has_gpu=True)) == [SMALLEST]
 
 

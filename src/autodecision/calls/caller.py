@@ -166,6 +166,8 @@ def _next_try(request: ModelRequest, line: Line, schema: type[ReplyT]) -> ModelR
 
 
 def _again(request: ModelRequest, complaint: str, previous: str) -> ModelRequest:
+    if request.model.small:  # It would copy the complaint into its reply.
+        return request.model_copy(update={"seed": request.seed ^ 1})
     fits = count_tokens(previous) * 3 < request.model.context_tokens - prompt_tokens(request)
     repair = compose("repair", complaint=complaint, previous=previous if fits else "").task
     changes = {"prompt": f"{request.prompt}\n\n{repair}", "seed": request.seed ^ 1}

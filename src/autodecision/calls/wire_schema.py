@@ -41,8 +41,9 @@ def _inline(node: Schema, definitions: Schema, small: bool) -> Schema:
         node |= {"minItems": min(bounds[0], most), "maxItems": most}
     if ends := node.pop("x-range", None):
         node["minimum"], node["maximum"] = ends[2:] if small else ends[:2]
-    if lengths := node.pop("x-length", None):
-        node["maxLength"] = lengths[1] if small else lengths[0]
+    if most_characters := node.pop("x-length", None):
+        pattern = node.pop("x-shape")
+        node |= {"pattern": pattern} if small else {"maxLength": most_characters}
     return node
 
 

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from autodecision.errors import BadInput, ServiceUnavailable
 from autodecision.providers.catalog import DEFAULTS, look_up, split_id
 from autodecision.providers.credentials import missing_key
-from autodecision.schemas.models import Model, may_be_local
+from autodecision.schemas.models import Model, ProviderName, may_be_local
 from autodecision.schemas.runs import Casting, Role
 from autodecision.settings import Settings
 
@@ -38,6 +38,7 @@ async def cast(
     director = _Director(settings, notify, local=local, install=install)
     roles, seats = settings.roles, settings.seats
     if local:
+        asked = [_with_provider(each) for each in asked]
         if hosted := [each for each in asked if not _is_local(each)]:
             raise _not_local(hosted[0])
         ids = list(asked) or [each for each in settings.model if _is_local(each)]
@@ -135,6 +136,12 @@ class _Director:
         from autodecision.client.local_model.choice import LocalModels
 
         return LocalModels(self.settings, self.notify, install=self.install)
+
+
+def _with_provider(model_id: str) -> str:
+    """Under --local, a model's name is enough."""
+    named = model_id.strip().partition(":")[0] in get_args(ProviderName)
+    return model_id if named else f"ollama:{model_id.strip()}"
 
 
 def _is_local(model_id: str) -> bool:

@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime
 from typing import Any, get_args
 
 from autodecision.errors import BadInput
+from autodecision.providers.ollama.context import FULL_CONTEXT
 from autodecision.schemas.models import Model, Price, ProviderName
 from autodecision.settings import Settings
 
@@ -72,7 +73,7 @@ def look_up(model_id: str, settings: Settings, reported: Facts | None = None) ->
     provider, name = split_id(model_id)
     model_id = f"{provider}:{name}"
     if provider == "ollama":
-        context = settings.ollama_context
+        context = settings.ollama_context or FULL_CONTEXT
         known = {"price": {"input": 0, "output": 0, "search": 0}, "context_tokens": context}
     else:
         known = _of_family(name) | (_TABLE.get(model_id) or _published(provider, name))
@@ -89,7 +90,7 @@ def split_id(model_id: str) -> tuple[str, str]:
     if provider not in providers or not name or " " in name or not name.isprintable():
         raise BadInput(
             f"The model {model_id[:100]!r} is not PROVIDER:NAME, as in {DEFAULT_MODEL}."
-            f" Providers: {', '.join(providers)}."
+            f" Providers: {', '.join(providers)}. For a model on this machine, add --local."
         )
     return provider, name
 

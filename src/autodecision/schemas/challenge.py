@@ -41,7 +41,7 @@ class ChallengeTerms(Record):
 
 class FailureReply(Reply):
     title: Label
-    description: Annotated[Paragraph, length(600, small=100)]
+    description: Annotated[Paragraph, length(600)]
     early_sign: Sentence
     kill_criterion: Sentence = Field(description="The observation, with its date, that means: stop")
     safeguard: Sentence

@@ -98,7 +98,7 @@ class FailedAssumption(Reply):
 
 
 class SideProposal(Reply):
-    decision: Annotated[Paragraph, length(3000, small=160)]
+    decision: Annotated[Paragraph, length(3000)]
     blockers: Annotated[list[Sentence], items(0, 8)]
     improvements: Annotated[list[Sentence], items(0, 8)]
     consequences: Annotated[list[Sentence], items(1, 6)]
@@ -109,7 +109,7 @@ class SideProposal(Reply):
 
 class ReasonedReply(Reply):
     claims: Annotated[list[ClaimReply], items(1, 12, small=2)]
-    reasoning: Annotated[Paragraph, length(3000, small=160)] = Field(alias="argument")
+    reasoning: Annotated[Paragraph, length(3000)] = Field(alias="argument")
 
 
 class BlindOpeningReply(ReasonedReply):

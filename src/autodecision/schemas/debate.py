@@ -29,7 +29,7 @@ SAVE, OVERRIDE, LEAVE_TIED = "save", "override", "leave"
 """Options of the gates that follow the result."""
 
 CitedTags = Annotated[list[Annotated[str, one_of("fact")]], items(0, 8, small=2)]
-Argued = Annotated[Paragraph, length(4000, small=200)]
+Argued = Annotated[Paragraph, length(4000)]
 
 
 class Debate(Request):

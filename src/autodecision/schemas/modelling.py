@@ -6,12 +6,22 @@ from pydantic import Field
 
 from autodecision.schemas.base import File, Stored
 from autodecision.schemas.decision_model import DecisionModel, Goal
-from autodecision.schemas.replies import Label, Paragraph, Reply, Sentence, items, length, one_of
+from autodecision.schemas.replies import (
+    Label,
+    Paragraph,
+    Reply,
+    Sentence,
+    items,
+    length,
+    one_of,
+    shape,
+)
+from autodecision.schemas.shapes import FORMULA
 
 NO_SOURCE = "none"
 
 Quantity = Literal["amount", "signed", "share", "event"]
-_Formula = Annotated[str, length(600, small=60)]
+_Formula = Annotated[str, length(600), shape(FORMULA)]
 
 
 class DraftedInput(Reply):

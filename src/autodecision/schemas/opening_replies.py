@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from autodecision.schemas.replies import Label, Reply, Sentence, items, length, one_of
+from autodecision.schemas.replies import Label, Reply, Sentence, items, length, one_of, shape
+from autodecision.schemas.shapes import NOTHING
 
 Bearing = Literal["decisive", "relevant", "background"]
 
@@ -15,15 +16,19 @@ class MeaningReply(Reply):
 
 
 class ScopeReply(Reply):
-    language: Annotated[Label, Field(description="The question's language, named in English")]
+    """A small model is shown no document, so it could only invent constraints and meanings."""
+
+    language: Annotated[
+        Label, Field(description="The question's language, named in English"), shape(NOTHING)
+    ]
     sub_questions: Annotated[list[Sentence], items(2, 5)]
-    constraints: Annotated[list[Sentence], items(0, 6)]
-    meanings: Annotated[list[MeaningReply], items(0, 6)]
-    assumptions: Annotated[list[Sentence], items(0, 6)]
+    constraints: Annotated[list[Sentence], items(0, 6, small=0)]
+    meanings: Annotated[list[MeaningReply], items(0, 6, small=0)]
+    assumptions: Annotated[list[Sentence], items(0, 6, small=0)]
     rewording: Annotated[
         Sentence,
         Field(description="If it is no decision, the nearest question that is; otherwise empty"),
-        length(300, small=1),
+        shape(NOTHING),
     ]
     is_decision: Annotated[bool, Field(description="True when in doubt")]
 
@@ -35,7 +40,7 @@ class QueriesReply(Reply):
 class FactReply(Reply):
     source: Annotated[str, one_of("source")]
     quotation: Annotated[
-        Sentence, Field(description="One unbroken stretch, copied exactly"), length(600, small=160)
+        Sentence, Field(description="One unbroken stretch, copied exactly"), length(600)
     ]
     claim: Sentence
     bearing: Bearing

@@ -19,6 +19,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
+from autodecision.schemas import shapes
 from autodecision.schemas.base import Record
 
 
@@ -44,9 +45,14 @@ def items(least: int, most: int, *, small: int | None = None) -> Any:
     )
 
 
-def length(most: int, *, small: int) -> Any:
-    """How many characters a text should have at most."""
-    return Field(json_schema_extra={"x-length": [most, small]})
+def length(most: int) -> Any:
+    """How many characters a text should have at most. A small model gets a `shape` instead."""
+    return Field(json_schema_extra={"x-length": most})
+
+
+def shape(pattern: str) -> Any:
+    """Which of the `shapes` a small model's text must have."""
+    return Field(json_schema_extra={"x-shape": pattern})
 
 
 def _plain(text: str) -> str:
@@ -68,9 +74,9 @@ def _clamp_percent(value: object) -> object:
     return min(100, max(0, value)) if isinstance(value, int) else value
 
 
-Label = Annotated[str, AfterValidator(_one_line), length(80, small=40)]
-Sentence = Annotated[str, AfterValidator(_one_line), length(300, small=80)]
-Paragraph = Annotated[str, AfterValidator(_paragraphs), length(1500, small=160)]
+Label = Annotated[str, AfterValidator(_one_line), length(80), shape(shapes.PHRASE)]
+Sentence = Annotated[str, AfterValidator(_one_line), length(300), shape(shapes.SENTENCE)]
+Paragraph = Annotated[str, AfterValidator(_paragraphs), length(1500), shape(shapes.TWO_SENTENCES)]
 # A small model that may write 0 writes nothing else, so it is asked for 5 to 95.
 Percent = Annotated[
     int, BeforeValidator(_clamp_percent), Field(json_schema_extra={"x-range": [0, 100, 5, 95]})

@@ -6,7 +6,8 @@ from typing import Annotated
 from pydantic import Field, create_model, field_validator
 
 from autodecision.schemas.loop.scrutiny import Level
-from autodecision.schemas.replies import Label, Paragraph, Reply, Sentence, items, one_of
+from autodecision.schemas.replies import Label, Paragraph, Reply, Sentence, items, one_of, shape
+from autodecision.schemas.shapes import NOTHING
 
 
 class MilestoneReply(Reply):
@@ -23,7 +24,7 @@ class WriterReply(Reply):
     )
     hypothesis: Annotated[str, one_of("hypothesis")]
     action: Sentence = Field(description="What to do, as an instruction of at most 30 words")
-    departure: Sentence = Field(
+    departure: Annotated[Sentence, shape(NOTHING)] = Field(
         description="Why you overrule the rankings or the decision model; empty if you do not"
     )
     deepest_disagreement: Sentence

@@ -15,14 +15,16 @@ from autodecision.schemas.replies import (
     items,
     length,
     one_of,
+    shape,
 )
+from autodecision.schemas.shapes import IDENTIFIER
 
 # In capitals, which no id has.
 NEW = "NEW"
 NEW_ASSUMPTIONS = ("NEW-1", "NEW-2", "NEW-3")
 
 CoinedId = Annotated[
-    str, length(40, small=16), Field(description="Two to four English words in snake_case")
+    str, length(40), shape(IDENTIFIER), Field(description="Two to four English words in snake_case")
 ]
 HypothesisReference = Annotated[str, one_of("hypothesis")]
 EffectReference = Annotated[str, one_of("effect")]
@@ -131,7 +133,7 @@ class CritiqueReply(Reply):
 class Attack(Reply):
     hypothesis: HypothesisReference
     title: Label
-    description: Annotated[Paragraph, length(600, small=100)]
+    description: Annotated[Paragraph, length(600)]
     early_sign: Sentence
     severity: Level
     probability: Percent
