@@ -13,8 +13,9 @@ from autodecision.analysis.tokens import (
     thinking_tokens,
 )
 from autodecision.calls.line import Account, Line
-from autodecision.calls.reading import ReplyT, read_reply, usable_reply
+from autodecision.calls.reading import ReplyT, read_reply
 from autodecision.calls.schema_support import adapt, learn, recall_support, remember_support
+from autodecision.calls.stored import usable_reply
 from autodecision.calls.wire_schema import Choices, wire_schema
 from autodecision.errors import NoUsableReply, ProviderError
 from autodecision.prompts.compose import Prompt, compose
@@ -60,6 +61,7 @@ class Caller:
         `max_tokens` is for the reply alone. Room for thinking is added to it.
         """
         line = await self.account.line(sample)
+        line.schema = schema
         request = self._request(
             model,
             prompt,
@@ -149,7 +151,8 @@ def _next_try(request: ModelRequest, line: Line, schema: type[ReplyT]) -> ModelR
     if not answered:
         return request
     last, reply = answered[-1]
-    complaint = str(read_reply(reply, schema))
+    reading = read_reply(reply, schema)
+    complaint = reading if isinstance(reading, str) else "it did not fit an earlier schema"
     at_limit = reply.stop == "max_tokens" and last.max_tokens >= _room(request)
     if sum(entry in line.this_round for entry, _ in answered) >= _REPLIES_PER_ROUND:
         remedy = f" {_MORE_ROOM}" if at_limit else ""

@@ -13,6 +13,7 @@ from typing import Any
 import structlog
 
 from autodecision.analysis.tokens import worst_cost
+from autodecision.calls.stored import name_if_it_fits
 from autodecision.errors import (
     AutodecisionError,
     DamagedFile,
@@ -28,6 +29,7 @@ from autodecision.providers.failures import outage
 from autodecision.providers.registry import Providers, Send
 from autodecision.providers.turns import Ticket
 from autodecision.schemas.models import Model, ModelReply, ModelRequest, Spend
+from autodecision.schemas.replies import Reply
 from autodecision.schemas.runs import CONFIG, STATE, RunConfig
 from autodecision.schemas.steps import SENT_CALL, LedgerEntry, SentCall
 from autodecision.store import ledger
@@ -161,6 +163,8 @@ class Line:
     account: Account = field(repr=False)
     call: str
     entries: list[LedgerEntry] = field(default_factory=list)
+    schema: type[Reply] | None = None
+    """What its replies are to fit. Free text has none."""
 
     @property
     def this_round(self) -> list[LedgerEntry]:
@@ -277,7 +281,8 @@ class Line:
                 raise
             cost = request.model.cost(reply.usage)
             cost = cost if reply.billed_usd is None else Spend(usd=reply.billed_usd)
-            entry = outcome(reply=reply, cost=cost, error=None, failure=None)
+            fitted = name_if_it_fits(reply, self.schema)
+            entry = outcome(reply=reply, fitted=fitted, cost=cost, error=None, failure=None)
         finally:
             storing = asyncio.create_task(self._settle(sent, entry))
             try:

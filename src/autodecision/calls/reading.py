@@ -1,7 +1,6 @@
 """Reading stored replies. The same entries always give the same result."""
 
 import re
-from collections.abc import Sequence
 from typing import TypeVar
 
 from pydantic import ValidationError
@@ -9,9 +8,6 @@ from pydantic import ValidationError
 from autodecision.schemas.base import describe
 from autodecision.schemas.models import ModelReply
 from autodecision.schemas.replies import Reply
-from autodecision.schemas.steps import LedgerEntry
-from autodecision.store.ledger import attempts_at
-from autodecision.store.runs import RunFolder
 
 ReplyT = TypeVar("ReplyT", bound=Reply)
 
@@ -36,16 +32,3 @@ def read_reply(reply: ModelReply, schema: type[ReplyT]) -> ReplyT | str:
         return schema.model_validate_json(text, by_alias=reply.json_text is not None, by_name=True)
     except ValidationError as error:
         return describe(error)
-
-
-def usable_reply(entries: Sequence[LedgerEntry], schema: type[ReplyT]) -> ReplyT | None:
-    """The reply that counts for a call: its first usable mend, or else its first usable reply."""
-    for entry in sorted(entries, key=lambda entry: not entry.mends):
-        if entry.reply and not isinstance(reading := read_reply(entry.reply, schema), str):
-            return reading
-    return None
-
-
-async def stored_reply(folder: RunFolder, call: str, schema: type[ReplyT]) -> ReplyT | None:
-    """The reply that counts for a call, from the run's ledger."""
-    return usable_reply(await attempts_at(folder, call), schema)

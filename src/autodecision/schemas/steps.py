@@ -79,6 +79,11 @@ class LedgerEntry(Stored):
     mends: bool = False
     """Asked to improve a reply that was already usable."""
     reply: ModelReply | None = None
+    fitted: str | None = None
+    """The name of the schema that the reply fitted when it was stored, or "" if none.
+
+    Format 1 did not record it.
+    """
     error: str | None = None
     failure: Literal["refused", "unavailable", "broken", "unanswered"] | None = None
     """The kind of error, which format 1 did not record.

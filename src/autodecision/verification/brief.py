@@ -9,7 +9,7 @@ from autodecision.analysis.brief.assembly import draft_brief, with_prose
 from autodecision.analysis.brief.recommendation import candidates
 from autodecision.analysis.brief.translation import phrasebook_of
 from autodecision.analysis.losses import loss_lines
-from autodecision.calls.reading import stored_reply
+from autodecision.calls.stored import stored_reply
 from autodecision.reports.brief.document import markdown_files
 from autodecision.reports.brief.page_one import closing_lines
 from autodecision.schemas.brief import BRIEF, Brief

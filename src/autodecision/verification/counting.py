@@ -5,7 +5,7 @@ import json
 from autodecision.activities.signatures.loop import SIMULATE
 from autodecision.analysis.council.seats import seat_analysis
 from autodecision.analysis.decision_model.text import write_model
-from autodecision.calls.reading import stored_reply
+from autodecision.calls.stored import stored_reply
 from autodecision.schemas.decision_model import MODEL_RESULT, MODEL_YAML
 from autodecision.schemas.loop.effects import EFFECTS, SEAT_ANALYSIS, Pool
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, Slate

@@ -5,7 +5,7 @@ from autodecision.activities.consensus.record import load_decision
 from autodecision.activities.debate.record import load_result
 from autodecision.activities.signatures.consensus import JUDGE_TURNS, TAKE_TURN
 from autodecision.analysis.consensus.turns import turn_of
-from autodecision.calls.reading import stored_reply
+from autodecision.calls.stored import stored_reply
 from autodecision.reports.consensus import consensus_files
 from autodecision.reports.debate.document import debate_markdown
 from autodecision.schemas.consensus import (

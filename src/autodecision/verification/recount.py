@@ -22,7 +22,7 @@ from autodecision.analysis.council.seats import seat_analysis
 from autodecision.analysis.council.slate import first_slate, next_slate
 from autodecision.analysis.decision_model.drafting import read_draft
 from autodecision.analysis.decision_model.result import against
-from autodecision.calls.reading import stored_reply
+from autodecision.calls.stored import stored_reply
 from autodecision.schemas.case import CASE, Case
 from autodecision.schemas.decision_model import ModelResult
 from autodecision.schemas.loop.effects import Pool

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from autodecision import __version__
+from autodecision.calls.stored import UnreadableReply
 from autodecision.errors import DamagedFile, StoreUnavailable
 from autodecision.schemas.brief import BRIEF, BRIEF_MARKDOWN, SEAL
 from autodecision.schemas.checking import Verification
@@ -14,6 +15,7 @@ from autodecision.verification.brief import check_brief
 from autodecision.verification.counting import check_decision_model, check_iterations
 from autodecision.verification.deliberations import check_consensus, check_debate
 from autodecision.verification.evidence import check_evidence
+from autodecision.verification.replies import check_replies
 
 Check = Callable[[Audit], Awaitable[None]]
 _OWN_CHECKS: dict[str, Check] = {"debate": check_debate, "consensus": check_consensus}
@@ -26,6 +28,8 @@ async def verify_run(folder: RunFolder, state: RunState) -> Verification:
             await check(audit)
         except StoreUnavailable:
             raise
+        except UnreadableReply as error:
+            audit.report(error.path, error.problem)
         except DamagedFile as error:
             audit.report("", str(error).removeprefix(f"{folder.location()}/"))
         except Exception as error:
@@ -41,7 +45,7 @@ async def verify_run(folder: RunFolder, state: RunState) -> Verification:
 
 async def _checks_for(audit: Audit) -> dict[str, Check]:
     """By what they check. A protocol with figures of its own adds its checks here."""
-    checks: dict[str, Check] = {"The evidence": check_evidence}
+    checks: dict[str, Check] = {"The replies": check_replies, "The evidence": check_evidence}
     if not audit.has_result:
         audit.not_checked.append(f"The run is {audit.state.status}, so it has no result to check.")
         return checks
@@ -54,7 +58,7 @@ async def _checks_for(audit: Audit) -> dict[str, Check]:
             f"Nothing was worked out anew, since version {audit.config.version} made this run."
             " The hashes of its files stand in for that."
         )
-        return {"The seal": _check_seal}
+        return {"The replies": check_replies, "The seal": _check_seal}
     if has_brief:
         checks["The iterations"] = check_iterations
         checks["The decision model"] = check_decision_model

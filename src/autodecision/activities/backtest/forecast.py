@@ -11,7 +11,7 @@ from autodecision.activities.signatures.backtest import (
 )
 from autodecision.analysis.backtest.selection import without_addresses
 from autodecision.analysis.tokens import count_tokens
-from autodecision.calls.reading import stored_reply
+from autodecision.calls.stored import stored_reply
 from autodecision.prompts.compose import compose
 from autodecision.schemas.backtest import ATTEMPTS, POSED, ForecastReply, Posed
 from autodecision.schemas.models import Model

@@ -7,7 +7,7 @@ from autodecision.activities.signatures.consensus import (
     ConsensusStanding,
 )
 from autodecision.analysis.consensus.result import consensus_result
-from autodecision.calls.reading import stored_reply
+from autodecision.calls.stored import stored_reply
 from autodecision.reports.consensus import consensus_files, consensus_summary
 from autodecision.schemas.consensus import (
     BRIEF_COPY,

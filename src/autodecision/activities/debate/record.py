@@ -12,7 +12,8 @@ from autodecision.activities.signatures.debate import (
     DebateStanding,
 )
 from autodecision.analysis.debate.result import Speeches, debate_result
-from autodecision.calls.reading import ReplyT, stored_reply
+from autodecision.calls.reading import ReplyT
+from autodecision.calls.stored import stored_reply
 from autodecision.reports.debate.document import debate_markdown, debate_summary
 from autodecision.schemas.case import CASE
 from autodecision.schemas.debate import (

@@ -7,7 +7,7 @@ from autodecision.activities.runtime import StepContext
 from autodecision.activities.signatures.numbers import ESTIMATE
 from autodecision.analysis.decision_model.result import against, model_result
 from autodecision.analysis.decision_model.text import write_model
-from autodecision.calls.reading import stored_reply
+from autodecision.calls.stored import stored_reply
 from autodecision.schemas.case import CASE
 from autodecision.schemas.decision_model import MODEL_RESULT, MODEL_YAML, ModelResult
 from autodecision.schemas.modelling import MODEL_DRAFT, EstimatesReply, ModelDraft
