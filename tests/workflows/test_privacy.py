@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 
 import pytest
 
@@ -73,13 +74,15 @@ def test_a_local_run_searches_the_web_only_when_a_search_is_named(world, ollama,
 
 
 def test_what_was_local_stays_local_unless_a_model_is_named(world, ollama):
-    local, hosted = (world.finish(Quick(question=QUESTION, search="none")).name for _ in range(2))
+    local, other = (world.finish(Quick(question=QUESTION, local=True)).name for _ in range(2))
+    hosted = world.finish(Quick(question=QUESTION, search="none")).name
+    # As format 1 left them: bound to no endpoint, and searching the web even when local.
+    shutil.rmtree(world.home / "runs" / hosted / "endpoints")
     path = world.home / "runs" / local / "config.json"
-    config = json.loads(path.read_text())
-    config["casting"] = {
-        "models": [{**config["casting"]["models"][0], "provider": "ollama", "name": "mine"}]
-    }
-    path.write_text(json.dumps(config | {"search": "ddgs"}))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"search": "ddgs"}))
+    world.server.calls.clear()
+    world.finish(Compare(first=local, second=other, existing=True))
+    assert (world.server.calls, ollama.calls[-1].title) == ([], "ComparisonReply")
     add_decisions(world.home, decision("laptop", local=True))
     world.set(roles={"writer": CLAUDE, "extractor": CLAUDE})
     for request in (
@@ -148,6 +151,9 @@ def test_a_named_web_search_contradicts_confidential(world, command):
     refused = command("quick", QUESTION, "--confidential", "--search", "anthropic", expect=1)
     assert "is confidential, and --search anthropic would send" in refused.err
     assert not (world.home / "runs").exists()
+    add_decisions(world.home, decision("run-0a1b", confidential=True))
+    searching = Blocking(Client(search="ddgs"), world.background)
+    assert searching.preview(Review(entry=searching.review("run-0a1b"))).search == "none"
 
 
 def test_a_reminder_and_a_backtest_leave_out_a_confidential_decision(world, heard):

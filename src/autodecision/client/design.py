@@ -105,7 +105,9 @@ async def prepare(
         )
     is_member = casting is not None
     privacy = design.inherited.passed_to(request)
-    wanted_search = privacy.search_for(request, settings)
+    # A run that never searches contradicts only a search that its own request names.
+    heeded = design.searches or request.search
+    wanted_search = privacy.search_for(request, settings) if heeded else "none"
     if not is_member and design.searches and not request.search:
         _tell_of_unused_search(client, wanted_search, privacy)
     shelf = shelf or design.shelf or Shelf(client.notify)
