@@ -23,7 +23,7 @@ from tests.compatibility.record import recording, store_histories, store_home
 from tests.support.council import script_council
 from tests.support.decision_models import script_decision_model
 from tests.support.environment import eventually
-from tests.support.model_server import Failure, Reply
+from tests.support.model_server import Reply
 from tests.support.protocols import MEMO, request_for
 
 UNHEARD = "answered-unheard"
@@ -174,7 +174,8 @@ def _wait_after_answers(world):
         if "Risk Pessimist" in call.prompt:
             return {"answer": "No more than this."}
         if "Regulator" in call.prompt:
-            return Failure(500)
+            # Format 1 was recorded with a status 500 here, which is now waited out.
+            return Reply(stop="refusal")
         if "Growth Optimist" in call.prompt and not mumbled:
             mumbled.add(call.number)
             return {"answer": "Too little, the first time."}
@@ -188,7 +189,7 @@ def _wait_after_answers(world):
         "corrected": "Reword was answered with text, and elicit with corrections.",
         "own-queries": "Its queries were replaced with text, and sent.",
         "raised": "Its limit was raised from $0.15 to $7.50.",
-        "lost-seats": "It lost one seat to unusable replies and one to a failing service."
+        "lost-seats": "It lost one seat to unusable replies and one to refusals."
         " A third seat's first reply was unusable, and was repaired.",
     }
 
