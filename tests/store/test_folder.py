@@ -1,14 +1,17 @@
 import asyncio
 import itertools
+import os
 import runpy
+import shutil
 
 import pytest
 
 from autodecision.errors import BadInput, DamagedFile, StoreUnavailable
-from autodecision.schemas.runs import STATE
+from autodecision.schemas.runs import CONFIG, STATE
 from autodecision.store import folder as folder_module
 from autodecision.store.folder import FolderStore
-from autodecision.store.runs import RunFolder
+from autodecision.store.runs import RunDeleted, RunFolder
+from tests.compatibility.homes import FINISHED, unpack_home
 
 
 async def test_of_many_writers_exactly_one_creates(tmp_path):
@@ -45,3 +48,38 @@ async def test_a_draft_of_another_container_with_this_pid_is_left_alone(tmp_path
     store = FolderStore(tmp_path)
     assert await asyncio.gather(store.create("a", b"1"), twin.create("b", b"2")) == [True, True]
     assert (await store.get("a"), await store.get("b")) == (b"1", b"2")
+
+
+async def test_a_file_reaches_the_disk_before_it_gets_its_name(tmp_path, monkeypatch):
+    seen = []
+    monkeypatch.setattr(
+        os, "fsync", lambda file: seen.append((os.fstat(file).st_size, (tmp_path / "a").exists()))
+    )
+    await FolderStore(tmp_path).put("a", b"12345")
+    assert seen == [(5, False)]
+    assert os.listdir(tmp_path) == ["a"]
+
+
+async def test_a_store_that_was_moved_is_not_made_again(tmp_path):
+    (tmp_path / "home").mkdir()
+    store = FolderStore(tmp_path / "home")
+    (tmp_path / "home").rename(tmp_path / "moved")
+    for attempt in (store.put("a/b", b"1"), store.get("a/b")):
+        with pytest.raises(StoreUnavailable, match="moved or deleted"):
+            await attempt
+    assert not (tmp_path / "home").exists()
+
+
+async def test_a_write_that_a_deletion_overtakes_is_taken_back(tmp_path, monkeypatch):
+    home = unpack_home(FINISHED, tmp_path)
+    folder, put = RunFolder(FolderStore(home), "base"), FolderStore.put
+    await folder.load(CONFIG)
+
+    async def put_after_the_deletion(store, key, data):
+        shutil.rmtree(home / "runs" / "base")
+        await put(store, key, data)
+
+    monkeypatch.setattr(FolderStore, "put", put_after_the_deletion)
+    with pytest.raises(RunDeleted):
+        await folder.write("calls/late.json", "a reply")
+    assert not (home / "runs" / "base").exists()

@@ -17,7 +17,8 @@ class Store(Protocol):
 
     async def get(self, key: str) -> bytes | None: ...
 
-    async def put(self, key: str, data: bytes) -> None: ...
+    async def put(self, key: str, data: bytes) -> None:
+        """Write durably."""
 
     async def create(self, key: str, data: bytes) -> bool:
         """Write durably unless the key exists. Of several writers, exactly one gets True."""
@@ -27,8 +28,11 @@ class Store(Protocol):
     async def children(self, prefix: str) -> list[str]:
         """The sorted names of the files and folders directly under `prefix`."""
 
-    async def walk(self, prefix: str) -> list[str]:
-        """The sorted paths, from `prefix`, of all files under it."""
+    async def walk(self, prefix: str, *, drafts: bool = False) -> list[str]:
+        """The sorted paths, from `prefix`, of all files under it. `drafts` adds unfinished ones."""
+
+    async def prune(self, prefix: str) -> None:
+        """Remove the empty folders at and under `prefix`."""
 
     def location(self, key: str) -> str:
         """The path or URL that a person would use."""
@@ -41,7 +45,8 @@ def check_key(key: str) -> str:
     return key
 
 
-def open_store(settings: Settings) -> Store:
+def open_store(settings: Settings, *, remake: bool = False) -> Store:
+    """A folder that vanishes while it is open is an error, unless it may be made again."""
     if settings.store and "://" in settings.store:
         if not settings.store.startswith("s3://"):
             raise BadInput("The setting `store` takes a folder or s3://BUCKET/PREFIX.")
@@ -50,4 +55,4 @@ def open_store(settings: Settings) -> Store:
         return BucketStore(settings.store)
     from autodecision.store.folder import FolderStore
 
-    return FolderStore(Path(settings.store or settings.home).expanduser().absolute())
+    return FolderStore(Path(settings.store or settings.home).expanduser().absolute(), remake=remake)

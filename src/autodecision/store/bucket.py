@@ -105,7 +105,10 @@ class BucketStore:
         paths = [*listed["common_prefixes"], *(each["path"] for each in listed["objects"])]
         return sorted(set(_below(prefix, paths)))
 
-    async def walk(self, prefix: str) -> list[str]:
+    async def prune(self, prefix: str) -> None:
+        """A bucket has no folders."""
+
+    async def walk(self, prefix: str, *, drafts: bool = False) -> list[str]:
         check_key(prefix)
         listed = await self._persist(
             lambda: _promptly(self._bucket.list(prefix).collect_async(), _LISTING_BYTES)

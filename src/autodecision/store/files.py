@@ -9,7 +9,10 @@ def write_whole(path: Path, data: bytes) -> None:
     """A reader sees the old file or the new one, which keeps the old one's permissions."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        draft.write_bytes(data)
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
         with suppress(FileNotFoundError):
             draft.chmod(path.stat().st_mode)
         draft.replace(path)

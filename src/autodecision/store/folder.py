@@ -1,14 +1,14 @@
 """The store in a local folder.
 
 Small reads and writes happen on the event loop, where they cost less than a hand-over to a thread.
-Only the wait for the disk in `create` uses one.
+Only the wait for the disk uses one.
 """
 
 import asyncio
 import itertools
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 from autodecision.decoding import from_system, system_text
@@ -22,8 +22,10 @@ _writes = itertools.count()
 
 
 class FolderStore:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, *, remake: bool = False) -> None:
         self._root = system_text(str(root))
+        # A worker whose home was moved must neither make it again nor take its runs for missing.
+        self._must_exist = not remake and os.path.isdir(self._root)
 
     def location(self, key: str) -> str:
         return from_system(self._path(key))
@@ -36,29 +38,23 @@ class FolderStore:
             with open(self._path(key), "rb", buffering=0) as file:
                 return file.read()
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            self._check_root()
             return None
         except OSError as error:
             raise self._unavailable(error) from None
 
     async def put(self, key: str, data: bytes) -> None:
         path = self._path(key)
-        with self._reporting():
-            draft, descriptor = self._draft(path, data)
-            os.close(descriptor)
+        async with self._on_disk(path, data) as draft:
             os.replace(draft, path)
 
     async def create(self, key: str, data: bytes) -> bool:
         path = self._path(key)
-        with self._reporting():
-            draft, descriptor = self._draft(path, data)
+        async with self._on_disk(path, data) as draft:
             try:
-                await asyncio.get_running_loop().run_in_executor(None, os.fsync, descriptor)
                 os.link(draft, path)
             except FileExistsError:
                 return False
-            finally:
-                os.close(descriptor)
-                os.unlink(draft)
         return True
 
     async def delete(self, key: str) -> None:
@@ -73,7 +69,12 @@ class FolderStore:
                 return []
         return sorted(from_system(name) for name in names if not name.startswith(_PARTIAL))
 
-    async def walk(self, prefix: str) -> list[str]:
+    async def prune(self, prefix: str) -> None:
+        for folder, _, _ in os.walk(self._path(prefix), topdown=False):
+            with suppress(OSError):  # It is not empty.
+                os.rmdir(folder)
+
+    async def walk(self, prefix: str, *, drafts: bool = False) -> list[str]:
         top = self._path(prefix)
 
         def on_error(error: OSError) -> None:
@@ -84,8 +85,28 @@ class FolderStore:
             from_system(f"{folder}/{name}"[len(top) + 1 :]).replace(os.sep, "/")
             for folder, _, names in os.walk(top, onerror=on_error)
             for name in names
-            if not name.startswith(_PARTIAL)
+            if drafts or not name.startswith(_PARTIAL)
         )
+
+    @asynccontextmanager
+    async def _on_disk(self, path: str, data: bytes) -> AsyncIterator[str]:
+        """A draft that has reached the disk, so that a power cut leaves no empty file."""
+        with self._reporting():
+            draft, descriptor = self._draft(path, data)
+            try:
+                try:
+                    if data:
+                        await asyncio.get_running_loop().run_in_executor(None, os.fsync, descriptor)
+                finally:
+                    os.close(descriptor)
+                yield draft
+            finally:
+                with suppress(FileNotFoundError):
+                    os.unlink(draft)
+
+    def _check_root(self) -> None:
+        if self._must_exist and not os.path.isdir(self._root):
+            raise StoreUnavailable(f"{self._root} was moved or deleted.")
 
     def _draft(self, path: str, data: bytes) -> tuple[str, int]:
         """A file beside `path` that holds `data`, and its open descriptor."""
@@ -95,6 +116,7 @@ class FolderStore:
         try:
             descriptor = os.open(draft, flags, 0o666)
         except FileNotFoundError:
+            self._check_root()
             os.makedirs(self._root, mode=0o700, exist_ok=True)
             os.makedirs(folder, exist_ok=True)
             descriptor = os.open(draft, flags, 0o666)

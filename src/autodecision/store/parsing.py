@@ -31,10 +31,15 @@ def parse_stored(schema: type[RecordT], data: bytes, place: Callable[[], str]) -
         return cast(RecordT, _parse_once(schema, data))
     except ValidationError as error:
         problem = f"is damaged and cannot be read: {describe(error)}"
-    with suppress(ValidationError):
-        if _AnyFormat.model_validate_json(data).format > FORMAT:
-            problem = "cannot be read: a later version of autodecision wrote it"
+    if is_later_format(data):
+        problem = "cannot be read: a later version of autodecision wrote it"
     raise DamagedFile(f"{place()} {problem}.")
+
+
+def is_later_format(data: bytes) -> bool:
+    with suppress(ValidationError):
+        return _AnyFormat.model_validate_json(data).format > FORMAT
+    return False
 
 
 # Every seat reads the same few documents. Keyed by content, so that it is never stale.

@@ -1,10 +1,12 @@
 """A run's folder, read and written through its schemas."""
 
-from dataclasses import dataclass
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
 
-from autodecision.errors import DamagedFile
+from autodecision.errors import DamagedFile, StoreUnavailable, UnknownRun
 from autodecision.schemas.base import File, RecordT
-from autodecision.schemas.runs import CONFIG, STATE, RunState
+from autodecision.schemas.runs import CONFIG, STATE, RunConfig, RunState
 from autodecision.store.base import Store
 from autodecision.store.parsing import find_stored
 
@@ -13,10 +15,17 @@ INBOX = "inbox"
 """Holds an empty file for each waiting run, so that open gates are found without a scan."""
 
 
-@dataclass(frozen=True)
+class RunDeleted(UnknownRun):
+    """The run was deleted while this was at work on it. The message must not name it."""
+
+
+@dataclass(unsafe_hash=True)
 class RunFolder:
+    """Once it has read the run's configuration, it writes only as long as that run exists."""
+
     store: Store
     name: str
+    _seed: int | None = field(default=None, init=False, compare=False, repr=False)
 
     def key(self, path: str = "") -> str:
         return f"{RUNS}/{self.name}/{path}".rstrip("/")
@@ -25,7 +34,10 @@ class RunFolder:
         return self.store.location(self.key(path))
 
     async def find(self, file: File[RecordT]) -> RecordT | None:
-        return await find_stored(self.store, self.key(file.path), file.schema)
+        record = await find_stored(self.store, self.key(file.path), file.schema)
+        if self._seed is None:
+            self._note(file, record)
+        return record
 
     async def load(self, file: File[RecordT]) -> RecordT:
         record = await self.find(file)
@@ -34,12 +46,16 @@ class RunFolder:
         return record
 
     async def save(self, file: File[RecordT], record: RecordT) -> None:
+        if file == CONFIG:
+            self._seed = None
         await self.write(file.path, record.model_dump_json(indent=2))
+        self._note(file, record)
 
     async def create(self, file: File[RecordT], record: RecordT) -> bool:
         """Save durably unless the file exists; see `Store.create`."""
         data = record.model_dump_json(indent=2).encode()
-        return await self.store.create(self.key(file.path), data)
+        async with self._unless_deleted(file.path):
+            return await self.store.create(self.key(file.path), data)
 
     async def read_text(self, path: str) -> str | None:
         data = await self.store.get(self.key(path))
@@ -47,7 +63,8 @@ class RunFolder:
 
     async def write(self, path: str, content: str | bytes) -> None:
         data = content.encode() if isinstance(content, str) else content
-        await self.store.put(self.key(path), data)
+        async with self._unless_deleted(path):
+            await self.store.put(self.key(path), data)
 
     async def paths(self, under: str = "") -> list[str]:
         """All files under a subfolder, as paths from the run's folder."""
@@ -67,7 +84,38 @@ class RunFolder:
     async def set_state(self, state: RunState) -> None:
         # In this order a crash can leave a spare mark, which readers pass over, and never lose one.
         if state.status == "waiting":
+            await self._check_exists()
             await self.store.put(f"{INBOX}/{self.name}", b"")
         await self.save(STATE, state)
         if state.status != "waiting":
             await self.store.delete(f"{INBOX}/{self.name}")
+
+    async def is_deleted(self) -> bool:
+        """Whether the run that this has read is gone. The seed tells it from a later namesake."""
+        with suppress(DamagedFile):
+            if self._seed is not None:
+                config = await self.find(CONFIG)
+                return config is None or config.seed != self._seed
+        return False
+
+    def _note(self, file: File[RecordT], record: RecordT | None) -> None:
+        if isinstance(record, RunConfig) and file == CONFIG:
+            self._seed = record.seed
+
+    async def _check_exists(self) -> None:
+        if await self.is_deleted():
+            raise RunDeleted("The run was deleted.")
+
+    @asynccontextmanager
+    async def _unless_deleted(self, path: str) -> AsyncIterator[None]:
+        """`delete` removes the configuration first, so it or this removes what is written."""
+        await self._check_exists()
+        try:
+            yield
+        except StoreUnavailable:
+            await self._check_exists()
+            raise
+        if self._seed is not None and await self.store.get(self.key(CONFIG.path)) is None:
+            await self.store.delete(self.key(path))
+            await self.store.prune(self.key())
+            raise RunDeleted("The run was deleted.")
