@@ -2,18 +2,26 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from autodecision.analysis.names import check_name
-from autodecision.errors import BadInput, ServiceUnavailable, UnknownRun
+from autodecision.errors import (
+    AutodecisionError,
+    BadInput,
+    DamagedFile,
+    ServiceUnavailable,
+    UnknownRun,
+)
+from autodecision.schemas.deletion import TOMBSTONE
 from autodecision.schemas.plugin import PLUGIN
 from autodecision.schemas.runs import CONFIG, STATE, Run, RunConfig, RunState, Status
 from autodecision.settings import load_settings
 from autodecision.store.base import Store, open_store
+from autodecision.store.parsing import is_later_format
 from autodecision.store.runs import RUNS, RunFolder
 
 if TYPE_CHECKING:
@@ -22,6 +30,8 @@ if TYPE_CHECKING:
 
     from autodecision.client.service.access import Access
     from autodecision.store.journal.reading import Journal
+
+_LOOK_AT_SERVICE_SECONDS = 0.5
 
 
 class ClientCore:
@@ -38,7 +48,7 @@ class ClientCore:
 
     @cached_property
     def _store(self) -> Store:
-        return open_store(self.settings)
+        return open_store(self.settings, remake=True)
 
     @cached_property
     def _access(self) -> "Access":
@@ -69,11 +79,34 @@ class ClientCore:
 
         temporal = await self._temporal()
         try:
-            yield temporal.get_workflow_handle(name)
+            async with self._reviving():
+                yield temporal.get_workflow_handle(name)
         except RPCError as error:
             raise ServiceUnavailable(
                 f"Temporal did not answer for {name}: {error.message}. See: autodecision status"
             ) from None
+
+    @asynccontextmanager
+    async def _reviving(self) -> AsyncIterator[None]:
+        """Restarts a local service that dies during the block, whose calls the SDK then repeats."""
+        ended = asyncio.Event()
+
+        async def keep_alive() -> None:
+            while not ended.is_set():
+                try:
+                    await asyncio.wait_for(ended.wait(), _LOOK_AT_SERVICE_SECONDS)
+                except TimeoutError:
+                    with suppress(AutodecisionError):  # The block's own call will say so.
+                        await self._access.revive()
+
+        keeper = asyncio.create_task(keep_alive())
+        try:
+            yield
+            # A restart that has begun is seen through, or the server would be left with no worker.
+            ended.set()
+            await keeper
+        finally:
+            keeper.cancel()
 
     async def _revive(self) -> None:
         """Restart a local service that died. A command that only reads goes on if that fails."""
@@ -86,8 +119,10 @@ class ClientCore:
         """The folder of the run with this name, or with this unique start of a name."""
         try:
             exact = RunFolder(self._store, check_name(run))
-            if await self._store.get(exact.key(CONFIG.path)) is not None:
+            if await exact.find(CONFIG):
                 return exact
+        except DamagedFile:
+            return exact
         except BadInput:
             pass
         names = [name for name in await self._store.children(RUNS) if run and name.startswith(run)]
@@ -98,23 +133,43 @@ class ClientCore:
         raise UnknownRun(f"There is no run {run!r}. See: autodecision list")
 
     async def _state(self, folder: RunFolder) -> Run:
-        state = await folder.find(STATE)
-        if state is None:
-            from autodecision.store.plugin import plugin_state
+        return self._report(await self._load_state(folder))
 
-            state = await plugin_state(folder) or await folder.load(STATE)
-        return self._report(state)
+    async def _load_state(self, folder: RunFolder) -> RunState:
+        if state := await self._find_state(folder):
+            return state
+        if not await self._store.children(folder.key()):
+            raise UnknownRun(f"{folder.name} was deleted.")
+        return await folder.load(STATE)
+
+    async def _find_state(self, folder: RunFolder) -> RunState | None:
+        """Rebuilds a damaged state. None for a folder that holds no run yet."""
+        from autodecision.store.plugin import plugin_state
+
+        try:
+            if state := await folder.find(STATE):
+                return state
+        except DamagedFile:
+            if is_later_format(await self._store.get(folder.key(STATE.path)) or b""):
+                raise
+            from autodecision.client.recovery import rebuild_state
+
+            return await rebuild_state(self, folder)
+        if begun := await folder.find(TOMBSTONE):
+            raise DamagedFile(
+                f"{folder.name} is being deleted. If that was interrupted, finish it with:"
+                f" autodecision delete {begun.deletion.run}"
+            )
+        return await plugin_state(folder)
 
     async def _own_state(self, folder: RunFolder) -> RunState:
         """For what cannot be done with a run of the plugin's."""
-        if state := await folder.find(STATE):
-            return state
-        if (await self._state(folder)).protocol == PLUGIN:
+        if (state := await self._load_state(folder)).protocol == PLUGIN:
             raise BadInput(
                 f"{folder.name} is a run of the Claude Code plugin, and keeps no data to build on."
                 f" See: autodecision show {folder.name}"
             )
-        return await folder.load(STATE)
+        return state
 
     async def _on_sight(self, run: Run) -> Run:
         """A hook for what only a client can do for a run. It may see one state many times."""
@@ -143,8 +198,9 @@ class ClientCore:
     ) -> Run:
         """The run's state once it is as expected, or as it is after `seconds`."""
         deadline = asyncio.get_running_loop().time() + seconds
-        while not reached(run := await self._state(folder)):
-            if asyncio.get_running_loop().time() > deadline:
-                break
-            await asyncio.sleep(0.05)
+        async with self._reviving():
+            while not reached(run := await self._state(folder)):
+                if asyncio.get_running_loop().time() > deadline:
+                    break
+                await asyncio.sleep(0.05)
         return run

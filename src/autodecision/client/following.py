@@ -87,7 +87,7 @@ class Following(Starting):
                 await asyncio.wait([closed], timeout=_LOOK_FOR_GATE_SECONDS)
                 with suppress(StoreUnavailable):
                     if (stored := await self._store.get(folder.key(STATE.path))) != seen:
-                        state, seen = await folder.load(STATE), stored
+                        state, seen = await self._load_state(folder), stored
                         if state.finished or (state.gate and not through_gates):
                             return
                 if closed.done():
@@ -123,7 +123,7 @@ class Following(Starting):
 
     async def _mark_failed(self, folder: RunFolder, error: str) -> None:
         with suppress(StoreUnavailable):
-            state = await folder.load(STATE)
+            state = await self._load_state(folder)
             if state.finished:
                 return
             # `retry` in another process writes its state just before it starts the workflow.
@@ -135,7 +135,7 @@ class Following(Starting):
     async def _launch_again(self, folder: RunFolder) -> None:
         """Temporal does not know the run: its starter died, or the server lost its database."""
         with suppress(StoreUnavailable, ServiceUnavailable):
-            state = await folder.load(STATE)
+            state = await self._load_state(folder)
             config = await folder.load(CONFIG)
             if not state.finished and not config.policy.shares_budget:
                 await self._launch(config, await resumed(folder, state.course_so_far))

@@ -21,10 +21,17 @@ class Operating(Running):
             raise BadInput(f"The workers of {self._access.cluster} are restarted where they run.")
         return await self.status()
 
-    async def down(self) -> "ServiceStatus":
-        """Stop this home's processes, and never a cluster's. Unfinished runs wait."""
-        await self._access.local.stop()
+    async def down(self, *, now: bool = False) -> "ServiceStatus":
+        """Stop this home's processes, and never a cluster's. Unfinished runs wait.
+
+        Model calls in flight are waited for. With `now` they are cut off, and paid for again.
+        """
+        await self._access.local.stop(now=now)
         return await self._local_status()
+
+    async def calls_in_flight(self) -> int:
+        """The model calls that `down` would wait for. Starts nothing."""
+        return await self._access.local.calls_in_flight()
 
     async def status(self) -> "ServiceStatus":
         """What is running, and what runs wait for. Restarts what died, and starts nothing new."""
@@ -33,11 +40,11 @@ class Operating(Running):
         if address := self._access.cluster:
             status = ServiceStatus(local=False, address=address, ui_url=self.settings.ui_url)
             return await self._with_runs(status, await self._temporal())
-        await self._access.revive()
-        if not self._access.local.server.running():
+        if not self._access.local.server.running() and not self._access.local.died:
             return await self._local_status()
-        temporal = await self._temporal()
-        return await self._with_runs(await self._local_status(), temporal)
+        async with self._reviving():
+            temporal = await self._temporal()
+            return await self._with_runs(await self._local_status(), temporal)
 
     async def doctor(self, *, live: bool = False) -> "list[Finding]":
         """Check the set-up. With `live`, send each model in use one cheap call, and one search."""

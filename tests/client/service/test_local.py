@@ -2,19 +2,21 @@ import asyncio
 import json
 import os
 import subprocess
+from http.client import HTTPException
 from unittest.mock import AsyncMock
 from urllib.request import urlopen
 
 import psutil
 import pytest
 from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
+from temporalio.service import RPCError
 
 from autodecision import BadInput, cluster
 from autodecision.client.local_model import server as local_model
 from autodecision.client.service import local, server
 from autodecision.errors import ServiceUnavailable
 from autodecision.schemas.loop.requests import Decide, Quick
-from tests.support.environment import TEST_KEY
+from tests.support.environment import TEST_KEY, eventually
 
 pytestmark = pytest.mark.slow
 
@@ -25,6 +27,29 @@ def processes_in(folder):
     everyone = psutil.process_iter(["cwd", "ppid"])
     here = {each.pid: each for each in everyone if each.info["cwd"] == str(folder.resolve())}
     return {pid for pid, each in here.items() if each.info["ppid"] not in here}
+
+
+def api_status(port):
+    try:
+        return urlopen(f"http://127.0.0.1:{port}/api/v1/namespaces", timeout=10).status
+    except (OSError, HTTPException) as error:  # A gRPC port does not speak HTTP/1.
+        return getattr(error, "code", None)
+
+
+def test_a_database_of_format_1_gets_the_status_attribute(own_world, monkeypatch):
+    async def count(address):
+        temporal = await cluster.connect(address)
+        return (await temporal.count_workflows("AutodecisionStatus = 'waiting'")).count
+
+    service = own_world.client.inner._access.local
+    with monkeypatch.context() as released:
+        released.setattr(server, "_KEYWORD_ATTRIBUTES", ["AutodecisionProtocol"])
+        address = own_world.background.do(service.ensure_server())
+    with pytest.raises(RPCError, match="not a valid search attribute"):
+        own_world.background.do(count(address))
+    own_world.client.down()
+    own_world.finish(Decide(question=QUESTION), expect="waiting")
+    eventually(lambda: own_world.background.do(count(own_world.client.status().address)), every=0.3)
 
 
 def test_two_commands_at_once_start_one_private_service(own_world):
@@ -41,7 +66,11 @@ def test_two_commands_at_once_start_one_private_service(own_world):
     assert own_world.home.stat().st_mode & 0o077 == 0
     sockets = psutil.Process(first["server_pid"]).net_connections()
     assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
-    assert urlopen(first["ui_url"]).status == 200
+    assert urlopen(f"{first['ui_url']}/api/v1/namespaces").status == 200
+    ports = {each.laddr.port for each in sockets if each.status == "LISTEN"}
+    ui_port = int(first["ui_url"].rpartition(":")[2])
+    answers = [api_status(port) for port in ports - {ui_port}]
+    assert 403 in answers and 200 not in answers
 
     async def retention():
         service = (await cluster.connect(first["address"])).workflow_service

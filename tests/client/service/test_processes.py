@@ -1,6 +1,8 @@
 import asyncio
 import json
 import os
+import shutil
+import signal
 import socket
 import sys
 
@@ -8,6 +10,7 @@ import pytest
 
 from autodecision.client.service.processes import Daemon, free_port, locked
 from autodecision.errors import ServiceUnavailable
+from tests.support.environment import eventually
 
 SLEEPER = [sys.executable, "-c", "import time; time.sleep(120)"]
 
@@ -24,7 +27,7 @@ async def test_a_process_is_found_again_and_stopped(daemon):
     assert Daemon(daemon.folder, "sleeper").running() == started
     assert await daemon.stop()
     assert daemon.running() is None
-    assert daemon.last().details == {"port": 7}
+    assert daemon.last().details["port"] == 7
     assert not await daemon.stop()
 
 
@@ -34,6 +37,27 @@ async def test_another_process_with_the_recorded_pid_is_left_alone(daemon):
     (daemon.folder / "earlier.json").write_text(json.dumps(record))
     assert not await Daemon(daemon.folder, "earlier").stop()
     assert started.alive
+
+
+async def test_a_copy_of_a_record_names_no_process(daemon, tmp_path):
+    started = daemon.start(SLEEPER, os.environ)
+    copy = Daemon(shutil.copytree(daemon.folder, tmp_path / "copy"), "sleeper")
+    assert not await copy.stop()
+    assert started.alive and not copy.began_here(copy.last())
+
+
+async def test_a_process_ends_when_its_folder_is_moved(daemon, tmp_path):
+    started = daemon.start(SLEEPER, os.environ)
+    daemon.folder.rename(tmp_path / "moved")
+    eventually(lambda: not started.exists)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells")
+async def test_a_killed_process_counts_as_dead_at_once(daemon):
+    for _ in range(5):
+        started = daemon.start(SLEEPER, os.environ)
+        os.kill(started.pid, signal.SIGKILL)
+        assert not started.alive
 
 
 async def test_a_process_that_will_not_end_is_killed(daemon):

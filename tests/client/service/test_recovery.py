@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from autodecision import cluster
+from autodecision.client.service.processes import Daemon
 from autodecision.schemas.loop.requests import Decide
 from tests.support.council import script_council
 from tests.support.environment import TEST_KEY, eventually
@@ -119,3 +120,36 @@ def test_a_run_waits_for_a_key_that_a_restart_lost(own_world, command):
     assert command("wait", run.name, "--json").json["status"] == "done"
     files = [path for path in own_world.home.rglob("*") if path.is_file()]
     assert [path for path in files if TEST_KEY.encode() in path.read_bytes()] == []
+
+
+def test_no_call_of_a_living_client_fails_straight_after_a_kill_of_both(own_world):
+    client = own_world.client
+    run = own_world.finish(Decide(question=QUESTION, iterations=1), expect="waiting")
+    calls = [
+        client.status,
+        lambda: client.steer(run.name, "go deeper"),
+        lambda: client.cancel(client.start(Decide(question="Should we hire?")).name),
+        lambda: client.create_schedule("reminder", every="7d"),
+        client.up,
+        lambda: client.answer(run.name, run.gate.unattended),
+    ]
+    for call in calls:
+        status = client.status()
+        for pid in (status.worker_pid, status.server_pid):
+            os.kill(pid, signal.SIGKILL)
+        assert call()
+    assert ends_with_a_brief(own_world, run.name)
+
+
+def test_a_server_that_dies_while_the_worker_starts_is_started_again(own_world, monkeypatch):
+    service, start, victims = own_world.client.inner._access.local, Daemon.start, []
+
+    def start_after_a_kill(daemon, *arguments, **details):
+        if daemon.name == "worker" and not victims:
+            victims.append(service.server.running().pid)
+            kill(victims[0])
+        return start(daemon, *arguments, **details)
+
+    monkeypatch.setattr(Daemon, "start", start_after_a_kill)
+    status = own_world.client.up()
+    assert status.worker_pid and status.server_pid not in (None, *victims)

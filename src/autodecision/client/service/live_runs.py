@@ -5,8 +5,8 @@ from contextlib import suppress
 from datetime import timedelta
 
 from temporalio.api.enums.v1 import TaskQueueType
-from temporalio.api.failure.v1 import Failure
 from temporalio.api.taskqueue.v1 import TaskQueue
+from temporalio.api.workflow.v1 import PendingActivityInfo
 from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 from temporalio.client import Client
 from temporalio.exceptions import FailureError
@@ -27,7 +27,7 @@ async def live_names(temporal: Client, base_queue: str) -> list[str]:
 
 
 async def stalls_of(temporal: Client, names: list[str]) -> list[Stall]:
-    """The steps of these runs that have failed and are being tried again."""
+    """The steps of these runs that are being tried again, or are waiting out an outage."""
     turns = asyncio.Semaphore(_AT_ONCE)
 
     async def of_run(name: str) -> list[Stall]:
@@ -35,22 +35,22 @@ async def stalls_of(temporal: Client, names: list[str]) -> list[Stall]:
             async with turns:
                 described = await temporal.get_workflow_handle(name).describe(rpc_timeout=_PATIENCE)
             return [
-                Stall(
-                    run=name,
-                    step=step.activity_type.name,
-                    attempt=step.attempt,
-                    reason=await _message(temporal, step.last_failure),
-                )
+                Stall(run=name, step=step.activity_type.name, attempt=step.attempt, reason=reason)
                 for step in described.raw_description.pending_activities
-                if step.last_failure.message
+                if (reason := await _reason(temporal, step))
             ]
         return []
 
     return [stall for found in await asyncio.gather(*map(of_run, names)) for stall in found]
 
 
-async def _message(temporal: Client, failure: Failure) -> str:
-    error = await temporal.data_converter.decode_failure(failure)
+async def _reason(temporal: Client, step: PendingActivityInfo) -> str:
+    converter = temporal.data_converter
+    if (said := await converter.decode(step.heartbeat_details.payloads)) and said[0]:
+        return str(said[0])
+    if not step.HasField("last_failure"):
+        return ""
+    error = await converter.decode_failure(step.last_failure)
     return error.message if isinstance(error, FailureError) else str(error)
 
 

@@ -3,14 +3,15 @@
 import asyncio
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
-from dataclasses import asdict, dataclass
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,8 @@ LOOPBACK = "127.0.0.1"
 
 _POLL_SECONDS = 0.02
 _LONGEST_LOG = 20_000_000
+_WATCHDOG = Path(__file__).with_name("watchdog.py")
+_EXITING_FLAGS = 0x404  # Linux's PF_EXITING and PF_SIGNALED.
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,13 @@ class Started:
 
     @property
     def alive(self) -> bool:
-        birth = _birth(self.pid)
+        """False from the moment of a kill, although a large process takes a while to end."""
+        return self.exists and not _is_ending(self.pid)
+
+    @property
+    def exists(self) -> bool:
+        """True as long as it may hold its ports and files."""
+        birth = _birth(self.pid) if self.pid else None
         return birth is not None and abs(birth - self.birth) < 0.005
 
     def environment(self) -> dict[str, str]:
@@ -62,11 +71,24 @@ class Daemon:
         return self.folder / f"{self.name}.json"
 
     def last(self) -> Started | None:
-        """The latest start, whether or not that process lives."""
+        """The latest start, whether or not that process lives.
+
+        A record that came with a copy of the home names the original's process. It gets no pid.
+        """
         try:
-            return Started(**json.loads(self._record.read_bytes()))
+            started = Started(**json.loads(self._record.read_bytes()))
         except (OSError, ValueError, TypeError):
             return None
+        return replace(started, pid=0) if self._works_elsewhere(started) else started
+
+    def began_here(self, started: Started) -> bool:
+        """False if the home was copied or moved since."""
+        if folder := started.details.get("folder"):
+            return is_same_place(folder, self.folder)
+        with suppress(psutil.Error):  # Format 1 recorded no folder.
+            words = psutil.Process(started.pid).cmdline() if started.alive else []
+            return any(is_same_place(os.path.dirname(word), self.folder) for word in words)
+        return False
 
     def running(self) -> Started | None:
         started = self.last()
@@ -79,7 +101,7 @@ class Daemon:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if self.log.exists() and self.log.stat().st_size > _LONGEST_LOG:
             self.log.replace(self.log.with_suffix(".log.1"))
-        with self.log.open("ab") as log:
+        with self.log.open("ab") as log, _lifeline() as (watched, held):
             try:
                 child = subprocess.Popen(
                     command,
@@ -88,14 +110,21 @@ class Daemon:
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
+                    pass_fds=held,
                     start_new_session=True,
                     creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
                 )
             except OSError as error:
                 raise ServiceUnavailable(f"{command[0]} cannot be run: {error.strerror}.") from None
-        started = self._write(Started(child.pid, _birth(child.pid) or 0, details))
-        # A caller that lives long would otherwise collect zombies.
-        threading.Thread(target=child.wait, daemon=True).start()
+            _reap(child)
+            try:
+                details["folder"] = str(self.folder)
+                started = self._write(Started(child.pid, _birth(child.pid) or 0, details))
+                if held:
+                    self._guard(child.pid, watched)
+            except OSError:
+                child.kill()  # Without a record, nothing could stop it later.
+                raise
         return started
 
     def amend(self, started: Started, **details: Any) -> Started:
@@ -112,10 +141,36 @@ class Daemon:
                 )
             await asyncio.sleep(_POLL_SECONDS)
 
+    def ask_to_drain(self) -> None:
+        """Sends SIGTERM once only, because a worker takes a second one for a kill."""
+        if (started := self.running()) and not started.details.get("draining"):
+            with suppress(psutil.NoSuchProcess):
+                psutil.Process(started.pid).terminate()
+            with suppress(OSError):
+                self.amend(started, draining=True)
+
+    def retire(self) -> None:
+        """Lets it drain under a record of its own, so that another can start under this name."""
+        for each in self.retired():
+            if not each.running():
+                each.forget()
+        self.ask_to_drain()
+        if started := self.running():
+            Daemon(self.folder, f"{self.name}-{started.pid}")._write(started)
+
+    def retired(self) -> list["Daemon"]:
+        return [Daemon(self.folder, path.stem) for path in self.folder.glob(f"{self.name}-*.json")]
+
+    def forget(self) -> None:
+        self._record.unlink(missing_ok=True)
+
     async def stop(self, grace: float = 10) -> bool:
         """Ask it to end, and after `grace` seconds kill it. False if it was not running."""
-        started = self.running()
+        started = self.last()
         if started is None:
+            return False
+        if not started.alive:
+            await _ending(started, 10)
             return False
         with suppress(psutil.NoSuchProcess):
             process = psutil.Process(started.pid)
@@ -127,6 +182,28 @@ class Daemon:
                     member.kill()
             await _ending(started, 10)
         return True
+
+    def _works_elsewhere(self, started: Started) -> bool:
+        # The working directory follows a folder that is moved, and not a copy of it.
+        try:
+            return started.alive and not is_same_place(
+                psutil.Process(started.pid).cwd(), self.folder
+            )
+        except psutil.Error:
+            return not self.began_here(started)
+
+    def _guard(self, pid: int, lifeline: int) -> None:
+        watched = map(str, (pid, self.folder, self.folder.stat().st_ino))
+        watchdog = subprocess.Popen(
+            [sys.executable, "-I", "-S", _WATCHDOG, *watched],
+            env={},
+            cwd=self.folder.anchor,
+            stdin=lifeline,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        _reap(watchdog)
 
     def _write(self, started: Started) -> Started:
         write_whole(self._record, json.dumps(asdict(started)).encode())
@@ -181,14 +258,56 @@ def listens(port: int) -> bool:
         return probe.connect_ex((LOOPBACK, port)) == 0
 
 
+def is_same_place(one: str | Path, other: str | Path) -> bool:
+    try:
+        return os.path.samefile(one, other)
+    except OSError:
+        return False
+
+
+@contextmanager
+def _lifeline() -> Iterator[tuple[int, tuple[int, ...]]]:
+    """A pipe's end for a watchdog, and the descriptors that the watched process must hold."""
+    watched, held = os.pipe()
+    try:
+        # Windows needs no watchdog: it refuses to move or delete a working directory.
+        yield watched, () if sys.platform == "win32" else (held,)
+    finally:
+        os.close(watched)
+        os.close(held)
+
+
+def _reap(child: "subprocess.Popen[bytes]") -> None:
+    """A caller that lives long would otherwise collect zombies."""
+    threading.Thread(target=child.wait, daemon=True).start()
+
+
+def _stat(pid: int) -> list[bytes]:
+    """The fields of Linux's /proc/PID/stat, from the third on."""
+    with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
+        return file.read().rpartition(b")")[2].split()
+
+
+def _is_ending(pid: int) -> bool:
+    if sys.platform != "linux":
+        return False
+    try:
+        fields = _stat(pid)
+        flags, pending = int(fields[6]), int(fields[28])
+    except (OSError, IndexError):
+        return True
+    return bool(flags & _EXITING_FLAGS or pending >> (signal.SIGKILL - 1) & 1)
+
+
 def _birth(pid: int) -> float | None:
     """When the process began, or None if it has ended."""
     try:
         if sys.platform == "linux":
             # Counted from the boot, because psutil's figure moves whenever the clock is set.
-            with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
-                state, *fields = file.read().rpartition(b")")[2].split()
-            return None if state in b"ZX" else int(fields[18]) / os.sysconf("SC_CLK_TCK")
+            state, *fields = _stat(pid)
+            # It shows as a zombie once its first thread has ended, while others may go on.
+            ended = state in b"ZX" and int(fields[16]) <= 1
+            return None if ended else int(fields[18]) / os.sysconf("SC_CLK_TCK")
         process = psutil.Process(pid)
         return None if process.status() == psutil.STATUS_ZOMBIE else process.create_time()
     except (OSError, ValueError, psutil.Error):
@@ -197,5 +316,5 @@ def _birth(pid: int) -> float | None:
 
 async def _ending(started: Started, seconds: float) -> None:
     deadline = time.monotonic() + seconds
-    while started.alive and time.monotonic() < deadline:
+    while started.exists and time.monotonic() < deadline:
         await asyncio.sleep(_POLL_SECONDS)

@@ -8,6 +8,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+from autodecision.client.service.database import DAMAGED, DATABASE, set_aside_if_damaged
 from autodecision.client.service.processes import (
     LOOPBACK,
     Daemon,
@@ -41,6 +42,9 @@ _TUNING: dict[str, Any] = {
     # With one worker, further partitions only forward tasks to each other.
     "matching.numTaskqueueReadPartitions": 1,
     "matching.numTaskqueueWritePartitions": 1,
+    # A workflow is deleted only once its close is acknowledged, by default after 30 s.
+    "history.transferProcessorUpdateAckInterval": "1s",
+    "history.visibilityProcessorUpdateAckInterval": "1s",
     # These limits guard a shared cluster. Here they would only delay a batch.
     "frontend.rps": 100_000,
     "frontend.namespaceRPS": 100_000,
@@ -80,18 +84,24 @@ async def start_server(daemon: Daemon, cache: Path, notify: Callable[[str], None
     # Another program can take a chosen port, and a busy server can refuse its first request.
     for _ in range(_TRIES - 1):
         try:
-            return await _start(daemon, program)
+            return await _start(daemon, program, notify)
         except ServiceUnavailable:
             await asyncio.sleep(0.2)
-    return await _start(daemon, program)
+    return await _start(daemon, program, notify)
 
 
-async def _start(daemon: Daemon, program: Path) -> Started:
+async def _start(daemon: Daemon, program: Path, notify: Callable[[str], None]) -> Started:
+    # A copy of a home leaves the ports to the original, whose worker may still be calling them.
+    before = last.details if (last := daemon.last()) and daemon.began_here(last) else {}
     # An earlier start may have got halfway, and two servers must never share the database.
     await daemon.stop()
-    before = last.details if (last := daemon.last()) else {}
+    if await asyncio.to_thread(set_aside_if_damaged, daemon.folder):
+        notify(
+            f"Temporal's database was damaged, and is set aside as {daemon.folder / DAMAGED}."
+            " Unfinished runs and schedules go on from the store."
+        )
     port, ui_port = (free_port(before.get(name, 0)) for name in ("port", "ui_port"))
-    arguments = server_arguments(port, daemon.folder / "temporal.db")
+    arguments = server_arguments(port, daemon.folder / DATABASE)
     # The server needs no key, so it is given none.
     kept = ("PATH", "HOME", "USERPROFILE", "APPDATA", "SYSTEMROOT", "TMPDIR", "TEMP")
     environment = {name: os.environ[name] for name in kept if name in os.environ}

@@ -1,18 +1,27 @@
 """up, down, status and worker."""
 
 from collections import Counter
+from contextlib import suppress
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from autodecision import Client
+from autodecision import AutodecisionError, Client
 from autodecision.client.cli.flags import Json
-from autodecision.client.cli.output import print_json, say, tell
+from autodecision.client.cli.output import (
+    drop_typed_ahead,
+    interactive,
+    print_json,
+    prompt,
+    say,
+    tell,
+)
 from autodecision.schemas.service import ServiceStatus
 
 Restart = Annotated[
-    bool, Parameter(help="Drain the worker, and start a new one with this shell's settings.")
+    bool, Parameter(help="Start a new worker with this shell's settings. No call is cut off.")
 ]
+Now = Annotated[bool, Parameter(help="Cut off the calls in flight, which are then paid for again.")]
 JsonLogs = Annotated[bool, Parameter(name="--json", negative=(), help="Write the logs as JSON.")]
 
 
@@ -24,12 +33,20 @@ async def up(*, restart: Restart = False, as_json: Json = False) -> None:
     _show(await Client(notify=tell).up(restart=restart), as_json=as_json)
 
 
-async def down(*, as_json: Json = False) -> None:
+async def down(*, now: Now = False, as_json: Json = False) -> None:
     """Stop the local server, worker and model. Unfinished runs wait for the next start.
+
+    Model calls in flight are waited for. On a terminal, it asks first.
 
     Example: `autodecision down`
     """
-    _show(await Client(notify=tell).down(), as_json=as_json)
+    client = Client(notify=tell)
+    with suppress(AutodecisionError):  # A store that cannot be read must not keep it running.
+        if not now and interactive() and (calls := await client.calls_in_flight()):
+            drop_typed_ahead()
+            question = f"Calls in flight: {calls}. Wait, so that none is paid for twice? (y/n)"
+            now = prompt(question, "y").lower() in ("n", "no")
+    _show(await client.down(now=now), as_json=as_json)
 
 
 async def status(*, as_json: Json = False) -> None:
