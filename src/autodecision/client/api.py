@@ -2,6 +2,7 @@
 
 from autodecision.client.backtesting import Backtesting
 from autodecision.client.checking import Checking
+from autodecision.client.deleting import Deleting
 from autodecision.client.deliberating import Deliberating
 from autodecision.client.evaluating import Evaluating
 from autodecision.client.inspecting import Inspecting
@@ -27,6 +28,7 @@ class Client(
     Checking,
     Evaluating,
     Inspecting,
+    Deleting,
 ):
     """Starts, follows and answers runs of every protocol.
 

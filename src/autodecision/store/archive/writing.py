@@ -8,6 +8,7 @@ from pathlib import Path
 
 from autodecision import __version__
 from autodecision.errors import BadInput
+from autodecision.schemas.deletion import TOMBSTONE
 from autodecision.schemas.journal import Transfer
 from autodecision.store.archive.layout import (
     ASSUMPTION_LINES,
@@ -49,6 +50,10 @@ async def _fill(archive: zipfile.ZipFile, journal: Journal, path: Path) -> Trans
     for name, records in ((JOURNAL_LINES, events), (ASSUMPTION_LINES, await journal.library())):
         archive.writestr(name, "".join(f"{each.model_dump_json()}\n" for each in records))
     keys = [f"{folder}/{each}" for folder in FOLDERS for each in await store.walk(folder)]
+    deleting = tuple(
+        k.removesuffix(TOMBSTONE.path) for k in keys if k.endswith(f"/{TOMBSTONE.path}")
+    )
+    keys = [key for key in keys if not key.startswith(deleting)]
     members = {key: key for key in keys} | {
         name: f"{PLUGIN_FOLDER}/{name}" for name in PLUGIN_FILES
     }

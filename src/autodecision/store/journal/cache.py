@@ -19,6 +19,7 @@ from autodecision.store.plugin import read_plugin_journal
 
 _T = TypeVar("_T")
 AT_ONCE = 200
+INDEXES = "cache/index-"
 # Listing a long journal for each of many runs would cost more than the runs do.
 _FRESH_SECONDS_PER_EVENT = 0.0002
 
@@ -28,16 +29,19 @@ class IndexedEvents:
         self.store, self.home, self.warn = store, home, warn
         # Another version may index other words, and one home may serve several stores.
         mark = hashlib.sha256(f"{__version__} {store.location(EVENTS)}".encode()).hexdigest()[:12]
-        self._path = home / "cache" / f"index-{mark}.sqlite"
+        self._path = home / f"{INDEXES}{mark}.sqlite"
         self._from_plugin: dict[str, AnyEvent] = {}
         self._fresh_until = 0.0
+        self._had_home = False
         self._catching_up = asyncio.Lock()
 
     async def consult(self, ask: Callable[[Index], Awaitable[_T]]) -> _T:
         """A damaged index is built again. One that is locked or cannot be kept is done without."""
         for _ in range(2):
             try:
-                self._path.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                if not self._had_home:  # Later, a missing home is one that was moved.
+                    self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+                    self._had_home = True
                 self._path.parent.mkdir(mode=0o700, exist_ok=True)
                 return await self._consult(str(self._path), ask)
             except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
@@ -80,7 +84,9 @@ class IndexedEvents:
 
 
 async def read_each(
-    names: Sequence[str], read: Callable[[str], Awaitable[_T | None]], warn: Callable[[str], None]
+    names: Sequence[str],
+    read: Callable[[str], Awaitable[_T | None]],
+    warn: Callable[[str], None] = lambda _: None,
 ) -> list[_T]:
     """Many at once, for a bucket's sake. What is damaged is reported, and the rest still read."""
 

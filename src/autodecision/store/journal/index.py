@@ -46,6 +46,8 @@ class Index:
     def prepare(self) -> bool:
         """True if it had to be made anew."""
         self._db.execute("PRAGMA synchronous = OFF")
+        # When another machine deletes a run, its text must leave this file too.
+        self._db.execute("PRAGMA secure_delete = ON")
         if is_new := not self._column("PRAGMA user_version")[0]:
             self._db.executescript(_TABLES)
         return is_new
@@ -71,10 +73,15 @@ class Index:
                 f"uses WHERE decision IN {numbers}",
                 f"vectors WHERE decision IN {numbers}",
                 f"terms WHERE rowid IN {numbers}",
+                f"runs WHERE name IN (SELECT run FROM decisions WHERE event IN {_GIVEN})",
                 f"decisions WHERE event IN {_GIVEN}",
                 f"events WHERE id IN {_GIVEN}",
             ):
                 self._db.execute(f"DELETE FROM {rows}", [_given(ids)])
+            self._db.execute("INSERT INTO terms (terms) VALUES ('rebuild')")
+
+    def forget_runs(self, names: Collection[str]) -> None:
+        self._db.execute(f"DELETE FROM runs WHERE name IN {_GIVEN}", [_given(names)])
 
     def events_of(self, entries: Collection[str]) -> list[str]:
         return self._column(f"SELECT id FROM events WHERE entry IN {_GIVEN}", _given(entries))

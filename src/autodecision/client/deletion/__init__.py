@@ -1,0 +1,1 @@
+"""Deleting a run: what goes with it, and the erasing."""
