@@ -114,6 +114,10 @@ class Implementation(Generic[TakesT, GivesT]):
                         work = asyncio.create_task(self._run(context, call))
                         return await _keeping_calls(work, account, services.settings.drain_seconds)
             except Exception as error:
+                with suppress(StoreUnavailable):
+                    if account and await account.folder.is_deleted():
+                        # Unlogged, since `delete` has taken the run out of the log.
+                        raise ApplicationError("The run was deleted.", non_retryable=True) from None
                 raise _failure(error, account.spent if account else Spend()) from None
 
         return run

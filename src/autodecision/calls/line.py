@@ -30,7 +30,7 @@ from autodecision.providers.registry import Providers, Send
 from autodecision.providers.turns import Ticket
 from autodecision.schemas.models import Model, ModelReply, ModelRequest, Spend
 from autodecision.schemas.replies import Reply
-from autodecision.schemas.runs import CONFIG, STATE, RunConfig
+from autodecision.schemas.runs import STATE, RunConfig
 from autodecision.schemas.steps import SENT_CALL, LedgerEntry, SentCall
 from autodecision.store import ledger
 from autodecision.store.endpoints import bind
@@ -110,10 +110,12 @@ class Account:
                 wait.reschedule(0)
 
     async def run_has_ended(self) -> bool:
+        if await self.folder.is_deleted():
+            return True
         with suppress(DamagedFile):
             if state := await self.folder.find(STATE):
                 return state.finished or state.course.round > self.round
-        return await self.folder.find(CONFIG) is None
+        return False
 
     @asynccontextmanager
     async def waiting(self, reason: Callable[[], str | None]) -> AsyncIterator[None]:
@@ -313,8 +315,9 @@ class Line:
         folder = self.account.folder
         while True:
             try:
-                # A run that was deleted meanwhile must not come back.
-                if entry and await folder.store.get(folder.key(CONFIG.path)) is not None:
+                if await folder.is_deleted():
+                    return  # It must come back neither in the store nor in the log.
+                if entry:
                     await ledger.append(folder, entry)
                 await folder.store.delete(folder.key(ledger.mark_of(sent).path))
                 self.entries += await ledger.attempts_at(folder, self.call, len(self.entries))

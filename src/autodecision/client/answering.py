@@ -12,7 +12,7 @@ from autodecision.client.following import Following
 from autodecision.errors import AlreadyAnswered, BadInput, DamagedFile, ServiceUnavailable
 from autodecision.schemas.contract import Steer
 from autodecision.schemas.gates import Answer, Decision
-from autodecision.schemas.runs import STATE, Run, RunState
+from autodecision.schemas.runs import Run, RunState
 from autodecision.schemas.signals import SignalKey
 from autodecision.store.runs import INBOX, RunFolder
 from autodecision.store.signals import store_signal, withdraw_signal
@@ -71,7 +71,7 @@ class Answering(Following):
 
     async def _if_readable(self, folder: RunFolder) -> RunState | None:
         try:
-            return await folder.find(STATE)
+            return await self._find_state(folder)
         except DamagedFile as error:
             self.notify(str(error))
             return None

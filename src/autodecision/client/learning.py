@@ -29,7 +29,8 @@ class Learning(Reviewing):
 
         if status not in (None, *get_args(Status)):
             raise not_one_of("status", status, get_args(Status))
-        states = await newest_runs(self._journal(), RunFilter(status, protocol, match), limit)
+        only = RunFilter(status, protocol, match)
+        states = await newest_runs(self._journal(), only, limit, self._find_state)
         return [self._report(state) for state in states]
 
     async def due(self, within_days: int = 0) -> list["DueItem"]:

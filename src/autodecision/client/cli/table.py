@@ -31,6 +31,7 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "steer": ("steer", "Tell a running run to go deeper, lighter, or wrap up"),
         "autonomy": ("autonomy", "Show or set how hard runs push and when they ask"),
         "cancel": ("follow", "Stop a run"),
+        "delete": ("delete", "Erase a run for good"),
         "retry": ("follow", "Go on with a failed or cancelled run"),
     },
     "Check": {

@@ -1,11 +1,11 @@
 """The newest runs, found without opening every folder."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from autodecision.schemas.runs import STATE, RunState
+from autodecision.schemas.runs import RunState
 from autodecision.store.journal.cache import AT_ONCE, IndexedEvents, read_each
 from autodecision.store.journal.index import Index
-from autodecision.store.plugin import plugin_state
 from autodecision.store.runs import RUNS, RunFolder
 
 
@@ -16,14 +16,21 @@ class RunFilter:
     words: str = ""
 
 
-async def newest_runs(events: IndexedEvents, only: RunFilter, limit: int | None) -> list[RunState]:
+async def newest_runs(
+    events: IndexedEvents,
+    only: RunFilter,
+    limit: int | None,
+    find_state: Callable[[RunFolder], Awaitable[RunState | None]],
+) -> list[RunState]:
     async def state_of(name: str) -> RunState | None:
-        folder = RunFolder(events.store, name)
-        return await folder.find(STATE) or await plugin_state(folder)
+        return await find_state(RunFolder(events.store, name))
 
     async def ask(index: Index) -> list[RunState]:
+        known = index.run_names()
         names = {name for name in await events.store.children(RUNS) if name[0] != "."}
-        unseen = list(names - index.run_names())
+        if gone := known - names:
+            index.forget_runs(gone)
+        unseen = list(names - known)
         for start in range(0, len(unseen), AT_ONCE):
             index.add_runs(await read_each(unseen[start : start + AT_ONCE], state_of, events.warn))
         fitting = [n for n in index.runs(only.status, only.protocol, only.words) if n in names]
