@@ -74,24 +74,22 @@ class QuestionWorkflow:
         return await self._at_once({f"{ask.number}-{kind}-{n + 1}": ask for n in samples})
 
     async def _at_once(self, asks: Mapping[str, ForecastTerms]) -> Attempt:
-        """Each call that is still to be made gets an equal part of what is left."""
+        """As many calls at a time as the allowance holds, each with an equal part of it."""
         results = await self._stored(asks)
         unmade = [seat for seat in asks if seat not in results or results[seat].needs]
-        paid = {seat: results[seat].spent if seat in results else Spend() for seat in unmade}
-        before, shortfalls = self._spent, []
-        part = (self._call.allowance - before).times(1 / max(len(unmade), 1))
-        made = await together(*(self._ask(seat, asks[seat], paid[seat] + part) for seat in unmade))
-        for seat, result in zip(unmade, made, strict=True):
-            results[seat] = result
-            self._spent += result.spent - paid[seat]
-            if result.needs:
-                shortfalls.append(result.needs - paid[seat])
-        if shortfalls:
-            most = Spend(
-                usd=max(each.usd for each in shortfalls),
-                unpriced_tokens=max(each.unpriced_tokens for each in shortfalls),
+        width = len(unmade)
+        while unmade:
+            wave = unmade[:width]
+            paid = {seat: results[seat].spent if seat in results else Spend() for seat in wave}
+            part = (self._call.allowance - self._spent).times(1 / len(wave))
+            made = await together(
+                *(self._ask(seat, asks[seat], paid[seat] + part) for seat in wave)
             )
-            raise _Short(before + most.times(len(unmade) * 1.001))
+            results |= zip(wave, made, strict=True)
+            self._spent += sum((results[seat].spent - paid[seat] for seat in wave), Spend())
+            unmade = [seat for seat in unmade if seat not in results or results[seat].needs]
+            if shortfalls := [each.needs - each.spent for each in made if each.needs]:
+                width = self._room_for(shortfalls, len(unmade))
         values = (results[seat].value for seat in asks)
         return Attempt(
             probabilities=[
@@ -100,6 +98,19 @@ class QuestionWorkflow:
             # A call that was lost on the way says nothing of what a forecaster costs.
             cost=sum((each.spent - each.written_off for each in results.values()), Spend()),
         )
+
+    def _room_for(self, shortfalls: list[Spend], calls: int) -> int:
+        """How many such calls the allowance holds at once. Raises `_Short` if it holds none."""
+        most = Spend(
+            usd=max(each.usd for each in shortfalls),
+            unpriced_tokens=max(each.unpriced_tokens for each in shortfalls),
+        )
+        left = self._call.allowance - self._spent
+        # The margin keeps a part from falling just short when it is rounded.
+        each = most.times(1.001)
+        if not left.covers(each):
+            raise _Short(self._spent + each)
+        return max(count for count in range(1, calls + 1) if left.covers(each.times(count)))
 
     async def _stored(self, asks: Mapping[str, ForecastTerms]) -> dict[str, StepResult]:
         """What each call has had and paid already. With no allowance, none can pay more."""
