@@ -11,6 +11,7 @@ from autodecision.providers.anthropic.errors import anthropic_error
 from autodecision.providers.anthropic.request import message_body
 from autodecision.providers.anthropic.stream import MessageReader
 from autodecision.providers.connections import http_client
+from autodecision.providers.credentials import base_url
 from autodecision.providers.exchange import exchange
 from autodecision.providers.failures import unreachable
 from autodecision.providers.structured import structured_reply
@@ -19,7 +20,7 @@ from autodecision.schemas.models import ModelReply, ModelRequest
 
 class AnthropicProvider:
     def __init__(self, key: str) -> None:
-        url = os.environ.get("ANTHROPIC_BASE_URL") or "https://api.anthropic.com"
+        url = base_url("anthropic", os.environ)
         # In full, which spares the SDK from joining two URLs on every call.
         self._endpoint = f"{url.rstrip('/')}/v1/messages"
         self._sdk = anthropic.AsyncAnthropic(

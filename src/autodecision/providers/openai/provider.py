@@ -8,6 +8,7 @@ import openai
 from pydantic_core import to_json
 
 from autodecision.providers.connections import http_client
+from autodecision.providers.credentials import base_url
 from autodecision.providers.exchange import exchange
 from autodecision.providers.failures import unreachable
 from autodecision.providers.openai.errors import compatible_error
@@ -49,10 +50,10 @@ class CompatibleProvider:
 
 
 def openai_provider(key: str) -> CompatibleProvider:
-    url = os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com/v1"
+    url = base_url("openai", os.environ)
     return CompatibleProvider(url, key, openai_body)
 
 
 def openrouter_provider(key: str) -> CompatibleProvider:
-    url = os.environ.get("OPENROUTER_BASE_URL") or "https://openrouter.ai/api/v1"
+    url = base_url("openrouter", os.environ)
     return CompatibleProvider(url, key, openrouter_body)
