@@ -125,12 +125,11 @@ services:
     deploy:
       replicas: ${WORKERS:-2}
     # Longer than the drain, so that calls in flight are stored before the container is killed.
-    stop_grace_period: 140s
+    stop_grace_period: 3620s
     environment:
       <<: *store-keys
       AWS_ENDPOINT_URL: http://store:8333
       AUTODECISION_STORE: s3://decisions
-      AUTODECISION_DRAIN_SECONDS: 120
       TEMPORAL_ADDRESS: temporal:7233
       # These are passed on where .env or the shell sets them.
       ANTHROPIC_API_KEY:
