@@ -1,7 +1,9 @@
 """A seeded fault campaign over all protocols.
 
-The worker and the server are killed, the store goes down, and the provider misbehaves. The driver
-does only what a person would: it repeats a command that failed, answers gates, and retries.
+The worker and the server are killed, the server stalls while calls are out, the store goes down,
+and runs are cancelled. The provider misbehaves, goes down for minutes, and limits tokens. Its
+replies are scripted. The driver does only what a person would: it repeats a command that failed,
+answers gates, and retries.
 """
 
 import asyncio
@@ -17,30 +19,38 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from autodecision.errors import AlreadyAnswered, ServiceUnavailable, StoreUnavailable
+from autodecision.errors import BadInput, ServiceUnavailable, StoreUnavailable
 from autodecision.schemas import Run, TribunalQuestion
-from autodecision.schemas.models import Spend
-from autodecision.store.folder import FolderStore
-from autodecision.store.ledger import paid_by_step
-from autodecision.store.runs import RunFolder
 from benchmarks.report import Report
 from tests.support.decision_models import script_decision_model
 from tests.support.model_server import Call, Failure, Reply
+from tests.support.outages import TokenLimit
 from tests.support.protocols import PROTOCOLS, finish_base, request_for
-from tests.support.receipts import Receipts
+from tests.support.receipts import Receipts, lost_to_passing_failures
 from tests.support.world import World, open_world
 
 _T = TypeVar("_T")
 _AT_ONCE = 24
-_HANG_SECONDS = 600
+_HANG_SECONDS = 1500
 _MOST_RETRIES = 5
-_FAULTS = ("429", "529", "stall", "cut stream", "bad JSON")
-_FAULT_SHARE = 0.12
-PROMISES = ("lost or hung", "paid for twice", "over budget", "failed verify")
+_CALL_TIMEOUT_SECONDS = 25
+_PAST_THE_HEARTBEAT_SECONDS = 12
+_FAULTS = {"429": 2, "529": 2, "stall": 0.5, "slow reply": 1, "cut stream": 2, "bad JSON": 2}
+"""Percent of all calls."""
+EVENTS = (
+    *("worker killed", "server killed", "server stalled", "store outage"),
+    *("provider outage", "token limit", "run cancelled"),
+)
+PROMISES = (
+    *("lost or hung", "lost to a passing failure", "paid for twice", "thrown away"),
+    *("over budget", "cost understated", "failed verify"),
+)
 
 
 class Campaign:
-    def __init__(self, world: World, seed: int, calls_between: tuple[int, int]) -> None:
+    def __init__(
+        self, world: World, seed: int, calls_between: tuple[int, int], outage_seconds: float
+    ) -> None:
         self.world, self.client, self.seed, self.between = (
             world,
             world.client.inner,
@@ -52,67 +62,74 @@ class Campaign:
         self.broken: dict[str, list[str]] = {promise: [] for promise in PROMISES}
         self.store = world.folder / "files"
         self.receipts = Receipts(world.server)
+        self._outage_seconds = outage_seconds
+        self._accepted = 0
+        self._refusing: Callable[[Call], Failure | None] = lambda _: None
+        self._hold: threading.Event | None = None
+        self._held: list[int] = []
+        self._driven: set[str] = set()
 
     async def run(self, runs: int) -> None:
         self.world.server.on("*", self._misbehave)
         turns, kinds = asyncio.Semaphore(_AT_ONCE), (*PROTOCOLS, "tribunal")
         chaos = asyncio.create_task(self._cause_outages())
 
-        async def one(number: int) -> Run | None:
+        async def one(number: int) -> None:
             protocol = kinds[number % len(kinds)]
             async with turns:
                 try:
-                    return await asyncio.wait_for(self._drive(protocol, number), _HANG_SECONDS)
+                    await asyncio.wait_for(self._drive(protocol, number), _HANG_SECONDS)
                 except Exception as error:
                     self.broken["lost or hung"].append(f"{protocol}-{number}: {error!r}")
-                    return None
 
         try:
-            ended = await asyncio.gather(*map(one, range(runs)))
+            await asyncio.gather(*map(one, range(runs)))
         finally:
             chaos.cancel()
             await asyncio.wait([chaos])
-        for run in filter(None, ended):
-            await self._check_budget(run)
+        if not chaos.cancelled():
+            chaos.result()
         for seal in self.store.glob("runs/*/seal.json"):
             if (await self.client.get(seal.parent.name)).finished:
                 await self._verify(seal.parent.name)
         self.broken["paid for twice"] = list(map(str, self.receipts.paid_twice(self.store)))
+        self.broken["lost to a passing failure"] += lost_to_passing_failures(self.store)
+        over_limit, self.broken["cost understated"] = self.receipts.overbilled(self.store)
+        self.broken["over budget"] += over_limit
 
-    async def _drive(self, protocol: str, number: int) -> Run | None:
+    async def _drive(self, protocol: str, number: int) -> None:
         client, name = self.client, f"{protocol}-{number}"
         if protocol == "tribunal":
             asked = TribunalQuestion(question=f"Sort the list {number} by name?")
             self.done[f"verdict {(await client.tribunal(asked, mode='binding')).verdict}"] += 1
-            return None
+            return
         # Three shares no factor with the count of protocols, so each gets its tight budgets.
         tight = {"max_cost": 0.2} if number % 3 == 0 else {}
         request = request_for(protocol, name, self.world.folder, rows=2, **tight)
         await _patiently(lambda: client.start(request))
+        self._driven.add(name)
         for _ in range(_MOST_RETRIES):
             while not (run := await _patiently(lambda: client.wait(name))).finished:
                 await self._answer(run)
-            if run.status != "failed":
+            if run.status in ("done", "unresolved"):
                 self.done[f"ended {run.status}"] += 1
-                return run
+                self._driven.remove(name)
+                return
+            if "retry the run" in (run.error or ""):
+                self.broken["lost to a passing failure"].append(f"{name}: {run.error}")
             self.done[f"retry after: {(run.error or '')[:40]}"] += 1
-            with suppress(ServiceUnavailable, StoreUnavailable):
-                await client.retry(name)
+            with suppress(BadInput):  # A try that seemed to fail may have started it.
+                await _patiently(lambda: client.retry(name))
         raise RuntimeError(f"it kept failing: {run.error}")
 
     async def _answer(self, run: Run) -> None:
         assert run.gate and run.course.limit
         if not run.course.limit.covers(run.spent):
             self.broken["over budget"].append(run.name)
-        with suppress(AlreadyAnswered, ServiceUnavailable, StoreUnavailable):
+        # A cancel may have closed the gate meanwhile.
+        with suppress(BadInput, ServiceUnavailable, StoreUnavailable):
             await self.client.answer(run.name, run.gate.options[0].id, gate_id=run.gate.id)
             self.done[f"{run.gate.kind} gate"] += 1
-
-    async def _check_budget(self, run: Run) -> None:
-        paid = await paid_by_step(RunFolder(FolderStore(self.store), run.name))
-        assert run.course.limit
-        if not run.course.limit.covers(sum(paid.values(), Spend())):
-            self.broken["over budget"].append(run.name)
 
     async def _verify(self, name: str) -> None:
         self.done["verified"] += 1
@@ -120,35 +137,85 @@ class Campaign:
             self.broken["failed verify"].append(f"{name}: {differences[0]}")
 
     def _misbehave(self, call: Call) -> Failure | Reply:
+        if refusal := self._refusing(call):
+            self.done[f"{refusal.status} in a row"] += 1
+            return refusal
         rng = random.Random(f"{self.seed} {call.number}")
-        fault = rng.choice(_FAULTS) if rng.random() < _FAULT_SHARE else "sound reply"
+        shares = _FAULTS | {"sound reply": 100 - sum(_FAULTS.values())}
+        [fault] = rng.choices(list(shares), list(shares.values()))
+        # The tribunal's seats hang up at a time limit of their own.
+        if self._hold and call.title != "BallotReply":
+            fault = "held through a stall"
+            self._held.append(call.number)
         self.done[fault] += 1
-        reply = self.receipts.stamp(call, delay=rng.uniform(0.1, 1), cut=fault == "cut stream")
         if fault == "429":
             return Failure(429, "slow down", "rate_limit_error", {"retry-after": "1"})
         if fault == "529":
             return Failure(529, "overloaded", "overloaded_error")
-        if fault == "stall":
-            reply.hold = threading.Event()
+        self._accepted += 1
+        delay = _PAST_THE_HEARTBEAT_SECONDS if fault == "slow reply" else rng.uniform(0.1, 1)
+        hold = {"stall": threading.Event(), "held through a stall": self._hold}.get(fault)
+        reply: Reply = self.receipts.stamp(call, delay=delay, hold=hold, cut=fault == "cut stream")
         if fault == "bad JSON":
             reply.value = '{"cut off'
             self.receipts.spoiled.add(call.number)
         return reply
 
     async def _cause_outages(self) -> None:
-        rng, service = random.Random(self.seed), self.client._access.local
+        rng = random.Random(self.seed)
         while True:
-            for victim in rng.sample(["worker", "server", "store"], 3):
+            for event in rng.sample(EVENTS, len(EVENTS)):
                 # Paced by the work done, so that a slow machine is not killed before it starts.
-                due = self.world.server.count + rng.randint(*self.between)
-                while self.world.server.count < due:
+                due = self._accepted + rng.randint(*self.between)
+                while self._accepted < due:
                     await asyncio.sleep(0.05)
-                if victim == "store":
-                    self.done["store outage"] += 1
-                    await self._take_store_down(rng.uniform(1, 4))
-                elif process := getattr(service, victim).running():
-                    self.done[f"{victim} killed"] += 1
-                    os.kill(process.pid, signal.SIGKILL)
+                self.done[event] += 1
+                await self._cause(event, rng)
+
+    async def _cause(self, event: str, rng: random.Random) -> None:
+        service = self.client._access.local
+        if event == "store outage":
+            await self._take_store_down(rng.uniform(1, 4))
+        elif event == "provider outage":
+            # The first is the longest, so that a long campaign is not mostly waiting.
+            share = 1 if self.done[event] == 1 else rng.uniform(0.1, 0.4)
+            failure = Failure(rng.choice((503, 529)), "down", "overloaded_error")
+            await self._refuse(lambda _: failure, self._outage_seconds * share)
+        elif event == "token limit":
+            await self._refuse(TokenLimit(200_000, burst=10_000), self._outage_seconds / 2)
+        elif event == "run cancelled":
+            with suppress(BadInput, ServiceUnavailable, StoreUnavailable):
+                await self.client.cancel(rng.choice(sorted(self._driven) or ["none"]))
+        elif process := (service.worker if event == "worker killed" else service.server).running():
+            if event == "server stalled":
+                await self._stall(process.pid)
+            else:
+                os.kill(process.pid, signal.SIGKILL)
+
+    async def _refuse(self, rule: Callable[[Call], Failure | None], seconds: float) -> None:
+        self._refusing = rule
+        await asyncio.sleep(seconds)
+        self._refusing = lambda _: None
+
+    async def _stall(self, server: int) -> None:
+        """Stops Temporal with calls out, which end only after their steps were given up."""
+        self._hold, self._held = (hold := threading.Event()), []
+        while not self._held:
+            await asyncio.sleep(0.05)
+        await asyncio.sleep(0.5)
+        os.kill(server, signal.SIGSTOP)
+        try:
+            await asyncio.sleep(_PAST_THE_HEARTBEAT_SECONDS)
+        finally:
+            os.kill(server, signal.SIGCONT)
+        await asyncio.sleep(5)
+        self._hold = None
+        hold.set()
+        for _ in range(20):
+            if not (missing := self.receipts.thrown_away(self.store, self._held)):
+                break
+            await asyncio.sleep(1)
+        self.broken["thrown away"] += [f"call {number}" for number in missing]
 
     async def _take_store_down(self, seconds: float) -> None:
         # A link to itself makes every access fail, for root too.
@@ -171,23 +238,27 @@ async def _patiently(command: Callable[[], Awaitable[_T]]) -> _T:
         await asyncio.sleep(1)
 
 
-def run_campaign(folder: Path, runs: int, seed: int, calls_between: tuple[int, int]) -> Campaign:
+def run_campaign(
+    folder: Path, runs: int, seed: int, calls_between: tuple[int, int], outage_seconds: float
+) -> Campaign:
     (folder / "files").mkdir()
     _point(folder / "store", folder / "files")
     with open_world(folder) as world:
-        world.set(store=folder / "store", call_timeout_seconds=6, retry_seconds=0.2)
+        world.set(
+            store=folder / "store", call_timeout_seconds=_CALL_TIMEOUT_SECONDS, retry_seconds=0.2
+        )
         script_decision_model(world.server)
         finish_base(world)
         world.server.keep_calls = False
-        campaign = Campaign(world, seed, calls_between)
-        world.background.do(campaign.run(runs), 3600)
+        campaign = Campaign(world, seed, calls_between, outage_seconds)
+        world.background.do(campaign.run(runs), 3600 + 15 * runs)
     return campaign
 
 
 def main(runs: int = 200, seed: int = 1) -> None:
     report = Report()
     with tempfile.TemporaryDirectory() as folder:
-        campaign = run_campaign(Path(folder), runs, seed, (70, 150))
+        campaign = run_campaign(Path(folder), runs, seed, (70, 150), outage_seconds=150)
     report.note(f"{runs} runs, seed {seed}")
     for what, count in sorted(campaign.done.items()):
         report.note(f"{what}: {count}")

@@ -1,6 +1,7 @@
 """What holds for every protocol."""
 
 import io
+import json
 import os
 import signal
 import tarfile
@@ -10,12 +11,13 @@ import zipfile
 import pytest
 
 from autodecision import cluster
-from benchmarks.faults import PROMISES, run_campaign
+from benchmarks.faults import EVENTS, PROMISES, run_campaign
 from tests.support.environment import eventually
 from tests.support.local_model import local_world
 from tests.support.model_server import Failure, Reply
+from tests.support.probe import Probe
 from tests.support.protocols import BASE, PROTOCOLS, finish_base, request_for
-from tests.support.receipts import Receipts
+from tests.support.receipts import Receipts, lost_to_passing_failures
 
 PLANTED = "planted-0f3a9c71-not-a-real-key"
 
@@ -69,12 +71,28 @@ def test_the_check_for_paying_twice_passes_over_replies_that_it_did_not_number(w
     assert receipts.paid_twice(world.home) == []
 
 
+def test_the_checks_of_the_bill_and_of_losses_can_fail(world):
+    receipts, cuts = Receipts(world.server), iter([True])
+    world.server.on("*", lambda call: receipts.stamp(call, cut=next(cuts, False)))
+    run = world.finish(Probe())
+    assert (receipts.overbilled(world.home), lost_to_passing_failures(world.home)) == (([], []), [])
+    assert receipts.thrown_away(world.home, range(1, 8)) == [1]
+
+    # As if the cut call had counted for nothing, under a limit that the six replies fit.
+    folder, state = world.home / "runs" / run.name, world.read(run, "state.json")
+    state["spent"]["usd"] = state["course"]["limit"]["usd"] = 0.02
+    (folder / "state.json").write_text(json.dumps(state))
+    assert all(receipts.overbilled(world.home))
+    next(folder.glob("calls/*.2.json")).unlink()
+    assert len(lost_to_passing_failures(world.home)) == 1
+
+
 @pytest.mark.slow
 @pytest.mark.timeout(900)
 def test_a_short_fault_campaign_breaks_no_promise(tmp_path):
-    campaign = run_campaign(tmp_path, runs=22, seed=1, calls_between=(30, 55))
+    campaign = run_campaign(tmp_path, runs=22, seed=1, calls_between=(15, 30), outage_seconds=10)
     assert campaign.broken == {promise: [] for promise in PROMISES}
-    assert all(campaign.done[each] for each in ("worker killed", "server killed", "store outage"))
+    assert all(campaign.done[each] for each in (*EVENTS, "held through a stall"))
     assert campaign.done["verified"] >= 8
 
 

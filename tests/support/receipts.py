@@ -5,6 +5,10 @@ import json
 import time
 from collections import defaultdict
 
+from autodecision.activities.signatures.tribunal import CAST_BALLOT
+from autodecision.providers.catalog import look_up
+from autodecision.schemas.models import Usage
+from autodecision.settings import load_settings
 from tests.support.model_server import Reply
 
 _MARK = Reply().output_tokens + 1
@@ -15,7 +19,7 @@ class Receipts:
     """Numbers each reply through its count of input tokens, which the ledger keeps."""
 
     def __init__(self, server):
-        self._requests = {}
+        self._requests, self._most = {}, {}
         self.spoiled = set()
         """The numbers of replies that were made unusable on purpose."""
         server.on("*", self.stamp)
@@ -23,15 +27,16 @@ class Receipts:
     def stamp(self, call, **manner):
         text = json.dumps([call.model, call.title, call.prompt])
         self._requests[call.number] = hashlib.sha256(text.encode()).digest(), time.time()
+        most = Usage(input_tokens=len(call.prompt) // 4, output_tokens=call.body["max_tokens"])
+        self._most[call.number] = call.model, most
         return Reply(input_tokens=call.number, output_tokens=_MARK, **manner)
 
     def paid_twice(self, store):
         """The ledger files whose call was sent again after a whole reply to it was stored."""
         first = {}
         for path in sorted(store.glob("runs/*/calls/*.json"), key=lambda p: p.stat().st_mtime):
-            entry = json.loads(path.read_text())
-            usage = entry["reply"] and entry["reply"]["usage"]
-            number = usage and usage["output_tokens"] == _MARK and usage["input_tokens"]
+            entry = _read(path)
+            number = _number(entry)
             if number and number not in self.spoiled:
                 first.setdefault((path.parent, entry["call"], entry["mends"]), (number, path))
         # Two calls may be worded alike, as two blind openings are. Then the later one counts.
@@ -48,3 +53,75 @@ class Receipts:
         return [
             path for digest, path in stored.items() if sent[digest] > path.stat().st_mtime + 0.02
         ]
+
+    def stored(self, store):
+        """The run that holds each numbered reply."""
+        paths = sorted(store.glob("runs/*/calls/*.json"), key=lambda p: -p.stat().st_mtime)
+        return {n: path.parts[-3] for path in paths if (n := _number(_read(path)))}
+
+    def thrown_away(self, store, numbers):
+        """Those of these calls whose reply is in no ledger."""
+        return sorted(set(numbers) - self.stored(store).keys())
+
+    def bills(self, store):
+        """Dollars by run, without its members. Under None, for calls that fit no single run.
+
+        A call whose reply is not stored is billed as if the model had written all it may.
+        """
+        stored, owners, bills = self.stored(store), defaultdict(set), defaultdict(float)
+        for number, run in stored.items():
+            owners[self._requests[number][0]].add(run)
+        settings = load_settings()
+        for number, (model, usage) in self._most.items():
+            alike = owners[self._requests[number][0]]
+            run = stored.get(number) or (next(iter(alike)) if len(alike) == 1 else None)
+            if number in stored:
+                usage = Usage(input_tokens=number, output_tokens=_MARK)
+            bills[run] += look_up(f"anthropic:{model}", settings).cost(usage).usd
+        return bills
+
+    def overbilled(self, store):
+        """The runs billed more than their limit, and those billed more than they report."""
+        bills, over_limit, over_cost, reported = self.bills(store), [], [], 0
+        states = {path.parent.name: _read(path) for path in store.glob("runs/*/state.json")}
+        payers = {
+            name: state["parent"]
+            for name, state in states.items()
+            if _read(store / "runs" / name / "config.json")["policy"]["shares_budget"]
+        }
+        for name, state in states.items():
+            bill = bills[name] + sum(bills[each] for each in payers if payers[each] == name)
+            limit, spent = state["course"]["limit"], state["spent"]["usd"]
+            reported += 0 if name in payers else spent
+            if limit and bill > limit["usd"] + 1e-6:
+                over_limit.append(f"{name}: ${bill:.4f} billed, limit ${limit['usd']:.4f}")
+            if bill > spent + 1e-6:
+                over_cost.append(f"{name}: ${bill:.4f} billed, ${spent:.4f} reported")
+        if (total := sum(bills.values())) > reported + 1e-6:
+            over_cost.append(f"all runs: ${total:.4f} billed, ${reported:.4f} reported")
+        return over_limit, over_cost
+
+
+def lost_to_passing_failures(store):
+    """What finished runs went on without, other than for replies that could not be used."""
+    lost = []
+    for path in store.glob("runs/*/state.json"):
+        if (state := _read(path))["status"] not in ("done", "unresolved"):
+            continue
+        places = {each["place"] for each in state["course"]["lost"]}
+        entries = [_read(each) for each in path.parent.glob("calls/*.json")]
+        # The tribunal's seats have a time limit of their own, and defer when it passes.
+        calls = {each["call"] for each in entries if not each["call"].startswith(CAST_BALLOT.name)}
+        answered = {each["call"] for each in entries if each["reply"]}
+        unanswered = (calls - answered) | (places - {call.split("--")[0] for call in answered})
+        lost += [f"{state['name']}: {each}" for each in sorted(unanswered)]
+    return lost
+
+
+def _read(path):
+    return json.loads(path.read_text())
+
+
+def _number(entry):
+    usage = entry["reply"] and entry["reply"]["usage"]
+    return usage and usage["output_tokens"] == _MARK and usage["input_tokens"]
