@@ -39,6 +39,15 @@ class Following(Starting):
             return progress.model_copy(update={"gate": gate})
         return None
 
+    async def held_up(self, run: str) -> list[str]:
+        """What a live run's steps are waiting for, such as a model service that is down."""
+        from autodecision.client.service.live_runs import stalls_of
+
+        with suppress(ServiceUnavailable, StoreUnavailable):
+            stalls = await stalls_of(await self._temporal(), [(await self._folder(run)).name])
+            return list(dict.fromkeys(stall.reason for stall in stalls))
+        return []
+
     async def logs(self, run: str) -> list[LogLine]:
         """Each call, warning and answer of a run, in order. Needs no server."""
         from autodecision.analysis.run_log import run_log

@@ -1,12 +1,15 @@
 """Passing failures of a model service cost no seat, and calls go to one endpoint only."""
 
 import os
+import subprocess
 import threading
+from datetime import timedelta
 
 import pytest
 
 from autodecision.providers.credentials import endpoint
 from autodecision.schemas import Batch, Decide
+from autodecision.workflows.engine import dispatch
 from tests.support.environment import eventually
 from tests.support.model_server import Failure, ModelServer, Reply
 from tests.support.outages import TokenLimit, held_up
@@ -25,7 +28,10 @@ def test_an_outage_is_waited_out_with_one_entry_and_status_says_why(world):
     name = world.client.start(Probe()).name
     [reason] = eventually(lambda: held_up(world, name), every=0.5)
     assert "529: Overloaded" in reason and "30 minutes" in reason
-    world.server.off(down)
+    with subprocess.Popen(world.command("watch", name), stderr=subprocess.PIPE, text=True) as cli:
+        assert any(f"Held up: {reason}" in line for line in cli.stderr)
+        world.server.off(down)
+        cli.communicate()
     run = world.wait(name)
     assert (run.summary[0], run.cost_usd) == ("abcde", 0.024)
     assert len(asked(world, "b")) > 3
@@ -53,6 +59,17 @@ def test_all_rows_get_through_a_limit_on_tokens_without_a_stampede(world):
     run = world.finish(Batch(file=path, quick=True, search="none"))
     assert run.summary == ["Runs: 4 done."]
     assert 0 < limit.refused <= 2 * (world.server.count - limit.refused)
+
+
+def test_a_call_goes_on_when_temporal_gives_up_on_its_step(world, monkeypatch):
+    # Shorter than the wait for the first heartbeat.
+    monkeypatch.setattr(dispatch, "_HEARTBEAT_TIMEOUT", timedelta(seconds=3))
+    for_seat(world, "last", Reply(hold=(release := threading.Event())))
+    name = world.client.start(Probe()).name
+    eventually(lambda: asked(world, "last"))
+    eventually(lambda: any(stall.attempt > 2 for stall in world.client.status().stalls), every=0.5)
+    release.set()
+    assert (world.wait(name).cost_usd, world.server.count, world.server.hung_up) == (0.024, 6, 0)
 
 
 def test_a_draining_worker_stores_its_calls_and_starts_no_other(world):

@@ -20,6 +20,7 @@ EXIT_CODES: dict[Status, int] = {
 DETACHED = 130
 _REFRESH_SECONDS = 1
 _MISSES_BEFORE_WARNING = 3
+_LOOK_FOR_WAITS_SECONDS = 3
 
 
 async def attach(client: Client, run: Run, *, as_json: bool) -> int:
@@ -84,10 +85,22 @@ async def _result(client: Client, run: Run) -> dict[str, Any]:
 async def _watch(client: Client, run: Run) -> Run:
     with open_display() as display:
         showing = asyncio.create_task(_show_progress(client, run.name, display))
+        telling = asyncio.create_task(_tell_of_waits(client, run.name))
         try:
             return await client.wait(run.name)
         finally:
             showing.cancel()
+            telling.cancel()
+
+
+async def _tell_of_waits(client: Client, name: str) -> None:
+    """Says once why a run has stopped moving, or an outage would look like a hang."""
+    while True:
+        await asyncio.sleep(_LOOK_FOR_WAITS_SECONDS)
+        if reasons := await client.held_up(name):
+            tell(f"Held up: {reasons[0]}")
+            while await client.held_up(name):
+                await asyncio.sleep(_LOOK_FOR_WAITS_SECONDS)
 
 
 async def _show_progress(client: Client, name: str, display: Display) -> None:
