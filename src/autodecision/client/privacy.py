@@ -25,7 +25,10 @@ class Privacy:
 
     def passed_to(self, request: Request) -> "Privacy":
         """What was local stays local unless a hosted model is named. Confidential stays so."""
-        names_hosted = not all(may_be_local(*split_id(each)) for each in request.model)
+        # Under --local a model may be named without its provider, so the names are not read.
+        names_hosted = not request.local and not all(
+            may_be_local(*split_id(each)) for each in request.model
+        )
         return Privacy(
             local=request.local or (self.local and not names_hosted),
             confidential=request.confidential or self.confidential,
