@@ -90,3 +90,8 @@ async def test_the_context_is_the_longest_that_the_memory_holds(own, monkeypatch
     assert (await OllamaApi(own.url).show("mine")).bytes_per_token == 128 * 1024
     assert (await local_model()).context_tokens == context
     assert (await local_model(ollama_context=50_000)).context_tokens == 50_000
+
+
+def test_the_command_line_takes_a_bare_name(world):
+    done = world.cli("quick", "Move the launch?", "--local", "--model", SMOL, "--dry-run")
+    assert f"ollama:{SMOL}" in done.stdout
