@@ -14,7 +14,7 @@ import pytest
 
 from autodecision import cluster
 from autodecision.client.service.processes import free_port
-from autodecision.schemas.loop.requests import Decide
+from autodecision.schemas.loop.requests import Decide, Quick
 from autodecision.store.bucket import BucketStore
 from tests.support.environment import eventually
 from tests.support.http_server import HttpResponse, HttpServer
@@ -166,3 +166,25 @@ async def forget(name):
     handle = (await cluster.connect()).get_workflow_handle(name)
     if (await handle.describe()).close_time is None:
         await handle.terminate()
+
+
+def test_a_live_run_is_deleted_from_a_bucket_and_its_worker_writes_nothing_back(fleet, store_url):
+    def keys():
+        store = BucketStore(store_url)
+        walks = [store.walk(each) for each in ("runs", "journal", "inbox", "quick-runs")]
+        return [key for walk in walks for key in fleet.background.do(walk)]
+
+    hold = threading.Event()
+    with worker(fleet, "only") as process:
+        done = fleet.finish(Quick(question="Should we sell Zorblax?", ask="until-blocked"))
+        fleet.server.on("*", Reply(hold=hold))
+        calls = fleet.server.count
+        live = fleet.client.start(Quick(question="Should we buy Zorblax?"))
+        eventually(lambda: fleet.server.count > calls)
+        assert len(keys()) > 10
+        for run in (done, live):
+            assert "bucket keeps versions" in " ".join(fleet.client.delete(run.name).not_reached)
+        hold.set()
+        process.terminate()
+        assert process.wait(120) == 0
+    assert keys() == []

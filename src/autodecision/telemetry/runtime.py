@@ -15,11 +15,17 @@ from temporalio.runtime import (
 from autodecision.errors import BadInput
 
 
+def _names_no_deleted_run(record: logging.LogRecord) -> bool:
+    """A step that outlives its workflow is told so by name, after `delete` has cleaned the log."""
+    return "not found for" not in record.getMessage()
+
+
 def worker_runtime(metrics_address: str | None) -> Runtime:
     """Its warnings join the worker's log, and it serves http://METRICS_ADDRESS/metrics."""
     # Python's one thread sets the pace, and further native ones only wake each other.
     os.environ.setdefault("TOKIO_WORKER_THREADS", "1")
-    forwarding = LogForwardingConfig(logging.getLogger("temporalio.core"))
+    (logger := logging.getLogger("temporalio.core")).addFilter(_names_no_deleted_run)
+    forwarding = LogForwardingConfig(logger)
     logs = replace(LoggingConfig.default, forwarding=forwarding)
     if not metrics_address:
         return Runtime(telemetry=TelemetryConfig(logging=logs))

@@ -23,7 +23,7 @@ from autodecision.settings import PREFIX, Settings, load_settings
 from autodecision.store.base import Store, open_store
 from autodecision.store.endpoints import endpoints_of
 from autodecision.store.in_flight import calls_in_flight
-from autodecision.store.runs import RunFolder
+from autodecision.store.runs import INBOX, RunFolder
 
 if TYPE_CHECKING:
     from temporalio.client import Client
@@ -97,7 +97,8 @@ class LocalService:
                 if was_running:
                     await self._ensure_server()
                 else:
-                    await self._stop_all()
+                    self._mark_down()
+                    await self.server.stop()
 
     async def calls_in_flight(self) -> int:
         """The model calls that the workers have sent and not yet stored."""
@@ -273,7 +274,8 @@ class LocalService:
         from autodecision.client.service.live_runs import live_names
 
         (store, queue), in_use = self._store_of(held), defaultdict[str, set[str]](set)
-        for name in await live_names(temporal, queue):
+        # Temporal's list lags, and lacks the runs of a database that was just set aside.
+        for name in {*await live_names(temporal, queue), *await store.children(INBOX)}:
             with suppress(DamagedFile, BadInput):  # Not every workflow is a run.
                 folder = RunFolder(store, name)
                 groups, bound = variables.groups_of(await folder.load(CONFIG)), {}
