@@ -25,10 +25,16 @@ def temporal_server(*arguments, database=None):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, **quiet) as process:
         try:
-            eventually(lambda: listens(port))
+            eventually(lambda: listens(port) and _is_healthy(port))
             yield f"127.0.0.1:{port}"
         finally:
             process.kill()
+
+
+def _is_healthy(port):
+    """The port opens a moment before the server takes requests."""
+    words = ["operator", "namespace", "describe", "-n", "default", "--address", f"127.0.0.1:{port}"]
+    return subprocess.run([program_path(TEMPORAL), *words], capture_output=True).returncode == 0
 
 
 class Background:
