@@ -59,7 +59,9 @@ async def _last_recorded(client: ClientCore, folder: RunFolder) -> StateChange |
                 if error.status != RPCStatusCode.NOT_FOUND:
                     raise
                 return None
-            if described.task_queue not in task_queues(client.settings.task_queue):
+            # An older one is that of a removed run with the same name.
+            is_own = described.start_time >= (await folder.load(CONFIG)).created
+            if not is_own or described.task_queue not in task_queues(client.settings.task_queue):
                 return None
             answer = await handle.query("recorded", rpc_timeout=_PATIENCE)
             change = StateChange.model_validate(answer or await _before_any_record(folder))
