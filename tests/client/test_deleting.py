@@ -10,11 +10,11 @@ from autodecision import BadInput, Client, DamagedFile, StoreUnavailable, Unknow
 from autodecision.client.cli import output
 from autodecision.client.cli.commands import delete as delete_command
 from autodecision.client.deletion import erasing
-from autodecision.schemas import Batch, Compare, Decide, Quick, Revise, TribunalQuestion
+from autodecision.schemas import Backtest, Batch, Compare, Decide, Quick, Revise, TribunalQuestion
 from autodecision.store.folder import FolderStore
 from tests.support.ballots import seats_answer
 from tests.support.environment import eventually
-from tests.support.journals import add_plugin_runs
+from tests.support.journals import add_decisions, add_plugin_runs, decision
 from tests.support.model_server import Failure, Reply
 from tests.support.protocols import request_for
 from tests.support.traces import traces
@@ -239,3 +239,15 @@ def test_another_machines_index_forgets_the_run_when_it_next_looks(world):
     world.client.delete(NAME)
     assert world.background.do(colleague.runs()) == []
     assert traces(world.folder / "colleague", "Zorblax") == []
+
+
+def test_a_scheduled_backtest_of_the_journal_keeps_no_copy(world):
+    add_decisions(world.home, decision("run-0a1b", "Should we buy Zorblax?"))
+    world.client.resolve("run-0a1b", "F1", "yes")
+    backtest = Backtest(path="journal", forecasters=["single"], keep_known=True)
+    world.client.create_schedule("scores", backtest, cron="0 0 29 2 *")
+    assert any("schedules" in path for path in traces(world.home, "Zorblax"))
+    world.client.delete("run-0a1b")
+    left = traces(world.home, "Zorblax")
+    world.client.delete_schedule("scores")
+    assert not left

@@ -9,6 +9,7 @@ from autodecision import Client
 from autodecision.client.design import prepare
 from autodecision.errors import BadInput
 from autodecision.schemas import Batch, Compare, Quick, Revise
+from autodecision.schemas.review import Review
 from tests.support.environment import TEST_KEY
 
 FILE = "endpoints/anthropic.json"
@@ -39,3 +40,11 @@ def test_a_run_that_builds_on_another_keeps_its_endpoint_unless_a_model_is_named
     world.set(model="openai:another")
     with pytest.raises(BadInput, match="would send its text elsewhere"):
         world.client.start(Compare(**compare, existing=True))
+
+
+def test_a_review_is_bound_as_the_run_that_it_reads(world):
+    run = world.finish(Quick(question="Should we buy it?"))
+    entry = world.client.record_outcome(run.name, "It went well.")
+    del os.environ["ANTHROPIC_BASE_URL"]
+    prepared = world.background.do(prepare(Client(), Review(entry=entry)))
+    assert world.server.url.encode() in prepared.files["endpoints/anthropic.json"]

@@ -96,9 +96,9 @@ def test_every_unfinished_run_ends_and_pays_for_nothing_again(upgraded):
     world.wait(fired.parent.name)
 
 
-def test_runs_and_schedules_that_temporal_has_lost_go_on(tmp_path, temporal_address):
+def test_runs_and_schedules_that_temporal_has_lost_go_on(tmp_path):
     before = replies_in(unpack_home(FINISHED, tmp_path))
-    with open_world(tmp_path, address=temporal_address) as world:
+    with temporal_server() as address, open_world(tmp_path, address=address) as world:
         ended = answer_to_the_end(world, [WAITING, "waiting-at-budget"])
         assert [run.status for run in ended.values()] == ["done", "done"]
         assert paid_again(before, replies_in(world.home)) == []

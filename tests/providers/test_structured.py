@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 import pytest
 
-from autodecision.calls.reading import read_reply, usable_reply
+from autodecision.calls.reading import read_reply
+from autodecision.calls.stored import usable_reply
 from autodecision.calls.wire_schema import wire_schema
 from autodecision.errors import ProviderError
 from autodecision.providers.catalog import DEFAULT_MODEL

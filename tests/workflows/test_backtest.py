@@ -183,7 +183,7 @@ def test_a_past_decision_is_told_nothing_of_a_later_one(world, tmp_path):
     assert world.server.titled("HypothesesReply")
     assert not any(advice in call.prompt for call in world.server.calls)
 
-    world.finish(Quick(question=question, search="none"))
+    world.finish(Quick(recall=True, question=question, search="none"))
     assert advice in world.server.titled("HypothesesReply")[-1].prompt
 
 

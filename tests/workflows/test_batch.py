@@ -1,5 +1,7 @@
 import threading
 
+from autodecision import cluster
+from autodecision.client.deletion.workflows import delete_workflows, until_deleted
 from autodecision.schemas.batch import Batch
 from autodecision.workflows import batch as workflow
 from tests.support.environment import eventually
@@ -135,3 +137,36 @@ def test_a_confirmation_quotes_what_a_run_has_cost(world):
     run = world.client.get(name)
     assert run.cost_usd > 0
     assert f"for about {run.spent} and" in run.gate.question
+
+
+def under_way_and_lost(world, hold, cancel_first=False):
+    """A batch with two rows in flight, whose workflows Temporal no longer has."""
+    world.server.on("*", Reply(hold=hold))
+    file = questions(world, "Should we hire?", "Should we lease?")
+    name = world.client.start(Batch(file=file, quick=True, at_once=2)).name
+    rows = [row.run for row in world.client.batch_rows(name)]
+    eventually(lambda: len(world.server.calls) >= 2)
+    if cancel_first:
+        world.client.cancel(rows[0])
+
+    async def lose():
+        where = await cluster.connect(), world.client.settings.task_queue, [name, *rows]
+        await delete_workflows(*where)
+        await until_deleted(*where)
+
+    world.background.do(lose())
+    return name, rows
+
+
+def test_a_batch_that_goes_on_from_its_record_leaves_a_cancelled_row_alone(world):
+    name, rows = under_way_and_lost(world, hold := threading.Event(), cancel_first=True)
+    hold.set()
+    world.wait(name, expect=None)
+    assert [world.client.get(row).status for row in rows] == ["cancelled", "done"]
+
+
+def test_cancelling_a_batch_that_has_no_workflow_ends_its_rows(world):
+    name, rows = under_way_and_lost(world, hold := threading.Event())
+    world.client.cancel(name)
+    hold.set()
+    assert [world.client.get(row).status for row in rows] == ["cancelled"] * 2

@@ -190,3 +190,22 @@ def test_the_tribunal_keeps_no_context_while_it_is_off(world, wait):
     stored = b"".join(files_under(world.home).values())
     assert b"Rename it?" in stored
     assert b"Halvard" not in stored
+
+
+def test_a_webhook_hears_no_text_of_a_local_run(world, ollama, heard):
+    world.finish(Quick(question=QUESTION, local=True, name="neutral"))
+    eventually(lambda: heard and heard[-1]["status"] == "done")
+    assert "halvard" not in json.dumps(heard).lower()
+
+
+def test_a_quick_run_on_other_documents_enters_no_brief_unasked(world):
+    (memo := world.folder / "memo.txt").write_text("Halvard costs $4,000 a month.")
+    quick = world.finish(Quick(question=QUESTION, context=[memo])).name
+
+    def quoted(**fields):
+        fields |= {"iterations": 1, "search": "none", "ask": "until-blocked"}
+        run = world.finish(Decide(question=QUESTION.lower(), **fields))
+        return world.read(run, "brief.json")["quick_run"] and run.name
+
+    assert quoted() is None
+    assert quoted(recall=True) in world.client.delete(quick, dry_run=True).held_by

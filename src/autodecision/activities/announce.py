@@ -7,6 +7,7 @@ import httpx2
 
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.activities.signatures.announce import ANNOUNCE
+from autodecision.analysis.journal.recording import is_local
 from autodecision.schemas.runs import STATE, RunState
 from autodecision.schemas.steps import Nothing
 
@@ -21,7 +22,9 @@ async def announce(step: StepContext, _: Nothing) -> Nothing:
     if url is None:
         return Nothing()
     state = await step.folder.load(STATE)
-    message = _message_without_text(state) if step.config.confidential else _message(state)
+    config = step.config
+    private = config.confidential or (config.casting.everyone and is_local(config))
+    message = _message_without_text(state) if private else _message(state)
     if failure := await post(url.get_secret_value(), message):
         await step.note(f"The webhook did not take an announcement: {failure}.")
     return Nothing()

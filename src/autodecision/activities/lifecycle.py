@@ -11,7 +11,7 @@ from autodecision.schemas.runs import Outcome, RunState
 from autodecision.schemas.signals import SignalQuery, StoredSignals
 from autodecision.schemas.steps import Nothing
 from autodecision.store.ledger import spent_in_all
-from autodecision.store.members import member_states
+from autodecision.store.members import end_members, member_states
 from autodecision.store.signals import read_signals
 
 
@@ -25,6 +25,7 @@ async def record_state(step: StepContext, change: StateChange) -> Nothing:
     config, outcome, spent = step.config, change.outcome or Outcome(), change.spent
     if change.status in ("failed", "cancelled"):
         spent = await spent_in_all(step.folder, spent)
+        await end_members(step.folder)
     summary = outcome.summary
     if change.outcome:
         members = await member_states(step.folder)

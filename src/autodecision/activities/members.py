@@ -6,6 +6,7 @@ from autodecision.activities.runtime import StepContext, implements
 from autodecision.activities.signatures.members import (
     CLOSE_MEMBER,
     OPEN_MEMBER,
+    SHARE_SPENT,
     ChildStart,
     Grant,
     MemberEnd,
@@ -33,6 +34,8 @@ async def open_member(step: StepContext, grant: Grant) -> MemberOpening:
         state = RunState.beginning(config)
     elif (await folder.load(CONFIG)).fingerprint != config.fingerprint:
         raise BadInput(f"The name {config.name!r} belongs to another request.")
+    elif await _stays_cancelled(step, folder, state):
+        return MemberOpening(child=None)
     elif state.status in ("failed", "cancelled"):
         # The parent that starts it again also says how long it may wait at a gate.
         frozen, patience = await folder.load(CONFIG), config.policy.gate_timeout_seconds
@@ -41,12 +44,20 @@ async def open_member(step: StepContext, grant: Grant) -> MemberOpening:
         state = state.again(now).model_copy(update={"parent": config.parent})
     elif state.finished or state.parent != config.parent:
         return MemberOpening(child=None)
-    await folder.save(CONFIG, config)
+    await folder.save(CONFIG, config.model_copy(update={"parent_round": step.models.account.round}))
     await folder.set_state(state)
     course = await resumed(
         folder, state.course_so_far.model_copy(update={"limit": grant.allowance})
     )
     return MemberOpening(child=child_start(config, course))
+
+
+async def _stays_cancelled(step: StepContext, member: RunFolder, state: RunState) -> bool:
+    """A takeover starts the parent from the top too, but only `retry` undoes a person's cancel."""
+    if state.status != "cancelled" or state.error == SHARE_SPENT:
+        return False
+    same_round = (await member.load(CONFIG)).parent_round == step.models.account.round
+    return same_round and state.parent == step.config.name
 
 
 @implements(CLOSE_MEMBER)

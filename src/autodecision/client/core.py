@@ -178,11 +178,13 @@ class ClientCore:
     async def _mark_ended(self, folder: RunFolder, status: Status, error: str) -> None:
         """Write the end of a run whose workflow is gone, and could not write it itself."""
         from autodecision.store.ledger import spent_in_all
+        from autodecision.store.members import end_members
 
         state = await folder.load(STATE)
         spent = await spent_in_all(folder, state.spent)
         if not state.finished and await folder.load(STATE) == state:
             ending = {"status": status, "error": error, "gate": None, "spent": spent}
+            await end_members(folder)
             await folder.set_state(state.model_copy(update=ending | {"updated": datetime.now(UTC)}))
 
     def _report(self, state: RunState) -> Run:

@@ -81,7 +81,10 @@ class Scheduling(Running):
                 try:
                     found.append(await self.schedule(name))
                 except BadInput:
-                    self.notify(f"The schedule {name!r} is gone from Temporal. Delete it.")
+                    self.notify(
+                        f"The schedule {name!r} is not in Temporal. A worker that starts makes it"
+                        " again; if it stays away, delete it and create it anew."
+                    )
         return found
 
     async def pause_schedule(self, name: str) -> Schedule:

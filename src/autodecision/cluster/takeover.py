@@ -15,7 +15,10 @@ from datetime import UTC
 import structlog
 from temporalio.api.common.v1 import WorkflowExecution as Execution
 from temporalio.api.enums.v1 import PendingActivityState
-from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
+from temporalio.api.workflowservice.v1 import (
+    DeleteWorkflowExecutionRequest,
+    DescribeNamespaceRequest,
+)
 from temporalio.client import (
     Client,
     ScheduleActionStartWorkflow,
@@ -30,7 +33,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from autodecision.cluster import launch_options, older_queues, task_queues
 from autodecision.cluster.schedules import record_from_memo, temporal_schedule
-from autodecision.errors import BadInput, DamagedFile, StoreUnavailable
+from autodecision.errors import BadInput, DamagedFile
 from autodecision.schemas.runs import CONFIG, STATE, RunState
 from autodecision.schemas.schedules import SCHEDULES, ScheduleRecord, record_key
 from autodecision.store.base import Store
@@ -56,19 +59,24 @@ class Takeover:
 
     async def keep_up(self) -> None:
         """Runs until it is cancelled. Several workers may do so at once."""
-        swept = False
+        swept = None
         while True:
             try:
                 await self._take_over_older()
-                if not swept:
+                # A new database has a new namespace id, and none of the store's runs.
+                if swept != (namespace := await self._namespace_id()):
                     await self._sweep_store()
-                    swept = True
+                    swept = namespace
                 if self.local:
                     await self._erase_clear_histories()
-            except (RPCError, StoreUnavailable) as error:
-                swept = False  # A run may have been ended and not started again.
-                _log.warning("takeover waits", error=str(error))
+            except Exception as error:
+                swept = None  # A run may have been ended and not started again.
+                _log.warning("takeover waits", error=repr(error))
             await asyncio.sleep(_PAUSE_SECONDS)
+
+    async def _namespace_id(self) -> str:
+        request = DescribeNamespaceRequest(namespace=self.temporal.namespace)
+        return (await self.temporal.workflow_service.describe_namespace(request)).namespace_info.id
 
     async def _take_over_older(self) -> None:
         families = defaultdict(list)
@@ -146,7 +154,7 @@ class Takeover:
 
     async def _renew_schedule(self, name: str) -> None:
         handle = self.temporal.get_schedule_handle(name)
-        with _unless_gone(), suppress(DamagedFile, ScheduleAlreadyRunningError):
+        with _unless_gone(), suppress(DamagedFile, BadInput, ScheduleAlreadyRunningError):
             record = await find_stored(self.store, record_key(name), ScheduleRecord)
             if record is None:
                 record = await record_from_memo(self.temporal, name)

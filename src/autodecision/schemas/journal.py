@@ -142,10 +142,11 @@ class DueItem(Record):
     presupposes: str | None = None
     due: date
     confidential: bool = False
+    local: bool = False
 
     def for_outsiders(self) -> "DueItem":
         hidden = {"statement": "(confidential)", "presupposes": None}
-        return self.model_copy(update=hidden) if self.confidential else self
+        return self.model_copy(update=hidden) if self.confidential or self.local else self
 
     @property
     def command(self) -> str:

@@ -122,6 +122,8 @@ class RunConfig(Stored):
     thresholds: Thresholds = Thresholds()
     parent: str | None = None
     """The run that this one revises or belongs to."""
+    parent_round: int = 1
+    """The round of its parent in which a member was last started."""
     is_side: bool = False
     """One side of its parent's decision, and no decision of its own."""
     confidential: bool = False

@@ -11,6 +11,9 @@ from pathlib import Path
 from autodecision.analysis.journal.plugin import Fields, fields_of
 from autodecision.decoding import from_system, system_path
 from autodecision.errors import StoreUnavailable
+from autodecision.schemas.backtest import ANSWER_KEY, JOURNAL, POSED
+from autodecision.schemas.runs import CONFIG
+from autodecision.schemas.schedules import SCHEDULES
 from autodecision.store.base import Store
 from autodecision.store.briefs import BRIEFS
 from autodecision.store.journal.cache import INDEXES, read_each
@@ -21,6 +24,7 @@ from autodecision.store.saga import SAGA
 
 _NAMED_MARKS = (INBOX, BRIEFS, "batches")
 _QUICK_RUNS = "quick-runs"
+_ON_THE_JOURNAL = rb'"path": ?"%b"' % JOURNAL.encode()
 _PLUGIN_REFERENCES = "decisions_referenced"
 
 
@@ -55,6 +59,7 @@ async def erase_from_store(store: Store, runs: Collection[str]) -> None:
         # A decision's id holds its run's name, also when the file is empty.
         if re.fullmatch(rb"decision\.%b\.\d{20}(\..+)?\.json" % names, name.encode()):
             await store.delete(f"{EVENTS}/{name}")
+    await _erase_journal_questions(store)
     for name in PLUGIN_FILES:
         lines = (await store.get(name) or b"").splitlines(keepends=True)
         if (kept := [_plugin_line_without(line, runs) for line in lines]) != lines:
@@ -71,6 +76,15 @@ def erase_from_home(home: Path, runs: Collection[str]) -> None:
             path.unlink(missing_ok=True)
     except OSError as error:
         raise StoreUnavailable(f"{error.filename} cannot be deleted: {error.strerror}.") from None
+
+
+async def _erase_journal_questions(store: Store) -> None:
+    """A scheduled backtest of the journal holds a copy of them, which each firing makes anew."""
+    for name in await store.children(SCHEDULES):
+        prefix = f"{SCHEDULES}/{name}"
+        if re.search(_ON_THE_JOURNAL, await store.get(f"{prefix}/{CONFIG.path}") or b""):
+            await erase_under(store, f"{prefix}/{POSED.path.partition('/')[0]}")
+            await store.delete(f"{prefix}/{ANSWER_KEY.path}")
 
 
 async def _erase_matching(store: Store, folder: str, pattern: bytes) -> None:

@@ -27,3 +27,11 @@ async def member_states(parent: RunFolder) -> dict[str, RunState]:
         if state and state.parent == parent.name:
             states[seat] = state
     return states
+
+
+async def end_members(parent: RunFolder) -> None:
+    """Cancels the members that an ended run left unfinished, since no workflow will end them."""
+    for state in (await member_states(parent)).values():
+        if not state.finished:
+            ending = {"status": "cancelled", "error": f"{parent.name} ended.", "gate": None}
+            await RunFolder(parent.store, state.name).set_state(state.model_copy(update=ending))

@@ -144,3 +144,15 @@ def test_down_stops_everything_when_no_file_can_grow(own_world):
     assert done.returncode == 0, done.stderr
     assert have_ended(processes)
     assert own_world.client.status().server_pid is None
+
+
+def test_a_worker_that_outlives_the_database_makes_the_schedules_again(own_world):
+    own_world.client.create_schedule("due-check", cron="0 0 29 2 *")
+    before = own_world.client.status()
+    server = psutil.Process(before.server_pid)
+    server.kill()
+    eventually(lambda: not server.is_running())
+    for path in own_world.home.glob("service/temporal.db*"):
+        path.unlink()
+    own_world.client.up()
+    assert [each.name for each in eventually(own_world.client.schedules, every=1)] == ["due-check"]

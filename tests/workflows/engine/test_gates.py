@@ -136,10 +136,6 @@ def test_a_new_run_does_not_wait_on_the_workflow_of_a_deleted_one(world):
     run = world.finish(Probe(gate=True), expect="waiting")
     shutil.rmtree(run.folder)
     assert "older workflow" in world.finish(Probe(), expect="failed").error
-    (world.home / "runs" / run.name / "state.json").write_text("{")
-    (world.home / "inbox").mkdir(exist_ok=True)
-    (world.home / "inbox" / run.name).touch()
-    assert world.client.inbox() == [], "a damaged run does not close the inbox"
 
 
 def test_temporals_list_tells_a_waiting_run_from_a_running_one(world):

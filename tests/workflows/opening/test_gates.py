@@ -30,6 +30,7 @@ def test_a_private_run_sends_nothing_until_a_person_agrees(world, tavily):
 
 
 def test_with_no_source_the_run_asks_and_can_search_again(world, tavily):
+    world.set(outage_seconds=0.2)
     tavily.status = 429
     run = world.finish(Open(), expect="waiting")
     assert run.gate.kind == "no-evidence"

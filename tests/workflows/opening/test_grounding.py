@@ -58,6 +58,7 @@ def test_no_document_reaches_a_query_and_effort_sets_their_number(world, memo, t
 
 
 def test_a_failed_search_beside_documents_goes_on_and_is_recorded(world, memo, tavily):
+    world.set(outage_seconds=0.2)
     tavily.status = 503
     case = world.read(world.finish(Open(context=[memo])), "case.json")
     assert [each["tag"] for each in case["facts"]] == ["D1"]
@@ -65,9 +66,9 @@ def test_a_failed_search_beside_documents_goes_on_and_is_recorded(world, memo, t
 
 
 def test_a_search_that_fails_in_passing_is_tried_again(world, tavily):
-    tavily.first_statuses = [429, 503]
+    tavily.first_statuses = [429, 503, 503, 503]
     assert facts_of(world, world.finish(Open()))["G1"]["claim"] == BANK
-    assert len(tavily.queries) == 3
+    assert len(tavily.queries) == 5
 
 
 def test_a_refused_search_is_not_tried_again(world, memo, tavily):

@@ -25,7 +25,10 @@ async def find_quick_run(store: Store, question: str, asker: RunConfig) -> RunDi
     except DamagedFile:
         return None
     same = brief.circumstances.mode == "quick" and _key(brief.question) == _key(question)
-    return digest(brief) if same and may_be_told(asker, config) else None
+    # With other documents it was another decision, whose text needs a person's choice.
+    own = {each.sha256 for each in asker.attachments}
+    allowed = asker.recall or all(each.sha256 in own for each in config.attachments)
+    return digest(brief) if same and allowed and may_be_told(asker, config) else None
 
 
 def _key(question: str) -> str:

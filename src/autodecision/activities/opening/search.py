@@ -1,6 +1,8 @@
 """Ground by search: write the queries, send one, and take facts from what it finds."""
 
 import asyncio
+import random
+import time
 from datetime import UTC, datetime
 from functools import partial
 
@@ -24,7 +26,7 @@ from autodecision.analysis.tokens import count_tokens
 from autodecision.errors import SearchFailed
 from autodecision.logs import redact
 from autodecision.prompts.compose import compose
-from autodecision.providers.search.hits import Hit, SearchBusy
+from autodecision.providers.search.hits import Hit, SearchBusy, SearchOverloaded
 from autodecision.schemas.case import OWN_QUESTION, QUERIES, SCOPE, Queries
 from autodecision.schemas.evidence import FINDINGS, SEARCH_RESULT, Evidence, SearchResult, Source
 from autodecision.schemas.opening_replies import QueriesReply
@@ -126,14 +128,18 @@ async def _result(step: StepContext, query: str, room: int) -> SearchResult:
 
 
 async def _look_up_patiently(step: StepContext, query: str) -> tuple[list[Hit], list[str]]:
-    """A failure is stored for good, so one that may pass gets a few tries first."""
-    for tried in range(_TRIES - 1):
+    """A failure is stored for good, so an outage is waited out and other trouble is retried."""
+    deadline, tried = time.monotonic() + step.config.outage_seconds, 0
+    while True:
         try:
             return await look_up(step, query)
         except SearchBusy as error:
-            wait = error.retry_after or step.config.policy.retry_seconds * 2**tried
-            await asyncio.sleep(min(wait, _LONGEST_WAIT_SECONDS))
-    return await look_up(step, query)
+            pause = error.retry_after or step.config.policy.retry_seconds * 2 ** min(tried, 10)
+            waits_out = isinstance(error, SearchOverloaded) and time.monotonic() < deadline
+            if (tried := tried + 1) >= _TRIES and not waits_out:
+                raise
+            async with step.models.account.waiting(error.__str__):
+                await asyncio.sleep(min(pause, _LONGEST_WAIT_SECONDS) * random.uniform(1, 1.2))
 
 
 def _sources(hits: list[Hit], query: str, room: int) -> list[Source]:

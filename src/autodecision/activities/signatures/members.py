@@ -5,6 +5,8 @@ from autodecision.schemas.models import Spend
 from autodecision.schemas.runs import Status
 from autodecision.schemas.steps import Nothing, Step
 
+SHARE_SPENT = "Its share of the budget is spent."
+
 
 class ChildStart(Record):
     """How to start a run as a child workflow."""

@@ -113,7 +113,7 @@ def _entry(events: Sequence[AnyEvent]) -> JournalEntry | None:
 def _awaited(entry: JournalEntry) -> Iterator[DueItem]:
     decision = entry.decision
     about: dict[str, Any] = {"run": decision.run, "entry": decision.entry}
-    about["confidential"] = decision.confidential
+    about |= {"confidential": decision.confidential, "local": decision.local}
     if decision.review_date and not entry.outcomes:
         yield DueItem(**about, statement=decision.question, due=decision.review_date)
     for each in entry.forecasts:

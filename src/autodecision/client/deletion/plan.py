@@ -10,6 +10,7 @@ from autodecision.errors import BadInput, DamagedFile
 from autodecision.schemas.backtest import ANSWER_KEY
 from autodecision.schemas.base import File, RecordT
 from autodecision.schemas.batch import BATCH_TABLE
+from autodecision.schemas.brief import BRIEF
 from autodecision.schemas.case import CASE
 from autodecision.schemas.compare import COMPARED_BRIEF
 from autodecision.schemas.deletion import TOMBSTONE, Deletion, Tombstone
@@ -37,7 +38,7 @@ _ON_A_CLUSTER = (
 _ON_A_BUCKET = "Earlier versions of its files, if the bucket keeps versions."
 # The files in which a run keeps what it took from another.
 _TAKEN = (
-    *(CONFIG.path, CASE.path, ANSWER_KEY.path),
+    *(CONFIG.path, CASE.path, ANSWER_KEY.path, BRIEF.path),
     *(FINDINGS.at(key=key).path for key in ("journal", "journal-taken")),
     *(COMPARED_BRIEF.at(side=side).path for side in "ab"),
 )

@@ -17,6 +17,10 @@ class SearchBusy(SearchFailed):
         self.retry_after = retry_after
 
 
+class SearchOverloaded(SearchBusy):
+    """The service itself said so, which a machine that is offline would never hear."""
+
+
 @dataclass(frozen=True)
 class Hit:
     title: str

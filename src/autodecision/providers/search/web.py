@@ -13,7 +13,13 @@ from autodecision.logs import redact
 from autodecision.providers.certificates import trusted_certificates
 from autodecision.providers.failures import is_passing, retry_after
 from autodecision.providers.search.choice import TAVILY_KEY
-from autodecision.providers.search.hits import HITS_PER_QUERY, Hit, SearchBusy, is_web_address
+from autodecision.providers.search.hits import (
+    HITS_PER_QUERY,
+    Hit,
+    SearchBusy,
+    SearchOverloaded,
+    is_web_address,
+)
 from autodecision.providers.search.pages import PageFetcher
 from autodecision.settings import Settings
 
@@ -88,7 +94,7 @@ async def _results(service: str, method: str, url: str, **request: Any) -> list[
     if not response.is_success:
         said = f"{service} answered {response.status_code}: {redact(response.text)[:200]}"
         if is_passing(response.status_code):
-            raise SearchBusy(said, retry_after(response.headers))
+            raise SearchOverloaded(said, retry_after(response.headers))
         raise SearchFailed(said)
     try:
         return list(response.json()["results"])

@@ -2,6 +2,7 @@
 
 from temporalio.exceptions import ApplicationError
 
+from autodecision.activities.signatures.members import SHARE_SPENT
 from autodecision.schemas.models import Spend
 
 
@@ -36,6 +37,6 @@ class OutOfAllowance(Stopped):
     CAUSE = "Needs"
 
     def __init__(self, needs: Spend) -> None:
-        super().__init__("Its share of the budget is spent.")
+        super().__init__(SHARE_SPENT)
         # Only an ApplicationError carries a value out of a workflow.
         self.__cause__ = ApplicationError("The allowance that it needs", needs, type=self.CAUSE)
