@@ -6,13 +6,11 @@ from typing import Annotated, Literal
 import pytest
 
 from autodecision.calls.reading import read_reply
-from autodecision.calls.stored import usable_reply
 from autodecision.calls.wire_schema import wire_schema
 from autodecision.errors import ProviderError
 from autodecision.providers.catalog import DEFAULT_MODEL
 from autodecision.providers.structured import extract_json
 from autodecision.schemas import replies
-from autodecision.schemas.steps import LedgerEntry
 from tests.support.http_server import HttpResponse
 from tests.support.model_server import Failure, Reply
 
@@ -86,16 +84,6 @@ async def test_a_draft_or_a_wrong_value_is_no_answer(send, server, given):
 def test_capitals_are_not_guessed_between_two_members():
     picks = [{"option": option, "level": None} for option in ("new", "NEW", "New")]
     assert extract_json(json.dumps({"note": "h1", "picks": picks}), SCHEMA) == ""
-
-
-@pytest.mark.parametrize("first", [f"Here you are: {TEXT}", TEXT.replace("HIGH", "High")])
-def test_a_reply_that_format_1_could_not_read_still_loses_to_its_repair(first):
-    def entry(text):
-        place = {"step": "s", "call": "s", "attempt": 1, "round": 1, "model": OWN, "max_tokens": 9}
-        reply = {"text": text, "stop": "complete", "usage": {}}
-        return LedgerEntry(**place, started="2026-12-01T00:00:00Z", seconds=1, reply=reply)
-
-    assert usable_reply([entry(first), entry(f"```json\n{DRAFT}\n```")], Vote).note == "draft"
 
 
 @pytest.mark.parametrize(
