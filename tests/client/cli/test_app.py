@@ -18,6 +18,7 @@ def test_help_loads_no_library():
     script = "from autodecision.client.cli.app import *; execute(['--help']); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"pydantic", "temporalio", "cyclopts", "rich"} & set(loaded)
+    assert not {"chardet", "icalendar", "onnxruntime", "snowballstemmer"} & set(loaded)
 
 
 def test_a_mistyped_command_is_not_taken_for_a_question(command):
