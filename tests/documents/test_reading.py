@@ -10,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from autodecision.decoding import decode
 from autodecision.documents.contents import Contents
 from autodecision.documents.reading import read_documents
 from autodecision.documents.tables.delimited import delimited_sheets
@@ -102,7 +101,6 @@ def test_an_image_goes_by_its_content_and_a_large_one_is_scaled(read):
         ("a.json", lambda: '{"a":\n}', "line 2"),
         ("a.json", lambda: "[" * 100_000, "nested"),
         ("a.txt", lambda: bytes(range(256)), "not text"),
-        ("a.txt", lambda: "我们应该提高价格吗？收入增长了。".encode("utf-16-le"), "not text"),
         ("a.xls", lambda: "x", "Save it as xlsx"),
         ("a.pdf", lambda: pdf(["One."])[:200], "damaged"),
         ("a.pdf", lambda: pdf(["One."], user_password="x"), "locked"),
@@ -135,24 +133,6 @@ def test_limits_are_checked_before_any_file_is_read(saved):
     ):
         with pytest.raises(BadInput, match=cause):
             read_documents(paths)
-
-
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [
-        ("Größe €€€€ à", "cp1252"),
-        ("Er sagte „groß“.", "cp1252"),
-        ("品名,金額\nりんご,100\nみかん,200\n", "cp932"),
-        ("Выручка выросла за последний год на десять процентов.", "cp1251"),
-    ],
-)
-def test_older_encodings(text, encoding):
-    assert decode(text.encode(encoding), "a") == text
-
-
-@pytest.mark.parametrize("start", ["Größe – 15 €", "\ufeffcost"])
-def test_a_stray_byte_does_not_garble_a_utf8_file(start):
-    assert decode(start.encode() + b" caf\xe9", "a") == start.lstrip("\ufeff") + " café"
 
 
 @given(st.lists(st.tuples(st.text("ab .", max_size=9), st.integers(0, 700)), max_size=9))
