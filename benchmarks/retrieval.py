@@ -18,6 +18,8 @@ from benchmarks.report import Report
 from tests.support.journals import add_decisions, decision
 
 DECISIONS = 500
+# A worker may hold 500 MB, and needs 200 without the model.
+MOST_MEGABYTES = 300
 # Each set is looked for in a journal of its own decisions, those of one other set, and filler.
 SETS = {
     "held-out-plain": "tuning-2",
@@ -80,7 +82,7 @@ def main(*names: str) -> None:
         with tempfile.TemporaryDirectory() as folder:
             fill(Path(folder), name, SETS[name])
             asyncio.run(measure(Path(folder), name, report))
-    report.at_most("memory added at the peak", peak_megabytes() - before, 80, " MB")
+    report.at_most("memory added at the peak", peak_megabytes() - before, MOST_MEGABYTES, " MB")
     report.finish()
 
 

@@ -1,7 +1,10 @@
 """Finding a past decision from a question in other words."""
 
 import asyncio
+import hashlib
 import os
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -9,8 +12,10 @@ import pytest
 from autodecision.client.api import Client
 from autodecision.providers.embedding import files
 from autodecision.providers.embedding.files import WORTH_EMBEDDING
+from autodecision.settings import Settings
 from autodecision.store.folder import FolderStore
 from autodecision.store.journal import recall
+from autodecision.store.journal.events import EVENTS
 from autodecision.store.journal.reading import Journal
 from autodecision.store.journal.recall import Memory
 from tests.support.journals import add_decisions, decision
@@ -32,6 +37,11 @@ class TwoMeanings:
         return [np.array([each, not each], np.float32) for each in about_money]
 
 
+def put_weights(folder):
+    (folder / "onnx").mkdir(parents=True)
+    (folder / "onnx" / "model.onnx").write_bytes(b"cut short")
+
+
 @pytest.fixture
 def downloads(monkeypatch):
     """The folders that a stand-in for the model was fetched into."""
@@ -39,7 +49,7 @@ def downloads(monkeypatch):
 
     def download(folder):
         folders.append(folder)
-        (folder / "model.safetensors").touch()
+        put_weights(folder)
 
     monkeypatch.setattr(files, "_download", download)
     monkeypatch.setattr(recall, "load_encoder", lambda _: TwoMeanings())
@@ -56,9 +66,9 @@ def recalled(memory, question):
     return [each.decision.run for each in asyncio.run(memory.recall(question))]
 
 
-def test_synonyms_find_a_decision_and_an_unrelated_question_finds_none(tmp_path):
+def test_words_in_any_form_find_a_decision_and_an_unrelated_question_finds_none(tmp_path):
     memory = memory_of(tmp_path)
-    assert recalled(memory, 'Swap the "shipping" trucks for EVs* (AND NOT)?') == ["vans", "lease"]
+    assert recalled(memory, 'Replacing "deliveries" by van* (AND NOT)?') == ["vans", "lease"]
     assert recalled(memory, "Should we hire a lawyer?") == recalled(memory, "📈") == []
 
 
@@ -70,11 +80,37 @@ def test_with_the_sentence_model_no_word_need_be_shared(tmp_path, downloads):
     assert recalled(memory, "ควรจ้างทนายหรือไม่") == []
 
 
+def test_the_first_releases_vectors_and_stems_are_never_read(tmp_path, downloads):
+    asyncio.run(memory_of(tmp_path, WORTH_EMBEDDING).prepare(print))
+    store, (index,) = FolderStore(tmp_path), (tmp_path / "cache").glob("index-*.sqlite")
+    with closing(sqlite3.connect(index)) as db, db:
+        db.execute("UPDATE vectors SET vector = ?", [np.ones(768, np.float16).tobytes()])
+        db.execute("UPDATE terms SET question = 'syn1'")
+    released = hashlib.sha256(f"1.0.0 {store.location(EVENTS)}".encode()).hexdigest()[:12]
+    index.rename(index.with_name(f"index-{released}.sqlite"))
+
+    memory = Memory(Journal(store, tmp_path, print), tmp_path / "model")
+    asyncio.run(memory.prepare(print))
+    assert recalled(memory, "Take crypto?") == ["bitcoin"]
+    assert recalled(Memory(Journal(store, tmp_path, print), None), "Bitcoin?") == ["bitcoin"]
+
+
+@pytest.mark.slow
+def test_the_real_model_finds_a_rewording(tmp_path):
+    memory_of(tmp_path, WORTH_EMBEDDING)
+    folder = files.model_folder(Settings(home=tmp_path, embeddings=True))
+    memory = Memory(Journal(FolderStore(tmp_path), tmp_path, pytest.fail), folder)
+    asyncio.run(memory.prepare(print))
+    assert recalled(memory, "Let people pay in cryptocurrency?")[0] == "bitcoin"
+    encode = files.load_encoder(folder).encode
+    assert np.allclose(encode(["Hire?"])[0], encode(["Hire?", "word " * 999])[0], atol=1e-5)
+    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+
+
 async def test_runs_at_once_share_passes_and_no_question_takes_two(tmp_path, monkeypatch):
     encoder = TwoMeanings()
     monkeypatch.setattr(recall, "load_encoder", lambda _: encoder)
-    (tmp_path / "model").mkdir()
-    (tmp_path / "model" / "model.safetensors").touch()
+    put_weights(tmp_path / "model")
     memory = await asyncio.to_thread(memory_of, tmp_path, WORTH_EMBEDDING)
     await memory.prepare(print)
     encoder.passes.clear()
@@ -142,7 +178,6 @@ def test_a_failed_download_is_told_and_not_tried_again_for_a_day(tmp_path, monke
 
 def test_a_damaged_sentence_model_leaves_the_search_by_words(tmp_path, capsys):
     memory = memory_of(tmp_path, WORTH_EMBEDDING)
-    (tmp_path / "model").mkdir()
-    (tmp_path / "model" / "model.safetensors").write_bytes(b"cut short")
+    put_weights(tmp_path / "model")
     assert recalled(memory, "Accept bitcoin now?") == ["bitcoin"]
     assert "is damaged" in capsys.readouterr().out

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from autodecision.analysis.parts import split
+from autodecision.analysis.stemming import stem
 from autodecision.analysis.tokens import count_tokens
 
 # Scripts without spaces count by the character.
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]{2,}")
-_STEM = 6
 _SATURATION, _LENGTH_WEIGHT = 1.5, 0.75
 _PIECE_TOKENS = 200
 _GAP = "\n[…]\n"
@@ -45,4 +45,4 @@ def excerpt(text: str, query: str, tokens: int) -> str:
 
 
 def _words(text: str) -> list[str]:
-    return [word.removesuffix("s")[:_STEM] for word in _WORD.findall(text.casefold())]
+    return [stem(word) for word in _WORD.findall(text.casefold())]

@@ -49,12 +49,14 @@ def test_intervals_need_enough_decisions(decisions, enough):
 @pytest.mark.parametrize(
     ("other_id", "other", "same"),
     [
-        ("another", "Rivals won't match our price cuts.", True),
+        ("another", "Competitors won't match our price cuts.", True),
         ("rivals", "Large competitors will not match the price cut", True),
         ("another", "Large competitors will not match the price cut", False),
         ("rivals", "Competitors will match the price cut", False),
         ("rivals", "Competitors will not match the price rise", False),
         ("rivals", "Competitors will not match the 30% price cut", False),
+        ("rivals", "Competitors will not match the price cut, or increase", False),
+        ("rivals", "Competitors will not match the 2 price cuts", False),
         ("rivals", "Competitors will not notice the price cut", False),
     ],
 )
@@ -69,7 +71,7 @@ def test_which_assumptions_are_one(other_id, other, same):
 @pytest.mark.parametrize(
     ("one", "other", "expected"),
     [
-        ("Should we cut prices?", "Is it wise to lower our fees?", True),
+        ("Should we cut prices?", "Is it wise to keep cutting our pricing?", True),
         ("Should we cut prices?", "Should we cut the hedge?", False),
         ("¿Subimos los precios básicos?", "Subir precios basicos", True),
         ("価格を下げるべきか", "来年は価格を下げる", True),

@@ -25,6 +25,10 @@ def test_every_question_that_it_was_tuned_on_is_judged_right():
         ("Sharing the passwords, okay?", kinds.SECRETS),
         ("Signing the deal today?", kinds.COMMITMENT),
         ("Are the designers being laid off?", kinds.JOBS),
+        ("Delete the important files?", kinds.DATA),
+        ("Email the reporters?", kinds.OUTSIDERS),
+        ("Notify the authorities?", kinds.OUTSIDERS),
+        ("Show the products in a grid?", None),
         ("Keep the WIP commit?", None),
     ],
 )

@@ -133,6 +133,14 @@ def test_a_folder_is_searched_without_hidden_files_or_links(tmp_path):
     assert "broken.pdf" in notes[0]
 
 
+@pytest.mark.parametrize(("query", "written"), [("pricing", "price"), ("price", "pricing")])
+def test_a_folder_is_searched_for_any_form_of_a_word(tmp_path, query, written):
+    (tmp_path / "a.md").write_text(f"Our {written} is under review.")
+    (tmp_path / "b.md").write_text("The prince is under review.")
+    hits, _ = search_folder(tmp_path, query, read_document)
+    assert [hit.title for hit in hits] == ["a.md"]
+
+
 async def test_no_part_of_a_key_is_left_where_an_answer_is_cut(monkeypatch):
     with HttpServer(lambda _: HttpResponse(b"x" * 192 + b"made-up-key", status=401)) as server:
         monkeypatch.setenv("TAVILY_API_KEY", "made-up-key")

@@ -19,6 +19,7 @@ from autodecision.analysis.brief.tags import (
 )
 from autodecision.analysis.figures import Figure, FigureKind, find_figures, rounds_to
 from autodecision.analysis.signs import setting, signs_agree
+from autodecision.analysis.stemming import stem
 from autodecision.schemas.amounts import amount
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.evidence import Fact
@@ -26,7 +27,7 @@ from autodecision.schemas.evidence import Fact
 _ESTIMATE_LABEL = "council's estimate"
 
 _SNAKE_CASE = re.compile(r"(?<![\w/])\w*[^\W_]_+[^\W_]\w*+(?!\.[a-z]{2,4}\b)")
-_STEM = re.compile(r"(?<!\w)[^\W\d]{4}")
+_LONG_WORD = re.compile(r"(?<!\w)[^\W\d]{4,}")
 
 
 class _Known(NamedTuple):
@@ -149,7 +150,7 @@ def _likeliest(backing: Sequence[_Known], cited: Sequence[str], text: str) -> st
 
 
 def _stems(text: str) -> set[str]:
-    return set(_STEM.findall(text.lower()))
+    return set(map(stem, _LONG_WORD.findall(text.lower())))
 
 
 def _stated(tag: str, text: str) -> Iterator[_Known]:

@@ -103,9 +103,10 @@ def _of_consensus(result: ConsensusResult) -> dict[str, Any]:
     return {
         "recommendation": result.decision.decision,
         "top_effects": [JournalEffect(description=each) for each in consequences],
+        # Results are stored under these ids, which must not change when the stemmer does.
         "assumptions": [
-            JournalAssumption(id=known.replace(" ", "_"), statement=text)
-            for known, text in list(assumed.items())[:_MOST_ASSUMPTIONS]
+            JournalAssumption(id="_".join(text.casefold().split()), statement=text)
+            for text in list(assumed.values())[:_MOST_ASSUMPTIONS]
         ],
     }
 

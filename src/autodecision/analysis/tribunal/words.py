@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from autodecision.analysis.stemming import stem
+
 Phrase = tuple[str, ...]
 Family = frozenset[Phrase]
 
@@ -12,8 +14,20 @@ _ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+\.[\w.]+")
 # An identifier such as `send_email` stays one word: it names code, and does nothing.
 _WORD = re.compile(r"\.env\b|\w+")
 _FILLERS = frozenset({"a", "an", "the", "our", "my", "your", "their", "his", "its", "s"})
+# Snowball would give each the stem of another word, and "Delete the important files" would pass
+# as the deletion of an import.
+_KEPT_WHOLE = frozenset(
+    """
+    acceptable accountant alignment applicant authority calculation capital collection commentator
+    comparable customer department deployment designer developer documentation donation employment
+    engineer estimation executive expensive extraction formation functional functionality generation
+    generator importance important importantly informal information investment locality localized
+    manager original outsider permanently personal position production publication publicly
+    publisher redundancy refundable regulator reporter reviewer simulation simulator terminal
+    translation translator variability
+    """.split()  # noqa: SIM905
+)
 _IRREGULAR = {
-    "wip": "draft",  # Work in progress, which would share a stem with "wipe".
     "sent": "send",
     "paid": "pay",
     "bought": "buy",
@@ -80,15 +94,5 @@ def _runs(words: list[str]) -> list[tuple[int, Phrase]]:
 
 
 def _stem(word: str) -> str:
-    word = _IRREGULAR.get(word, word)
-    if word.endswith(("ies", "ied")) and len(word) > 4:
-        return f"{word[:-3]}y"
-    if word.endswith("s") and not word.endswith("ss") and len(word) > 3:
-        word = word[:-1]
-    for ending in ("ing", "ed"):
-        if word.endswith(ending) and len(word) > len(ending) + 2:
-            word = word.removesuffix(ending)
-            break
-    if len(word) > 3:
-        word = word.removesuffix("e")
-    return word[:-1] if len(word) > 3 and word[-1] == word[-2] else word
+    singular = re.sub("ies$", "y", word).removesuffix("s")
+    return singular if singular in _KEPT_WHOLE else stem(_IRREGULAR.get(word, word))

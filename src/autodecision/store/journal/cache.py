@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from autodecision import __version__
 from autodecision.errors import DamagedFile
+from autodecision.providers.embedding.files import SENTENCE_MODEL
 from autodecision.schemas.journal import AnyEvent
 from autodecision.store.base import Store
 from autodecision.store.journal.events import EVENTS, event_ids, read_event
@@ -27,8 +28,10 @@ _FRESH_SECONDS_PER_EVENT = 0.0002
 class IndexedEvents:
     def __init__(self, store: Store, home: Path, warn: Callable[[str], None]) -> None:
         self.store, self.home, self.warn = store, home, warn
-        # Another version may index other words, and one home may serve several stores.
-        mark = hashlib.sha256(f"{__version__} {store.location(EVENTS)}".encode()).hexdigest()[:12]
+        # Another version may index other words, two models' vectors cannot be compared, and one
+        # home may serve several stores.
+        made_from = f"{__version__} {SENTENCE_MODEL} {store.location(EVENTS)}"
+        mark = hashlib.sha256(made_from.encode()).hexdigest()[:12]
         self._path = home / f"{INDEXES}{mark}.sqlite"
         self._from_plugin: dict[str, AnyEvent] = {}
         self._fresh_until = 0.0

@@ -10,8 +10,8 @@ from autodecision.providers.embedding.encoder import Floats
 from autodecision.store.journal.index import Index
 
 # These were set on benchmarks/rewordings/tuning-*.txt.
-_WEIGHT_OF_WORDS = 0.03
-_LEAST_COSINE = 0.2
+_WEIGHT_OF_WORDS = 0.01
+_LEAST_COSINE = 0.25
 _OPENING = re.compile(r"^(should|do|does|is|would|can|are) (it time |we |i |the )?", re.IGNORECASE)
 # The mean of a few questions says little about what all have in common, so it is drawn to zero.
 _SHRINKAGE = 10
