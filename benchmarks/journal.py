@@ -9,13 +9,12 @@ import time
 from functools import partial
 from pathlib import Path
 
-from autodecision.analysis.journal.recording import decided
+from autodecision.journal.events import append, decided
+from autodecision.journal.reading import Journal
+from autodecision.journal.recall import Memory
 from autodecision.schemas.brief import BRIEF
 from autodecision.schemas.runs import RunState
 from autodecision.store.folder import FolderStore
-from autodecision.store.journal.events import append
-from autodecision.store.journal.reading import Journal
-from autodecision.store.journal.recall import Memory
 from autodecision.store.runs import RunFolder
 from benchmarks.loop import seconds
 from benchmarks.report import Report

@@ -9,11 +9,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from autodecision.providers.embedding.files import model_folder
+from autodecision.journal.reading import Journal
+from autodecision.journal.recall import Memory
+from autodecision.providers.embedding import model_folder
 from autodecision.settings import Settings
 from autodecision.store.folder import FolderStore
-from autodecision.store.journal.reading import Journal
-from autodecision.store.journal.recall import Memory
 from benchmarks.report import Report
 from tests.support.journals import add_decisions, decision
 

@@ -57,7 +57,7 @@ def world(tmp_path, temporal_address, monkeypatch):
     flows, steps = worker.workflows(), worker.implementations()
     monkeypatch.setattr(worker, "workflows", lambda: [*flows, probe.ProbeWorkflow])
     monkeypatch.setattr(worker, "implementations", lambda: [*steps, probe.speak])
-    monkeypatch.setitem(sys.modules, "autodecision.client.protocols.probe", probe)
+    monkeypatch.setitem(sys.modules, "autodecision.protocols.probe", probe)
     with open_world(tmp_path, address=temporal_address) as opened:
         yield opened
 
@@ -104,7 +104,7 @@ class Printed:
 @pytest.fixture
 def command(capsys):
     """Run a command line in this process, which is far quicker than `world.cli`."""
-    from autodecision.client.cli.app import execute
+    from autodecision.cli.app import execute
 
     def run(*words, expect=0):
         capsys.readouterr()

@@ -9,8 +9,8 @@ import pytest
 from temporalio.common import SearchAttributeKey
 
 from autodecision import BadInput, Client, cluster
-from autodecision.client.service.programs import TEMPORAL
 from autodecision.errors import ServiceUnavailable
+from autodecision.service.programs import TEMPORAL
 from tests.support.environment import eventually, program_path
 from tests.support.temporal import temporal_server
 from tests.support.tls_relay import NAME, tls_relay, write_certificate

@@ -13,8 +13,8 @@ from urllib.request import urlopen
 import pytest
 
 from autodecision import cluster
-from autodecision.client.service.processes import free_port
 from autodecision.schemas.loop.requests import Decide, Quick
+from autodecision.service.processes import free_port
 from autodecision.store.bucket import BucketStore
 from tests.support.environment import eventually
 from tests.support.http_server import HttpResponse, HttpServer

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from autodecision.client.local_model.shortlist import SMALLEST, listed_as
+from autodecision.service.model_table import SMALLEST, listed_as
 from tests.support.brief_rules import HEADINGS, OPTIONAL, sections
 from tests.support.local_model import local_world
 

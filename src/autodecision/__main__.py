@@ -1,3 +1,3 @@
-from autodecision.client.cli.app import main
+from autodecision.cli.app import main
 
 main()

@@ -31,9 +31,7 @@ from autodecision.schemas.steps import LedgerEntry
 from autodecision.settings import Settings
 from autodecision.store.base import open_store
 from autodecision.store.folder import FolderStore
-from autodecision.telemetry.metrics import Metrics
-from autodecision.telemetry.runtime import worker_runtime
-from autodecision.telemetry.traces import tracing
+from autodecision.telemetry import Metrics, tracing, worker_runtime
 
 _STEP_SLOTS = {False: 1000, True: 50}
 _CACHED_WORKFLOWS = 300

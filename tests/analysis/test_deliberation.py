@@ -1,14 +1,14 @@
 import pytest
 
-from autodecision.analysis.consensus.briefs import (
+from autodecision.analysis.consensus import (
     NEARLY_IDENTICAL,
+    hindsight_reason,
     landmarks,
     leaning_warning,
     likeness,
     question_of,
 )
-from autodecision.analysis.consensus.result import hindsight_reason
-from autodecision.analysis.debate.framing import is_plainly_factual, research_angles
+from autodecision.analysis.debate import is_plainly_factual, research_angles
 from autodecision.schemas.consensus import FailedAssumption
 from autodecision.schemas.debate import DebateFraming, Position
 

@@ -9,7 +9,7 @@ from tests.compatibility.record_histories import HISTORIES, histories_in
 
 # The workflows and their engine load inside the sandbox, which refuses a clock, chance or I/O.
 _LIBRARIES_PASS = SandboxRestrictions.default.with_passthrough_modules(
-    *("autodecision.schemas", "autodecision.analysis", "autodecision.activities"),
+    *("autodecision.schemas", "autodecision.analysis"),
     *("autodecision.errors", "pydantic", "pydantic_core"),
 )
 

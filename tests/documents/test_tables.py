@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from autodecision.client.cli.app import execute
+from autodecision.cli.app import execute
 from autodecision.documents.tables.dates import read_dates
 from autodecision.documents.tables.reading import read_sheet
 from autodecision.errors import BadInput

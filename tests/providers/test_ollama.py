@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from autodecision.errors import BadInput, ProviderError, ServiceUnavailable
-from autodecision.providers.ollama.address import own_ollama_url
+from autodecision.providers.ollama_address import own_ollama_url
 from tests.support.environment import eventually
 from tests.support.fake_ollama import FakeOllama
 from tests.support.model_server import Reply

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from autodecision.providers.prefixes import SharedPrefixes
+from autodecision.providers.limits import SharedPrefixes
 from autodecision.schemas.models import Model, ModelRequest
 from tests.support.environment import eventually
 from tests.support.model_server import Reply

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from autodecision import Client
-from autodecision.client.service.programs import Program, provide_program
 from autodecision.errors import BadInput, FileInTheWay, PublishFailed
+from autodecision.publishing.base import Parcel
 from autodecision.publishing.files import MailDraft
-from autodecision.publishing.parcel import Parcel
 from autodecision.schemas.publishing import Publication
+from autodecision.service.programs import Program, provide_program
 from autodecision.store.folder import FolderStore
 from autodecision.store.runs import RunFolder
 from tests.publishing.conftest import BRIEF

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from autodecision import Client
-from autodecision.client.cli.app import execute
+from autodecision.cli.app import execute
 from autodecision.errors import BadInput, PublishFailed
 from autodecision.publishing import slack
 from autodecision.publishing.targets import open_target

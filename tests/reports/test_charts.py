@@ -9,7 +9,7 @@ from autodecision.reports.charts import brief as charts
 from autodecision.reports.charts.drawing import to_svg
 from autodecision.reports.charts.kinds import RangeChart, RangeRow
 from autodecision.reports.charts.scores import score_charts
-from autodecision.reports.fitting import ems, wrapped
+from autodecision.reports.layout import ems, wrapped
 from autodecision.reports.outline import plain
 from autodecision.schemas.decision_model import DecisionModel, ModelResult
 from autodecision.schemas.scores import Interval, ReliabilityBin, Score

@@ -1,7 +1,7 @@
 from autodecision.reports.brief.document import brief_outline
 from autodecision.reports.brief.edition import brief_edition
-from autodecision.reports.from_markdown import markdown_edition
 from autodecision.reports.markdown import to_markdown
+from autodecision.reports.markdown_reader import markdown_edition
 from autodecision.reports.outline import phrases_in, plain
 from tests.support.briefs import hostile_brief, sample_brief
 

@@ -3,8 +3,8 @@ from html.parser import HTMLParser
 import pytest
 
 from autodecision.reports.brief.edition import brief_edition
-from autodecision.reports.edition import Edition
 from autodecision.reports.html import to_html
+from autodecision.reports.layout import Edition
 from autodecision.reports.outline import Link, Outline, Prose
 from tests.support.briefs import hostile_brief, sample_brief
 from tests.support.pages import BRIEFS

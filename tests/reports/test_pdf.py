@@ -7,7 +7,7 @@ from pypdf import PdfReader
 
 from autodecision.analysis.brief.tags import without_tags
 from autodecision.reports.brief.edition import brief_edition
-from autodecision.reports.edition import Edition
+from autodecision.reports.layout import Edition
 from autodecision.reports.outline import Bullets, Grid, Link, Outline, Prose, Section
 from autodecision.reports.pdf import to_pdf, typesetting
 from tests.support.briefs import hostile_brief, sample_brief

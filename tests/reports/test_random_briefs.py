@@ -5,17 +5,21 @@ from dataclasses import replace
 
 import pytest
 
-from autodecision.activities.decide.writer import writer_prompt
+from autodecision.activities.loop.brief import writer_prompt
 from autodecision.analysis.brief.assembly import draft_brief, with_prose
 from autodecision.analysis.brief.recommendation import candidates
-from autodecision.analysis.council.assumptions import sensitivity
-from autodecision.analysis.council.attacks import attack
+from autodecision.analysis.council.hypotheses import first_slate, next_slate
 from autodecision.analysis.council.judge import judge
 from autodecision.analysis.council.pooling import pool
-from autodecision.analysis.council.review import critique, deal_letters, peer_review
+from autodecision.analysis.council.scrutiny import (
+    attack,
+    critique,
+    deal_letters,
+    peer_review,
+    sensitivity,
+)
 from autodecision.analysis.council.seats import seat_analysis
-from autodecision.analysis.council.slate import first_slate, next_slate
-from autodecision.analysis.tokens import count_tokens
+from autodecision.analysis.text.tokens import count_tokens
 from autodecision.calls.wire_schema import wire_schema
 from autodecision.reports.brief.document import markdown_files
 from autodecision.schemas.brief.writer import WriterReply

@@ -4,7 +4,7 @@ from zipfile import ZipFile
 import pytest
 from pptx import Presentation
 
-from autodecision.reports.fitting import wrapped
+from autodecision.reports.layout import wrapped
 from autodecision.reports.slides import render_slides
 from tests.support.briefs import hostile_brief, sample_brief
 from tests.support.pages import BRIEFS, long_brief

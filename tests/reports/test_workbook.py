@@ -10,8 +10,8 @@ from python_calamine import CalamineWorkbook
 
 from autodecision.analysis.decision_model.evaluation import evaluate
 from autodecision.analysis.decision_model.formula import Operation, parse
-from autodecision.analysis.decision_model.operations import OPERATIONS
-from autodecision.analysis.decision_model.pins import pinned
+from autodecision.analysis.decision_model.program import OPERATIONS
+from autodecision.analysis.decision_model.result import pinned
 from autodecision.reports.workbook import render_workbook
 from autodecision.schemas.decision_model import DecisionModel, ModelResult
 from tests.support.briefs import hostile_brief, sample_brief

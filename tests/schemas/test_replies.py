@@ -13,7 +13,7 @@ import pytest
 from autodecision import prompts, schemas
 from autodecision.calls.reading import read_reply
 from autodecision.calls.wire_schema import wire_schema
-from autodecision.providers.bounds import ALL_BOUNDS, bounds_in_words
+from autodecision.providers.structured import ALL_BOUNDS, bounds_in_words
 from autodecision.schemas.models import ModelReply, Usage
 from autodecision.schemas.replies import Reply
 from tests.support.random_replies import random_value

@@ -1,12 +1,14 @@
 import pytest
 
 from autodecision.errors import DamagedFile
-from autodecision.store import saga
+from autodecision.journal.events import read_event
+from autodecision.store import tribunal_log
 from autodecision.store.folder import FolderStore
-from autodecision.store.journal.events import read_event
 
 
-@pytest.mark.parametrize(("folder", "read"), [("tribunal", saga.find), ("journal", read_event)])
+@pytest.mark.parametrize(
+    ("folder", "read"), [("tribunal", tribunal_log.find), ("journal", read_event)]
+)
 @pytest.mark.parametrize(
     ("content", "cause"),
     [(b'{"format": 2, "type": "new"}', "a later version"), (b'{"format": 0.5}', "is damaged")],

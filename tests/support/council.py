@@ -1,8 +1,8 @@
 """Scripted replies for the loop, and a way to pool them without a run. They are never analysis."""
 
+from autodecision.analysis.council.hypotheses import first_slate
 from autodecision.analysis.council.pooling import pool
 from autodecision.analysis.council.seats import seat_analysis
-from autodecision.analysis.council.slate import first_slate
 from autodecision.schemas.loop.replies import HypothesesReply, SeatReply
 
 COUNCIL = ["optimist", "pessimist", "competitor", "regulator", "customer"]

@@ -7,7 +7,7 @@ import time
 
 from platformdirs import user_cache_path
 
-from autodecision.client.service.programs import provide_program
+from autodecision.service.programs import provide_program
 
 # Read before any test moves HOME, so that programs and models are downloaded once.
 CACHE = user_cache_path("autodecision")

@@ -4,10 +4,10 @@ import asyncio
 import json
 from datetime import UTC, date, datetime, timedelta
 
+from autodecision.journal.events import append
 from autodecision.schemas.journal import Decided
 from autodecision.schemas.runs import RunState
 from autodecision.store.folder import FolderStore
-from autodecision.store.journal.events import append
 
 BEGAN = datetime(2020, 3, 2, 12, tzinfo=UTC)
 RIVALS = "Competitors will not match the price cut"

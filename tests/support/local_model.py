@@ -3,9 +3,9 @@
 import os
 from contextlib import ExitStack, contextmanager
 
-from autodecision.client.local_model import server
-from autodecision.client.local_model.shortlist import SMALLEST
 from autodecision.providers.credentials import PROVIDER_VARIABLES
+from autodecision.service import ollama
+from autodecision.service.model_table import SMALLEST
 from autodecision.settings import load_settings
 from tests.support.temporal import worker_in
 from tests.support.world import open_world
@@ -27,7 +27,7 @@ def local_world(folder, *, address=None, threads=None):
         world.set(model=SMALLEST_MODEL)
         if threads:
             world.set(ollama_threads=threads)
-        stack.callback(lambda: world.background.do(server.stop(load_settings())))
+        stack.callback(lambda: world.background.do(ollama.stop(load_settings())))
         if address:
             stack.enter_context(worker_in(world.background))
         yield world

@@ -3,8 +3,8 @@
 from temporalio import workflow
 
 from autodecision.activities.runtime import implements
-from autodecision.client.design import Design
 from autodecision.prompts.compose import Prompt
+from autodecision.protocols.base import Design
 from autodecision.schemas.base import Record
 from autodecision.schemas.gates import Gate, Option
 from autodecision.schemas.replies import Reply, Sentence

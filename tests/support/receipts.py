@@ -5,9 +5,9 @@ import json
 import time
 from collections import defaultdict
 
-from autodecision.activities.signatures.tribunal import CAST_BALLOT
 from autodecision.providers.catalog import look_up
 from autodecision.schemas.models import Usage
+from autodecision.schemas.tribunal import CAST_BALLOT
 from autodecision.settings import load_settings
 from tests.support.model_server import Reply
 

@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
-from autodecision.client.service.processes import free_port
-from autodecision.client.service.programs import Program
+from autodecision.service.processes import free_port
+from autodecision.service.programs import Program
 from tests.support.environment import eventually, program_path
 
 # As in docker-compose.yml. Versions up to 4.16 let several conditional writes of one key succeed.

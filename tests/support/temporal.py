@@ -7,9 +7,9 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 
 from autodecision import cluster, worker
-from autodecision.client.service.processes import free_port, listens
-from autodecision.client.service.programs import TEMPORAL
-from autodecision.client.service.server import server_arguments
+from autodecision.service.processes import free_port, listens
+from autodecision.service.programs import TEMPORAL
+from autodecision.service.server import server_arguments
 from autodecision.settings import load_settings
 from tests.support.environment import eventually, program_path
 

@@ -111,7 +111,7 @@ async def test_a_changed_vote_in_the_ledger_is_named_though_the_median_holds(cli
 
 
 async def test_after_an_upgrade_the_seal_stands_in_for_the_counting(client, folder, monkeypatch):
-    monkeypatch.setattr("autodecision.verification.recount.pool", lambda *_: None)
+    monkeypatch.setattr("autodecision.verification.loop.pool", lambda *_: None)
     assert await differences(client)
     monkeypatch.setattr("autodecision.verification.run.__version__", "99")
     result = await client.verify("cut")

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from autodecision.analysis.journal.calibration import known_questions
+from autodecision.journal.outcomes import known_questions
 from autodecision.schemas.backtest import Backtest
 from autodecision.schemas.loop.requests import Quick
 from autodecision.schemas.models import Model

@@ -1,7 +1,7 @@
 import threading
 
 from autodecision import cluster
-from autodecision.client.deletion.workflows import delete_workflows, until_deleted
+from autodecision.client.deletion import delete_workflows, until_deleted
 from autodecision.schemas.batch import Batch
 from autodecision.workflows import batch as workflow
 from tests.support.environment import eventually

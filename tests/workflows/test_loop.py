@@ -7,12 +7,12 @@ from dataclasses import replace
 import pytest
 
 from autodecision import cluster
-from autodecision.client.protocols import run as run_protocol
+from autodecision.protocols import loop as run_protocol
 from autodecision.schemas.loop.requests import Decide, LoopTerms, Resumption
 from autodecision.store.folder import FolderStore
 from autodecision.store.picture import load_picture
 from autodecision.store.runs import RunFolder
-from autodecision.verification.recount import recount
+from autodecision.verification.loop import recount
 from tests.support.brief_rules import assert_well_formed, sections
 from tests.support.council import (
     COUNCIL,

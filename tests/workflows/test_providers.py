@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from autodecision.analysis.tokens import count_tokens, worst_cost
+from autodecision.analysis.text.tokens import count_tokens, worst_cost
 from autodecision.providers.catalog import DEFAULT_MODEL
 from autodecision.schemas.loop.requests import Decide, Quick
 from autodecision.schemas.models import Model, ModelRequest

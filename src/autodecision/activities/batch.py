@@ -3,12 +3,19 @@
 import asyncio
 
 from autodecision.activities.runtime import StepContext, implements
-from autodecision.activities.signatures.batch import AWAIT_SERVICES, TALLY_BATCH, BatchTally
 from autodecision.analysis.batch import standing
 from autodecision.errors import Outage
 from autodecision.reports.batch import batch_outline, tally, trouble_with
 from autodecision.reports.markdown import to_markdown
-from autodecision.schemas.batch import BATCH_PAGE, BATCH_TABLE, BatchRow, BatchTable
+from autodecision.schemas.batch import (
+    AWAIT_SERVICES,
+    BATCH_PAGE,
+    BATCH_TABLE,
+    TALLY_BATCH,
+    BatchRow,
+    BatchTable,
+    BatchTally,
+)
 from autodecision.schemas.models import Spend
 from autodecision.schemas.runs import STATE, Outcome
 from autodecision.schemas.steps import Nothing

@@ -1,19 +1,23 @@
 """The adversary against a single action."""
 
 from autodecision.activities.runtime import StepContext, implements
-from autodecision.activities.signatures.challenge import CHALLENGE
 from autodecision.analysis.brief.dossier import Dossier
 from autodecision.analysis.challenge import challenge_result, described_failures
-from autodecision.analysis.tokens import reply_tokens
+from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
 from autodecision.reports.challenge import challenge_lines, challenge_outline
 from autodecision.reports.markdown import to_markdown
 from autodecision.schemas.brief import Circumstances
 from autodecision.schemas.case import CASE
-from autodecision.schemas.challenge import CHALLENGE_PAGE, CHALLENGE_RESULT, ChallengeReply
+from autodecision.schemas.challenge import (
+    CHALLENGE,
+    CHALLENGE_PAGE,
+    CHALLENGE_RESULT,
+    ChallengeReply,
+)
 from autodecision.schemas.loop.picture import Picture
 from autodecision.schemas.runs import Outcome
-from autodecision.store.seal import seal
+from autodecision.store.runs import seal
 
 
 @implements(CHALLENGE)

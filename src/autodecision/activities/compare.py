@@ -1,12 +1,10 @@
 """What a comparison does before and after its two runs."""
 
 from autodecision.activities.runtime import StepContext, implements
-from autodecision.activities.signatures.compare import SHARE_EVIDENCE, WEIGH_SIDES
 from autodecision.analysis.compare import TableCheck, comparison
-from autodecision.analysis.tokens import reply_tokens
+from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
-from autodecision.reports.compare.document import comparison_lines, comparison_outline
-from autodecision.reports.compare.sides import side_of
+from autodecision.reports.compare import comparison_lines, comparison_outline, side_of
 from autodecision.reports.markdown import to_markdown
 from autodecision.schemas.brief import BRIEF, Brief
 from autodecision.schemas.case import CASE
@@ -14,16 +12,15 @@ from autodecision.schemas.compare import (
     COMPARED_BRIEF,
     COMPARISON,
     COMPARISON_PAGE,
+    SHARE_EVIDENCE,
     SIDES,
+    WEIGH_SIDES,
     CompareTerms,
     ComparisonReply,
 )
 from autodecision.schemas.runs import Outcome
 from autodecision.schemas.steps import Nothing
-from autodecision.store.inheritance import inheritance
-from autodecision.store.members import MEMBERS, member_config
-from autodecision.store.runs import RunFolder
-from autodecision.store.seal import seal
+from autodecision.store.runs import MEMBERS, RunFolder, inheritance, member_config, seal
 
 
 @implements(SHARE_EVIDENCE)

@@ -2,16 +2,21 @@
 
 from datetime import UTC, datetime
 
-from autodecision.activities.journal.memory import enter_in_journal
+from autodecision.activities.journal import enter_in_journal
 from autodecision.activities.runtime import StepContext, implements
-from autodecision.activities.signatures.lifecycle import READ_SIGNALS, RECORD_STATE, StateChange
 from autodecision.analysis.losses import loss_lines
 from autodecision.prompts.compose import prompts_hash
+from autodecision.schemas.lifecycle import (
+    READ_SIGNALS,
+    RECORD_STATE,
+    SignalQuery,
+    StateChange,
+    StoredSignals,
+)
 from autodecision.schemas.runs import Outcome, RunState
-from autodecision.schemas.signals import SignalQuery, StoredSignals
 from autodecision.schemas.steps import Nothing
 from autodecision.store.ledger import spent_in_all
-from autodecision.store.members import end_members, member_states
+from autodecision.store.runs import end_members, member_states
 from autodecision.store.signals import read_signals
 
 

@@ -3,7 +3,9 @@
 from datetime import UTC, datetime
 
 from autodecision.activities.runtime import StepContext, implements
-from autodecision.activities.signatures.members import (
+from autodecision.errors import BadInput
+from autodecision.schemas.deletion import DELETED_MEMBER
+from autodecision.schemas.lifecycle import (
     CLOSE_MEMBER,
     OPEN_MEMBER,
     SHARE_SPENT,
@@ -12,14 +14,11 @@ from autodecision.activities.signatures.members import (
     MemberEnd,
     MemberOpening,
 )
-from autodecision.errors import BadInput
-from autodecision.schemas.deletion import DELETED_MEMBER
 from autodecision.schemas.models import Spend
 from autodecision.schemas.runs import CONFIG, STATE, Course, RunConfig, RunState
 from autodecision.schemas.steps import Nothing
 from autodecision.store.ledger import resumed
-from autodecision.store.members import MEMBERS, member_config
-from autodecision.store.runs import RunFolder
+from autodecision.store.runs import MEMBERS, RunFolder, member_config
 
 
 @implements(OPEN_MEMBER)

@@ -1,29 +1,27 @@
 """What a revision does before and after the loop."""
 
 from autodecision.activities.runtime import StepContext, implements
-from autodecision.activities.signatures.revise import (
-    KEEP_HYPOTHESES,
-    SORT_CHANGE,
-    WRITE_DIFF,
-    Revised,
-)
-from autodecision.analysis.revision.diff import revision_diff
+from autodecision.analysis.revise import revision_diff
 from autodecision.prompts.compose import compose
 from autodecision.reports.markdown import to_markdown
-from autodecision.reports.revision import revision_outline, verdict_line
+from autodecision.reports.revise import revision_outline, verdict_line
 from autodecision.schemas.brief import BRIEF, SEAL
 from autodecision.schemas.loop.hypotheses import HYPOTHESES
 from autodecision.schemas.revise import (
     EARLIER_BRIEF,
     EARLIER_HYPOTHESES,
+    KEEP_HYPOTHESES,
     REVISION_DIFF,
     REVISION_PAGE,
+    SORT_CHANGE,
+    WRITE_DIFF,
     Change,
     ChangeReply,
+    Revised,
 )
 from autodecision.schemas.runs import Outcome
 from autodecision.schemas.steps import Nothing
-from autodecision.store.seal import seal
+from autodecision.store.runs import seal
 
 _LONGEST_COURSE = 300
 

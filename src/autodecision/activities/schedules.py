@@ -5,21 +5,14 @@ from pathlib import Path
 
 import structlog
 
-from autodecision.activities.announce import post
-from autodecision.activities.journal.memory import journal_of
+from autodecision.activities.journal import journal_of
 from autodecision.activities.members import child_start
 from autodecision.activities.runtime import Services, chore
-from autodecision.activities.signatures.members import ChildStart
-from autodecision.activities.signatures.schedules import (
-    CHECK_DUE,
-    OPEN_FIRING,
-    DueCount,
-    FiringTime,
-)
-from autodecision.analysis.backtest.selection import choose, forecasting_models
-from autodecision.analysis.journal.calibration import known_questions
-from autodecision.documents.questions.own import read_questions
+from autodecision.activities.webhook import post
+from autodecision.analysis.backtest import choose, forecasting_models
+from autodecision.documents.questions import read_questions
 from autodecision.errors import BadInput, DamagedFile
+from autodecision.journal.outcomes import known_questions
 from autodecision.schemas.backtest import (
     ANSWER_KEY,
     BACKTEST_REPORT,
@@ -27,8 +20,9 @@ from autodecision.schemas.backtest import (
     BacktestTerms,
     Selection,
 )
+from autodecision.schemas.lifecycle import ChildStart
 from autodecision.schemas.runs import CONFIG, Course, RunConfig, RunState
-from autodecision.schemas.schedules import SCHEDULES
+from autodecision.schemas.schedules import CHECK_DUE, OPEN_FIRING, SCHEDULES, DueCount, FiringTime
 from autodecision.store.base import Store
 from autodecision.store.parsing import find_stored
 from autodecision.store.runs import RUNS, RunFolder

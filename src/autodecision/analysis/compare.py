@@ -11,7 +11,7 @@ from autodecision.analysis.brief.tags import (
 )
 from autodecision.analysis.brief.wording import spelled_out
 from autodecision.analysis.caveats import no_advice
-from autodecision.analysis.figures import Figure
+from autodecision.analysis.text.figures import Figure
 from autodecision.schemas.brief import Reference
 from autodecision.schemas.compare import ComparedSide, Comparison, ComparisonReply, Tip
 from autodecision.schemas.models import Model

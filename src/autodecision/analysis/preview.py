@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from autodecision.analysis.tokens import MODEL_EFFORT, thinking_tokens
+from autodecision.analysis.text.tokens import MODEL_EFFORT, thinking_tokens
 from autodecision.schemas.models import Model, ModelEffort, Spend, Usage
 from autodecision.schemas.requests import PlannedPhase, Preview, PreviewedPhase
 from autodecision.schemas.runs import RunConfig

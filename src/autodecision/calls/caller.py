@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from autodecision.analysis.tokens import (
+from autodecision.analysis.text.tokens import (
     MODEL_EFFORT,
     count_tokens,
     output_tokens,

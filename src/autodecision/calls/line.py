@@ -12,7 +12,7 @@ from typing import Any
 
 import structlog
 
-from autodecision.analysis.tokens import worst_cost
+from autodecision.analysis.text.tokens import worst_cost
 from autodecision.calls.stored import name_if_it_fits
 from autodecision.errors import (
     AutodecisionError,
@@ -23,11 +23,10 @@ from autodecision.errors import (
     StoreUnavailable,
 )
 from autodecision.logs import redact
-from autodecision.providers.base import CutStream, RateLimited
+from autodecision.providers.base import CutStream, RateLimited, outage
 from autodecision.providers.credentials import MANAGED_OLLAMA, wrong_endpoint
-from autodecision.providers.failures import outage
+from autodecision.providers.limits import Ticket
 from autodecision.providers.registry import Providers, Send
-from autodecision.providers.turns import Ticket
 from autodecision.schemas.models import Model, ModelReply, ModelRequest, Spend
 from autodecision.schemas.replies import Reply
 from autodecision.schemas.runs import STATE, RunConfig

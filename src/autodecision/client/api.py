@@ -1,18 +1,14 @@
 """The Python API, put together from its parts."""
 
-from autodecision.client.backtesting import Backtesting
-from autodecision.client.checking import Checking
+from autodecision.client.autonomy import Steering
+from autodecision.client.backtests import Backtesting
 from autodecision.client.deleting import Deleting
-from autodecision.client.deliberating import Deliberating
-from autodecision.client.evaluating import Evaluating
-from autodecision.client.inspecting import Inspecting
-from autodecision.client.learning import Learning
-from autodecision.client.operating import Operating
-from autodecision.client.planning import Planning
-from autodecision.client.publishing import Publishing
-from autodecision.client.referring import Referring
-from autodecision.client.rendering import Rendering
-from autodecision.client.steering import Steering
+from autodecision.client.journal import Learning
+from autodecision.client.plans import Planning
+from autodecision.client.results import Checking, Deliberating, Evaluating, Inspecting
+from autodecision.client.service import Operating
+from autodecision.client.sharing import Publishing, Rendering
+from autodecision.client.tribunal import Referring
 
 
 class Client(

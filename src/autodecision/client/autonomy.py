@@ -1,96 +1,82 @@
-"""The standing autonomy contract, and the files that hold it."""
+"""The autonomy contract, and steers that change it for one run."""
 
-from collections.abc import Collection, Mapping
-from pathlib import Path
-from typing import get_args
+from collections.abc import Mapping
+from datetime import timedelta
 
-from autodecision.analysis.contract import resolve
-from autodecision.decoding import read_text
+from autodecision.client.runs import Running
 from autodecision.errors import BadInput, not_one_of
-from autodecision.schemas.autonomy import DefaultsChange
-from autodecision.schemas.contract import (
-    Ask,
-    Contract,
-    ContractLayer,
-    ContractSource,
-    Effort,
-    Stopping,
-)
-from autodecision.settings import PROJECT_FILE, USER_FILE, Settings, find_project_file
-from autodecision.store.files import write_whole
+from autodecision.schemas.autonomy import ContractChange, DefaultsChange
+from autodecision.schemas.contract import Contract, ContractLayer, Steer
+from autodecision.schemas.runs import CONFIG, RunConfig
+from autodecision.settings import load_settings
 
-_ALLOWED = {"effort": get_args(Effort), "stopping": get_args(Stopping), "ask": get_args(Ask)}
+_CONFIRM_WITHIN = timedelta(seconds=30)
+_MADE_OF_RUNS = ("batch", "compare")
 
 
-def contract_for(settings: Settings, flags: ContractLayer) -> Contract:
-    """The contract of a run that starts now with these flags."""
-    return resolve([("flag", flags), *_layers(settings, get_args(ContractSource))])
+class Steering(Running):
+    def autonomy(self) -> Contract:
+        """The contract of a run that starts now with no flags, with each field's source."""
+        from autodecision.protocols.autonomy import contract_for
+
+        return contract_for(self.settings, ContractLayer())
+
+    def set_autonomy(
+        self, values: Mapping[str, str | None], *, user: bool = False, dry_run: bool = False
+    ) -> DefaultsChange:
+        """Save defaults for the project, or for the user. A value of None clears its field."""
+        from autodecision.protocols.autonomy import change_defaults
+
+        change = change_defaults(self.settings, values, user=user, write=not dry_run)
+        if not dry_run:
+            given = [name for name, source in self.settings.sources.items() if source == "flag"]
+            self.settings = load_settings({name: getattr(self.settings, name) for name in given})
+        return change
+
+    async def steer(self, run: str, phrase: str, *, dry_run: bool = False) -> ContractChange:
+        """Change a live run's contract, and confirm that the run took the change."""
+        import uuid
+
+        from autodecision.analysis.contract import PHRASES, steered
+
+        if steered(Contract(), phrase) is None:
+            raise not_one_of("phrase", phrase, PHRASES)
+        folder = await self._folder(run)
+        state = await self._state(folder)
+        if state.finished:
+            raise BadInput(f"{state.name} is {state.status}; only a live run can be steered.")
+        if dry_run or state.protocol in _MADE_OF_RUNS:
+            live, config = await self.progress(state.name), await folder.load(CONFIG)
+            before = live.contract if live else state.course.contract or config.policy.contract
+            change = ContractChange(before=before, after=steered(before, phrase))
+            if _has_members(config) and _is_for_members(change):
+                raise BadInput(
+                    f"The runs of {state.name} keep the effort and stopping that it began with."
+                    " Steer one that is under way by its own name (see: autodecision list), or"
+                    " cancel this and start it again with --effort or --stopping."
+                )
+            if dry_run:
+                return change
+        steer = Steer(phrase=phrase, steer_id=uuid.uuid4().hex)
+        await self._signal(folder, "steer", steer, lambda run, key: key in run.course.signals)
+        async with self._workflow(state.name) as handle:
+            taken = await handle.query("steers", rpc_timeout=_CONFIRM_WITHIN)
+        if steer.steer_id not in taken:
+            # The workflow that took it has handed over to another since.
+            before = state.course.contract or (await folder.load(CONFIG)).policy.contract
+            return ContractChange(before=before, after=steered(before, phrase))
+        return ContractChange.model_validate(taken[steer.steer_id])
 
 
-def change_defaults(
-    settings: Settings, values: Mapping[str, str | None], *, user: bool, write: bool
-) -> DefaultsChange:
-    """Set fields, or clear those given as None. The rest of the file stays as it is."""
-    import tomlkit
-
-    for name, value in values.items():
-        if name not in _ALLOWED:
-            raise not_one_of("field", name, _ALLOWED)
-        if value is not None and value not in _ALLOWED[name]:
-            raise not_one_of(name, value, _ALLOWED[name])
-    paths: dict[ContractSource, Path] = {
-        "project": _project_file(),
-        "user": settings.home / USER_FILE,
-    }
-    files = {
-        source: tomlkit.parse(read_text(path) if path.is_file() else "")
-        for source, path in paths.items()
-    }
-
-    def contract() -> Contract:
-        saved = [
-            (source, ContractLayer(**{name: file.unwrap().get(name) for name in _ALLOWED}))
-            for source, file in files.items()
-        ]
-        return resolve([*_layers(settings, ("flag", "environment")), *saved])
-
-    target: ContractSource = "user" if user else "project"
-    before, file = contract(), files[target]
-    changes = {name: value for name, value in values.items() if file.get(name) != value}
-    for name, value in changes.items():
-        if value is None:
-            del file[name]
-        else:
-            file[name] = value
-    if write and changes:
-        _replace(paths[target], file.as_string())
-    return DefaultsChange(
-        before=before, after=contract(), file=str(paths[target]), changes_file=bool(changes)
-    )
+def _has_members(config: RunConfig) -> bool:
+    """A comparison of finished runs opens no case, and starts no run."""
+    opens_case = config.terms.get("opening") is not None
+    return config.protocol == "batch" or (config.protocol == "compare" and opens_case)
 
 
-def _layers(
-    settings: Settings, sources: Collection[ContractSource]
-) -> list[tuple[ContractSource, ContractLayer]]:
-    return [
-        (settings.sources[name], ContractLayer(**{name: getattr(settings, name)}))
-        for name in _ALLOWED
-        if settings.sources.get(name) in sources
-    ]
-
-
-def _project_file() -> Path:
-    """The one in force, or else a new one at the root of the repository, or else here."""
-    here = Path.cwd()
-    root = next((each for each in (here, *here.parents) if (each / ".git").exists()), here)
-    return find_project_file(here) or root / PROJECT_FILE
-
-
-def _replace(path: Path, text: str) -> None:
-    path = path.resolve()
-    try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        uses_crlf = path.exists() and b"\r\n" in path.read_bytes()
-        write_whole(path, (text.replace("\n", "\r\n") if uses_crlf else text).encode())
-    except OSError as error:
-        raise BadInput(f"{path} cannot be written: {error.strerror}.") from None
+def _is_for_members(change: ContractChange) -> bool:
+    """The parent itself heeds only `ask`, a wrap-up, and the taking back of a wrap-up."""
+    before, after = change.before, change.after
+    if before.effort != after.effort:
+        return True
+    return before.stopping != after.stopping and before.wrap_up == after.wrap_up

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from autodecision.analysis.names import check_name
-from autodecision.client.running import Running
+from autodecision.analysis.text.names import check_name
+from autodecision.client.runs import Running
 from autodecision.errors import AutodecisionError, BadInput
 from autodecision.store.runs import RunFolder
 
@@ -19,8 +19,8 @@ class Deleting(Running):
         It takes the full name. A `dry_run` also takes the start of one, and changes nothing.
         If it is interrupted, deleting again finishes it.
         """
-        from autodecision.client.deletion.erasing import erase
-        from autodecision.client.deletion.plan import plan_deletion
+        from autodecision.client.deletion import erase
+        from autodecision.client.deletion_plan import plan_deletion
 
         name = run if await self._has_traces(run) else (await self._folder(run)).name
         if name != run and not dry_run:
@@ -37,9 +37,9 @@ class Deleting(Running):
 
     async def _has_traces(self, run: str) -> bool:
         """A run whose folder was removed by hand lives on in the journal and in Temporal."""
-        from autodecision.client.deletion.workflows import executions_of
-        from autodecision.client.service.database import knows_workflow
+        from autodecision.client.deletion import executions_of
         from autodecision.cluster import reporting_refusals
+        from autodecision.service.database import knows_workflow
 
         with suppress(BadInput):
             folder = RunFolder(self._store, check_name(run))

@@ -1,10 +1,11 @@
-"""Plan files. Paths in one are relative to the file, so that it can move with its documents."""
+"""Plans: decisions that are scoped now and run later. A plan's paths are relative to its file."""
 
 import json
 import os
 from collections.abc import Callable
 from pathlib import Path
 
+from autodecision.client.runs import Running
 from autodecision.errors import BadInput
 from autodecision.prompts.library import is_file_name, load_record
 from autodecision.publishing.outputs import write_files
@@ -12,6 +13,28 @@ from autodecision.schemas.loop.requests import Plan
 
 _HEADER = "# Edit as you like, then start it with: autodecision run --plan THIS_FILE\n"
 _ALWAYS_SHOWN = ("question", "template", "constraint", "option", "persona", "context")
+
+
+class Planning(Running):
+    def check_plan(self, plan: "Plan") -> None:
+        """Refuse a template, persona or document that a run would refuse. Needs no model."""
+        from autodecision.protocols.loop import council, shaping
+
+        shaping(self, plan.template, plan.tilt)
+        council(self, plan)
+        if plan.context:
+            from autodecision.documents.reading import read_documents
+
+            read_documents(plan.context)
+
+    def save_plan(self, plan: "Plan", path: str | Path, *, overwrite: bool = False) -> None:
+        """Check a plan, and write it as YAML, or as JSON if the file is so named."""
+        self.check_plan(plan)
+        write_plan(plan, Path(path), force=overwrite)
+
+    def read_plan(self, path: str | Path) -> "Plan":
+        """A saved plan, ready for `start`."""
+        return read_plan(Path(path))
 
 
 def read_plan(path: Path) -> Plan:

@@ -19,7 +19,7 @@ from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.converter import DefaultFailureConverterWithEncodedAttributes, PayloadCodec
 
 from autodecision.errors import DamagedFile
-from autodecision.schemas.signals import SignalKey
+from autodecision.schemas.lifecycle import SignalKey
 from autodecision.store.base import Store
 
 KEY_FILE = "history.key"

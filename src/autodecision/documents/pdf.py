@@ -8,9 +8,7 @@ from collections.abc import Sequence
 from pypdf import PageObject, PasswordType, PdfReader
 from pypdf.errors import LimitReachedError
 
-from autodecision.documents.archives import refusing_damage
-from autodecision.documents.contents import Contents
-from autodecision.documents.limits import MAX_PAGES, check_unpacked
+from autodecision.documents.base import MAX_PAGES, Contents, check_unpacked, refusing_damage
 from autodecision.errors import BadInput
 
 _MAX_PAGE_BYTES = 10 * 2**20

@@ -1,14 +1,15 @@
-"""Plain text and Markdown."""
+"""Reads plain text and Markdown, from a file or already in hand."""
 
+import hashlib
 import re
 from collections.abc import Iterator, Sequence
 
-from autodecision.documents.contents import Contents
-from autodecision.documents.limits import MAX_ROWS
+from autodecision.documents.base import MAX_ROWS, PASSAGE_CHARACTERS, Contents
 from autodecision.documents.tables.layout import under_header
 from autodecision.documents.tables.sheet import Row
 from autodecision.documents.tables.writing import write_sheets
 from autodecision.errors import BadInput
+from autodecision.schemas.documents import Document, Passage
 
 _RULE = re.compile(r":?-+:?")
 _BAR = re.compile(r"(?<!\\)\|")
@@ -58,3 +59,22 @@ def _cells(line: str) -> list[str]:
     return [
         cell.strip().removeprefix("**").removesuffix("**").replace("\\|", "|") for cell in cells
     ]
+
+
+def text_document(name: str, text: str) -> Document:
+    """Its passages, joined by line breaks, are the text: in a diff or in code, spaces count."""
+    digest = hashlib.sha256(text.encode()).hexdigest()
+    return Document(name=name, kind="text", sha256=digest, passages=list(_passages(text)))
+
+
+def _passages(text: str) -> Iterator[Passage]:
+    start, first = 0, 1
+    while start < len(text):
+        end = text.find("\n", start + PASSAGE_CHARACTERS)
+        # A last line break stays with its line, and starts no passage of its own.
+        lines = text[start:] if end in (-1, len(text) - 1) else text[start:end]
+        last = first + lines.removesuffix("\n").count("\n")
+        yield Passage(
+            place=f"lines {first}–{last}" if last > first else f"line {first}", text=lines
+        )
+        start, first = start + len(lines) + 1, first + lines.count("\n") + 1

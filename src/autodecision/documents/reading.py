@@ -7,9 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from autodecision.decoding import check_file, decode, from_system, read_bytes, system_path
-from autodecision.documents.contents import Contents
+from autodecision.documents.base import MAX_DOCUMENTS, Contents, check_unpacked
 from autodecision.documents.json_data import read_json
-from autodecision.documents.limits import MAX_DOCUMENTS, check_unpacked
 from autodecision.documents.prose import read_markdown, read_plain
 from autodecision.documents.tables.delimited import delimited_sheets, is_tabbed
 from autodecision.documents.tables.reading import WORKBOOK_SUFFIXES

@@ -8,8 +8,7 @@ import docx
 from docx.oxml import parse_xml
 from docx.oxml.ns import qn
 
-from autodecision.documents.archives import members, refusing_damage
-from autodecision.documents.contents import Contents
+from autodecision.documents.base import Contents, members, refusing_damage
 from autodecision.documents.tables.layout import find_sheets
 from autodecision.documents.tables.sheet import Row
 from autodecision.documents.tables.writing import write_sheets

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime
 from typing import Any, get_args
 
 from autodecision.errors import BadInput
-from autodecision.providers.ollama.context import FULL_CONTEXT
+from autodecision.providers.ollama_address import FULL_CONTEXT
 from autodecision.schemas.models import Model, Price, ProviderName
 from autodecision.settings import Settings
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from autodecision.errors import BadInput, MissingCredentials, ProviderError, ServiceUnavailable
-from autodecision.providers.ollama.address import own_ollama_url
+from autodecision.providers.ollama_address import own_ollama_url
 
 PROVIDER_VARIABLES: dict[str, tuple[str, ...]] = {
     "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS"),

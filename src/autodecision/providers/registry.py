@@ -8,9 +8,8 @@ from typing import get_args
 from autodecision.errors import AutodecisionError
 from autodecision.providers.base import ModelProvider
 from autodecision.providers.credentials import MANAGED_OLLAMA, api_key, endpoint
-from autodecision.providers.ollama.address import managed_ollama
-from autodecision.providers.prefixes import SharedPrefixes
-from autodecision.providers.turns import Ticket, Turns
+from autodecision.providers.limits import SharedPrefixes, Ticket, Turns
+from autodecision.providers.ollama_address import managed_ollama
 from autodecision.schemas.models import Model, ModelReply, ModelRequest, ProviderName
 from autodecision.settings import Settings
 
@@ -97,13 +96,13 @@ def _build(name: ProviderName, settings: Settings) -> ModelProvider:
     # Each SDK takes long to import, so a missing key is noticed first.
     key = api_key(name, os.environ)
     if name == "anthropic":
-        from autodecision.providers.anthropic.provider import AnthropicProvider
+        from autodecision.providers.anthropic import AnthropicProvider
 
         return AnthropicProvider(key)
     if name == "ollama":
-        from autodecision.providers.ollama.provider import OllamaProvider
+        from autodecision.providers.ollama import OllamaProvider
 
         return OllamaProvider(settings)
-    from autodecision.providers.openai.provider import openai_provider, openrouter_provider
+    from autodecision.providers.openai import openai_provider, openrouter_provider
 
     return openai_provider(key) if name == "openai" else openrouter_provider(key)

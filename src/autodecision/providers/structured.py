@@ -1,4 +1,4 @@
-"""Replies that should be JSON, from services that may refuse a schema, ignore it or wrap the JSON.
+"""Gets JSON from services that may refuse a schema or its bounds, ignore it, or wrap the reply.
 
 The JSON is picked out as a reply arrives and is stored beside the raw text. What a stored reply
 means therefore never changes, however lenient a later release becomes.
@@ -8,18 +8,31 @@ import json
 import re
 from collections.abc import Awaitable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
-from autodecision.analysis.tokens import prompt_tokens
+from autodecision.analysis.text.tokens import prompt_tokens
 from autodecision.errors import AccountRefused, ProviderError
 from autodecision.providers.base import CutStream
-from autodecision.providers.bounds import Schema
 from autodecision.schemas.models import ModelReply, ModelRequest, Usage
 
+Schema = dict[str, Any]
+_WORDS = {
+    "minItems": "At least {} items.",
+    "maxItems": "At most {} items.",
+    "minLength": "At least {} characters.",
+    "maxLength": "At most {} characters.",
+    "minimum": "At least {}.",
+    "maximum": "At most {}.",
+    "exclusiveMinimum": "More than {}.",
+    "exclusiveMaximum": "Less than {}.",
+    "multipleOf": "A multiple of {}.",
+}
+ALL_BOUNDS = frozenset(_WORDS)
+LENGTH_BOUNDS = frozenset({"minLength", "maxLength"})
 SCHEMA_HEADING = "Reply with one JSON object that fits this JSON Schema, and with nothing else:"
-
 # No service has a code for this refusal, and they do not agree on its status.
 _ABOUT_THE_SCHEMA = re.compile(
     r"schema|grammar|response.?format|output.(config\.)?format|structured.output|guided.(json|dec)",
@@ -29,6 +42,40 @@ _OBJECT_OR_END_OF_THINKING = re.compile(r'\{\s*"|</think(?:ing)?>', re.IGNORECAS
 _MOST_OBJECTS_TRIED = 1000
 # Without a grammar, models put plain line breaks into strings.
 _DECODER = json.JSONDecoder(strict=False)
+
+
+def bounds_in_words(schema: Schema, refused: frozenset[str]) -> Schema:
+    """The schema with the `refused` keywords moved into its descriptions. Do not change it."""
+    return _reworded_once(to_json(schema), refused)
+
+
+# Every seat of a council sends the same one.
+@lru_cache(maxsize=256)
+def _reworded_once(schema: bytes, refused: frozenset[str]) -> Schema:
+    return _reworded(from_json(schema), refused)
+
+
+def _reworded(schema: Schema, refused: frozenset[str]) -> Schema:
+    node: Schema = {}
+    words = []
+    for keyword, value in schema.items():
+        if keyword == "properties":
+            node[keyword] = {name: _reworded(each, refused) for name, each in value.items()}
+        elif keyword == "items":
+            node[keyword] = _reworded(value, refused)
+        elif keyword == "anyOf":
+            node[keyword] = [_reworded(each, refused) for each in value]
+        elif keyword not in refused:
+            node[keyword] = value
+        elif keyword == "minItems":
+            # Every service can at least insist that a list is not empty.
+            node[keyword] = min(value, 1)
+            words += [_WORDS[keyword].format(value)] if value > 1 else []
+        else:
+            words.append(_WORDS[keyword].format(value))
+    if words:
+        node["description"] = " ".join([node.get("description", ""), *words]).lstrip()
+    return node
 
 
 def with_schema_in_prompt(request: ModelRequest) -> ModelRequest:

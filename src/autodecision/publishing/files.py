@@ -14,9 +14,9 @@ from pathlib import Path
 from autodecision.decoding import system_text
 from autodecision.errors import BadInput, FileInTheWay, PublishFailed
 from autodecision.logs import printable, redact
+from autodecision.publishing.base import Parcel, arrived
 from autodecision.publishing.outputs import Outputs, in_the_way, write_files
-from autodecision.publishing.parcel import Parcel, arrived
-from autodecision.reports.blocks import parse_blocks, plain_text
+from autodecision.reports.markdown_reader import parse_blocks, plain_text
 from autodecision.schemas.publishing import Publication
 from autodecision.store.runs import RunFolder
 

@@ -4,9 +4,7 @@ from datetime import datetime
 from itertools import count
 
 from autodecision.errors import BadInput
-from autodecision.publishing.api import ServiceApi
-from autodecision.publishing.parcel import Parcel
-from autodecision.publishing.posting import PostingTarget
+from autodecision.publishing.base import Parcel, PostingTarget, ServiceApi
 from autodecision.publishing.tokens import GITHUB_TOKENS
 from autodecision.schemas.publishing import Post
 

@@ -8,11 +8,9 @@ from itertools import groupby
 from urllib.parse import quote
 
 from autodecision.errors import BadInput
-from autodecision.publishing.api import ServiceApi
-from autodecision.publishing.parcel import Parcel
-from autodecision.publishing.posting import PostingTarget
+from autodecision.publishing.base import Parcel, PostingTarget, ServiceApi
 from autodecision.publishing.tokens import NOTION_TOKENS
-from autodecision.reports.blocks import Span, TextBlock, pack, parse_blocks
+from autodecision.reports.markdown_reader import Span, TextBlock, pack, parse_blocks
 from autodecision.schemas.publishing import Post
 
 GAP_SECONDS = 1 / 3

@@ -10,11 +10,9 @@ from datetime import datetime
 from typing import Any
 
 from autodecision.errors import BadInput
-from autodecision.publishing.api import ServiceApi
-from autodecision.publishing.parcel import Parcel
-from autodecision.publishing.posting import PostingTarget
+from autodecision.publishing.base import Parcel, PostingTarget, ServiceApi
 from autodecision.publishing.tokens import SLACK_TOKENS
-from autodecision.reports.blocks import Span, flow, pack, parse_blocks
+from autodecision.reports.markdown_reader import Span, flow, pack, parse_blocks
 from autodecision.schemas.publishing import Post
 
 GAP_SECONDS = 1.0

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import get_args
 
 from autodecision.errors import BadInput, not_one_of
+from autodecision.publishing.base import Target
 from autodecision.publishing.files import Drive, Folder, MailDraft
 from autodecision.publishing.gist import Gist
 from autodecision.publishing.notion import Notion
-from autodecision.publishing.parcel import Target
 from autodecision.publishing.slack import Slack
 from autodecision.schemas.publishing import TargetName
 

@@ -1,7 +1,7 @@
 """A backtest's report."""
 
 from autodecision.reports.charts.scores import difference_charts, score_charts
-from autodecision.reports.edition import Edition
+from autodecision.reports.layout import Edition
 from autodecision.reports.outline import Block, Bullets, Grid, Notice, Outline, Prose, Section
 from autodecision.schemas.backtest import BacktestReport, ForecasterScore
 from autodecision.schemas.scores import Difference, Interval

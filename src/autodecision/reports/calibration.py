@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from autodecision.reports.charts.scores import score_charts
-from autodecision.reports.edition import Edition
+from autodecision.reports.layout import Edition
 from autodecision.reports.outline import Block, Grid, Notice, Outline, Prose, Section
 from autodecision.schemas.journal import Calibration
 from autodecision.schemas.scores import Score

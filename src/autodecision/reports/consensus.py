@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from autodecision.analysis.clipping import one_line
+from autodecision.analysis.text.names import one_line
 from autodecision.reports.markdown import to_markdown
 from autodecision.reports.outline import (
     Block,
@@ -14,9 +14,9 @@ from autodecision.reports.outline import (
     Section,
     inlines,
     labelled,
+    listed,
     paragraphs,
 )
-from autodecision.reports.sections import listed
 from autodecision.schemas.consensus import (
     DECISION_MARKDOWN,
     TURN_LOG,

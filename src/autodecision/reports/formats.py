@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from autodecision.errors import BadInput
 from autodecision.reports.backtest import backtest_edition
 from autodecision.reports.brief.edition import brief_edition
-from autodecision.reports.edition import Edition
-from autodecision.reports.from_markdown import markdown_edition
 from autodecision.reports.html import to_html
+from autodecision.reports.layout import Edition
+from autodecision.reports.markdown_reader import markdown_edition
 from autodecision.schemas.backtest import BacktestReport
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.evidence import Fact

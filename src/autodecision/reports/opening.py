@@ -13,8 +13,8 @@ from autodecision.reports.outline import (
     Tag,
     inlines,
     labelled,
+    listed,
 )
-from autodecision.reports.sections import listed
 from autodecision.schemas.case import REVIEW_PAGE, Case
 from autodecision.schemas.evidence import Fact
 from autodecision.schemas.gates import Corrections

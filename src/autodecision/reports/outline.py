@@ -5,7 +5,7 @@ A plain string is always text: a renderer must keep whatever it holds from actin
     Outline("Pricing", [Section("Summary", [Bullets([labelled("Churn", "4% ", Tag("D1"))])])])
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from autodecision.analysis.brief.tags import TAG
@@ -155,3 +155,10 @@ def _characters(piece: Inline) -> str:
         case Link():
             return piece.url
     return piece
+
+
+def listed(heading: str, phrases: Iterable[Phrase], *, empty: str = "") -> list[Block]:
+    """A section of bullets. With none, it says `empty` or is left out."""
+    if items := [each for each in phrases if plain(each).strip()]:
+        return [Section(heading, [Bullets(items)])]
+    return [Section(heading, [Prose(empty)])] if empty else []

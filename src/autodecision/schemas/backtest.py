@@ -10,7 +10,9 @@ from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.models import Spend
 from autodecision.schemas.replies import Percent, Reply, Sentence
 from autodecision.schemas.requests import Request
+from autodecision.schemas.runs import Outcome
 from autodecision.schemas.scores import Difference, Score
+from autodecision.schemas.steps import Nothing, Step
 
 Forecaster = Literal["council", "single", "samples", "crowd", "base-rate"]
 MODEL_FORECASTERS: tuple[Forecaster, ...] = ("council", "single", "samples")
@@ -177,3 +179,47 @@ POSED = File("questions/{number}.json", Posed)
 ANSWER_KEY = File("answer-key.json", AnswerKey)
 ATTEMPTS = File("forecasts/{number}.json", Attempts)
 BACKTEST_REPORT = File("backtest.json", BacktestReport)
+
+
+class Workload(Record):
+    questions: int
+    decisions: list[str]
+
+
+class QuestionTerms(Record):
+    number: int
+    forecasters: list[Forecaster]
+    seats: dict[str, str]
+    retry_seconds: float
+
+
+class ForecastTerms(Record):
+    number: int
+    persona: str | None = None
+    second_round: bool = False
+
+
+class Forecast(Record):
+    probability: float
+
+
+class QuestionResult(Record):
+    number: int
+    attempts: Attempts
+
+
+class Scoring(Record):
+    unreached: str
+    """Why a question may have no forecast."""
+
+
+def forecast_seat(terms: ForecastTerms) -> str:
+    """The seat of a council member's forecast."""
+    return f"{terms.number}-round-{1 + terms.second_round}-{terms.persona}"
+
+
+COUNT_QUESTIONS = Step("count-questions", "backtest", Nothing, Workload, local=True)
+QUESTION = Step("question", "forecast", QuestionTerms, Nothing, child=True)
+FORECAST = Step("forecast", "forecast", ForecastTerms, Forecast)
+KEEP_FORECASTS = Step("keep-forecasts", "forecast", QuestionResult, Nothing, local=True)
+SCORE = Step("score", "score", Scoring, Outcome)

@@ -10,12 +10,14 @@ from autodecision.schemas.loop.requests import IterationCount
 from autodecision.schemas.models import Spend
 from autodecision.schemas.personas import Tilt
 from autodecision.schemas.requests import Request
-from autodecision.schemas.runs import Status
+from autodecision.schemas.runs import Outcome, Status
+from autodecision.schemas.steps import Nothing, Step
 
 MAX_ROWS = 1000
 MAX_AT_ONCE = 32
-
 RowStatus = Status | Literal["not started", "needs a person"]
+BATCH_PAGE = "BATCH.md"
+AWAIT_SERVICES = Step("await-services", "run", Nothing, Nothing)
 
 
 class Batch(Request):
@@ -63,4 +65,12 @@ class BatchTable(Stored):
 
 
 BATCH_TABLE = File("batch.json", BatchTable)
-BATCH_PAGE = "BATCH.md"
+
+
+class BatchTally(Record):
+    outcome: Outcome
+    shortfall: str | None
+    """Unless every run is done: how many are not, and why the first is not."""
+
+
+TALLY_BATCH = Step("tally-batch", "run", Nothing, BatchTally, local=True)

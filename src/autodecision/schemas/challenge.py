@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from autodecision.schemas.base import File, Record, Stored
-from autodecision.schemas.brief import Reference
+from autodecision.schemas.brief import Circumstances, Reference
 from autodecision.schemas.case import OpeningTerms
 from autodecision.schemas.evidence import Fact
 from autodecision.schemas.loop.scrutiny import Level
@@ -21,8 +21,13 @@ from autodecision.schemas.replies import (
     one_of,
 )
 from autodecision.schemas.requests import Question, Request
+from autodecision.schemas.runs import Outcome
+from autodecision.schemas.steps import Step
 
 FailureKind = Literal["worst-case", "black-swan", "irrational-actor"]
+CHALLENGE_PAGE = "CHALLENGE.md"
+CHALLENGE = Step("challenge", "adversary", Circumstances, Outcome)
+"""Asks the adversary, then writes the document."""
 
 
 class Challenge(Request):
@@ -98,4 +103,3 @@ class ChallengeResult(Stored):
 
 
 CHALLENGE_RESULT = File("challenge.json", ChallengeResult)
-CHALLENGE_PAGE = "CHALLENGE.md"

@@ -11,9 +11,16 @@ from autodecision.schemas.gates import Line
 from autodecision.schemas.personas import Tilt
 from autodecision.schemas.replies import Paragraph, Reply, Sentence, items
 from autodecision.schemas.requests import Request
+from autodecision.schemas.runs import Outcome
+from autodecision.schemas.steps import Nothing, Step
 
 SideLabel = Literal["A", "B"]
 SIDES: tuple[SideLabel, ...] = ("A", "B")
+COMPARED_BRIEF = File("compared/{side}.json", Brief)
+"""A finished run's brief, as it was when the comparison began."""
+COMPARISON_PAGE = "COMPARISON.md"
+SHARE_EVIDENCE = Step("share-evidence", "ground", Nothing, Nothing, local=True)
+"""Hands the case to both sides, before either starts."""
 
 
 class Compare(Request):
@@ -85,7 +92,6 @@ class Comparison(Stored):
     references: list[Reference]
 
 
-COMPARED_BRIEF = File("compared/{side}.json", Brief)
-"""A finished run's brief, as it was when the comparison began."""
 COMPARISON = File("comparison.json", Comparison)
-COMPARISON_PAGE = "COMPARISON.md"
+WEIGH_SIDES = Step("compare", "compare", CompareTerms, Outcome)
+"""Asks the writer, then writes the table."""

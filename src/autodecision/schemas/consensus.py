@@ -8,6 +8,8 @@ from pydantic import Field
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.replies import Paragraph, Reply, Sentence, items, length, one_of
 from autodecision.schemas.requests import Question, Request
+from autodecision.schemas.runs import Outcome
+from autodecision.schemas.steps import Nothing, Step
 
 MAX_TURNS = 50
 ClaimStatus = Literal["verified", "assumption", "unknown"]
@@ -23,6 +25,10 @@ AssumptionKind = Literal[
     "schedule",
     "other",
 ]
+DECISION_MARKDOWN = "DECISION.md"
+BRIEF_COPY, DIFF_COPY, CHANGED_COPY, TURN_LOG = "brief.md", "review.diff", "changed.txt", "log.md"
+JUDGE_TURNS = Step("judge-turns", "judge", Nothing, Nothing)
+HINDSIGHT = Step("hindsight", "hindsight", Nothing, Nothing)
 
 
 class Consensus(Request):
@@ -192,5 +198,17 @@ CONSENSUS_TURN = File("turns/{number:02}.json", ConsensusTurn)
 JUDGEMENT = File("turns/judge.json", ConsensusTurn)
 CONSENSUS_RESULT = File("consensus.json", ConsensusResult)
 REVIEWED_CHANGE = File("change.json", ReviewedChange)
-DECISION_MARKDOWN = "DECISION.md"
-BRIEF_COPY, DIFF_COPY, CHANGED_COPY, TURN_LOG = "brief.md", "review.diff", "changed.txt", "log.md"
+
+
+class Moved(Record):
+    accepted: bool
+    impasse: bool
+
+
+class ConsensusStanding(Record):
+    outcome: Outcome
+    wants_hindsight: bool
+
+
+TAKE_TURN = Step("turn", "turns", Nothing, Moved)
+WRITE_DECISION = Step("write-decision", "decide", Nothing, ConsensusStanding, local=True)

@@ -7,15 +7,17 @@ from typing import Annotated, ClassVar, Literal
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.case import OpeningTerms
 from autodecision.schemas.evidence import Fact
+from autodecision.schemas.gates import Decision
 from autodecision.schemas.replies import Label, Paragraph, Reply, Sentence, items, length, one_of
 from autodecision.schemas.requests import Question, Request
+from autodecision.schemas.runs import Outcome
+from autodecision.schemas.steps import Nothing, Step
 
 Party = Literal["a", "b", "moderator"]
 DebateCourse = Literal["a", "b", "hybrid"]
 DecisionKind = Literal["business", "product", "architecture", "technical"]
 TopicKind = Literal["choice", "factual", "single_option"]
 FramingFlaw = Literal["none", "overlap", "leading", "same_outcome"]
-
 ADVOCATES: tuple[Party, Party] = ("a", "b")
 PARTIES: dict[Party, str] = {"a": "Advocate A", "b": "Advocate B", "moderator": "Moderator"}
 COURSES: dict[DebateCourse, str] = {"a": "Position A", "b": "Position B", "hybrid": "The hybrid"}
@@ -27,9 +29,12 @@ SAVED_IN: dict[DecisionKind, str] = {
 }
 SAVE, OVERRIDE, LEAVE_TIED = "save", "override", "leave"
 """Options of the gates that follow the result."""
-
 CitedTags = Annotated[list[Annotated[str, one_of("fact")]], items(0, 8, small=2)]
 Argued = Annotated[Paragraph, length(4000)]
+DEBATE_MARKDOWN = "DEBATE.md"
+ARGUE = Step("argue", "argue", Nothing, Nothing)
+REBUT = Step("rebut", "rebut", Nothing, Nothing)
+BIND = Step("bind", "decide", Nothing, Nothing)
 
 
 class Debate(Request):
@@ -185,4 +190,34 @@ class DebateResult(Stored):
 
 DEBATE_FRAMING = File("framing.json", DebateFraming)
 DEBATE_RESULT = File("debate.json", DebateResult)
-DEBATE_MARKDOWN = "DEBATE.md"
+
+
+class Reframing(Record):
+    topic: str | None = None
+    suggested: bool = False
+    """A model worded the topic, and may have drawn on the documents."""
+
+
+class FramedDebate(Record):
+    angles: dict[str, str]
+    """For each party's research. They hold no word from a document."""
+    reservation: str = ""
+    turned_back: bool = False
+    """The topic was taken for a factual question or a single option."""
+    names_a_choice: bool = True
+    better_topic: str = ""
+
+
+class Answered(Record):
+    decisions: list[Decision]
+
+
+class DebateStanding(Record):
+    outcome: Outcome
+    courses: dict[DebateCourse, str] = {}
+    """Their names, the moderator's choice first. Empty if there is no binding result."""
+    kind: DecisionKind = "technical"
+
+
+FRAME_DEBATE = Step("frame-debate", "frame", Reframing, FramedDebate)
+WRITE_DEBATE = Step("write-debate", "decide", Answered, DebateStanding, local=True)

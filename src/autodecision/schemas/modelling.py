@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from autodecision.schemas.base import File, Stored
+from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.decision_model import DecisionModel, Goal
 from autodecision.schemas.replies import (
     Label,
@@ -17,11 +17,12 @@ from autodecision.schemas.replies import (
     shape,
 )
 from autodecision.schemas.shapes import FORMULA
+from autodecision.schemas.steps import Nothing, Step
 
 NO_SOURCE = "none"
-
 Quantity = Literal["amount", "signed", "share", "event"]
 _Formula = Annotated[str, length(600), shape(FORMULA)]
+ESTIMATE = Step("estimate", "sensitivity", Nothing, Nothing)
 
 
 class DraftedInput(Reply):
@@ -86,3 +87,18 @@ class ModelDraft(Stored):
 
 
 MODEL_DRAFT = File("decision-model/draft.json", ModelDraft)
+
+
+class DraftOrder(Record):
+    pins: dict[str, float] = {}
+    """Inputs that a person has set. Nobody estimates them."""
+    like_run: str | None = None
+    """A run whose draft is taken over unpaid, so that the pins' names keep their meaning."""
+
+
+class Drafted(Record):
+    to_estimate: int
+    """How many inputs wait for the seats. None do where there is no usable draft."""
+
+
+DRAFT_MODEL = Step("draft-model", "sensitivity", DraftOrder, Drafted)

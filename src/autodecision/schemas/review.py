@@ -8,8 +8,11 @@ from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.journal import JournalEntry
 from autodecision.schemas.replies import Reply, Sentence, items, one_of
 from autodecision.schemas.requests import Request
+from autodecision.schemas.runs import Outcome
+from autodecision.schemas.steps import Nothing, Step
 
 UNKNOWN = "unknown"
+READ_OUTCOME = Step("read-outcome", "review", Nothing, Outcome)
 
 
 class Review(Request):

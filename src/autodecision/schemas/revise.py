@@ -12,9 +12,15 @@ from autodecision.schemas.loop.requests import LoopTerms
 from autodecision.schemas.personas import Tilt
 from autodecision.schemas.replies import Reply, Sentence
 from autodecision.schemas.requests import Request
+from autodecision.schemas.runs import Outcome
+from autodecision.schemas.steps import Nothing, Step
 
 ChangeKind = Literal["assumption", "option", "data"]
 RestartPoint = Literal["simulate", "hypothesize", "ground"]
+EARLIER_BRIEF = File("revision/earlier-brief.json", Brief)
+EARLIER_HYPOTHESES = File("revision/earlier-hypotheses.json", Slate)
+REVISION_PAGE = "REVISION-DIFF.md"
+KEEP_HYPOTHESES = Step("keep-hypotheses", "hypothesize", Nothing, Nothing, local=True)
 
 
 class Revise(Request):
@@ -89,7 +95,14 @@ class RevisionDiff(Stored):
     new_facts: list[str]
 
 
-EARLIER_BRIEF = File("revision/earlier-brief.json", Brief)
-EARLIER_HYPOTHESES = File("revision/earlier-hypotheses.json", Slate)
 REVISION_DIFF = File("revision/diff.json", RevisionDiff)
-REVISION_PAGE = "REVISION-DIFF.md"
+
+
+class Revised(Record):
+    changes: list[str]
+    restart: RestartPoint
+    outcome: Outcome
+
+
+SORT_CHANGE = Step("sort-change", "scope", Change, Change)
+WRITE_DIFF = Step("revision-diff", "decide", Revised, Outcome, local=True)

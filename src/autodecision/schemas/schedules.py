@@ -4,6 +4,8 @@ from datetime import datetime
 from typing import Literal
 
 from autodecision.schemas.base import Record, Stored
+from autodecision.schemas.lifecycle import ChildStart
+from autodecision.schemas.steps import Step
 
 ScheduleKind = Literal["backtest", "due"]
 SCHEDULES = "schedules"
@@ -44,3 +46,16 @@ class Schedule(Record):
     """Firings left out because the one before was still running, or was made up for."""
     running: int
     next_firing: datetime | None
+
+
+class FiringTime(Record):
+    schedule: str
+    at: datetime
+
+
+class DueCount(Record):
+    due: int
+
+
+OPEN_FIRING = Step("open-firing", "schedule", FiringTime, ChildStart)
+CHECK_DUE = Step("check-due", "schedule", FiringTime, DueCount)

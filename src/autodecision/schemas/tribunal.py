@@ -6,14 +6,14 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, StrictBool
 
 from autodecision.schemas.base import File, Record, Stored, Strict
-from autodecision.schemas.gates import Decider
+from autodecision.schemas.gates import Decider, Decision, Gate
 from autodecision.schemas.replies import Reply, Sentence
 from autodecision.schemas.requests import Question, Request
-from autodecision.schemas.runs import TribunalMode
+from autodecision.schemas.runs import Outcome, TribunalMode
+from autodecision.schemas.steps import Nothing, Step
 
 Vote = Literal["yes", "no", "defer"]
 TribunalSeat = Literal["forseti", "mimir", "heimdall", "thor"]
-
 SEAT_NAMES: dict[TribunalSeat, str] = {
     "forseti": "Forseti",
     "mimir": "Mímir",
@@ -22,6 +22,9 @@ SEAT_NAMES: dict[TribunalSeat, str] = {
 }
 FIRST_SEATS: tuple[TribunalSeat, ...] = ("forseti", "mimir", "heimdall")
 MAX_CONTEXT = 50_000
+OWN_HEARING = "question"
+"""The id of the one hearing of a `tribunal` run. A gate's hearing goes by the gate's id."""
+WORD_DEFERRAL = Step("word-deferral", "tribunal", Nothing, Gate, local=True)
 
 
 class TribunalQuestion(Strict):
@@ -133,8 +136,47 @@ class ReviewedDecision(Record):
     saga_log: str | None
 
 
-OWN_HEARING = "question"
-"""The id of the one hearing of a `tribunal` run. A gate's hearing goes by the gate's id."""
-
 DOCKET = File("tribunal/{hearing}/docket.json", Docket)
 BALLOT = File("tribunal/{hearing}/{seat}.json", Ballot)
+
+
+class GateReferral(Record):
+    hearing: str
+    gate: Gate
+    advice_only: bool
+    earlier: list[Decision]
+
+
+class Sitting(Record):
+    sits: bool
+
+
+class SeatSummons(Record):
+    hearing: str
+    seat: TribunalSeat
+    seconds: float
+
+
+class HeardBallots(Record):
+    hearing: str
+    ballots: list[Ballot]
+    """As the workflow knows them: a reason only where a seat's step itself failed."""
+
+
+class HearingResult(Record):
+    verdict: Vote
+    binding: bool
+    reasoning: str
+
+
+class Conclusion(Record):
+    answer: Decision | None = None
+
+
+OPEN_DOCKET = Step("open-docket", "tribunal", GateReferral, Sitting, local=True)
+"""Puts a gate's question before the seats, with the run's facts and earlier answers."""
+CAST_BALLOT = Step("ballot", "tribunal", SeatSummons, Ballot)
+"""Tries once. Any failure is a ballot with no vote."""
+RULE = Step("rule", "tribunal", HeardBallots, HearingResult, local=True)
+"""Tallies, and writes the log."""
+CONCLUDE_HEARING = Step("conclude-hearing", "tribunal", Conclusion, Outcome, local=True)

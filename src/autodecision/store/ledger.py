@@ -6,8 +6,7 @@ from autodecision.schemas.deletion import DELETED_MEMBER
 from autodecision.schemas.models import Spend
 from autodecision.schemas.runs import Course
 from autodecision.schemas.steps import LEDGER_ENTRY, SENT_CALL, LedgerEntry, SentCall, place_of
-from autodecision.store.members import MEMBERS, member_states
-from autodecision.store.runs import RunFolder
+from autodecision.store.runs import MEMBERS, RunFolder, member_states
 
 _ENTRIES, _MARKS = "calls", "sent"
 

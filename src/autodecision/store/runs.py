@@ -1,11 +1,20 @@
-"""A run's folder, read and written through its schemas."""
+"""A run's folder, read and written through its schemas, with its child runs and its seal.
 
-from collections.abc import AsyncIterator
+Each is prepared under `members/SEAT/` in its parent's folder, and copied out when its turn comes.
+"""
+
+import asyncio
+import hashlib
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
 from autodecision.errors import DamagedFile, StoreUnavailable, UnknownRun
 from autodecision.schemas.base import File, RecordT
+from autodecision.schemas.brief import SEAL, Seal
+from autodecision.schemas.case import INHERITED_CASE, Case
+from autodecision.schemas.deletion import DELETED_MEMBER
+from autodecision.schemas.evidence import SOURCE
 from autodecision.schemas.runs import CONFIG, STATE, RunConfig, RunState
 from autodecision.store.base import Store
 from autodecision.store.parsing import find_stored
@@ -13,6 +22,9 @@ from autodecision.store.parsing import find_stored
 RUNS = "runs"
 INBOX = "inbox"
 """Holds an empty file for each waiting run, so that open gates are found without a scan."""
+MEMBERS = "members"
+_STILL_CHANGING = (STATE.path, SEAL.path, "notes/", "signals/", "sent/")
+_LARGE = 1_000_000
 
 
 class RunDeleted(UnknownRun):
@@ -119,3 +131,69 @@ class RunFolder:
             await self.store.delete(self.key(path))
             await self.store.prune(self.key())
             raise RunDeleted("The run was deleted.")
+
+
+async def inheritance(folder: RunFolder, case: Case) -> dict[str, bytes]:
+    """A case with its sources from `folder`, as the files of a run whose opening `inherits`."""
+    files = {INHERITED_CASE.path: case.model_dump_json(indent=2).encode()}
+    for source in {fact.origin.id for fact in case.facts}:
+        file = SOURCE.at(id=source)
+        files[file.path] = (await folder.load(file)).model_dump_json(indent=2).encode()
+    return files
+
+
+async def member_config(parent: RunFolder, seat: str) -> RunConfig:
+    config = await parent.load(File(f"{MEMBERS}/{seat}/{CONFIG.path}", RunConfig))
+    name = config.name or f"{parent.name}.{seat}"
+    return config.model_copy(update={"name": name, "parent": parent.name})
+
+
+async def member_states(parent: RunFolder) -> dict[str, RunState]:
+    """The members that have begun on this run's budget, by seat."""
+    states = {}
+    for seat in await parent.store.children(parent.key(MEMBERS)):
+        if await parent.find(DELETED_MEMBER.at(seat=seat)):
+            continue
+        state = await RunFolder(parent.store, (await member_config(parent, seat)).name).find(STATE)
+        if state and state.parent == parent.name:
+            states[seat] = state
+    return states
+
+
+async def end_members(parent: RunFolder) -> None:
+    """Cancels the members that an ended run left unfinished, since no workflow will end them."""
+    for state in (await member_states(parent)).values():
+        if not state.finished:
+            ending = {"status": "cancelled", "error": f"{parent.name} ended.", "gate": None}
+            await RunFolder(parent.store, state.name).set_state(state.model_copy(update=ending))
+
+
+async def seal(folder: RunFolder, results: Iterable[str]) -> None:
+    """For a protocol's last step. `results` are the paths of the documents that it wrote."""
+    # Documents for people are named in capitals. Those of later steps may be written anew.
+    paths = [
+        path
+        for path in await folder.paths()
+        if not path.startswith(_STILL_CHANGING) and path[0].islower()
+    ]
+    await folder.save(SEAL, Seal(sha256=await hashes(folder, [*paths, *results])))
+
+
+async def reseal(folder: RunFolder, paths: Iterable[str]) -> None:
+    """Take in files that the product wrote anew, and vouch for no other change."""
+    sealed = (await folder.load(SEAL)).sha256
+    await folder.save(SEAL, Seal(sha256=sealed | await hashes(folder, paths)))
+
+
+async def hashes(folder: RunFolder, paths: Iterable[str]) -> dict[str, str]:
+    """By path, for those files that exist."""
+    found = {}
+    for path in paths:
+        if (data := await folder.store.get(folder.key(path))) is not None:
+            large = len(data) > _LARGE
+            found[path] = await asyncio.to_thread(_hash, data) if large else _hash(data)
+    return found
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

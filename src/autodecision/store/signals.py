@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from autodecision.schemas.signals import SIGNALS
+from autodecision.schemas.lifecycle import SIGNALS
 from autodecision.store.runs import RunFolder
 
 

@@ -1,17 +1,18 @@
 """Debates and consensus runs, put together anew from their stored replies."""
 
 from autodecision.activities.attached import load_documents
-from autodecision.activities.consensus.record import load_decision
-from autodecision.activities.debate.record import load_result
-from autodecision.activities.signatures.consensus import JUDGE_TURNS, TAKE_TURN
-from autodecision.analysis.consensus.turns import turn_of
+from autodecision.activities.consensus import load_decision
+from autodecision.activities.debate import load_result
+from autodecision.analysis.consensus import turn_of
 from autodecision.calls.stored import stored_reply
 from autodecision.reports.consensus import consensus_files
-from autodecision.reports.debate.document import debate_markdown
+from autodecision.reports.debate import debate_markdown
 from autodecision.schemas.consensus import (
     CONSENSUS_RESULT,
     CONSENSUS_TURN,
+    JUDGE_TURNS,
     JUDGEMENT,
+    TAKE_TURN,
     BlindOpeningReply,
     ConsensusTurn,
     JudgedReply,

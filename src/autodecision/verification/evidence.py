@@ -1,7 +1,7 @@
 """Sources against their hashes, and facts against their sources."""
 
-from autodecision.analysis.facts import text_hash
-from autodecision.analysis.quotations import flaw_in_fact
+from autodecision.analysis.evidence import text_hash
+from autodecision.analysis.text.quotations import flaw_in_fact
 from autodecision.schemas.base import File
 from autodecision.schemas.case import CASE
 from autodecision.schemas.evidence import SOURCE, Fact, Source

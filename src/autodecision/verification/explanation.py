@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from autodecision.analysis.brief.references import fact_reference
-from autodecision.analysis.quotations import locate
+from autodecision.analysis.text.quotations import locate
 from autodecision.errors import BadInput
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.case import CASE

@@ -8,13 +8,11 @@ from autodecision.errors import DamagedFile, StoreUnavailable
 from autodecision.schemas.brief import BRIEF, BRIEF_MARKDOWN, SEAL
 from autodecision.schemas.checking import Verification
 from autodecision.schemas.runs import CONFIG, RunState
-from autodecision.store.runs import RunFolder
-from autodecision.store.seal import hashes
+from autodecision.store.runs import RunFolder, hashes
 from autodecision.verification.audit import Audit
-from autodecision.verification.brief import check_brief
-from autodecision.verification.counting import check_decision_model, check_iterations
 from autodecision.verification.deliberations import check_consensus, check_debate
 from autodecision.verification.evidence import check_evidence
+from autodecision.verification.loop import check_brief, check_decision_model, check_iterations
 from autodecision.verification.replies import check_replies
 
 Check = Callable[[Audit], Awaitable[None]]

@@ -4,17 +4,14 @@ from functools import partial
 
 from temporalio import workflow
 
-from autodecision.activities.signatures.batch import AWAIT_SERVICES, TALLY_BATCH
-from autodecision.activities.signatures.members import MEMBER
-from autodecision.schemas.batch import BatchTerms
+from autodecision.schemas.batch import AWAIT_SERVICES, TALLY_BATCH, BatchTerms
+from autodecision.schemas.lifecycle import MEMBER
 from autodecision.schemas.runs import Outcome, RunStart
 from autodecision.schemas.steps import Nothing, StepCall, place_of
 from autodecision.workflows.engine.concurrency import in_turns
 from autodecision.workflows.engine.dispatch import dispatch
-from autodecision.workflows.engine.endings import StepFailed, Stopped
-from autodecision.workflows.engine.histories import go_on_anew
-from autodecision.workflows.engine.run import RunWorkflow
-from autodecision.workflows.pacing import goes_on
+from autodecision.workflows.engine.errors import StepFailed, Stopped
+from autodecision.workflows.engine.run import RunWorkflow, go_on_anew, goes_on
 
 RUNS_PER_HISTORY = 100
 

@@ -2,14 +2,12 @@
 
 from temporalio import workflow
 
-from autodecision.activities.signatures.challenge import CHALLENGE
-from autodecision.schemas.challenge import ChallengeTerms
+from autodecision.schemas.challenge import CHALLENGE, ChallengeTerms
 from autodecision.schemas.loop.ending import Ending
 from autodecision.schemas.runs import Outcome, RunStart
-from autodecision.workflows.engine.run import RunWorkflow
-from autodecision.workflows.framing import circumstances
+from autodecision.workflows.engine.run import RunWorkflow, in_full
 from autodecision.workflows.opening import open_case
-from autodecision.workflows.pacing import in_full
+from autodecision.workflows.quick import circumstances
 
 
 @workflow.defn(name="challenge")

@@ -2,16 +2,14 @@
 
 from temporalio import workflow
 
-from autodecision.activities.signatures.compare import SHARE_EVIDENCE, WEIGH_SIDES
-from autodecision.activities.signatures.members import MEMBER
-from autodecision.schemas.compare import SIDES, CompareTerms
+from autodecision.schemas.compare import SHARE_EVIDENCE, SIDES, WEIGH_SIDES, CompareTerms
+from autodecision.schemas.lifecycle import MEMBER
 from autodecision.schemas.runs import Outcome, RunStart
 from autodecision.schemas.steps import Nothing
 from autodecision.workflows.engine.concurrency import together
-from autodecision.workflows.engine.endings import StepFailed
-from autodecision.workflows.engine.run import RunWorkflow
+from autodecision.workflows.engine.errors import StepFailed
+from autodecision.workflows.engine.run import RunWorkflow, in_full
 from autodecision.workflows.opening import open_case
-from autodecision.workflows.pacing import in_full
 
 _CALLS_OF_A_SIDE = 3
 

@@ -2,19 +2,18 @@
 
 from temporalio import workflow
 
-from autodecision.activities.signatures.consensus import (
+from autodecision.schemas.consensus import (
     HINDSIGHT,
     JUDGE_TURNS,
     TAKE_TURN,
     WRITE_DECISION,
+    ConsensusTerms,
     Moved,
 )
-from autodecision.schemas.consensus import ConsensusTerms
 from autodecision.schemas.runs import Outcome, RunStart
 from autodecision.schemas.steps import Nothing
 from autodecision.workflows.engine.concurrency import together
-from autodecision.workflows.engine.run import RunWorkflow
-from autodecision.workflows.pacing import goes_on
+from autodecision.workflows.engine.run import RunWorkflow, goes_on
 
 
 @workflow.defn(name="consensus")

@@ -1,12 +1,21 @@
-"""The decision loop: a council explores, others attack, and a judge says when the map holds."""
+"""The decision model's part in a loop. Neither half adds a call to the run's sequence."""
+
+from collections.abc import Mapping
 
 from temporalio import workflow
 
-from autodecision.activities.signatures.decide import BRIEF_SO_FAR, DECIDE
-from autodecision.activities.signatures.loop import (
+from autodecision.analysis.council.judge import is_full, next_move, planned_iterations
+from autodecision.schemas.brief import Circumstances
+from autodecision.schemas.gates import Gate, Option
+from autodecision.schemas.loop.ending import Ending, EndReason
+from autodecision.schemas.loop.judge import Verdict
+from autodecision.schemas.loop.requests import LoopTerms
+from autodecision.schemas.loop.steps import (
     ATTACK,
     ATTACK_THE_REST,
+    BRIEF_SO_FAR,
     CONVERGE,
+    DECIDE,
     POOL,
     REVIEW,
     SIMULATE,
@@ -14,23 +23,45 @@ from autodecision.activities.signatures.loop import (
     VARY_ASSUMPTIONS,
     Judging,
 )
-from autodecision.activities.signatures.numbers import DraftOrder
-from autodecision.analysis.council.moves import is_full, next_move, planned_iterations
-from autodecision.schemas.brief import Circumstances
-from autodecision.schemas.loop.ending import Ending, EndReason
-from autodecision.schemas.loop.judge import Verdict
-from autodecision.schemas.loop.requests import LoopTerms
+from autodecision.schemas.modelling import DRAFT_MODEL, ESTIMATE, DraftOrder
 from autodecision.schemas.runs import Outcome, RunStart
 from autodecision.schemas.steps import Nothing
 from autodecision.workflows.engine.concurrency import together
-from autodecision.workflows.engine.endings import CutShort
-from autodecision.workflows.engine.run import RunWorkflow
-from autodecision.workflows.framing import circumstances, frame
-from autodecision.workflows.iteration_gate import GO_ON, iteration_gate
-from autodecision.workflows.numbers import Modelling
-from autodecision.workflows.pacing import goes_on
+from autodecision.workflows.engine.errors import CutShort
+from autodecision.workflows.engine.run import RunWorkflow, goes_on
+from autodecision.workflows.engine.steps import Steps
+from autodecision.workflows.quick import circumstances, frame
 
 _SCRUTINY = (REVIEW, ATTACK, VARY_ASSUMPTIONS)
+GO_ON, FINISH = "continue", "finish"
+
+
+class Modelling:
+    """Run `draft` beside the first simulate, and `estimate` beside the first critique."""
+
+    def __init__(self, steps: Steps, order: DraftOrder | None = None) -> None:
+        self._steps = steps
+        self._order = order or DraftOrder()
+        self._needs_estimates = False
+
+    async def draft(self) -> None:
+        drafted = await self._steps.optional(
+            DRAFT_MODEL, self._order, iteration=1, title="decision model"
+        )
+        self._needs_estimates = drafted is not None and drafted.to_estimate > 0
+
+    async def estimate(self, seats: Mapping[str, str]) -> None:
+        """Ask every seat (id: title) alone. The pool does with as many as answer."""
+        if not self._needs_estimates:
+            return
+        await together(
+            *(
+                self._steps.optional(
+                    ESTIMATE, Nothing(), iteration=1, seat=seat, title=f"{title}'s estimates"
+                )
+                for seat, title in seats.items()
+            )
+        )
 
 
 class _WrapUp(Exception):
@@ -138,3 +169,23 @@ class DecisionLoop(RunWorkflow):
     @property
     def _planned(self) -> int:
         return planned_iterations(self.contract, self._asked_for)
+
+
+def iteration_gate(verdict: Verdict, cost: str, *, planned: bool) -> Gate:
+    """Approval of a planned iteration, or the offer of one beyond the plan."""
+    done, number = verdict.iteration, verdict.iteration + 1
+    state = "has converged" if verdict.converged else "has not converged"
+    action = f"Run iteration {number} as planned" if planned else "Run one more than planned"
+    return Gate(
+        id=f"iteration-{number}",
+        kind="iteration",
+        question=f"The picture {state} after {done} iterations. {action}, for {cost}?"
+        " Spending cannot be undone.",
+        options=[
+            Option(id=GO_ON, label=f"Run iteration {number}: {cost}"),
+            Option(id=FINISH, label=f"Write the brief now, from {done} iterations"),
+        ],
+        cheapest=FINISH,
+        unattended=GO_ON if planned else FINISH,
+        yes_no=(GO_ON, FINISH),
+    )

@@ -4,15 +4,16 @@ from functools import partial
 
 from temporalio import workflow
 
-from autodecision.activities.signatures.decide import BRIEF_SO_FAR, DECIDE
-from autodecision.activities.signatures.loop import POOL, SIMULATE
+from autodecision.schemas.brief import Circumstances
+from autodecision.schemas.brief.parts import Mode
 from autodecision.schemas.loop.ending import Ending
-from autodecision.schemas.loop.requests import QuickTerms
+from autodecision.schemas.loop.requests import QuickTerms, Resumption
+from autodecision.schemas.loop.steps import BRIEF_SO_FAR, DECIDE, HYPOTHESIZE, POOL, SIMULATE
 from autodecision.schemas.runs import Outcome, RunStart
 from autodecision.schemas.steps import Nothing
-from autodecision.workflows.engine.endings import CutShort
+from autodecision.workflows.engine.errors import CutShort
 from autodecision.workflows.engine.run import RunWorkflow
-from autodecision.workflows.framing import circumstances, frame
+from autodecision.workflows.opening import open_case
 
 
 @workflow.defn(name="quick")
@@ -40,3 +41,25 @@ async def analyse_quickly(run: RunWorkflow, terms: QuickTerms) -> Outcome:
 
 async def _cut_short(run: RunWorkflow, ending: Ending) -> Outcome:
     return await run.steps.run(BRIEF_SO_FAR, circumstances(run, "quick", ending))
+
+
+async def frame(run: RunWorkflow, terms: QuickTerms) -> dict[str, str]:
+    """Scope, ground, elicit and hypothesize, as far as needed. Gives the seats' names by id."""
+    start = terms.resume or Resumption(
+        at="hypothesize", seats=(await open_case(run, terms.opening)).seats
+    )
+    if start.at == "hypothesize":
+        await run.confirm("hypothesize", "Lay out the courses of action", 1)
+        await run.steps.run(HYPOTHESIZE, Nothing())
+    run.steps.can_wrap_up = True
+    return start.seats
+
+
+def circumstances(run: RunWorkflow, mode: Mode, ending: Ending) -> Circumstances:
+    return Circumstances(
+        mode=mode,
+        ending=ending,
+        spent=run.steps.budget.spent,
+        decisions=run.gates.decisions,
+        lost=run.steps.lost,
+    )

@@ -2,7 +2,7 @@
 
 from temporalio import workflow
 
-from autodecision.activities.signatures.review import READ_OUTCOME
+from autodecision.schemas.review import READ_OUTCOME
 from autodecision.schemas.runs import Outcome, RunStart
 from autodecision.schemas.steps import Nothing
 from autodecision.workflows.engine.run import RunWorkflow

@@ -2,17 +2,19 @@
 
 from temporalio import workflow
 
-from autodecision.activities.signatures.numbers import DraftOrder
-from autodecision.activities.signatures.revise import (
+from autodecision.analysis.revise import restart_point
+from autodecision.schemas.case import QUERIES_BY_EFFORT
+from autodecision.schemas.loop.requests import Resumption
+from autodecision.schemas.modelling import DraftOrder
+from autodecision.schemas.revise import (
     KEEP_HYPOTHESES,
     SORT_CHANGE,
     WRITE_DIFF,
+    Change,
+    RestartPoint,
     Revised,
+    RevisionTerms,
 )
-from autodecision.analysis.revision.restart import restart_point
-from autodecision.schemas.case import QUERIES_BY_EFFORT
-from autodecision.schemas.loop.requests import Resumption
-from autodecision.schemas.revise import Change, RestartPoint, RevisionTerms
 from autodecision.schemas.runs import Outcome, RunStart
 from autodecision.schemas.steps import Nothing
 from autodecision.workflows.loop import DecisionLoop

@@ -2,10 +2,15 @@
 
 from temporalio import workflow
 
-from autodecision.activities.signatures.tribunal import CONCLUDE_HEARING, WORD_DEFERRAL, Conclusion
 from autodecision.schemas.runs import Outcome, RunStart
 from autodecision.schemas.steps import Nothing
-from autodecision.schemas.tribunal import OWN_HEARING, HearingTerms
+from autodecision.schemas.tribunal import (
+    CONCLUDE_HEARING,
+    OWN_HEARING,
+    WORD_DEFERRAL,
+    Conclusion,
+    HearingTerms,
+)
 from autodecision.workflows.engine.hearing import hear
 from autodecision.workflows.engine.run import RunWorkflow
 

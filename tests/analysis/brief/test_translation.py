@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from autodecision.activities.decide.translator import phrases_needed
+from autodecision.activities.loop.brief import phrases_needed
 from autodecision.analysis.brief.assembly import draft_brief, with_prose
 from autodecision.analysis.brief.translation import by_key, needs_translation, phrasebook_of
 from autodecision.reports.brief.document import markdown_files

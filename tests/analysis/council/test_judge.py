@@ -1,7 +1,7 @@
 import pytest
 
+from autodecision.analysis.council.hypotheses import next_slate
 from autodecision.analysis.council.judge import judge
-from autodecision.analysis.council.slate import next_slate
 from autodecision.schemas.loop.effects import SeatRanking
 from autodecision.schemas.loop.hypotheses import Assumption
 from autodecision.schemas.loop.picture import Iteration, Picture

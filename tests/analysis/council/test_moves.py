@@ -1,8 +1,7 @@
 import pytest
 
 from autodecision.analysis.contract import steered
-from autodecision.analysis.council.moves import is_full, next_move
-from autodecision.analysis.council.remaining import what_remains
+from autodecision.analysis.council.judge import is_full, next_move, what_remains
 from autodecision.schemas.contract import Contract
 from autodecision.schemas.loop.ending import Ending
 from autodecision.schemas.loop.judge import Verdict

@@ -3,12 +3,9 @@ import random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autodecision.analysis.council.assumptions import key_assumptions, sensitivity
-from autodecision.analysis.council.attacks import attack
-from autodecision.analysis.council.insights import insights
-from autodecision.analysis.council.judge import judge
-from autodecision.analysis.council.review import critique
-from autodecision.analysis.council.slate import first_slate, next_slate
+from autodecision.analysis.council.hypotheses import first_slate, next_slate
+from autodecision.analysis.council.judge import insights, judge
+from autodecision.analysis.council.scrutiny import attack, critique, key_assumptions, sensitivity
 from autodecision.analysis.council.summary import summary
 from autodecision.calls.wire_schema import wire_schema
 from autodecision.schemas.loop import replies

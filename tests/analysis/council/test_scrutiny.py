@@ -2,12 +2,16 @@ from collections import Counter
 
 import pytest
 
-from autodecision.analysis.council.assumptions import key_assumptions, sensitivity
-from autodecision.analysis.council.attacks import attack
-from autodecision.analysis.council.insights import insights
-from autodecision.analysis.council.review import deal_letters, peer_review
+from autodecision.analysis.council.judge import insights
+from autodecision.analysis.council.scrutiny import (
+    attack,
+    deal_letters,
+    key_assumptions,
+    peer_review,
+    sensitivity,
+)
 from autodecision.analysis.council.summary import summary
-from autodecision.analysis.tokens import count_tokens
+from autodecision.analysis.text.tokens import count_tokens
 from autodecision.schemas.loop.picture import Iteration, Picture
 from autodecision.schemas.loop.replies import AdversaryReply, CritiqueReply, SensitivityReply
 from autodecision.schemas.loop.scrutiny import Critique

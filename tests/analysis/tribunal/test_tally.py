@@ -3,7 +3,7 @@ from itertools import product
 
 import pytest
 
-from autodecision.analysis.tribunal.screening import screened
+from autodecision.analysis.tribunal.irreversibility import screened
 from autodecision.analysis.tribunal.tally import rule, tally
 from autodecision.schemas.tribunal import FIRST_SEATS, Ballot, BallotReply, Docket
 

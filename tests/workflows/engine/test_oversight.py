@@ -6,7 +6,7 @@ from datetime import datetime
 
 import pytest
 
-from autodecision.client.cli.app import execute
+from autodecision.cli.app import execute
 from autodecision.errors import BadInput
 from autodecision.schemas.batch import Batch
 from autodecision.schemas.case import Case

@@ -10,7 +10,7 @@ from tests.workflows.opening import opener
 def _serve_the_opener(monkeypatch):
     flows = worker.workflows()
     monkeypatch.setattr(worker, "workflows", lambda: [*flows, opener.OpenerWorkflow])
-    monkeypatch.setitem(sys.modules, "autodecision.client.protocols.opener", opener)
+    monkeypatch.setitem(sys.modules, "autodecision.protocols.opener", opener)
 
 
 @pytest.fixture

@@ -2,14 +2,14 @@
 
 from temporalio import workflow
 
-from autodecision.client.design import Design
-from autodecision.client.protocols.opening import opening_phases, opening_terms
 from autodecision.prompts.library import load_personas, load_template
+from autodecision.protocols.base import Design
+from autodecision.protocols.opening import opening_phases, opening_terms
 from autodecision.schemas.base import Record
 from autodecision.schemas.case import CASE, OpeningTerms
 from autodecision.schemas.requests import Request
 from autodecision.schemas.runs import Outcome, RunStart
-from autodecision.store.inheritance import inheritance
+from autodecision.store.runs import inheritance
 from autodecision.workflows.engine.run import RunWorkflow
 from autodecision.workflows.opening import Opening, open_case
 from tests.support.http_server import HttpResponse, HttpServer

@@ -3,8 +3,8 @@ import re
 from pathlib import Path
 
 from autodecision.activities.opening import search
-from autodecision.activities.opening.lookup import look_up
-from autodecision.analysis.tokens import count_tokens
+from autodecision.activities.opening.search import look_up
+from autodecision.analysis.text.tokens import count_tokens
 from autodecision.schemas.evidence import SearchResult
 from tests.support.http_server import HttpResponse
 from tests.support.model_server import Failure

@@ -4,11 +4,9 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from autodecision.activities.loop.room import lines_for
 from autodecision.activities.runtime import StepContext, implements
-from autodecision.activities.signatures.loop import ATTACK, ATTACK_THE_REST
-from autodecision.analysis.council.attacks import attack
-from autodecision.analysis.tokens import reply_tokens
+from autodecision.analysis.council.scrutiny import attack
+from autodecision.analysis.text.tokens import lines_for, reply_tokens
 from autodecision.errors import NoUsableReply
 from autodecision.prompts.compose import compose
 from autodecision.schemas.case import CASE, Case
@@ -17,6 +15,7 @@ from autodecision.schemas.loop.hypotheses import HYPOTHESES, Slate
 from autodecision.schemas.loop.judge import Verdict
 from autodecision.schemas.loop.replies import AdversaryReply
 from autodecision.schemas.loop.scrutiny import ADVERSARY, Adversary
+from autodecision.schemas.loop.steps import ATTACK, ATTACK_THE_REST
 from autodecision.schemas.steps import Nothing
 
 

@@ -1,11 +1,10 @@
 """Converge: the judge scores an iteration, and code prepares the next."""
 
+from autodecision.activities.decision_model import settle_model
 from autodecision.activities.loop.simulate import store_pool
-from autodecision.activities.numbers.settle import settle_model
 from autodecision.activities.runtime import StepContext, implements
-from autodecision.activities.signatures.loop import CONVERGE, TAKE_STOCK, Judging, Stock
+from autodecision.analysis.council.hypotheses import next_slate
 from autodecision.analysis.council.judge import judge, verdict
-from autodecision.analysis.council.slate import next_slate
 from autodecision.analysis.council.summary import MOST_TOKENS, summary
 from autodecision.reports.convergence import convergence_markdown
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, NEXT_HYPOTHESES
@@ -16,6 +15,7 @@ from autodecision.schemas.loop.judge import (
     Verdict,
 )
 from autodecision.schemas.loop.picture import Picture
+from autodecision.schemas.loop.steps import CONVERGE, TAKE_STOCK, Judging, Stock
 from autodecision.store.picture import load_iteration, load_picture
 
 _SMALL_MODEL_SUMMARY = 120

@@ -1,16 +1,15 @@
 """Critique: one reviewer ranks the analyses without knowing whose they are."""
 
-from autodecision.activities.loop.room import lines_for
 from autodecision.activities.runtime import StepContext, implements
-from autodecision.activities.signatures.loop import REVIEW
-from autodecision.analysis.council.review import critique, deal_letters, peer_review
-from autodecision.analysis.tokens import reply_tokens
+from autodecision.analysis.council.scrutiny import critique, deal_letters, peer_review
+from autodecision.analysis.text.tokens import lines_for, reply_tokens
 from autodecision.prompts.compose import compose
 from autodecision.schemas.case import CASE
 from autodecision.schemas.loop.effects import EFFECTS
 from autodecision.schemas.loop.hypotheses import HYPOTHESES
 from autodecision.schemas.loop.replies import CritiqueReply
 from autodecision.schemas.loop.scrutiny import CRITIQUE, PEER_REVIEW
+from autodecision.schemas.loop.steps import REVIEW
 from autodecision.schemas.steps import Nothing
 from autodecision.store.picture import load_analyses
 

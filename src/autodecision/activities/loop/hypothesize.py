@@ -3,13 +3,13 @@
 from functools import partial
 
 from autodecision.activities.runtime import StepContext, implements
-from autodecision.activities.signatures.loop import HYPOTHESIZE
-from autodecision.analysis.council.slate import FEWEST_PLANNED, first_slate, option_labels
-from autodecision.analysis.tokens import reply_tokens
+from autodecision.analysis.council.hypotheses import FEWEST_PLANNED, first_slate, option_labels
+from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
 from autodecision.schemas.case import CASE
 from autodecision.schemas.loop.hypotheses import HYPOTHESES
 from autodecision.schemas.loop.replies import NEW, HypothesesReply
+from autodecision.schemas.loop.steps import HYPOTHESIZE
 from autodecision.schemas.steps import Nothing
 
 

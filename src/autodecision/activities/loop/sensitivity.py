@@ -1,16 +1,15 @@
 """Sensitivity: the assumptions that carry the most are supposed false, one at a time."""
 
-from autodecision.activities.loop.room import lines_for
 from autodecision.activities.runtime import StepContext, implements
-from autodecision.activities.signatures.loop import VARY_ASSUMPTIONS
-from autodecision.analysis.council.assumptions import by_load, sensitivity
-from autodecision.analysis.tokens import reply_tokens
+from autodecision.analysis.council.scrutiny import by_load, sensitivity
+from autodecision.analysis.text.tokens import lines_for, reply_tokens
 from autodecision.prompts.compose import compose
 from autodecision.schemas.case import CASE
 from autodecision.schemas.loop.effects import EFFECTS
 from autodecision.schemas.loop.hypotheses import HYPOTHESES
 from autodecision.schemas.loop.replies import SensitivityReply
 from autodecision.schemas.loop.scrutiny import SENSITIVITY
+from autodecision.schemas.loop.steps import VARY_ASSUMPTIONS
 from autodecision.schemas.steps import Nothing
 
 _MOST_VARIED, _MOST_FOR_A_SMALL_MODEL = 8, 2

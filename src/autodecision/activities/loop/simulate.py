@@ -1,17 +1,16 @@
 """Simulate: one seat's analysis, blind to the others, and the pooling of them all."""
 
-from autodecision.activities.loop.room import lines_for
 from autodecision.activities.runtime import StepContext, implements
-from autodecision.activities.signatures.loop import POOL, SIMULATE
 from autodecision.analysis.council.pooling import pool
 from autodecision.analysis.council.seats import seat_analysis
-from autodecision.analysis.tokens import reply_tokens
+from autodecision.analysis.text.tokens import lines_for, reply_tokens
 from autodecision.prompts.compose import compose
 from autodecision.schemas.case import CASE
 from autodecision.schemas.loop.effects import EFFECTS, SEAT_ANALYSIS
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, NEXT_HYPOTHESES, Slate
 from autodecision.schemas.loop.picture import Iteration
 from autodecision.schemas.loop.replies import NEW, NEW_ASSUMPTIONS, SeatReply
+from autodecision.schemas.loop.steps import POOL, SIMULATE
 from autodecision.schemas.steps import Nothing
 from autodecision.store.runs import RunFolder
 

@@ -2,20 +2,24 @@
 
 import math
 
-from autodecision.activities.journal.memory import expect_recall
+from autodecision.activities.journal import expect_recall
 from autodecision.activities.runtime import StepContext, implements
-from autodecision.activities.signatures.opening import (
+from autodecision.analysis.evidence import distinct, with_meanings
+from autodecision.analysis.text.chunks import part_tokens, reading_shares, split
+from autodecision.prompts.compose import compose
+from autodecision.schemas.case import (
+    INHERITED_CASE,
+    SCOPE,
     SCOPE_QUESTION,
     TAKE_QUESTION,
     Asked,
+    Case,
     Inheritance,
+    Meaning,
     Reading,
+    Scope,
     Scoped,
 )
-from autodecision.analysis.cases import distinct, with_meanings
-from autodecision.analysis.parts import part_tokens, reading_shares, split
-from autodecision.prompts.compose import compose
-from autodecision.schemas.case import INHERITED_CASE, SCOPE, Case, Meaning, Scope
 from autodecision.schemas.documents import DOCUMENT
 from autodecision.schemas.models import Model
 from autodecision.schemas.opening_replies import ScopeReply

@@ -1,34 +1,38 @@
-"""Ground by search: write the queries, send one, and take facts from what it finds."""
+"""Writes search queries, sends each, and takes facts from what it finds."""
 
 import asyncio
 import random
 import time
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 
-from autodecision.activities.opening.extraction import extract_facts, material_tokens
-from autodecision.activities.opening.lookup import look_up
+from autodecision.activities.opening.read import extract_facts, material_tokens
 from autodecision.activities.runtime import StepContext, implements
-from autodecision.activities.signatures.opening import (
+from autodecision.analysis.evidence import distinct, source_of
+from autodecision.analysis.text.queries import safe_queries, without_figures
+from autodecision.analysis.text.relevance import excerpt
+from autodecision.analysis.text.tokens import count_tokens
+from autodecision.errors import ProviderError, SearchFailed
+from autodecision.logs import redact
+from autodecision.prompts.compose import compose
+from autodecision.providers.search.choice import FOLDER, researcher
+from autodecision.providers.search.hits import Hit, SearchBusy, SearchOverloaded, is_web_address
+from autodecision.schemas.case import (
+    OWN_QUESTION,
+    QUERIES,
+    SCOPE,
     SEARCH,
     WRITE_QUERIES,
     Asked,
     Found,
+    Queries,
     QueriesWritten,
     QueryOrder,
     SearchOrder,
 )
-from autodecision.analysis.cases import distinct
-from autodecision.analysis.facts import source_of
-from autodecision.analysis.queries import safe_queries, without_figures
-from autodecision.analysis.relevance import excerpt
-from autodecision.analysis.tokens import count_tokens
-from autodecision.errors import SearchFailed
-from autodecision.logs import redact
-from autodecision.prompts.compose import compose
-from autodecision.providers.search.hits import Hit, SearchBusy, SearchOverloaded
-from autodecision.schemas.case import OWN_QUESTION, QUERIES, SCOPE, Queries
 from autodecision.schemas.evidence import FINDINGS, SEARCH_RESULT, Evidence, SearchResult, Source
+from autodecision.schemas.models import Citation
 from autodecision.schemas.opening_replies import QueriesReply
 
 _FACTS_PER_SEARCH = 8
@@ -39,6 +43,7 @@ _LONGEST_TITLE = 150
 _TRIES = 3
 _LONGEST_WAIT_SECONDS = 60
 _ALL_REPEAT = "every query repeats the decision. Give a few keywords on its general subject instead"
+_SEARCHES_PER_QUERY = 2
 
 
 @implements(WRITE_QUERIES)
@@ -155,3 +160,48 @@ def _sources(hits: list[Hit], query: str, room: int) -> list[Source]:
         where = {"url": hit.url, "published": hit.published}
         sources.append(source_of("search", title, text, now, place=hit.place, **where))
     return sources
+
+
+async def look_up(step: StepContext, query: str) -> tuple[list[Hit], list[str]]:
+    """The hits, best first, and notes on what could not be searched."""
+    service = step.config.search
+    if service == "anthropic":
+        return await _research(step, query), []
+    if service.startswith(FOLDER):
+        from autodecision.documents.reading import read_document
+        from autodecision.providers.search.folder import search_folder
+
+        folder = Path(service.removeprefix(FOLDER))
+        return await asyncio.to_thread(search_folder, folder, query, read_document)
+    from autodecision.providers.search.web import search_web
+
+    return await search_web(service, query, step.services.settings), []
+
+
+async def _research(step: StepContext, query: str) -> list[Hit]:
+    """Only the service's citations count. What the model writes around them is no source."""
+    model = researcher(step.config.casting)
+    assert model, "choose_search allows this service only with such a model"
+    prompt = compose("opening/research", query=query)
+    try:
+        replies = await step.models.research(model, prompt, searches=_SEARCHES_PER_QUERY)
+    except ProviderError as error:
+        # An account can have the tool turned off. Any other refusal would stop the next call too.
+        if error.transient or "search" not in str(error).lower():
+            raise
+        raise SearchFailed(str(error)) from None
+    by_page: dict[str, list[Citation]] = {}
+    for citation in (each for reply in replies for each in reply.citations):
+        if is_web_address(citation.url):
+            by_page.setdefault(citation.url, []).append(citation)
+    if not by_page and (details := distinct(reply.detail for reply in replies)):
+        raise SearchFailed(f"Anthropic's web search said: {details[0]}")
+    return [
+        Hit(
+            title=cited[0].title,
+            text="\n[…]\n".join(distinct(each.text for each in cited)),
+            url=url,
+            published=cited[0].published,
+        )
+        for url, cited in by_page.items()
+    ]

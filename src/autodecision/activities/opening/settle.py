@@ -3,13 +3,26 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from autodecision.activities.journal.memory import offer, recall, take
+from autodecision.activities.journal import offer, recall, take
 from autodecision.activities.runtime import StepContext, implements
-from autodecision.activities.signatures.opening import SETTLE_CASE, Gathered, Settled, Settlement
-from autodecision.analysis.cases import corrected, distinct, with_evidence, without_searches
-from autodecision.analysis.facts import source_of
+from autodecision.analysis.evidence import (
+    corrected,
+    distinct,
+    source_of,
+    with_evidence,
+    without_searches,
+)
 from autodecision.reports.opening import opening_pages
-from autodecision.schemas.case import CASE, INHERITED_CASE, SCOPE, Case
+from autodecision.schemas.case import (
+    CASE,
+    INHERITED_CASE,
+    SCOPE,
+    SETTLE_CASE,
+    Case,
+    Gathered,
+    Settled,
+    Settlement,
+)
 from autodecision.schemas.evidence import FINDINGS, SOURCE, Evidence, Fact
 
 

@@ -19,7 +19,7 @@ from autodecision.analysis.brief.recommendation import (
 from autodecision.analysis.brief.references import references
 from autodecision.analysis.brief.tags import MEASURED, under, without_tags
 from autodecision.analysis.brief.wording import ProseCheck, spelled_out
-from autodecision.analysis.council.remaining import what_remains
+from autodecision.analysis.council.judge import what_remains
 from autodecision.schemas.brief import Brief, Confidence, Milestone, Recommendation, RunDigest
 from autodecision.schemas.brief.writer import WriterReply
 from autodecision.schemas.loop.scrutiny import Level

@@ -6,8 +6,8 @@ from typing import TypeVar
 from autodecision.analysis.brief.dossier import Dossier
 from autodecision.analysis.brief.tags import MEASURED, under
 from autodecision.analysis.brief.wording import Wording, spelled_out
-from autodecision.analysis.council.assumptions import key_assumptions
-from autodecision.analysis.council.insights import insights
+from autodecision.analysis.council.judge import insights
+from autodecision.analysis.council.scrutiny import key_assumptions
 from autodecision.schemas.base import Record
 from autodecision.schemas.brief import CouncilSeat, RankedAssumption, WeighedHypothesis
 from autodecision.schemas.loop.effects import PooledEffect, Proposal

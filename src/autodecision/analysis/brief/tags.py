@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Container, Sequence
 
-from autodecision.analysis.figures import Figure, find_figures
+from autodecision.analysis.text.figures import Figure, find_figures
 
 POOLED = "C1"
 ESTIMATED = "C2"

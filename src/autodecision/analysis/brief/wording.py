@@ -17,9 +17,15 @@ from autodecision.analysis.brief.tags import (
     with_tags,
     without_tags,
 )
-from autodecision.analysis.figures import Figure, FigureKind, find_figures, rounds_to
-from autodecision.analysis.signs import setting, signs_agree
-from autodecision.analysis.stemming import stem
+from autodecision.analysis.text.figures import (
+    Figure,
+    FigureKind,
+    find_figures,
+    rounds_to,
+    setting,
+    signs_agree,
+)
+from autodecision.analysis.text.stemming import stem
 from autodecision.schemas.amounts import amount
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.evidence import Fact

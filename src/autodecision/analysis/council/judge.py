@@ -1,14 +1,24 @@
-"""The judge. It is code, takes no part in the analysis, and does not know the contract."""
+"""Scores an iteration and says what the loop does next. The judge is code, not a model."""
 
 from collections.abc import Collection, Iterable
+from typing import Literal
 
-from autodecision.analysis.council.assumptions import distance
+from autodecision.analysis.contract import PLANNED_ITERATIONS
 from autodecision.analysis.council.rankings import flips
+from autodecision.analysis.council.scrutiny import distance
+from autodecision.schemas.contract import Contract
 from autodecision.schemas.loop.effects import Pool
-from autodecision.schemas.loop.judge import Convergence, JudgeScore, Verdict
+from autodecision.schemas.loop.ending import Ending, EndReason
+from autodecision.schemas.loop.judge import Convergence, Insight, JudgeScore, Verdict
 from autodecision.schemas.loop.picture import Picture
+from autodecision.schemas.loop.requests import MAX_ITERATIONS
 from autodecision.schemas.loop.scrutiny import Opposition
 from autodecision.schemas.runs import Thresholds
+
+Onward = Literal["go-on", "seek-approval", "offer-more"]
+UNASKED_ITERATIONS = 2
+_OPEN_ENDED = ("diminishing-returns", "budget")
+_WIDE_RANGE = 0.3
 
 
 def judge(picture: Picture, thresholds: Thresholds, *, single_pass: bool = False) -> JudgeScore:
@@ -125,3 +135,85 @@ def _ranking_flips(picture: Picture) -> int | None:
     if now and before and now.ranking and before.ranking:
         return flips(before.ranking, now.ranking)
     return None
+
+
+def planned_iterations(contract: Contract, asked_for: int | None) -> int:
+    open_ended = contract.stopping in _OPEN_ENDED
+    return asked_for or (MAX_ITERATIONS if open_ended else PLANNED_ITERATIONS[contract.effort])
+
+
+def next_move(contract: Contract, asked_for: int | None, verdict: Verdict) -> Onward | EndReason:
+    """How to go on, or why not to."""
+    if verdict.followed:
+        return "go-on"
+    planned = planned_iterations(contract, asked_for)
+    at_the_last = verdict.iteration >= planned
+    if contract.stopping == "diminishing-returns" and verdict.settled:
+        return "diminishing-returns"
+    if verdict.converged and (at_the_last or contract.stopping not in _OPEN_ENDED):
+        return "converged"
+    if planned == 1 or verdict.iteration >= MAX_ITERATIONS:
+        return "single-pass" if verdict.iteration == 1 else "last-iteration"
+    if contract.wrap_up:
+        return "wrap-up"
+    if at_the_last:
+        return "offer-more"
+    return "go-on" if verdict.iteration < UNASKED_ITERATIONS else "seek-approval"
+
+
+def is_full(before: Verdict | None) -> bool:
+    """The first iteration is full, and so is one that follows a failed check."""
+    return before is None or (before.iteration > 1 and not before.converged)
+
+
+def what_remains(picture: Picture, ending: Ending) -> list[str]:
+    """One short phrase each. Empty for a run that took its course."""
+    if not ending.cut_short and ending.reason != "in-progress":
+        return []
+    phases = {
+        "The council's analysis of each hypothesis": picture.pool,
+        "The peer review of the analyses": picture.critique,
+        "The sensitivity analysis of the assumptions": picture.sensitivity,
+    }
+    left = [phase for phase, result in phases.items() if result is None]
+    if picture.unattacked:
+        left.append(f"The adversary's attack on {', '.join(picture.unattacked)}")
+    first, last = max(len(picture.pools), 1) + 1, ending.planned
+    if picture.score and picture.score.converged and ending.cut_short:
+        return left
+    if first <= last:
+        which = f"Iteration {first}" if first == last else f"Iterations {first} to {last}"
+        left.append(f"{which}, to check that the picture holds")
+    elif picture.score and picture.score.failures:
+        left.append("A further iteration, since the picture has not converged")
+    return left
+
+
+def insights(picture: Picture, thresholds: Thresholds) -> list[Insight]:
+    """The weightiest first. An effect with a majority that is new or on the move is neither."""
+    if (pool := picture.pool) is None:
+        return []
+    earlier = picture.pools[-2:-1]
+    before = {effect.key: effect.probability for each in earlier for effect in each.effects}
+    tested = picture.sensitivity.assumptions if picture.sensitivity else []
+    found = []
+    for effect in pool.effects:
+        tests = [each for each in tested if each.assumption_id in effect.assumptions]
+        high = [each.assumption_id for each in tests if each.sensitivity == "HIGH"]
+        wide, lacks_majority = effect.spread > _WIDE_RANGE, effect.council_agreement < pool.majority
+        shift = distance(effect.probability, before[effect.key]) if effect.key in before else None
+        steady = not earlier if shift is None else shift < thresholds.move or shift == 0
+        fragile = bool(high) or wide or lacks_majority
+        if fragile or steady:
+            found.append(
+                Insight(
+                    effect=effect,
+                    kind="fragile" if fragile else "stable",
+                    shift=shift,
+                    high_assumptions=high,
+                    wide_range=wide,
+                    lacks_majority=lacks_majority,
+                    boundary=next((each.boundary for each in tests if each.boundary), ""),
+                )
+            )
+    return found

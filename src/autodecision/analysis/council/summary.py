@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import chain, zip_longest
 
-from autodecision.analysis.clipping import one_line
-from autodecision.analysis.tokens import count_tokens
+from autodecision.analysis.text.names import one_line
+from autodecision.analysis.text.tokens import count_tokens
 from autodecision.schemas.loop.effects import Pool
 from autodecision.schemas.loop.picture import Picture
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from rapidfuzz import fuzz, process
 
 from autodecision.analysis.council.wordings import conflict, same_words, wording_of
-from autodecision.analysis.names import slug
+from autodecision.analysis.text.names import slug
 
 _LEAST_LIKENESS = 80
 

@@ -7,12 +7,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from autodecision.analysis.decision_model.pins import pinned
-from autodecision.analysis.decision_model.pooling import usable_estimate
 from autodecision.analysis.decision_model.program import CompiledModel
+from autodecision.analysis.decision_model.result import pinned, usable_estimate
 from autodecision.analysis.decision_model.text import checked_model
-from autodecision.analysis.figures import find_figures
-from autodecision.analysis.signs import setting, signs_agree
+from autodecision.analysis.text.figures import find_figures, setting, signs_agree
 from autodecision.errors import BadInput
 from autodecision.schemas.amounts import SHARE
 from autodecision.schemas.decision_model import DecisionModel, ModelInput

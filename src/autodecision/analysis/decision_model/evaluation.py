@@ -5,18 +5,23 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
-from autodecision.analysis.decision_model.curves import Curves, Dependents, dependents
-from autodecision.analysis.decision_model.distributions import weighted_quantiles
-from autodecision.analysis.decision_model.operations import Array
-from autodecision.analysis.decision_model.program import CompiledModel, Slots
-from autodecision.analysis.decision_model.samples import (
+from autodecision.analysis.decision_model.program import Array, CompiledModel, Slots
+from autodecision.analysis.decision_model.sampling import (
     Sample,
     batches,
     count_combinations,
     every_combination,
+    weighted_quantiles,
 )
-from autodecision.analysis.decision_model.sensitivity import InputStudy, tidy
-from autodecision.analysis.decision_model.switches import MAX_SWITCHES, leaders
+from autodecision.analysis.decision_model.sensitivity import (
+    MAX_SWITCHES,
+    Curves,
+    Dependents,
+    InputStudy,
+    dependents,
+    leaders,
+    tidy,
+)
 from autodecision.errors import BadInput
 from autodecision.schemas.decision_model import DecisionModel, Evaluation, OptionResult
 

@@ -1,15 +1,31 @@
-"""From a run's draft and its seats' estimates to its result. The same replies give the same."""
+"""Turns a run's draft, its seats' estimates and a person's own values into its result."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from statistics import median
+
+import numpy as np
 
 from autodecision.analysis.decision_model.evaluation import evaluate
-from autodecision.analysis.decision_model.pooling import pooled, seats_estimates
+from autodecision.analysis.decision_model.formula import did_you_mean
+from autodecision.analysis.decision_model.sampling import estimate_quantiles
+from autodecision.analysis.decision_model.sensitivity import tidy
 from autodecision.errors import BadInput
-from autodecision.schemas.decision_model import ModelResult
+from autodecision.schemas.decision_model import (
+    DecisionModel,
+    Estimate,
+    ModelInput,
+    ModelResult,
+    read_number,
+)
 from autodecision.schemas.modelling import EstimatesReply, ModelDraft
 
 DRAWS_IN_A_RUN = 2000
 """Sampling error is then far smaller than the estimates' own."""
+_BEYOND_REASON = 1e15
+_WRONG_UNIT = 100
+"""An estimate this many times the others' size was made in another unit."""
+_PERCENTS = np.arange(1, 100) / 100
+_DIGITS = 5
 
 
 def model_result(
@@ -54,3 +70,74 @@ def against(result: ModelResult, hypotheses: Iterable[str]) -> ModelResult:
     """The result, saying which of these hypotheses it has no value for."""
     unvalued = [each for each in hypotheses if result.model and each not in result.model.options]
     return result.model_copy(update={"unvalued": unvalued})
+
+
+def pinned(model: DecisionModel, pins: Mapping[str, float | str]) -> DecisionModel:
+    """A bernoulli input takes its pin as its probability; any other is held fixed at it."""
+    inputs = dict(model.inputs)
+    for name, given in pins.items():
+        if name not in inputs:
+            hint = did_you_mean(name, inputs) or f" Its inputs: {', '.join(inputs) or 'none'}."
+            raise BadInput(f"The model has no input {name!r} to set.{hint}")
+        try:
+            inputs[name] = _pin(inputs[name], given)
+        except ValueError as error:
+            raise BadInput(f"{name} cannot be set: {error}.") from None
+    return model.model_copy(update={"inputs": inputs})
+
+
+def _pin(old: ModelInput, given: float | str) -> ModelInput:
+    text = str(given).strip().lower()
+    if old.unit == "%":
+        text = text.removesuffix("%")
+    value = float(text == "true") if text in ("true", "false") else read_number(text)
+    if old.bernoulli is None:
+        return ModelInput(value=value, unit=old.unit, about=old.about)
+    if not 0 <= value <= 1:
+        raise ValueError("it takes a probability, from 0 to 1")
+    return ModelInput(bernoulli=value, unit=old.unit, about=old.about)
+
+
+def usable_estimate(
+    given: Collection[float], *, least: float | None, most: float | None
+) -> Estimate | None:
+    """Three numbers in order and within bounds. Percents given for a share become fractions."""
+    values = sorted(given)
+    if max(map(abs, values)) > _BEYOND_REASON:
+        return None
+    if most == 1 and 1.5 < values[-1] <= 100:
+        values = [value / 100 for value in values]
+    values = values if least is None else [max(value, least) for value in values]
+    low, middle, high = values if most is None else [min(value, most) for value in values]
+    return Estimate(p10=low, p50=middle, p90=high, min=least, max=most)
+
+
+def seats_estimates(
+    drafted: ModelInput, given: Mapping[str, Collection[float]]
+) -> dict[str, Estimate]:
+    """By seat, those estimates that can be used."""
+    own = drafted.estimate
+    least, most = (own.min, own.max) if own else (0, 1)
+    made = {seat: usable_estimate(each, least=least, most=most) for seat, each in given.items()}
+    usable = {seat: each for seat, each in made.items() if each}
+    sizes = {seat: max(abs(each.p10), abs(each.p90)) for seat, each in usable.items()}
+    if most is not None or len(sizes) < 3 or not (usual := median(sizes.values())):
+        return usable
+    return {
+        seat: each
+        for seat, each in usable.items()
+        if not sizes[seat] or 1 / _WRONG_UNIT < sizes[seat] / usual < _WRONG_UNIT
+    }
+
+
+def pooled(drafted: ModelInput, estimates: Collection[Estimate]) -> ModelInput:
+    """A quantity takes the percentiles of an even mixture; an event, the median probability."""
+    if drafted.estimate is None:
+        chance = tidy(median(each.p50 for each in estimates), _DIGITS)
+        return drafted.model_copy(update={"bernoulli": chance})
+    mixture = np.sort(np.concatenate([estimate_quantiles(each, _PERCENTS) for each in estimates]))
+    percentiles = {
+        f"p{percent}": tidy(mixture[int((percent - 0.5) * len(estimates))], _DIGITS)
+        for percent in (10, 50, 90)
+    }
+    return drafted.model_copy(update={"estimate": drafted.estimate.model_copy(update=percentiles)})

@@ -1,6 +1,7 @@
-"""What one input does to the decision: its swing, its switches, and the worth of knowing it."""
+"""What one input does to a decision: its swing, its switches, and the worth of knowing it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -8,21 +9,170 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autodecision.analysis.decision_model.curves import Curve, Curves, Dependents, line
-from autodecision.analysis.decision_model.distributions import (
+from autodecision.analysis.decision_model.program import (
+    Array,
+    CompiledModel,
+    Node,
+    Slots,
+    keeps_linear,
+)
+from autodecision.analysis.decision_model.sampling import (
+    Sample,
     bounds,
     normal_shares,
     outcomes,
     quantiles,
 )
-from autodecision.analysis.decision_model.operations import Array
-from autodecision.analysis.decision_model.switches import Crossing, SwitchSearch
 from autodecision.schemas.amounts import SHARE
 from autodecision.schemas.decision_model import InputResult, ModelInput, Switch
 
+Curve = Callable[[Array], Array]
+"""For each value of the input a row, with a column for each option. More is better."""
+# Arrays of this size stay in the processor's cache.
+_CELLS_AT_ONCE = 8000
+MAX_SWITCHES = 50
+_MOST_STEPS = 100
+_ROUNDING = 1e-12
 _LANDMARKS = np.array([0.001, 0.1, 0.5, 0.9, 0.999])
 _SCORES = np.linspace(-5.5, 5.5, 441)
 _FARTHEST = 1000
+
+
+@dataclass(frozen=True)
+class Dependents:
+    """The operations that must be repeated when one input changes."""
+
+    slot: int
+    nodes: list[Node]
+    linear: bool
+
+
+def dependents(program: CompiledModel) -> dict[str, Dependents]:
+    needed = program.behind(program.options.values())
+    used = [node for node in program.nodes if node.slot in needed]
+    found = {}
+    for name, slot in program.inputs.items():
+        varying, nodes, linear = {slot}, [], True
+        for node in used:
+            if not varying.isdisjoint(node.arguments):
+                varies = [each in varying for each in node.arguments]
+                linear = linear and keeps_linear(node.symbol, varies)
+                varying.add(node.slot)
+                nodes.append(node)
+        found[name] = Dependents(slot, nodes, linear)
+    return found
+
+
+def line(curve: Curve, near: float, far: float) -> Curve:
+    """A curve that is known to be straight, from two of its points."""
+    start, end = curve(np.array([near, far]))
+    slope = (end - start) / (far - near) if far != near else np.zeros_like(start)
+    return lambda values: start + (values[:, None] - near) * slope
+
+
+class Curves:
+    def __init__(self, program: CompiledModel, sample: Sample, slots: Slots, sign: int) -> None:
+        self._options = list(program.options.values())
+        self._sample = sample
+        self._slots = slots
+        self._sign = sign
+        self._expected = np.array([sample.mean(slots.values[each]) for each in self._options])
+
+    def of(self, changing: Dependents) -> Curve:
+        at_once = max(1, _CELLS_AT_ONCE // self._sample.size)
+
+        def curve(values: Array) -> Array:
+            rows = np.empty((len(values), len(self._options)))
+            rows[:] = self._expected
+            for start in range(0, len(values), at_once):
+                part = slice(start, start + at_once)
+                self._fill(rows[part], changing, values[part])
+            return rows * self._sign
+
+        return curve
+
+    def _fill(self, rows: Array, changing: Dependents, values: Array) -> None:
+        held = Slots(
+            self._slots.values | {changing.slot: values[:, None]}, self._slots.any_undefined
+        )
+        held.compute(changing.nodes)
+        for column, slot in enumerate(self._options):
+            if held.values[slot].ndim == 2:
+                rows[:, column] = self._sample.mean(held.values[slot])
+
+
+class Crossing(NamedTuple):
+    at: float
+    below: int
+    above: int
+
+
+class _Point(NamedTuple):
+    at: float
+    values: Array
+
+
+def leaders(values: Array, scale: float, axis: int = -1) -> Array:
+    """Which options are best, rounding aside. `scale` is the size of the numbers involved."""
+    top = values.max(axis=axis, keepdims=True)
+    return np.asarray(values >= top - _ROUNDING * (np.abs(top) + scale))
+
+
+@dataclass(frozen=True)
+class SwitchSearch:
+    curve: Curve
+    scale: float
+    precision: float
+
+    def along(self, grid: Array) -> list[Crossing]:
+        """A tie is no change of lead, and nor is a gap where the model is undefined."""
+        rows = self.curve(grid)
+        leading = leaders(rows, self.scale)
+        found: list[Crossing] = []
+        holders = leading[0]
+        for index in (np.flatnonzero((leading[1:] != leading[:-1]).any(axis=1)) + 1).tolist():
+            kept = holders & leading[index]
+            if not kept.any() and holders.any() and leading[index].any():
+                low, high = (_Point(float(grid[i]), rows[i]) for i in (index - 1, index))
+                above = int(leading[index].argmax())
+                found += self._between(low, high, int(holders.argmax()), above, len(holders))
+            holders = kept if kept.any() else leading[index]
+            if len(found) >= MAX_SWITCHES:
+                break
+        return found
+
+    def _between(
+        self, low: _Point, high: _Point, below: int, above: int, splits: int
+    ) -> list[Crossing]:
+        def lead(point: _Point) -> float:
+            return abs(float(point.values[below] - point.values[above]))
+
+        def secant() -> float:
+            return low.at + (high.at - low.at) * lead(low) / ((lead(low) + lead(high)) or 1)
+
+        resolution = self.precision * max(abs(low.at), abs(high.at))
+        first_gap = lead(low) + lead(high)
+        for step in range(_MOST_STEPS):
+            if high.at - low.at <= resolution:
+                break
+            # The secant is quick on a smooth curve, and halving is sure on one that jumps.
+            at = (low.at + high.at) / 2 if step % 2 else secant()
+            point = _Point(at, self.curve(np.array([at]))[0])
+            leading = leaders(point.values, self.scale)
+            if not leading.any():
+                return []
+            if leading[below] and leading[above]:
+                low = high = point
+            elif splits and not leading[below] and not leading[above]:
+                third = int(leading.argmax())
+                before = self._between(low, point, below, third, splits // 2)
+                return before + self._between(point, high, third, above, splits // 2)
+            else:
+                low, high = (point, high) if leading[below] else (low, point)
+        if lead(low) + lead(high) > 1000 * first_gap:
+            return []  # The values run off to infinity here: a pole, not a crossing.
+        at = secant()
+        return [Crossing(0.0 if abs(at) <= resolution else at, below, above)]
 
 
 def tidy(value: float | Array, digits: int = 12) -> float:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from autodecision.analysis.stemming import stem
+from autodecision.analysis.text.stemming import stem
 
 Phrase = tuple[str, ...]
 Family = frozenset[Phrase]

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 
-from autodecision.documents.limits import check_cells
+from autodecision.documents.base import check_cells
 from autodecision.documents.tables.layout import find_sheets
 from autodecision.documents.tables.sheet import REMEMBERED_CELLS, Row, Sheet, column_key
 from autodecision.errors import BadInput

@@ -8,8 +8,7 @@ from xml.parsers import expat
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from autodecision.documents.archives import members, refusing_damage
-from autodecision.documents.limits import MAX_CELLS, check_unpacked
+from autodecision.documents.base import MAX_CELLS, check_unpacked, members, refusing_damage
 from autodecision.documents.tables.layout import find_sheets
 from autodecision.documents.tables.sheet import Row, Sheet, StoredNumber
 from autodecision.errors import BadInput

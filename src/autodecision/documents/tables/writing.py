@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from autodecision.documents.contents import Contents, place_in
-from autodecision.documents.limits import check_unpacked
+from autodecision.documents.base import Contents, check_unpacked, place_in
 from autodecision.documents.tables.columns import Column, as_written, read_column
 from autodecision.documents.tables.sheet import Sheet
 from autodecision.documents.tables.totals import describe_column, find_totals, lists_measures

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
-from autodecision.analysis.parts import split
-from autodecision.analysis.relevance import best_first
+from autodecision.analysis.text.chunks import split
+from autodecision.analysis.text.relevance import best_first
 from autodecision.errors import BadInput, SearchFailed
 from autodecision.providers.search.hits import HITS_PER_QUERY, Hit
 from autodecision.schemas.documents import Document

@@ -11,7 +11,7 @@ import httpx2
 
 from autodecision import __version__
 from autodecision.errors import SearchFailed
-from autodecision.providers.certificates import trusted_certificates
+from autodecision.providers.http import trusted_certificates
 from autodecision.providers.search.hits import is_web_address
 
 Address = IPv4Address | IPv6Address

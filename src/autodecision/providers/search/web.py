@@ -10,8 +10,8 @@ import httpx2
 
 from autodecision.errors import MissingCredentials, SearchFailed
 from autodecision.logs import redact
-from autodecision.providers.certificates import trusted_certificates
-from autodecision.providers.failures import is_passing, retry_after
+from autodecision.providers.base import is_passing, retry_after
+from autodecision.providers.http import trusted_certificates
 from autodecision.providers.search.choice import TAVILY_KEY
 from autodecision.providers.search.hits import (
     HITS_PER_QUERY,

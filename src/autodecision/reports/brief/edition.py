@@ -7,7 +7,7 @@ from autodecision.reports.brief.document import brief_outline
 from autodecision.reports.brief.page_one import shortened, why_not_higher
 from autodecision.reports.brief.phrases import sentence
 from autodecision.reports.charts import brief as charts
-from autodecision.reports.edition import Edition, Headline, TagNote, as_terms, with_quotations
+from autodecision.reports.layout import Edition, Headline, TagNote, as_terms, with_quotations
 from autodecision.reports.outline import (
     Block,
     Bullets,

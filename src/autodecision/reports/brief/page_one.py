@@ -3,7 +3,7 @@
 from autodecision.analysis.brief.recommendation import main_effect, widest_range
 from autodecision.analysis.brief.tags import COMPUTED, MEASURED, percent, under, without_tags
 from autodecision.analysis.brief.wording import spelled_out
-from autodecision.analysis.figures import find_figures
+from autodecision.analysis.text.figures import find_figures
 from autodecision.reports.brief import phrases
 from autodecision.reports.brief.phrases import cell, counted, entry, sentence, sentences
 from autodecision.reports.outline import Block, Bullets, Grid, Notice, Prose, Section, tagged

@@ -5,7 +5,7 @@ from typing import Literal
 
 import svg
 
-from autodecision.reports.fitting import one_line
+from autodecision.reports.layout import one_line
 from autodecision.reports.palette import COLOURS, Ink, seat_colour
 
 Anchor = Literal["start", "middle", "end"]

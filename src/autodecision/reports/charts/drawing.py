@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from autodecision.reports.charts.canvas import SEAT_RADIUS, Anchor, Canvas
 from autodecision.reports.charts.kinds import Chart, RangeChart, RangeRow, ReliabilityChart
-from autodecision.reports.fitting import ems, wrapped
+from autodecision.reports.layout import ems, wrapped
 from autodecision.schemas.amounts import SHARE, amount
 
 _LABEL, _SMALL, _LEADING = 13, 11, 16

@@ -9,8 +9,16 @@ from importlib.resources import files
 from autodecision.analysis.brief.tags import without_tags
 from autodecision.reports.charts.drawing import to_svg
 from autodecision.reports.charts.kinds import Chart
-from autodecision.reports.edition import Edition, Headline, TagNote, as_terms, own_blocks
-from autodecision.reports.fitting import column_shares, one_line, running
+from autodecision.reports.layout import (
+    Edition,
+    Headline,
+    TagNote,
+    as_terms,
+    column_shares,
+    one_line,
+    own_blocks,
+    running,
+)
 from autodecision.reports.outline import (
     Block,
     Bold,

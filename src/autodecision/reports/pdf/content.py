@@ -6,8 +6,15 @@ from typing import Any
 
 from autodecision.analysis.brief.tags import without_tags
 from autodecision.reports.charts.drawing import to_svg
-from autodecision.reports.edition import Edition, Headline, as_terms, own_blocks
-from autodecision.reports.fitting import column_shares, one_line, running
+from autodecision.reports.layout import (
+    Edition,
+    Headline,
+    as_terms,
+    column_shares,
+    one_line,
+    own_blocks,
+    running,
+)
 from autodecision.reports.outline import (
     Block,
     Bold,

@@ -10,7 +10,7 @@ from io import BytesIO
 import typst
 from pypdf import PdfReader
 
-from autodecision.reports.edition import Edition
+from autodecision.reports.layout import Edition
 from autodecision.reports.markdown import to_markdown
 from autodecision.reports.outline import Bullets, Notice, Outline, Prose, Section, labelled
 from autodecision.reports.pdf.content import content_of

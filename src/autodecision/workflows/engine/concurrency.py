@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
 from typing import TypeVar
 
-from autodecision.workflows.engine.endings import CutShort, NoReply
+from autodecision.workflows.engine.errors import CutShort, NoReply
 
 _T = TypeVar("_T")
 

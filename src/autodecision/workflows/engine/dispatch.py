@@ -17,7 +17,7 @@ from temporalio.exceptions import (
 from autodecision.errors import AccountRefused, NoUsableReply, Outage
 from autodecision.schemas.models import Spend
 from autodecision.schemas.steps import GivesT, Step, StepCall, StepResult, TakesT, place_of
-from autodecision.workflows.engine.endings import NoReply, NoService, StepFailed
+from autodecision.workflows.engine.errors import NoReply, NoService, StepFailed
 
 # A killed worker's steps move to another one after this long.
 _HEARTBEAT_TIMEOUT = timedelta(seconds=10)

@@ -9,16 +9,16 @@ from datetime import datetime
 from pydantic import ValidationError
 from temporalio import workflow
 
-from autodecision.activities.signatures.tribunal import HearingResult
 from autodecision.analysis.answers import AGENT, objection_to
 from autodecision.schemas.base import describe
 from autodecision.schemas.contract import Contract
 from autodecision.schemas.gates import Answer, Decider, Decision, Gate, NewLimit
 from autodecision.schemas.models import Spend
 from autodecision.schemas.runs import Course, Policy
+from autodecision.schemas.tribunal import HearingResult
 from autodecision.workflows.engine.budget import WRAP_UP
 from autodecision.workflows.engine.dispatch import heed_cancellation
-from autodecision.workflows.engine.endings import Stopped
+from autodecision.workflows.engine.errors import Stopped
 
 STOP = "stop"
 """The id of an option that ends the run."""

@@ -4,21 +4,24 @@ from collections.abc import Sequence
 
 from temporalio import workflow
 
-from autodecision.activities.signatures.tribunal import (
+from autodecision.analysis.text.names import slug
+from autodecision.analysis.tribunal.tally import tally
+from autodecision.schemas.gates import Decision, Gate
+from autodecision.schemas.tribunal import (
     CAST_BALLOT,
+    FIRST_SEATS,
     OPEN_DOCKET,
     RULE,
+    SEAT_NAMES,
+    Ballot,
     GateReferral,
     HeardBallots,
     HearingResult,
     SeatSummons,
+    TribunalSeat,
 )
-from autodecision.analysis.names import slug
-from autodecision.analysis.tribunal.tally import tally
-from autodecision.schemas.gates import Decision, Gate
-from autodecision.schemas.tribunal import FIRST_SEATS, SEAT_NAMES, Ballot, TribunalSeat
 from autodecision.workflows.engine.concurrency import together
-from autodecision.workflows.engine.endings import StepFailed
+from autodecision.workflows.engine.errors import StepFailed
 from autodecision.workflows.engine.steps import Steps
 
 _ADVICE_ONLY = ("iteration", "no-evidence", "budget")

@@ -8,21 +8,22 @@ class ChallengeWorkflow(RunWorkflow):
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NoReturn
 
 from pydantic import ValidationError
 from temporalio import workflow
 from temporalio.common import SearchAttributeKey
 from temporalio.exceptions import ApplicationError, is_cancelled_exception
 
-from autodecision.activities.signatures.announce import ANNOUNCE
-from autodecision.activities.signatures.lifecycle import RECORD_STATE, StateChange
 from autodecision.analysis.contract import steered
 from autodecision.schemas.autonomy import ContractChange
+from autodecision.schemas.base import Record
 from autodecision.schemas.contract import Contract, Steer
 from autodecision.schemas.gates import Decision, Gate, Option
+from autodecision.schemas.lifecycle import ANNOUNCE, RECORD_STATE, StateChange
+from autodecision.schemas.models import Spend
 from autodecision.schemas.runs import (
     STATUS_ATTRIBUTE_NAME,
     WORKFLOW_VERSION,
@@ -35,7 +36,7 @@ from autodecision.schemas.runs import (
 )
 from autodecision.schemas.steps import Nothing
 from autodecision.workflows.engine.budget import Budget
-from autodecision.workflows.engine.endings import OutOfAllowance, StepFailed, Stopped
+from autodecision.workflows.engine.errors import OutOfAllowance, StepFailed, Stopped
 from autodecision.workflows.engine.gates import STOP, Gates
 from autodecision.workflows.engine.hearing import hear_gate
 from autodecision.workflows.engine.signals import Signals
@@ -235,3 +236,31 @@ class RunWorkflow:
         if announce and self.start.policy.announce and status != "running":
             with suppress(StepFailed):
                 await self.steps.run(ANNOUNCE, Nothing())
+
+
+def go_on_anew(run: RunWorkflow, terms: Record, ahead: Iterable[str]) -> NoReturn:
+    """Continue in a new history. `ahead` are the places of the steps that are still to come."""
+    # Finished steps fold into one sum, so that the argument does not grow.
+    budget = run.steps.budget
+    later = {place: budget.paid[place] for place in ahead if place in budget.paid}
+    earlier = budget.spent - sum(later.values(), Spend())
+    course = run.course.model_copy(update={"paid": {"earlier": earlier, **later}})
+    workflow.continue_as_new(run.start.model_copy(update={"terms": terms, "course": course}))
+
+
+async def goes_on(
+    run: RunWorkflow, phase: str, action: str, calls: int, iteration: int = 0
+) -> bool:
+    """Confirm the phase if the contract asks for that. False once a person said to wrap up."""
+    if not run.contract.wrap_up:
+        await run.confirm(phase, action, calls, iteration)
+    # The steer may have come while the gate was open.
+    return not run.contract.wrap_up
+
+
+def in_full(run: RunWorkflow, outcome: Outcome) -> Outcome:
+    """For a protocol that has no result before its last call: says so to whoever wrapped it up."""
+    if not run.contract.wrap_up:
+        return outcome
+    note = "Wrapping up could not shorten this run: it has no result before its last call."
+    return outcome.model_copy(update={"summary": [*outcome.summary, note]})

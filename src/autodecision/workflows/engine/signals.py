@@ -5,9 +5,8 @@ from collections.abc import Awaitable, Callable
 from pydantic import ValidationError
 from temporalio import workflow
 
-from autodecision.activities.signatures.lifecycle import READ_SIGNALS
-from autodecision.schemas.signals import SignalKey, SignalQuery
-from autodecision.workflows.engine.endings import StepFailed
+from autodecision.schemas.lifecycle import READ_SIGNALS, SignalKey, SignalQuery
+from autodecision.workflows.engine.errors import StepFailed
 from autodecision.workflows.engine.steps import Steps
 
 Handler = Callable[[object], Awaitable[None]]

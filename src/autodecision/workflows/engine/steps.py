@@ -1,7 +1,7 @@
 """Runs a protocol's steps within its budget: alone, side by side, or as a council."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -15,7 +15,7 @@ from autodecision.schemas.steps import GivesT, Step, StepCall, StepResult, Takes
 from autodecision.workflows.engine.budget import FIRST_SHARE, WRAP_UP, Budget
 from autodecision.workflows.engine.concurrency import together
 from autodecision.workflows.engine.dispatch import dispatch
-from autodecision.workflows.engine.endings import (
+from autodecision.workflows.engine.errors import (
     CutShort,
     NoReply,
     OutOfAllowance,
@@ -23,7 +23,6 @@ from autodecision.workflows.engine.endings import (
     Stopped,
 )
 from autodecision.workflows.engine.gates import Gates
-from autodecision.workflows.engine.losses import Losses
 
 
 class Steps:
@@ -216,3 +215,25 @@ class Steps:
             raise CutShort("The budget is spent.")
         usd = NewLimit.model_validate(decision.data).max_cost or suggestion.usd
         self.budget.limit = suggestion.model_copy(update={"usd": usd})
+
+
+class Losses:
+    """A loss is final once a reply or an answer was given without the step."""
+
+    def __init__(self, earlier: Iterable[LostStep]) -> None:
+        self.by_place = {lost.place: lost for lost in earlier}
+        self.recent: dict[str, int] = {}
+        """Those that no reply is built on yet, with the number of answers given before each."""
+
+    def add(self, lost: LostStep, answers: int) -> None:
+        self.by_place[lost.place], self.recent[lost.place] = lost, answers
+
+    def make_final(self, places: Iterable[str]) -> None:
+        for place in places:
+            self.recent.pop(place, None)
+
+    def forget(self, places: Collection[str]) -> None:
+        self.by_place = {at: lost for at, lost in self.by_place.items() if at not in places}
+
+    def forget_recent(self, answers: int) -> None:
+        self.forget([place for place, before in self.recent.items() if before == answers])

@@ -1,0 +1,130 @@
+"""The steps of a backtest: forecasting its questions, and scoring the forecasts."""
+
+import asyncio
+
+from autodecision.activities.runtime import StepContext, implements
+from autodecision.analysis.backtest import (
+    backtest_report,
+    changed_since,
+    forecasting_models,
+    without_addresses,
+)
+from autodecision.analysis.text.tokens import count_tokens
+from autodecision.calls.stored import stored_reply
+from autodecision.prompts.compose import compose
+from autodecision.reports.backtest import backtest_edition, headlines
+from autodecision.reports.html import to_html
+from autodecision.reports.markdown import to_markdown
+from autodecision.schemas.backtest import (
+    ANSWER_KEY,
+    ATTEMPTS,
+    BACKTEST_REPORT,
+    COUNT_QUESTIONS,
+    FORECAST,
+    KEEP_FORECASTS,
+    POSED,
+    SCORE,
+    BacktestTerms,
+    Forecast,
+    ForecastReply,
+    ForecastTerms,
+    Posed,
+    QuestionResult,
+    Scoring,
+    Workload,
+    forecast_seat,
+)
+from autodecision.schemas.models import Model, Spend
+from autodecision.schemas.runs import STATE, Outcome
+from autodecision.schemas.steps import Nothing, place_of
+from autodecision.store.ledger import paid_by_member
+from autodecision.store.runs import RunFolder, member_config
+
+_SMALL_MODEL_TOKENS = 200
+
+
+@implements(FORECAST)
+async def forecast(step: StepContext, terms: ForecastTerms) -> Forecast:
+    posed, config = await step.folder.load(POSED.at(number=terms.number)), step.config
+    seated = {persona.id: (position, persona) for position, persona in enumerate(config.personas)}
+    position, persona = seated.get(terms.persona or "", (0, None))
+    model = config.casting.seat(persona.id, position) if persona else config.casting.models[0]
+    first = await _first_round(step, terms.number) if terms.second_round else {}
+    prompt = compose(
+        "backtest/forecast",
+        posed=posed,
+        background=_fitting(posed.material, model),
+        analysis=await _analysis(step, posed) if persona else "",
+        persona=persona,
+        summary="\n".join(sorted(f"{each.probability}%: {each.reason}" for each in first.values())),
+        own=first[persona.id].probability if persona and persona.id in first else None,
+    )
+    reply = await step.models.ask(model, prompt, ForecastReply, max_tokens=3000)
+    return Forecast(probability=reply.probability / 100)
+
+
+@implements(KEEP_FORECASTS)
+async def keep_forecasts(step: StepContext, result: QuestionResult) -> Nothing:
+    await step.folder.save(ATTEMPTS.at(number=result.number), result.attempts)
+    return Nothing()
+
+
+async def _first_round(step: StepContext, number: int) -> dict[str, ForecastReply]:
+    replies = {}
+    for persona in step.config.personas:
+        seat = forecast_seat(ForecastTerms(number=number, persona=persona.id))
+        call = place_of(FORECAST.name, seat=seat)
+        if reply := await stored_reply(step.folder, call, ForecastReply):
+            replies[persona.id] = reply
+    return replies
+
+
+async def _analysis(step: StepContext, posed: Posed) -> str:
+    if posed.decision is None:
+        return ""
+    member = await member_config(step.folder, posed.decision)
+    state = await RunFolder(step.folder.store, member.name).load(STATE)
+    return without_addresses("\n".join(state.summary))
+
+
+def _fitting(material: str, model: Model) -> str:
+    room, length = (
+        _SMALL_MODEL_TOKENS if model.small else model.context_tokens // 2,
+        count_tokens(material),
+    )
+    if length <= room:
+        return material
+    return f"{material[: len(material) * room // length]}… (the rest is left out for length)"
+
+
+@implements(COUNT_QUESTIONS)
+async def count_questions(step: StepContext, _: Nothing) -> Workload:
+    key = await step.folder.load(ANSWER_KEY)
+    return Workload(questions=len(key.rows), decisions=key.decisions)
+
+
+@implements(SCORE)
+async def score(step: StepContext, scoring: Scoring) -> Outcome:
+    folder, terms = step.folder, BacktestTerms.model_validate(step.config.terms)
+    key = await folder.load(ANSWER_KEY)
+    attempts = [await folder.find(ATTEMPTS.at(number=n + 1)) for n in range(len(key.rows))]
+    forecasting = forecasting_models(
+        terms.selection,
+        step.config.casting,
+        step.config.personas,
+        has_decisions=bool(key.decisions),
+    )
+    models = [model.id for model in forecasting]
+    decisions_cost = sum((await paid_by_member(folder)).values(), Spend())
+    report = await asyncio.to_thread(
+        backtest_report, terms.selection, models, key, attempts, decisions_cost, scoring.unreached
+    )
+    if terms.previous:
+        previous = await RunFolder(folder.store, terms.previous).find(BACKTEST_REPORT)
+        report = changed_since(report, terms.previous, previous) if previous else report
+    await folder.save(BACKTEST_REPORT, report)
+    edition = backtest_edition(report)
+    await folder.write("BACKTEST.md", to_markdown(edition.outline))
+    await folder.write("BACKTEST.html", to_html(edition))
+    charts = f"Charts: BACKTEST.html, or: autodecision open {folder.name}"
+    return Outcome(document="BACKTEST.md", summary=[*headlines(report), charts])

@@ -1,1 +1,0 @@
-"""Forecasting a backtest's questions, and scoring them."""

@@ -1,0 +1,179 @@
+"""The steps of a consensus run: its turns, the judge, hindsight and its documents."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from autodecision.activities.attached import load_documents, over_documents
+from autodecision.activities.runtime import StepContext, implements
+from autodecision.analysis.consensus import (
+    JUDGE,
+    consensus_result,
+    latest_proposal,
+    model_of_side,
+    turn_of,
+)
+from autodecision.analysis.evidence import distinct
+from autodecision.analysis.text.chunks import split
+from autodecision.analysis.text.material import fitted, room_for_text
+from autodecision.analysis.text.relevance import excerpt
+from autodecision.analysis.text.tokens import count_tokens, reply_tokens
+from autodecision.calls.stored import stored_reply
+from autodecision.prompts.compose import compose
+from autodecision.reports.consensus import consensus_files, consensus_summary, turn_markdown
+from autodecision.schemas.consensus import (
+    BRIEF_COPY,
+    CHANGED_COPY,
+    CONSENSUS_RESULT,
+    CONSENSUS_TURN,
+    DECISION_MARKDOWN,
+    HINDSIGHT,
+    JUDGE_TURNS,
+    JUDGEMENT,
+    MAX_TURNS,
+    REVIEWED_CHANGE,
+    TAKE_TURN,
+    WRITE_DECISION,
+    BlindOpeningReply,
+    ConsensusResult,
+    ConsensusStanding,
+    ConsensusTerms,
+    ConsensusTurn,
+    HindsightReply,
+    JudgedReply,
+    Moved,
+    TurnReply,
+)
+from autodecision.schemas.runs import Outcome, RunConfig
+from autodecision.schemas.steps import Nothing
+from autodecision.store.consensus_index import remember_brief
+from autodecision.store.runs import RunFolder, seal
+
+_REPLY_TOKENS = 8000
+
+
+@implements(TAKE_TURN)
+async def take_turn(step: StepContext, _: Nothing) -> Moved:
+    number, terms = int(step.seat), ConsensusTerms.model_validate(step.config.terms)
+    side = terms.side_at(number)
+    if number <= 2:
+        turn = await _speak(step, number, side, "consensus/open", BlindOpeningReply, [])
+    else:
+        earlier = await load_turns(step.folder, before=number)
+        latest = latest_proposal(earlier, 3 - side).proposal_number
+        values = {"latest": latest, "turns_left": terms.max_turns - number}
+        turn = await _speak(step, number, side, "consensus/turn", TurnReply, earlier, **values)
+    await step.folder.save(CONSENSUS_TURN.at(number=number), turn)
+    return Moved(accepted=turn.move == "accept", impasse=turn.move == "impasse")
+
+
+@implements(JUDGE_TURNS)
+async def judge_turns(step: StepContext, _: Nothing) -> Nothing:
+    turns = await load_turns(step.folder)
+    finals = {latest_proposal(turns, side).number for side in (1, 2)} | {len(turns)}
+    shown = [turn for turn in turns if turn.number in finals]
+    judgement = await _speak(step, JUDGE, JUDGE, "consensus/judge", JudgedReply, shown)
+    await step.folder.save(JUDGEMENT, judgement)
+    return Nothing()
+
+
+@implements(HINDSIGHT)
+async def hindsight(step: StepContext, _: Nothing) -> Nothing:
+    """It gets the brief, the material's own words and the outcome: nothing that was argued."""
+    result, model = await step.folder.load(CONSENSUS_RESULT), step.config.casting.role("judge")
+    brief, room = await step.folder.read_text(BRIEF_COPY) or "", room_for_text(model)
+    quotations = distinct(claim.quotation for claim in result.claims)
+    prompt = compose(
+        "consensus/hindsight",
+        brief=excerpt(brief, result.question, room),
+        evidence=excerpt("\n".join(distinct([result.changed or "", *quotations])), "", room // 2),
+        failed=result.failed_assumptions,
+        decision=result.decision.decision if result.decision else "",
+        reason=result.hindsight_reason,
+        small=model.small,
+    )
+    await step.models.ask(model, prompt, HindsightReply, max_tokens=reply_tokens(model, 6000))
+    return Nothing()
+
+
+async def _speak(
+    step: StepContext,
+    number: int,
+    side: int,
+    text: str,
+    schema: type[BlindOpeningReply | TurnReply | JudgedReply],
+    earlier: Sequence[ConsensusTurn],
+    **values: Any,
+) -> ConsensusTurn:
+    config, model = step.config, model_of_side(side, step.config.casting)
+    documents, room = await load_documents(step.folder, config), room_for_text(model)
+    material, abridged = await over_documents(
+        config, lambda: fitted(documents, config.question, room)
+    )
+    abridged += [each.name for each in documents if each.image and not model.sees_images]
+    heard = _heard(earlier, room)
+    prompt = compose(text, attached=material, heard=heard, side=side, small=model.small, **values)
+    reply = await step.models.ask(
+        model,
+        prompt,
+        schema,
+        choices={"proposal": [str(values.get("latest"))]},
+        max_tokens=reply_tokens(model, _REPLY_TOKENS),
+        images=[each.image for each in documents if each.image and model.sees_images],
+    )
+    return await over_documents(
+        config,
+        lambda: turn_of(
+            reply, earlier, documents, number=number, side=side, model=model.id, abridged=abridged
+        ),
+    )
+
+
+def _heard(turns: Sequence[ConsensusTurn], room: int) -> list[str]:
+    """Both sides' latest proposals, and as many of the other turns as fit, the newest first."""
+    texts = {turn.number: turn_markdown(turn) for turn in turns}
+    latest = [latest_proposal(turns, side).number for side in (1, 2)] if turns else []
+    kept = {number: next(split(texts[number], room // 2)) for number in latest}
+    room -= sum(map(count_tokens, kept.values()))
+    for number in sorted(texts.keys() - kept.keys(), reverse=True):
+        if (room := room - count_tokens(texts[number])) >= 0:
+            kept[number] = texts[number]
+    return [kept[number] for number in sorted(kept)]
+
+
+@implements(WRITE_DECISION)
+async def write_decision(step: StepContext, _: Nothing) -> ConsensusStanding:
+    result = await load_decision(step.folder, step.config)
+    await step.folder.save(CONSENSUS_RESULT, result)
+    files = consensus_files(result)
+    for path, text in files.items():
+        await step.folder.write(path, text)
+    await seal(step.folder, files)
+    if not step.config.confidential:
+        await remember_brief(step.folder)
+    outcome = Outcome(
+        status="unresolved" if result.verdict == "unresolved" else "done",
+        document=DECISION_MARKDOWN,
+        summary=consensus_summary(result),
+    )
+    return ConsensusStanding(outcome=outcome, wants_hindsight=result.hindsight_reason is not None)
+
+
+async def load_decision(folder: RunFolder, config: RunConfig) -> ConsensusResult:
+    return consensus_result(
+        config,
+        await load_turns(folder),
+        await folder.find(JUDGEMENT),
+        await stored_reply(folder, HINDSIGHT.name, HindsightReply),
+        brief=await folder.read_text(BRIEF_COPY) or "",
+        changed=await folder.read_text(CHANGED_COPY),
+        reviewed_change=await folder.find(REVIEWED_CHANGE),
+    )
+
+
+async def load_turns(folder: RunFolder, before: int = MAX_TURNS + 1) -> list[ConsensusTurn]:
+    turns = []
+    for number in range(1, before):
+        if (turn := await folder.find(CONSENSUS_TURN.at(number=number))) is None:
+            break
+        turns.append(turn)
+    return turns

@@ -1,0 +1,191 @@
+"""The steps of a debate: its framing, two rounds, the binding result and its documents."""
+
+from collections.abc import Sequence
+
+from autodecision.activities.attached import load_documents, over_documents
+from autodecision.activities.runtime import StepContext, implements
+from autodecision.analysis.debate import (
+    Speeches,
+    debate_result,
+    framing_of,
+    model_of,
+    names_a_choice,
+    research_angles,
+)
+from autodecision.analysis.text.material import fitted, room_for_text
+from autodecision.analysis.text.relevance import excerpt
+from autodecision.analysis.text.tokens import reply_tokens
+from autodecision.calls.reading import ReplyT
+from autodecision.calls.stored import stored_reply
+from autodecision.prompts.compose import compose
+from autodecision.reports.debate import (
+    debate_markdown,
+    debate_summary,
+    round_one,
+    round_two,
+    tables,
+)
+from autodecision.reports.markdown import to_markdown
+from autodecision.reports.outline import Outline, Section
+from autodecision.schemas.case import CASE
+from autodecision.schemas.debate import (
+    ADVOCATES,
+    ARGUE,
+    BIND,
+    COURSES,
+    DEBATE_FRAMING,
+    DEBATE_MARKDOWN,
+    DEBATE_RESULT,
+    FRAME_DEBATE,
+    PARTIES,
+    REBUT,
+    WRITE_DEBATE,
+    AdvocacyReply,
+    Answered,
+    BindingReply,
+    DebateResult,
+    DebateStanding,
+    FramedDebate,
+    FramingReply,
+    ModerationReply,
+    Party,
+    RebuttalReply,
+    Reframing,
+)
+from autodecision.schemas.gates import Decision
+from autodecision.schemas.replies import Reply
+from autodecision.schemas.runs import Outcome, RunConfig
+from autodecision.schemas.steps import Nothing, place_of
+from autodecision.store.runs import RunFolder, seal
+
+_CONTEXT_TOKENS = 12_000
+_REPLY_TOKENS = 8000
+
+
+@implements(FRAME_DEBATE)
+async def frame_debate(step: StepContext, reframing: Reframing) -> FramedDebate:
+    model, topic = step.config.casting.role("planner"), reframing.topic or step.config.question
+    documents = await load_documents(step.folder, step.config)
+    room = min(room_for_text(model), _CONTEXT_TOKENS)
+    context, _ = await over_documents(step.config, lambda: fitted(documents, topic, room))
+    reply = await step.models.ask(
+        model,
+        compose("debate/frame", topic=topic, context=context, small=model.small),
+        FramingReply,
+        max_tokens=reply_tokens(model, 3000),
+        thinking=False,
+    )
+    framing = framing_of(topic, reply, small=model.small)
+    await step.folder.save(DEBATE_FRAMING, framing)
+    own_words = step.config.question if reframing.suggested else topic
+    return FramedDebate(
+        angles=research_angles(framing, own_words, saw_documents=bool(documents)),
+        reservation=framing.reservation,
+        turned_back=reply.topic_kind != "choice",
+        names_a_choice=names_a_choice(topic),
+        better_topic=reply.better_topic[:500],
+    )
+
+
+@implements(ARGUE)
+async def argue(step: StepContext, _: Nothing) -> Nothing:
+    """Blind: a party sees the framing, the documents' facts and its own research."""
+    party = _party(step)
+    if party == "moderator":
+        return await _speak(step, party, "debate/moderate", ModerationReply)
+    return await _speak(step, party, "debate/advocate", AdvocacyReply)
+
+
+@implements(REBUT)
+async def rebut(step: StepContext, _: Nothing) -> Nothing:
+    result = await load_result(step.folder, step.config, rounds=1)
+    heard = [*round_one(result), *tables(result)]
+    return await _speak(step, _party(step), "debate/rebut", RebuttalReply, heard)
+
+
+@implements(BIND)
+async def bind(step: StepContext, _: Nothing) -> Nothing:
+    result = await load_result(step.folder, step.config, rounds=2)
+    second = [Section(f"{each.heading}, round 2", each.blocks) for each in round_two(result)]
+    heard = [*round_one(result), *tables(result), *second]
+    tensions = [each.criterion for each in result.tensions]
+    return await _speak(step, "moderator", "debate/bind", BindingReply, heard, tensions)
+
+
+def _party(step: StepContext) -> Party:
+    return next(party for party in PARTIES if party == step.seat)
+
+
+async def _speak(
+    step: StepContext,
+    party: Party,
+    text: str,
+    schema: type[Reply],
+    heard: Sequence[Section] = (),
+    tensions: Sequence[str] = (),
+) -> Nothing:
+    model = model_of(party, step.config.casting)
+    framing, case = await step.folder.load(DEBATE_FRAMING), await step.folder.load(CASE)
+    case = case if heard else case.seen_by(party)
+    share = room_for_text(model) // max(len(heard), 1)
+    speeches = (to_markdown(Outline(each.heading, each.blocks)) for each in heard)
+    prompt = compose(
+        text,
+        case=case,
+        model=model,
+        framing=framing,
+        side=party.upper(),
+        position=framing.position(party),
+        heard=[excerpt(each, framing.topic, share) for each in speeches],
+    )
+    choices = {"fact": case.citable_by(model), "criterion": framing.criteria, "tension": tensions}
+    await step.models.ask(
+        model, prompt, schema, choices=choices, max_tokens=reply_tokens(model, _REPLY_TOKENS)
+    )
+    return Nothing()
+
+
+@implements(WRITE_DEBATE)
+async def write_debate(step: StepContext, answered: Answered) -> DebateStanding:
+    result = await load_result(step.folder, step.config, answered.decisions)
+    outcome = await store_result(step.folder, result)
+    await seal(step.folder, [DEBATE_MARKDOWN])
+    if result.binding is None:
+        return DebateStanding(outcome=outcome)
+    courses = {each: result.framing.name_of(each) for each in (result.binding.course, *COURSES)}
+    return DebateStanding(outcome=outcome, courses=courses, kind=result.binding.kind)
+
+
+async def store_result(folder: RunFolder, result: DebateResult) -> Outcome:
+    await folder.save(DEBATE_RESULT, result)
+    await folder.write(DEBATE_MARKDOWN, debate_markdown(result))
+    return Outcome(
+        status="done" if result.is_settled else "unresolved",
+        document=DEBATE_MARKDOWN,
+        summary=debate_summary(result),
+    )
+
+
+async def load_result(
+    folder: RunFolder,
+    config: RunConfig,
+    decisions: Sequence[Decision] = (),
+    *,
+    rounds: int | None = None,
+) -> DebateResult:
+    """All that was said, or only the first `rounds`, without the binding result."""
+
+    async def reply(step: str, seat: str, schema: type[ReplyT]) -> ReplyT | None:
+        return await stored_reply(folder, place_of(step, seat=seat), schema)
+
+    async def of_advocates(step: str, schema: type[ReplyT]) -> dict[Party, ReplyT]:
+        return {party: each for party in ADVOCATES if (each := await reply(step, party, schema))}
+
+    said = Speeches(
+        cases=await of_advocates(ARGUE.name, AdvocacyReply),
+        moderation=await reply(ARGUE.name, "moderator", ModerationReply),
+        rebuttals={} if rounds == 1 else await of_advocates(REBUT.name, RebuttalReply),
+        binding=None if rounds else await reply(BIND.name, "", BindingReply),
+    )
+    framing, case = await folder.load(DEBATE_FRAMING), await folder.load(CASE)
+    return debate_result(config, framing, case, said, decisions)

@@ -1,1 +1,0 @@
-"""The last phase of a decision: the writer, and the brief."""

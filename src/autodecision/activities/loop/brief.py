@@ -1,0 +1,274 @@
+"""Decide: the writer chooses and explains, and code writes the brief around that."""
+
+import asyncio
+import hashlib
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from autodecision.activities.journal import track_records
+from autodecision.activities.runtime import StepContext, implements
+from autodecision.analysis.brief.assembly import (
+    digest,
+    draft_brief,
+    flaw_in_prose,
+    unadvised_brief,
+    with_prose,
+)
+from autodecision.analysis.brief.dossier import Dossier
+from autodecision.analysis.brief.recommendation import candidates
+from autodecision.analysis.brief.translation import (
+    Listener,
+    by_key,
+    needs_translation,
+    phrasebook_of,
+)
+from autodecision.analysis.brief.wording import ProseCheck
+from autodecision.analysis.council.judge import planned_iterations
+from autodecision.analysis.text.tokens import count_tokens
+from autodecision.calls.line import NeedsAllowance
+from autodecision.errors import DamagedFile, NoUsableReply, ProviderError
+from autodecision.journal.events import may_be_told
+from autodecision.prompts.compose import Prompt, compose
+from autodecision.reports.brief import phrases
+from autodecision.reports.brief.document import brief_outline, markdown_files
+from autodecision.reports.brief.page_one import closing_lines, option_values
+from autodecision.schemas.brief import BRIEF, BRIEF_MARKDOWN, Brief, Circumstances, Mode, RunDigest
+from autodecision.schemas.brief.phrasebook import Phrasebook, TranslationReply
+from autodecision.schemas.brief.writer import WriterReply, writer_reply_among
+from autodecision.schemas.case import CASE, Case
+from autodecision.schemas.decision_model import MODEL_RESULT
+from autodecision.schemas.journal import TRACK_RECORDS, TrackRecords
+from autodecision.schemas.loop.ending import Ending
+from autodecision.schemas.loop.hypotheses import HYPOTHESES
+from autodecision.schemas.loop.steps import BRIEF_SO_FAR, DECIDE
+from autodecision.schemas.models import Model, Spend
+from autodecision.schemas.runs import CONFIG, Outcome, RunConfig, RunState
+from autodecision.store.base import Store
+from autodecision.store.ledger import paid_by_step
+from autodecision.store.picture import load_picture
+from autodecision.store.runs import RunFolder, seal
+
+_ITEMS_OF_A_KIND = (8, 4, 2, 1)
+_ASSUMPTIONS_FOR_EACH_ITEM = 2
+TRANSLATION = "translation"
+
+
+@implements(DECIDE)
+async def decide(step: StepContext, circumstances: Circumstances) -> Outcome:
+    dossier = await _gather(step, circumstances)
+    brief = draft_brief(dossier)
+    if candidates(brief):
+        brief = await _with_writer(step, dossier, brief)
+        # What earlier rounds paid for this step, the workflow has counted already.
+        lines = step.models.account.lines.values()
+        own = sum((entry.cost for line in lines for entry in line.this_round), Spend())
+        in_all = circumstances.model_copy(update={"spent": circumstances.spent + own})
+        brief = brief.model_copy(update={"circumstances": in_all, "written": datetime.now(UTC)})
+    return await _write(step, brief)
+
+
+@implements(BRIEF_SO_FAR)
+async def brief_so_far(step: StepContext, circumstances: Circumstances) -> Outcome:
+    return await _write(step, draft_brief(await _gather(step, circumstances)))
+
+
+async def _with_writer(step: StepContext, dossier: Dossier, draft: Brief) -> Brief:
+    if not needs_translation(dossier.case.language):
+        return with_prose(draft, dossier, await ask_writer(step, dossier, draft))
+    # Neither call is abandoned when the other fails, since its reply is being paid for.
+    reply, phrasebook = await asyncio.gather(
+        ask_writer(step, dossier, draft), ask_translator(step, dossier), return_exceptions=True
+    )
+    if isinstance(reply, BaseException):
+        raise reply
+    if isinstance(phrasebook, BaseException):
+        raise phrasebook
+    dossier = replace(dossier, say=phrasebook)
+    return with_prose(draft_brief(dossier), dossier, reply)
+
+
+async def _gather(step: StepContext, circumstances: Circumstances) -> Dossier:
+    case, quick_run = await step.folder.load(CASE), None
+    # A backtest must not be set beside a run of today.
+    if circumstances.mode != "quick" and not step.config.policy.background:
+        quick_run = await find_quick_run(step.folder.store, case.question, step.config)
+    dossier = await load_dossier(
+        step.folder,
+        step.config,
+        case,
+        circumstances,
+        written=datetime.now(UTC),
+        quick_run=quick_run,
+    )
+    records = await track_records(step, dossier.picture.assumptions.values())
+    if records != dossier.track_records:
+        await step.folder.save(TRACK_RECORDS, TrackRecords(by_assumption=records))
+    return replace(dossier, track_records=records)
+
+
+async def _write(step: StepContext, brief: Brief) -> Outcome:
+    await step.folder.save(BRIEF, brief)
+    files = markdown_files(brief)
+    for path, text in files.items():
+        await step.folder.write(path, text)
+    if brief.is_final:
+        await seal(step.folder, files)
+        if (
+            brief.circumstances.mode == "quick"
+            and brief.recommended
+            and not step.config.confidential
+        ):
+            await remember_quick_run(step.folder.store, brief)
+    return Outcome(document=BRIEF_MARKDOWN, summary=closing_lines(brief))
+
+
+async def load_dossier(
+    folder: RunFolder,
+    config: RunConfig,
+    case: Case,
+    circumstances: Circumstances,
+    *,
+    written: datetime,
+    quick_run: RunDigest | None = None,
+) -> Dossier:
+    records = await folder.find(TRACK_RECORDS)
+    return Dossier(
+        config=config,
+        case=case,
+        picture=await load_picture(folder, with_analyses=True),
+        decision_model=await folder.find(MODEL_RESULT),
+        circumstances=circumstances,
+        quick_run=quick_run,
+        written=written,
+        track_records=records.by_assumption if records else {},
+    )
+
+
+async def picture_so_far(folder: RunFolder, state: RunState) -> Brief | None:
+    """None before there are hypotheses. A run that failed recommends nothing."""
+    if await folder.find(HYPOTHESES.at(iteration=1)) is None:
+        return None
+    config, course = await folder.load(CONFIG), state.course
+    contract = course.contract or config.policy.contract
+    planned = planned_iterations(contract, config.terms.get("iterations"))
+    quick = config.protocol == "quick" or config.terms.get("quick")
+    mode: Mode = "quick" if quick else "full" if planned > 1 else "medium"
+    circumstances = Circumstances(
+        mode=mode,
+        ending=Ending(reason="in-progress", planned=planned),
+        spent=sum((await paid_by_step(folder)).values(), Spend()),
+        decisions=course.decisions,
+        lost=course.lost,
+    )
+    written = state.updated if state.finished else datetime.now(UTC)
+    case = await folder.load(CASE)
+    dossier = await load_dossier(folder, config, case, circumstances, written=written)
+    if state.finished:
+        return unadvised_brief(dossier, f"the run ended as {state.status}.")
+    return draft_brief(dossier)
+
+
+async def ask_writer(step: StepContext, dossier: Dossier, draft: Brief) -> WriterReply:
+    model, allowed = step.config.casting.role("writer"), candidates(draft)
+    prompt, assumptions = writer_prompt(dossier, draft, model)
+    check = ProseCheck(draft, dossier.wording)
+    return await step.models.ask(
+        model,
+        prompt,
+        writer_reply_among(allowed),
+        choices={"hypothesis": allowed, "assumption": assumptions},
+        # A small model's second try has as many loose figures, which are labelled as estimates.
+        flaw_in=None if model.small else lambda reply: flaw_in_prose(check, reply),
+    )
+
+
+def writer_prompt(dossier: Dossier, draft: Brief, model: Model) -> tuple[Prompt, list[str]]:
+    """The fullest account of the findings that leaves room to reply, and the assumptions in it."""
+    for most in _ITEMS_OF_A_KIND[-1:] if model.small else _ITEMS_OF_A_KIND:
+        assumptions = draft.assumptions[: most * _ASSUMPTIONS_FOR_EACH_ITEM + 1]
+        prompt = compose(
+            "decide/writer",
+            case=dossier.case,
+            model=model,
+            brief=draft,
+            candidates=candidates(draft),
+            assumptions=assumptions,
+            most=most,
+            phrases=phrases,
+            option_values=option_values,
+        )
+        if count_tokens(prompt.system + prompt.shared + prompt.task) < model.context_tokens * 0.7:
+            break
+    return prompt, [each.assumption_id for each in assumptions]
+
+
+async def ask_translator(step: StepContext, dossier: Dossier) -> Phrasebook:
+    """A brief is worth more than its language, so a failure here leaves the sentences English."""
+    phrases = phrases_needed(dossier)
+    keyed = by_key(phrases)
+    try:
+        reply = await step.models.ask(
+            step.config.casting.role("writer"),
+            compose("decide/translator", language=dossier.case.language, phrases=keyed),
+            TranslationReply,
+            choices={"phrase": list(keyed)},
+            sample=TRANSLATION,
+            max_tokens=8000,
+            thinking=False,
+        )
+    except NeedsAllowance as short:
+        if not step.models.thrifty:
+            raise NeedsAllowance(short.needs, could_do_without=True) from None
+        why = "The budget had no room."
+    except (NoUsableReply, ProviderError) as error:
+        if isinstance(error, ProviderError) and error.transient:
+            raise
+        why = str(error)
+    else:
+        return phrasebook_of(reply, phrases)
+    await step.note(f"The sentences that code writes were not translated. {why}")
+    return Phrasebook()
+
+
+def phrases_needed(dossier: Dossier) -> list[str]:
+    """What the brief will say, whichever candidate the writer goes on to choose."""
+    listener = Listener()
+    dossier = replace(dossier, say=listener)
+    draft = draft_brief(dossier)
+    blank: dict[str, object] = dict.fromkeys(WriterReply.model_fields, "")
+    blank |= {
+        "depends_on": [],
+        "monitor": [],
+        "timeline": [],
+        "confidence": "LOW",
+        "departure": "…",
+    }
+    for chosen in candidates(draft):
+        reply = WriterReply.model_validate(blank | {"hypothesis": chosen})
+        brief_outline(with_prose(draft, dossier, reply))
+    return list(listener.translations)
+
+
+async def remember_quick_run(store: Store, brief: Brief) -> None:
+    await store.put(_key(brief.question), brief.run.encode())
+
+
+async def find_quick_run(store: Store, question: str, asker: RunConfig) -> RunDigest | None:
+    """None also when that run is kept from the asker, or was deleted, damaged or replaced."""
+    if not (name := await store.get(_key(question))):
+        return None
+    folder = RunFolder(store, name.decode())
+    try:
+        brief, config = await folder.load(BRIEF), await folder.load(CONFIG)
+    except DamagedFile:
+        return None
+    same = brief.circumstances.mode == "quick" and _key(brief.question) == _key(question)
+    # With other documents it was another decision, whose text needs a person's choice.
+    own = {each.sha256 for each in asker.attachments}
+    allowed = asker.recall or all(each.sha256 in own for each in config.attachments)
+    return digest(brief) if same and allowed and may_be_told(asker, config) else None
+
+
+def _key(question: str) -> str:
+    words = " ".join(question.casefold().split()).strip("¿?.!？。 ")
+    return f"quick-runs/{hashlib.sha256(words.encode()).hexdigest()[:32]}"

@@ -1,1 +1,0 @@
-"""A run's decision model: drafted once, estimated by each seat, evaluated by code."""

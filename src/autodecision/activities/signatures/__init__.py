@@ -1,1 +1,0 @@
-"""What workflows know of activities: names, arguments and results. These import only schemas."""

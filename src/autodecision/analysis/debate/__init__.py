@@ -1,1 +1,0 @@
-"""What code settles in a debate."""

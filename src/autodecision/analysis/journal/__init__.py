@@ -1,1 +1,0 @@
-"""From runs to events, and from events to entries, records and scores."""

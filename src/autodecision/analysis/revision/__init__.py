@@ -1,1 +1,0 @@
-"""Where a revision starts, and what it moved."""

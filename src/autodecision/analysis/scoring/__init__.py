@@ -1,1 +1,0 @@
-"""Scoring forecasts against what happened."""

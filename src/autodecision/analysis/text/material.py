@@ -1,0 +1,48 @@
+"""Attached documents as a model is shown them whole, and quotations found in them."""
+
+from collections.abc import Sequence
+
+from autodecision.analysis.text.quotations import locate
+from autodecision.analysis.text.relevance import excerpt
+from autodecision.analysis.text.tokens import count_tokens
+from autodecision.schemas.documents import Document
+from autodecision.schemas.models import Model
+
+_SMALL_MODEL_TOKENS, _MOST_TOKENS = 1000, 100_000
+_LEAST_TOKENS = 50
+
+
+def room_for_text(model: Model) -> int:
+    """A third of the context: one for material, one for a discussion, one for the reply."""
+    return min(model.context_tokens // 3, _SMALL_MODEL_TOKENS if model.small else _MOST_TOKENS)
+
+
+def whole_text(document: Document) -> str:
+    return "\n".join(passage.text for passage in document.passages)
+
+
+def fitted(documents: Sequence[Document], question: str, room: int) -> tuple[list[str], list[str]]:
+    """Each document under its name, and the names of those that were cut to excerpts.
+
+    Short documents stay whole, and the long ones share what is left.
+    """
+    texts = [whole_text(each) for each in documents]
+    shown, abridged = {}, set()
+    for done, at in enumerate(sorted(range(len(texts)), key=lambda at: len(texts[at]))):
+        text = excerpt(texts[at], question, max(room // (len(texts) - done), _LEAST_TOKENS))
+        room -= count_tokens(text)
+        if text != texts[at]:
+            abridged.add(at)
+        shown[at] = f"{documents[at].name}{' (excerpts)' * (at in abridged)}\n\n{text}"
+    return [shown[at] for at in sorted(shown)], [documents[at].name for at in sorted(abridged)]
+
+
+def find_quotation(quotation: str, documents: Sequence[Document]) -> tuple[str, str] | None:
+    """Where the quotation begins, as "brief.md, lines 1–20", and that document's text."""
+    for document in documents:
+        if span := locate(quotation, text := whole_text(document)):
+            end = 0
+            for passage in document.passages:
+                if (end := end + len(passage.text) + 1) > span[0]:
+                    return ", ".join(filter(None, [document.name, passage.place])), text
+    return None

@@ -1,0 +1,80 @@
+"""Estimates how large a text is to a model, and how much fits its prompt. Estimates lean high."""
+
+import json
+
+from pydantic_core import to_json
+
+from autodecision.schemas.contract import Effort
+from autodecision.schemas.models import Model, ModelEffort, ModelRequest, Spend, Usage
+
+MODEL_EFFORT: dict[Effort, ModelEffort] = {
+    "minimal": "low",
+    "balanced": "medium",
+    "thorough": "high",
+    "exhaustive": "max",
+}
+_BYTES_PER_TOKEN = 3
+_TOKENS_PER_IMAGE = 4800
+_TOKENS_PER_SEARCH = 20_000
+_FRAMING = 500
+_LEAST_SCHEMA_AND_FRAMING = 2000
+# Anthropic suggests 64,000 at its highest effort. The others are our own steps down from that.
+_THINKING: dict[ModelEffort, int] = {"low": 4000, "medium": 12_000, "high": 32_000, "max": 64_000}
+# What OpenAI advises for a reasoning model's thinking and reply together.
+_LEAST_FOR_OPENAI = 25_000
+_SMALL_MODEL_REPLY = 1500
+_DIGITS = b"0123456789"
+_TOKENS_OF_CONTEXT_PER_LINE = 300
+_SMALL_MODEL_LINES, _MOST_LINES = 9, 300
+
+
+def count_tokens(text: str) -> int:
+    data = text.encode(errors="replace")
+    # Many tokenizers spend a token on each digit, which matters for tables.
+    letters = len(data.translate(None, _DIGITS))
+    return len(data) - letters + letters // _BYTES_PER_TOKEN + 1
+
+
+def prompt_tokens(request: ModelRequest) -> int:
+    texts = [request.system, request.shared, request.prompt]
+    if request.paused_turn:
+        texts.append(json.dumps(request.paused_turn))
+    return sum(map(count_tokens, texts)) + len(request.images) * _TOKENS_PER_IMAGE
+
+
+def worst_cost(request: ModelRequest) -> Spend:
+    """The most that a call should cost: nothing found in the cache, and the longest reply."""
+    schema = count_tokens(to_json(request.enforced_schema).decode())
+    read = prompt_tokens(request) + max(schema + _FRAMING, _LEAST_SCHEMA_AND_FRAMING)
+    read += request.web_searches * _TOKENS_PER_SEARCH
+    return request.model.cost(
+        Usage(
+            cache_write_tokens=read, output_tokens=request.max_tokens, searches=request.web_searches
+        )
+    )
+
+
+def thinking_tokens(model: Model, effort: ModelEffort, *, thinking: bool = True) -> int:
+    """The room that a call gets for thinking, on top of that for its reply."""
+    # Some models cannot stop thinking, so a call that needs none is sent at low effort.
+    effort = effort if thinking else "low"
+    turned_off = model.provider == "ollama" and effort in ("low", "medium")
+    return _THINKING[effort] if model.thinks and not (model.small or turned_off) else 0
+
+
+def output_tokens(model: Model, reply: int, effort: ModelEffort, *, thinking: bool = True) -> int:
+    """A call's `max_tokens`: room for its thinking and for a reply of this length."""
+    room = thinking_tokens(model, effort, thinking=thinking)
+    advised = room and thinking and effort != "low" and model.provider == "openai"
+    return min(max(reply + room, _LEAST_FOR_OPENAI if advised else 0), model.max_output_tokens)
+
+
+def reply_tokens(model: Model, wanted: int) -> int:
+    return _SMALL_MODEL_REPLY if model.small else wanted
+
+
+def lines_for(model: Model) -> int:
+    """How many effects, or assumptions, to show."""
+    if model.small:
+        return _SMALL_MODEL_LINES
+    return min(_MOST_LINES, model.context_tokens // _TOKENS_OF_CONTEXT_PER_LINE)

@@ -1,0 +1,220 @@
+"""The commands that check a run or an input: verify, explain, evaluate and read."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from autodecision.cli.flags import Json
+from autodecision.cli.output import print_json, print_table, say, tell
+from autodecision.client.api import Client
+from autodecision.errors import BadInput
+from autodecision.schemas.amounts import SHARE, amount
+
+if TYPE_CHECKING:
+    from autodecision.schemas.checking import Discrepancy, Explanation
+    from autodecision.schemas.decision_model import DecisionModel, Evaluation
+
+_SHOWN_FOR_A_FILE = 5
+_CITATIONS_SHOWN = 10
+
+
+async def verify(run: str, /, *, json: Json = False) -> int:
+    """Recompute a run's figures from its stored replies, and recheck its quotations and brief.
+
+    Exits with 3 and names what differs. No model and no server take part.
+
+    Example: `autodecision verify cut-prices`
+    """
+    from autodecision.client.api import Client
+
+    result = await Client(notify=tell).verify(run)
+    if json:
+        print_json(result)
+    elif result.ok:
+        say(f"{result.run}: nothing differs.")
+        _say_list("Checked", result.checked)
+        _say_list("Not checked", result.not_checked)
+    else:
+        say(f"{result.run} does not match its own record.")
+        _say_list("Differences", _the_first_of_each_file(result.differences))
+    return 0 if result.ok else 3
+
+
+async def explain(run: str, tag: str, /, *, json: Json = False) -> None:
+    """Show a tag's quotation in its surroundings, and what rests on it.
+
+    Example: `autodecision explain cut-prices G3`
+    """
+    from autodecision.client.api import Client
+
+    found = await Client(notify=tell).explain(run, tag)
+    if json:
+        print_json(found)
+        return
+    reference = found.reference
+    say(f"[{reference.tag}] {reference.claim}")
+    say(f"{reference.type}: {reference.source} {reference.url or ''}".rstrip())
+    _say_quotation(found)
+    _say_list("Rests on it", found.supports)
+    _say_list("Cited in", found.cited_in[:_CITATIONS_SHOWN])
+    if (more := len(found.cited_in) - _CITATIONS_SHOWN) > 0:
+        say(f"  and in {more} more lines, which --json lists")
+    if not (found.supports or found.cited_in):
+        say("\nNothing else in the run's document cites it.")
+
+
+def _say_quotation(found: "Explanation") -> None:
+    if (fact := found.fact) is None:
+        return
+    say(f"Retrieved {fact.origin.retrieved:%Y-%m-%d %H:%M %Z}, SHA-256 {fact.origin.sha256[:12]}…")
+    if fact.flaw:
+        say(f"This claim is unverified: {fact.flaw}.")
+    if (excerpt := found.excerpt) is None:
+        say(f"\nThe source does not hold the words given for it: “{fact.quotation}”")
+        return
+    say()
+    for line in f"{excerpt.before}>>>{excerpt.quotation}<<<{excerpt.after}".strip().splitlines():
+        say(f"    {line}".rstrip())
+
+
+def _say_list(heading: str, lines: Sequence[str]) -> None:
+    if lines:
+        say(f"\n{heading}:")
+    for line in lines:
+        say(f"  {line}")
+
+
+def _the_first_of_each_file(differences: Sequence["Discrepancy"]) -> list[str]:
+    counts, lines = Counter[str](), []
+    for each in differences:
+        counts[each.file] += 1
+        if counts[each.file] <= _SHOWN_FOR_A_FILE:
+            lines.append(str(each))
+    if more := len(differences) - len(lines):
+        lines.append(f"and {more} more in the same files, which --json lists")
+    return lines
+
+
+async def evaluate(
+    file_or_run: str,
+    /,
+    *,
+    pins: Annotated[list[str] | None, Parameter(name="--set", negative=())] = None,
+    draws: int | None = None,
+    seed: int | None = None,
+    json: Json = False,
+) -> None:
+    """Evaluate a decision model, with no language model and no server.
+
+    Example: autodecision evaluate model.yaml --set churn=5%
+
+    Parameters
+    ----------
+    file_or_run
+        A model in YAML or JSON, or the name of a run that has one.
+    pins
+        NAME=VALUE. Holds an input fixed; for a bernoulli input, sets its probability.
+    draws
+        How many draws to take, where the model is sampled.
+    seed
+        Another seed for the draws.
+    """
+    client = Client(notify=tell)
+    model = await client.decision_model(file_or_run, read_pins(pins or []), draws=draws, seed=seed)
+    evaluation = await client.evaluate(model)
+    if json:
+        print_json(evaluation)
+        return
+    _print_options(model, evaluation)
+    _print_inputs(model, evaluation)
+    for note in evaluation.notes:
+        say(note)
+
+
+def read_pins(given: list[str]) -> dict[str, str]:
+    """The values of `--set`, by name."""
+    if odd := [each for each in given if "=" not in each]:
+        raise BadInput(f"--set takes NAME=VALUE, not {odd[0]!r}.")
+    return {name.strip(): value for name, _, value in (each.partition("=") for each in given)}
+
+
+def _print_options(model: "DecisionModel", evaluation: "Evaluation") -> None:
+    unit, best = model.unit, evaluation.options[evaluation.best]
+    how = f"{evaluation.draws:,} draws" if evaluation.draws else "exact"
+    better = "less" if model.goal == "minimize" else "more"
+    say(f"{model.name or 'Decision model'} ({better} is better; {how})\n")
+    names = " and ".join(map(model.option_label, [evaluation.best, *evaluation.tied]))
+    error = f" (standard error {amount(best.standard_error, unit)})" if evaluation.draws else ""
+    verdict = "Tied for best" if evaluation.tied else "Best"
+    say(f"{verdict}: {names}, with an expected {amount(best.expected, unit)}{error}\n")
+    print_table(
+        ["Option", "Expected", "P10", "P50", "P90", "Chance best", "Expected regret"],
+        (
+            [
+                model.option_label(name),
+                *(amount(value, unit) for value in (each.expected, each.p10, each.p50, each.p90)),
+                amount(round(each.p_best, 3), SHARE),
+                amount(each.expected_regret, unit),
+            ]
+            for name, each in evaluation.options.items()
+        ),
+    )
+
+
+def _print_inputs(model: "DecisionModel", evaluation: "Evaluation") -> None:
+    if not model.inputs:
+        return
+    rows, switches = [], []
+    ranked = sorted(evaluation.inputs.items(), key=lambda pair: (-pair[1].evppi, -pair[1].swing))
+    for name, each in ranked:
+        event = model.inputs[name].bernoulli is not None
+        unit = model.input_unit(name)
+        now = amount(each.base, unit)
+        spread = f"{now} ({amount(each.low, unit)} to {amount(each.high, unit)})"
+        value = f"{now} likely" if event else spread if each.low < each.high else now
+        rows.append([name, value, amount(each.swing, model.unit), amount(each.evppi, model.unit)])
+        switches += [
+            f"  {'chance of ' if event else ''}{name} at {amount(switch.at, unit)} (now {now}):"
+            f" {model.option_label(switch.below)} below, {model.option_label(switch.above)} above"
+            for switch in sorted(each.plausible_switches, key=lambda switch: switch.at)
+        ]
+    say()
+    print_table(["Input", "Value", "Swing of the best", "Worth of knowing it"], rows)
+    say(
+        "\nThe best option changes with" if switches else "\nNo one input is likely to change that."
+    )
+    for line in switches:
+        say(line)
+    if far := sum(len(each.switches) for _, each in ranked) - len(switches):
+        say(f"  Switches far from the inputs' values: {far}. See --json.")
+    if evaluation.evpi:
+        say(f"\nKnowing every input would be worth {amount(evaluation.evpi, model.unit)}.")
+    if first := evaluation.find_out_first:
+        say(f"Find out first: {model.input_label(first)}")
+
+
+async def read(file: Path, /, *, json: Json = False) -> None:
+    """Print a file as the council would be given it. No model is called.
+
+    Example: autodecision read sales.csv
+
+    Parameters
+    ----------
+    file
+        Markdown, text, PDF, CSV, TSV, JSON, xlsx, docx or an image.
+    """
+    document = await Client().read(file)
+    if json:
+        shown = document.model_dump(exclude={"format": True, "image": {"base64"}, "tables": True})
+        tables = [table.model_dump(exclude_defaults=True) for table in document.tables]
+        print_json(shown | {"tables": tables})
+        return
+    if document.image:
+        say(f"[{document.image.media_type}]\nA model that can see is given this picture.")
+    for passage in document.passages:
+        say(f"[{passage.place}]\n{passage.text}\n")
+    for note in document.notes:
+        tell(f"Note: {note}")

@@ -1,0 +1,166 @@
+"""Asks a gate on the terminal, and the data of its option one field at a time."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from autodecision.analysis.answers import objection_to
+from autodecision.cli.output import drop_typed_ahead, prompt, tell
+from autodecision.client.api import Client
+from autodecision.errors import AlreadyAnswered, BadInput
+from autodecision.schemas.gates import Answer, Decision, Gate, Option
+from autodecision.schemas.runs import Run
+
+_PERSONA_FIELDS = {
+    "pursues": "  What it pursues",
+    "misses": "  What it tends to miss",
+    "must_answer": "  What it must answer",
+}
+_STAND_IN = "?"
+"""For a required field that is still to be asked, so that the fields before it can be checked."""
+
+
+def describe_gate(gate: Gate) -> str:
+    options = (f"  {n}. {each.id}: {each.label}" for n, each in enumerate(gate.options, start=1))
+    advice = [f"The tribunal advises: {gate.advice}"] if gate.advice else []
+    return "\n".join([gate.question, *advice, *options])
+
+
+def describe_offer(similar: dict[str, str]) -> str:
+    lead = "Similar earlier decisions. One that you take goes to the models and into the brief:"
+    return "\n".join([lead, *(f"  {label}: {text}" for label, text in similar.items())])
+
+
+def find_option(gate: Gate, choice: str) -> Option | None:
+    """The option with this id or number."""
+    numbered = {str(n): option for n, option in enumerate(gate.options, start=1)}
+    return ({option.id.casefold(): option for option in gate.options} | numbered).get(
+        choice.casefold()
+    )
+
+
+async def ask_in_place(client: Client, run: Run, *, by: str | None = None) -> Decision | None:
+    """Ask until the run takes an answer. None if somebody else's came first."""
+    assert run.gate
+    if details := await client.gate_details(run.name):
+        tell(f"\n{details.strip()}")
+    if similar := await client.similar_decisions(run.name):
+        tell(f"\n{describe_offer(similar)}")
+    drop_typed_ahead()
+    while True:
+        tell(f"\n{describe_gate(run.gate)}")
+        # No default: a gate's first option spends, sends, saves or binds.
+        option = find_option(run.gate, prompt("Your choice"))
+        if option is None:
+            tell("Give one of these numbers or words.")
+            continue
+        data = fill_in(run.gate, option)
+        try:
+            return await client.answer(run.name, option.id, data, gate_id=run.gate.id, by=by)
+        except BadInput as error:
+            tell(error)
+            if isinstance(error, AlreadyAnswered) or not (await client.get(run.name)).gate:
+                return None
+
+
+def fill_in(gate: Gate, option: Option) -> dict[str, Any] | None:
+    """An entry that the gate would refuse is asked for again, and the others are kept."""
+    form = _Form(gate, option)
+    match option.takes:
+        case None:
+            return None
+        case "text":
+            form.ask("Your words", "text", lambda text: text)
+        case "limit":
+            question = "New limit in dollars (Enter takes the one above)"
+            form.ask(question, "max_cost", lambda limit: limit.removeprefix("$") or None)
+        case "corrections":
+            _corrections(form)
+    return {field: value for field, value in form.data.items() if value}
+
+
+class _Form:
+    def __init__(self, gate: Gate, option: Option) -> None:
+        self.gate, self._option = gate, option
+        self.data: dict[str, Any] = {}
+
+    def objection(self, data: dict[str, Any], *, whole: bool) -> str | None:
+        answer = Answer(gate_id=self.gate.id, option=self._option.id, data=data)
+        return objection_to(answer, self.gate, whole=whole)
+
+    def take(self, field: str, value: object) -> bool:
+        if objection := self.objection(self.data | {field: value}, whole=False):
+            tell(objection)
+            return False
+        self.data[field] = value
+        return True
+
+    def ask(
+        self, question: str, field: str, value_of: Callable[[str], object], default: str = ""
+    ) -> None:
+        while not self.take(field, value_of(prompt(question, default))):
+            continue
+
+    def ask_list(self, question: str, field: str, read: Callable[[str], str] = str) -> None:
+        for entry in _entries(question):
+            self.take(field, [*self.data.get(field, []), read(entry)])
+
+    def ask_pairs(
+        self, question: str, follow_up: str, field: str, read: Callable[[str], str] = str
+    ) -> None:
+        for key in map(read, _entries(question)):
+            with_value = partial(_with_item, self.data.get(field, {}), key)
+            if self.take(field, with_value(_STAND_IN)):
+                self.ask(follow_up.format(key), field, with_value)
+
+
+def _corrections(form: _Form) -> None:
+    tell("Enter alone goes on to the next question.")
+    if labels := ", ".join(form.gate.similar):
+        form.ask_list(f"A similar decision to take in ({labels})", "recall", _tag)
+    form.ask_list("A fact to add", "facts")
+    form.ask_pairs(
+        "The tag of a fact to correct", "  What is true instead", "corrected_facts", _tag
+    )
+    form.ask_list("The tag of a fact to remove", "removed_facts", _tag)
+    form.ask_pairs("A misread name", "  {} means", "meanings")
+    form.ask_list("An option that must be examined", "options")
+    _council(form)
+
+
+def _council(form: _Form) -> None:
+    """A whole council can be replaced, so its size counts only once both lists are in."""
+    while True:
+        form.ask_list("The id of a persona to remove", "removed_personas", str.lower)
+        for persona_id in _entries("The id of a persona to add or edit"):
+            _persona(form, persona_id)
+        if not (objection := form.objection(form.data, whole=True)):
+            return
+        kept_again = form.data.pop("removed_personas", [])
+        tell(f"{objection} Name the personas to remove again." if kept_again else objection)
+
+
+def _persona(form: _Form, persona_id: str) -> None:
+    others = form.data.get("personas", [])
+
+    def with_field(field: str, value: str) -> list[dict[str, str]]:
+        return [*others, form.data["personas"][-1] | {field: value}]
+
+    bare = {"id": persona_id, "name": _STAND_IN, "pursues": _STAND_IN}
+    if form.take("personas", [*others, bare]):
+        name = f"  The name of {persona_id}"
+        form.ask(name, "personas", partial(with_field, "name"), persona_id.capitalize())
+        for field, question in _PERSONA_FIELDS.items():
+            form.ask(question, "personas", partial(with_field, field))
+
+
+def _entries(question: str) -> Iterator[str]:
+    return iter(lambda: prompt(question), "")
+
+
+def _tag(typed: str) -> str:
+    return typed.strip("[]").upper()
+
+
+def _with_item(pairs: dict[str, str], key: str, value: str) -> dict[str, str]:
+    return pairs | {key: value}

@@ -1,0 +1,225 @@
+"""The commands by which a person directs runs: inbox, answer, steer and autonomy."""
+
+import json as json_format
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import App, Parameter
+
+from autodecision.cli.flags import Json, Yes
+from autodecision.cli.output import (
+    confirm,
+    contract_fields,
+    interactive,
+    print_json,
+    say,
+    show_change,
+    tell,
+)
+from autodecision.client.api import Client
+from autodecision.decoding import read_text
+from autodecision.errors import BadInput
+from autodecision.schemas.autonomy import ContractChange
+from autodecision.schemas.contract import ContractLayer
+
+User = Annotated[
+    bool, Parameter(name="--user", negative=(), help="Your own default, not the project's.")
+]
+autonomy = App(name="autodecision autonomy", version_flags=[])
+
+
+async def inbox(*, json: Json = False) -> None:
+    """List the open gates of all runs, the longest waiting first.
+
+    Example: `autodecision inbox`
+    """
+    from autodecision.cli.forms import describe_gate, describe_offer
+    from autodecision.client.api import Client
+
+    client = Client(notify=tell)
+    runs = await client.inbox()
+    if json:
+        print_json(runs)
+        return
+    for run in runs:
+        assert run.gate
+        say(f"{run.name} ({run.gate.kind}, since {run.updated.astimezone():%Y-%m-%d %H:%M})")
+        say(f"{describe_gate(run.gate)}\n")
+        if similar := await client.similar_decisions(run.name):
+            say(describe_offer(similar))
+            say(f"To take one: autodecision answer {run.name} correct --recall LABEL\n")
+    tell("To answer: autodecision answer RUN OPTION" if runs else "No run is waiting.")
+
+
+async def answer(
+    run: str,
+    option: str | None = None,
+    /,
+    *,
+    text: str | None = None,
+    max_cost: float | None = None,
+    fact: list[str] | None = None,
+    pin: list[str] | None = None,
+    remove_persona: list[str] | None = None,
+    recall: list[str] | None = None,
+    file: Path | None = None,
+    gate_id: Annotated[str | None, Parameter(name="--gate")] = None,
+    by: str | None = None,
+    json: Json = False,
+) -> int:
+    """Answer a run's open gate. With no option, ask on the terminal.
+
+    Example: `autodecision answer cut-prices raise --max-cost 10`
+
+    Parameters
+    ----------
+    run
+        A run's name, or the start of it.
+    option
+        The option's id or number, as `inbox` shows them.
+    text
+        Your words, for an option that takes some.
+    max_cost
+        The new limit, at a budget gate.
+    fact
+        A fact to add, at elicit.
+    pin
+        A course of action that must be examined, at elicit.
+    remove_persona
+        The id of a persona to remove, at elicit.
+    recall
+        The label of a similar decision to take in, at elicit. `inbox` shows them.
+    file
+        The answer as JSON: {"option": …, "data": {…}}.
+    gate_id
+        Answer only if this is the open gate.
+    by
+        Who answers. By default, your user name.
+    """
+    from autodecision.cli.forms import ask_in_place, describe_gate, find_option
+    from autodecision.client.api import Client
+
+    client, saved = Client(notify=tell), _read_answer(file) if file else {}
+    flags = {"text": text, "max_cost": max_cost, "facts": fact, "options": pin}
+    flags["removed_personas"] = remove_persona
+    flags["recall"] = recall and [label.upper() for label in recall]
+    data = (saved.get("data") or {}) | {key: v for key, v in flags.items() if v is not None}
+    state, option = await client.get(run), option or saved.get("option")
+    gate_id, by = gate_id or saved.get("gate_id"), by or saved.get("by")
+    if option is None and state.gate and gate_id in (None, state.gate.id):
+        if data or not interactive():
+            raise BadInput(f"Name an option. {describe_gate(state.gate)}")
+        decision = await ask_in_place(client, state, by=by)
+        if decision is None:
+            return BadInput.exit_code
+    else:
+        chosen = find_option(state.gate, option) if state.gate and option else None
+        # The gate that was looked at, so that a number cannot land on the next one.
+        gate_id = gate_id or (state.gate.id if state.gate else None)
+        decision = await client.answer(
+            state.name,
+            chosen.id if chosen else option or "",
+            data or None,
+            gate_id=gate_id,
+            by=by,
+        )
+    print_json(decision) if json else say(f"{state.name} took the answer: {decision.label}")
+    return 0
+
+
+def _read_answer(file: Path) -> dict[str, Any]:
+    try:
+        saved = json_format.loads(read_text(file))
+    except ValueError as error:
+        raise BadInput(f"{file} is not valid JSON: {error}.") from None
+    kinds = {"option": str, "data": dict, "gate_id": str, "answer_id": str, "by": str}
+    if not isinstance(saved, dict) or not all(
+        key in kinds and isinstance(value, kinds[key] | None) for key, value in saved.items()
+    ):
+        raise BadInput(f'{file} must hold {{"option": "…", "data": {{…}}}}, and may add "by".')
+    return saved
+
+
+async def steer(run: str, /, *phrase: str, yes: Yes = False, json: Json = False) -> None:
+    """Change how a live run goes on. The change ends with that run.
+
+    Example: autodecision steer pricing "wrap up"
+
+    Args:
+        run: The run's name, or a unique start of it.
+        phrase: leave it here, that's enough, wrap up; go deeper, be thorough; keep going,
+            keep pushing; go light, just the MVP; check with me more; run with it, don't ask.
+    """
+    client, words, write = Client(notify=tell), " ".join(phrase), tell if json else say
+    shown = await client.steer(run, words, dry_run=True)
+    show_change(shown, write)
+    if confirm("Steer the run so?", yes=yes):
+        taken = await client.steer(run, words)
+        if taken.after != shown.after:
+            tell("Another steer came first. The contract is now:")
+            show_change(taken, write)
+        tell("The run took the steer.")
+        contract = taken.after
+    else:
+        tell("Nothing was changed.")
+        contract = shown.before
+    if json:
+        print_json(contract_fields(contract))
+
+
+@autonomy.default
+def show(*, json: Json = False) -> None:
+    """Show how hard runs push, when they stop and when they ask, and where each was set.
+
+    Example: autodecision autonomy --json
+    """
+    contract = Client().autonomy()
+    if json:
+        print_json(contract_fields(contract))
+    else:
+        show_change(ContractChange(before=contract, after=contract), say)
+
+
+@autonomy.command(name="set")
+def set_fields(*pairs: str, user: User = False, yes: Yes = False, json: Json = False) -> None:
+    """Save defaults for this project, or with --user for all your runs.
+
+    Example: autodecision autonomy set effort=thorough ask=until-blocked --user
+
+    Args:
+        pairs: FIELD=VALUE, where FIELD is effort, stopping or ask.
+    """
+    if not pairs or not all("=" in pair for pair in pairs):
+        raise BadInput("Give FIELD=VALUE, where FIELD is effort, stopping or ask.")
+    _change(dict(pair.split("=", 1) for pair in pairs), user=user, yes=yes, as_json=json)
+
+
+@autonomy.command
+def clear(*fields: str, user: User = False, yes: Yes = False, json: Json = False) -> None:
+    """Remove saved defaults.
+
+    Example: autodecision autonomy clear effort
+
+    Args:
+        fields: effort, stopping or ask. By default, all three.
+    """
+    _change(dict.fromkeys(fields or ContractLayer.model_fields), user=user, yes=yes, as_json=json)
+
+
+def _change(values: Mapping[str, str | None], *, user: bool, yes: bool, as_json: bool) -> None:
+    client = Client()
+    change = client.set_autonomy(values, user=user, dry_run=True)
+    show_change(change, tell if as_json else say)
+    for name, value in values.items():
+        if value not in (None, getattr(change.after, name)):
+            tell(f"Here, the {change.after.sources[name]} setting of {name} wins over this one.")
+    if not change.changes_file:
+        tell(f"Nothing to change in {change.file}.")
+    elif confirm(f"Write this to {change.file}?", yes=yes):
+        client.set_autonomy(values, user=user)
+        tell(f"Saved in {change.file}.")
+    else:
+        tell("Nothing was written.")
+    if as_json:
+        print_json(contract_fields(client.autonomy()))

@@ -1,0 +1,156 @@
+"""Prints for commands. Results go to stdout, all else to stderr, and text stays text."""
+
+import json
+import signal
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, TypeVar
+
+from cyclopts import Parameter
+
+from autodecision.errors import BadInput
+from autodecision.logs import printable
+from autodecision.schemas.autonomy import ContractChange
+from autodecision.schemas.contract import Contract, ContractLayer
+
+_T = TypeVar("_T")
+MEANINGS = {
+    "effort": {
+        "minimal": "1 iteration",
+        "balanced": "2 iterations",
+        "thorough": "3 iterations, more searches",
+        "exhaustive": "5 iterations, the most searches",
+    },
+    "stopping": {
+        "criteria-met": "stop when the council converges",
+        "diminishing-returns": "stop when an iteration changes little",
+        "budget": "stop at the last iteration or the cost limit",
+        "user-anytime": "as criteria-met, with a brief after every iteration",
+    },
+    "ask": {
+        "forks-only": "ask at real forks",
+        "every-step": "also confirm each phase that costs money",
+        "until-blocked": "ask only when the run cannot go on",
+    },
+}
+
+
+def say(text: object = "") -> None:
+    print(printable(text))
+
+
+def tell(text: object = "") -> None:
+    """Progress, a warning or a hint."""
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def print_json(value: Any) -> None:
+    from pydantic_core import to_jsonable_python
+
+    print(json.dumps(to_jsonable_python(value), indent=2))
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    heads = (Column(Text(printable(column)), overflow="fold") for column in columns)
+    table = Table(*heads, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+
+def interactive() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def drop_typed_ahead() -> None:
+    """Keys that were pressed before a question was shown do not answer it."""
+    if not sys.stdin.isatty():
+        return
+    if sys.platform == "win32":
+        import msvcrt
+
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+    else:
+        import termios
+
+        with suppress(OSError, termios.error):
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)
+
+
+def prompt(question: str, default: str = "") -> str:
+    """Read one line from the terminal. Its end of input counts as Ctrl-C."""
+    hint = f" [{default}]" if default else ""
+    print(printable(f"{question}{hint}: "), end="", file=sys.stderr, flush=True)
+    # asyncio's own handler would hold Ctrl-C back until a line had been typed.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        line = sys.stdin.readline()
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    if not line:
+        raise KeyboardInterrupt
+    return line.strip() or default
+
+
+def confirm(question: str, *, yes: bool) -> bool:
+    if yes:
+        return True
+    if not interactive():
+        raise BadInput("There is no terminal to ask on. Add --yes to agree.")
+    drop_typed_ahead()
+    return prompt(f"{question} (y/n)", "n").lower() in ("y", "yes")
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Length:
+    limit: int = 20
+    """Show at most this many."""
+    all: bool = False
+    """Show all."""
+
+    @property
+    def to_fetch(self) -> int | None:
+        """One more than is shown, which tells whether there are more."""
+        if not 1 <= self.limit <= 10**9:
+            raise BadInput("--limit takes a number from 1 up. For no limit, give --all.")
+        return None if self.all else self.limit + 1
+
+    def cut(self, found: Sequence[_T]) -> Sequence[_T]:
+        if self.all or len(found) <= self.limit:
+            return found
+        tell(f"These are the newest {self.limit}. For more: --limit N, or --all.")
+        return found[: self.limit]
+
+
+USUAL_LENGTH = Length()
+
+
+def day(moment: datetime) -> str:
+    """The plugin leaves some runs undated, and those stand at the epoch."""
+    return f"{moment.astimezone():%Y-%m-%d}" if moment.timestamp() > 0 else ""
+
+
+def contract_fields(contract: Contract) -> dict[str, dict[str, str]]:
+    return {
+        name: {"value": getattr(contract, name), "source": contract.sources.get(name, "default")}
+        for name in ContractLayer.model_fields
+    }
+
+
+def show_change(change: ContractChange, write: Callable[[str], None]) -> None:
+    """One line for each field: its value, its source, what it means, and what it was."""
+    for name, field in contract_fields(change.after).items():
+        value, old = field["value"], getattr(change.before, name)
+        wraps_up = name == "stopping" and change.after.wrap_up
+        meaning = "write the best brief so far, now" if wraps_up else MEANINGS[name][value]
+        was = "" if old == value else f" (was {old})"
+        write(f"{name:<10}{value:<21}{field['source']:<13}{meaning}{was}")

@@ -1,0 +1,40 @@
+"""`revise`: a finished run again, with something changed."""
+
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from autodecision.cli.check import read_pins
+from autodecision.cli.flags import RunFlags
+from autodecision.cli.launch import launch
+from autodecision.cli.loop import Tilt
+from autodecision.schemas.revise import Revise
+
+
+async def revise(
+    run: str,
+    change: str | None = None,
+    /,
+    *,
+    kind: str | None = None,
+    pins: Annotated[list[str] | None, Parameter(name="--set", negative=())] = None,
+    tilt: Tilt = None,
+    flags: RunFlags = RunFlags(),
+) -> int:
+    """Start a new run from a finished one, paying only for what the change touches.
+
+    Example: autodecision revise should-we-cut "Assume that the rival matches our price"
+
+    Parameters
+    ----------
+    run
+        A finished run. It stays as it is.
+    change
+        What is different now.
+    kind
+        What the change is: assumption, option or data. By default it is inferred.
+    pins
+        NAME=VALUE. Sets an input of the run's decision model.
+    """
+    fields: dict[str, Any] = {"run": run, "change": change, "change_kind": kind, "tilt": tilt}
+    return await launch(Revise, flags, pins=read_pins(pins or []), **fields)

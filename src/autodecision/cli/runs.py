@@ -1,0 +1,237 @@
+"""The commands on any run: list, show, watch, wait, logs, cancel, retry and delete."""
+
+import sys
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from autodecision import Client
+from autodecision.analysis.text.names import one_line
+from autodecision.cli.flags import Json, Yes
+from autodecision.cli.output import (
+    USUAL_LENGTH,
+    Length,
+    confirm,
+    day,
+    print_json,
+    print_table,
+    say,
+    tell,
+)
+from autodecision.logs import printable
+from autodecision.schemas.deletion import Deletion
+
+DryRun = Annotated[bool, Parameter(help="Show what would be erased, and erase nothing.")]
+
+
+async def list_command(
+    *,
+    status: str | None = None,
+    protocol: str | None = None,
+    match: str = "",
+    length: Length = USUAL_LENGTH,
+    json: Json = False,
+) -> None:
+    """List runs, the newest first.
+
+    Example: `autodecision list --status failed --match pricing`
+
+    Parameters
+    ----------
+    status
+        running, waiting, done, unresolved, failed or cancelled.
+    protocol
+        run, quick, debate and so on; "plugin" for runs of the Claude Code plugin.
+    match
+        Text that the name or the question must hold.
+    """
+    from autodecision.client.api import Client
+
+    client = Client(notify=tell)
+    runs = length.cut(
+        await client.runs(length.to_fetch, status=status, protocol=protocol, match=match)
+    )
+    if json:
+        print_json(runs)
+    elif runs:
+        rows = (
+            [
+                run.name,
+                day(run.created),
+                run.protocol,
+                run.status,
+                "" if run.cost_usd is None else run.spent,
+                one_line(run.question, 60),
+            ]
+            for run in runs
+        )
+        print_table(["Run", "Started", "Protocol", "Status", "Cost", "Question"], rows)
+    elif status or protocol or match:
+        say("No run fits.")
+    else:
+        say('There are no runs yet. To start one: autodecision "Should we cut prices by 20%?"')
+
+
+async def show(run: str, /, *, json: Json = False) -> None:
+    """Print a run's document, or the picture so far.
+
+    Example: `autodecision show cut-prices`
+    """
+    from autodecision.cli.follow import with_result
+    from autodecision.cli.forms import describe_gate
+    from autodecision.client.api import Client
+
+    client = Client(notify=tell)
+    state, text = await client.get(run), await client.document(run)
+    details = await client.gate_details(run) if state.gate else None
+    if json:
+        print_json(await with_result(client, state) | {"markdown": text, "gate_details": details})
+        return
+    _print_markdown(text or details or "")
+    if state.status != "done":
+        tell(f"{state.name} is {state.status}. {state.error or ''}".strip())
+    if state.gate:
+        tell(describe_gate(state.gate))
+
+
+async def watch(run: str, /, *, json: Json = False) -> int:
+    """Follow a run live, and answer its gates in place. Ctrl-C detaches.
+
+    Example: `autodecision watch cut-prices`
+    """
+    from autodecision.cli.follow import attach
+    from autodecision.client.api import Client
+
+    client = Client(notify=tell)
+    return await attach(client, await client.get(run), as_json=json)
+
+
+async def wait(
+    run: str, /, *, timeout: float | None = None, through_gates: bool = False, json: Json = False
+) -> int:
+    """Wait quietly until a run ends or needs a person. The exit code says which.
+
+    Example: `autodecision wait cut-prices && autodecision open cut-prices`
+
+    Parameters
+    ----------
+    timeout
+        Give up after this many seconds, with exit code 124. The run goes on.
+    through_gates
+        Keep waiting while somebody else answers the run's gates.
+    """
+    from autodecision.cli.follow import conclude
+    from autodecision.client.api import Client
+
+    client = Client(notify=tell)
+    state = await client.wait(run, timeout=timeout, through_gates=through_gates)
+    code = await conclude(client, state, as_json=json)
+    if state.status == "running" or (through_gates and not state.finished):
+        tell(f"{state.name} is still {state.status}.")
+        return 124
+    return code
+
+
+async def cancel(run: str, /, *, json: Json = False) -> None:
+    """Stop a run. What it paid for stays, and `retry` goes on from there.
+
+    Example: `autodecision cancel cut-prices`
+    """
+    from autodecision.client.api import Client
+
+    state = await Client(notify=tell).cancel(run)
+    if json:
+        print_json(state)
+    elif state.finished:
+        say(f"{state.name} is {state.status}, having spent {state.spent}.")
+    else:
+        say(f"{state.name} will stop as soon as a worker takes it up.")
+
+
+async def retry(run: str, /, *, detach: bool = False, json: Json = False) -> int:
+    """Go on with a failed or cancelled run. No stored reply is paid for again.
+
+    Example: `autodecision retry cut-prices`
+
+    Parameters
+    ----------
+    detach
+        Print the run's name and return.
+    """
+    from autodecision.cli.follow import attach
+    from autodecision.client.api import Client
+
+    client = Client(notify=tell)
+    state = await client.retry(run)
+    if not detach:
+        return await attach(client, state, as_json=json)
+    print_json(state) if json else say(state.name)
+    return 0
+
+
+def _print_markdown(text: str) -> None:
+    if not sys.stdout.isatty():
+        say(text.rstrip())
+        return
+    from rich.console import Console
+    from rich.markdown import Markdown
+
+    Console().print(Markdown(printable(text), hyperlinks=False))
+
+
+async def logs(run: str, /, *, json: Json = False) -> None:
+    """Print what a run did: each call, warning and answer, in order.
+
+    Example: `autodecision logs cut-prices`
+    """
+    from autodecision.client.api import Client
+
+    lines = await Client(notify=tell).logs(run)
+    if json:
+        print_json(lines)
+        return
+    for line in lines:
+        time = f"{line.at.astimezone():%Y-%m-%d %H:%M:%S}"
+        say(f"{time}  {line.level:<7}  {line.step:<28}  {line.message}")
+
+
+async def delete(
+    run: str, /, *, yes: Yes = False, dry_run: DryRun = False, as_json: Json = False
+) -> None:
+    """Erase a run for good, with the runs that it started. A live run is stopped.
+
+    Example: `autodecision delete should-we-cut-prices-by-20`
+
+    Parameters
+    ----------
+    run
+        The run's name. The start of one will do, except with --yes.
+    """
+    client = Client(notify=tell)
+    if yes and not dry_run:
+        deletion = await client.delete(run)
+    else:
+        deletion = await client.delete(run, dry_run=True)
+        if not dry_run:
+            tell(_describe(deletion))
+            if confirm(f"Erase {deletion.run}? This cannot be undone.", yes=False):
+                deletion = await client.delete(deletion.run)
+    if as_json:
+        print_json(deletion)
+    else:
+        say(_describe(deletion) if deletion.deleted or dry_run else "Nothing was deleted.")
+
+
+def _describe(deletion: Deletion) -> str:
+    if deletion.deleted:
+        lines = [f"Deleted {deletion.run}."]
+    else:
+        lines = [f"To delete: {deletion.run}", f"  {' '.join(deletion.question.split())}"]
+    for title, items in (
+        ("With it:", deletion.with_runs),
+        ("Its row goes from:", deletion.batches),
+        ("These runs hold some of its text, and stay until you delete them:", deletion.held_by),
+        ("Out of reach:", deletion.not_reached),
+    ):
+        lines += [title, *(f"  {item}" for item in items)] if items else []
+    return "\n".join(lines)

@@ -1,1 +1,0 @@
-"""One module per command or small family. Each imports what is heavy only when it runs."""

@@ -1,0 +1,237 @@
+"""Erases a run from the store and Temporal. Every step can be repeated; tombstones go last."""
+
+import asyncio
+import re
+import time
+from collections.abc import Awaitable, Collection
+from contextlib import AsyncExitStack
+from datetime import timedelta
+from typing import TypeVar
+
+from temporalio.api.common.v1 import WorkflowExecution as Execution
+from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
+from temporalio.client import Client, WorkflowExecution
+from temporalio.service import RPCError, RPCStatusCode
+
+from autodecision.client.deletion_plan import Survey, readable, tombstone_for
+from autodecision.cluster import older_queues, reporting_refusals, task_queues
+from autodecision.errors import ServiceUnavailable
+from autodecision.journal.erasure import any_of, erase_from_home, erase_from_store, erase_under
+from autodecision.reports.batch import batch_outline, tally
+from autodecision.reports.markdown import to_markdown
+from autodecision.schemas.base import File
+from autodecision.schemas.batch import BATCH_PAGE, BATCH_TABLE, BatchTable
+from autodecision.schemas.deletion import (
+    DELETED_MEMBER,
+    TOMBSTONE,
+    DeletedMember,
+    Deletion,
+    Tombstone,
+)
+from autodecision.schemas.runs import CONFIG, STATE, RunConfig
+from autodecision.service.database import DAMAGED, DATABASE, compact
+from autodecision.service.local import LocalService
+from autodecision.session import ClientCore
+from autodecision.store.runs import MEMBERS, RunFolder
+
+_NOT_PERMITTED = "Its workflows, which the cluster does not let this client delete."
+_T = TypeVar("_T")
+_PATIENCE = timedelta(seconds=30)
+_DELETING_SECONDS = 180
+_IDS_PER_QUERY = 50
+_FIRING = "firing"
+
+
+async def erase(client: ClientCore, deletion: Deletion) -> Deletion:
+    store, local = client._store, client._access.local
+    # A service of an older release gives way here, since its worker would write the folder back.
+    in_use = client._access.cluster or local.died or local.server.running()
+    temporal = await client._temporal() if in_use else None
+    async with AsyncExitStack() as stack:
+        servers = [temporal] if temporal and client._access.cluster else []
+        if has_database := (local.folder / DATABASE).exists():
+            servers.append(await stack.enter_async_context(local.maintenance()))
+        tombstones: dict[str, Tombstone] = {}
+        permitted = True
+        # A parent may start one more member before it is stopped.
+        while new := await _close_folders(client, deletion, tombstones):
+            for server in servers:
+                # A batch's history holds its rows' names and errors. It has ended, and needs none.
+                ids = [*new, *deletion.batches]
+                permitted &= await delete_workflows(server, client.settings.task_queue, ids)
+        await _erase_files(client, deletion, tombstones)
+        if has_database:
+            ids = [*tombstones, *deletion.batches]
+            await until_deleted(servers[-1], client.settings.task_queue, ids)
+            await local.server.stop()
+            await asyncio.to_thread(compact, local.folder, ids)
+            # Once more, for a step that was writing at the moment when it was stopped.
+            await _erase_files(client, deletion, tombstones)
+        _erase_from_service(local, tombstones)
+    for name in reversed(tombstones):
+        await erase_under(store, RunFolder(store, name).key())
+    not_reached = [_NOT_PERMITTED] * (not permitted) + deletion.not_reached
+    done = {"with_runs": list(tombstones)[1:], "not_reached": not_reached, "deleted": True}
+    return deletion.model_copy(update=done)
+
+
+async def _close_folders(
+    client: ClientCore, deletion: Deletion, tombstones: dict[str, Tombstone]
+) -> list[str]:
+    """Marks the runs that are not in `tombstones` yet, adds them to it, and returns their names.
+
+    Without its configuration a run cannot be started again, and its steps cannot write.
+    """
+    family = await (await Survey.of(client._store)).family(deletion.run)
+    folders = [RunFolder(client._store, name) for name in family if name not in tombstones]
+    for folder in folders:
+        if not (tombstone := await readable(folder, TOMBSTONE)):
+            own = deletion if folder.name == deletion.run else Deletion(run=deletion.run)
+            await folder.save(TOMBSTONE, tombstone := await tombstone_for(client, own, folder.name))
+        tombstones[folder.name] = tombstone
+    for folder in folders:
+        for file in (CONFIG, STATE):
+            await folder.store.delete(folder.key(file.path))
+    return [folder.name for folder in folders]
+
+
+async def _erase_files(
+    client: ClientCore, deletion: Deletion, tombstones: dict[str, Tombstone]
+) -> None:
+    store = client._store
+    for name in tombstones:
+        await erase_under(store, RunFolder(store, name).key(), keep=[TOMBSTONE.path])
+    for name in deletion.batches:
+        await _take_rows_out(RunFolder(store, name), tombstones)
+    await erase_from_store(store, tombstones)
+    erase_from_home(client.settings.home, [*tombstones, *deletion.batches])
+
+
+async def _take_rows_out(batch: RunFolder, rows: dict[str, Tombstone]) -> None:
+    """Leaves a batch that `retry` can go on with, and whose budget still counts those rows."""
+    config, table = await readable(batch, CONFIG), await readable(batch, BATCH_TABLE)
+    if not config or not table:
+        return
+    for seat in await batch.store.children(batch.key(MEMBERS)):
+        mark = DELETED_MEMBER.at(seat=seat)
+        member = await readable(batch, File(f"{MEMBERS}/{seat}/{CONFIG.path}", RunConfig))
+        if member and member.name in rows:
+            await batch.save(mark, DeletedMember(spent=rows[member.name].spent))
+        if await readable(batch, mark):
+            seat_folder, _, name = mark.path.rpartition("/")
+            await erase_under(batch.store, batch.key(seat_folder), keep=[name])
+    table = BatchTable(rows=[row for row in table.rows if row.run not in rows])
+    await batch.save(BATCH_TABLE, table)
+    for path in await batch.store.walk(batch.key(), drafts=True):
+        # Documents for people are named in capitals, and drafts begin with a dot.
+        if path != BATCH_PAGE and not path[0].islower():
+            await batch.store.delete(batch.key(path))
+    if await batch.read_text(BATCH_PAGE) is not None:
+        await batch.write(BATCH_PAGE, to_markdown(batch_outline(config.question, table)))
+    if state := await readable(batch, STATE):
+        # A failed batch's error quotes one of its rows.
+        error = f"{tally(table)} See {BATCH_PAGE}" if state.status == "failed" else state.error
+        summary = [tally(table)] if state.summary else []
+        await batch.set_state(state.model_copy(update={"error": error, "summary": summary}))
+
+
+def _erase_from_service(local: LocalService, tombstones: dict[str, Tombstone]) -> None:
+    questions = [each.question for each in tombstones.values() if each.question]
+    try:
+        (local.folder / DAMAGED).unlink(missing_ok=True)
+        for path in local.folder.glob("*.log*"):
+            # In place, because the worker holds the file open.
+            with path.open("r+b") as log:
+                lines = log.readlines()
+                if len(kept := _lines_without(lines, tombstones, questions)) < len(lines):
+                    log.seek(0)
+                    log.writelines(kept)
+                    log.truncate()
+    except OSError as error:
+        raise ServiceUnavailable(f"{error.filename} cannot be changed: {error.strerror}.") from None
+
+
+def _lines_without(lines: list[bytes], runs: Collection[str], questions: list[str]) -> list[bytes]:
+    name = rb"(?<![\w.-])%b(?![\w-]|\.\w)" % any_of(runs)
+    theirs = re.compile(rb"%b|%b" % (name, any_of(questions)) if questions else name)
+    return [line for line in lines if not theirs.search(line)]
+
+
+async def delete_workflows(temporal: Client, queue: str, runs: Collection[str]) -> bool:
+    """Ends them at once, and asks for their removal. Returns False if that is not permitted."""
+    with reporting_refusals():
+        executions = await executions_of(temporal, queue, runs)
+        for each in executions:
+            if not each.close_time:
+                handle = temporal.get_workflow_handle(each.id, run_id=each.run_id)
+                await _unless_gone(handle.terminate(rpc_timeout=_PATIENCE))
+        try:
+            for each in executions:
+                await _unless_gone(_request_deletion(temporal, each))
+        except RPCError as error:
+            if error.status != RPCStatusCode.PERMISSION_DENIED:
+                raise
+            return False
+    return True
+
+
+async def until_deleted(temporal: Client, queue: str, runs: Collection[str]) -> None:
+    """Also deletes what the server's list, which lags, did not show at first."""
+    deadline = time.monotonic() + _DELETING_SECONDS
+    with reporting_refusals():
+        while await executions_of(temporal, queue, runs):
+            if time.monotonic() > deadline:
+                raise ServiceUnavailable("Temporal has not removed the workflows yet.")
+            await asyncio.sleep(0.5)
+            await delete_workflows(temporal, queue, runs)
+
+
+async def executions_of(
+    temporal: Client, queue: str, runs: Collection[str]
+) -> list[WorkflowExecution]:
+    """The oldest first. Another program's workflow with the same id is not among them."""
+    found: dict[str, WorkflowExecution] = {}
+    names = list(runs)
+    for start in range(0, len(names), _IDS_PER_QUERY):
+        # A run's name holds no quotation mark.
+        query = " OR ".join(
+            f"WorkflowId = '{name}' OR WorkflowId STARTS_WITH '{name}/'"
+            for name in names[start : start + _IDS_PER_QUERY]
+        )
+        async for each in temporal.list_workflows(query, rpc_timeout=_PATIENCE):
+            if each.id.partition("/")[0] in runs:  # STARTS_WITH may ignore capitals.
+                found[each.run_id] = each
+    for name in names:
+        if latest := await _described(temporal, name):
+            found[latest.run_id] = latest
+            parent = latest.parent_id and await _described(temporal, latest.parent_id)
+            if parent and parent.workflow_type == _FIRING:
+                found[parent.run_id] = parent
+    queues = {*task_queues(queue), *older_queues(queue)}
+    own = [each for each in found.values() if each.task_queue in queues]
+    return sorted(own, key=lambda each: each.start_time)
+
+
+async def _described(temporal: Client, workflow_id: str) -> WorkflowExecution | None:
+    return await _unless_gone(
+        temporal.get_workflow_handle(workflow_id).describe(rpc_timeout=_PATIENCE)
+    )
+
+
+async def _request_deletion(temporal: Client, execution: WorkflowExecution) -> None:
+    request = DeleteWorkflowExecutionRequest(
+        namespace=temporal.namespace,
+        workflow_execution=Execution(workflow_id=execution.id, run_id=execution.run_id),
+    )
+    await temporal.workflow_service.delete_workflow_execution(
+        request, retry=True, timeout=_PATIENCE
+    )
+
+
+async def _unless_gone(call: Awaitable[_T]) -> _T | None:
+    try:
+        return await call
+    except RPCError as error:
+        if error.status != RPCStatusCode.NOT_FOUND:
+            raise
+        return None

@@ -1,1 +1,0 @@
-"""Deleting a run: what goes with it, and the erasing."""

@@ -1,1 +1,0 @@
-"""What debates and consensus runs read from, and write to, the user's own folders."""

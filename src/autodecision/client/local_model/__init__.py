@@ -1,1 +1,0 @@
-"""`--local`: a model on this machine, with no key and no set-up."""

@@ -1,1 +1,0 @@
-"""Readers of questions whose answers are known, and of forecasts made elsewhere."""

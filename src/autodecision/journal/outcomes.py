@@ -1,0 +1,109 @@
+"""Turns outcomes into what a person confirms, into scores, and into a backtest's questions."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from autodecision.analysis.scoring import FEWEST_GROUPS, Judged, score
+from autodecision.analysis.text.quotations import locate
+from autodecision.journal.entries import road_not_taken
+from autodecision.schemas.backtest import KnownQuestion, QuestionSet
+from autodecision.schemas.journal import NONE_OF_THEM, Calibration, Claim, JournalEntry
+from autodecision.schemas.models import Model
+from autodecision.schemas.review import Proposals, ProposedResult, ReviewReply
+
+FEWEST_OUTCOMES = 30
+
+
+def open_claims(entry: JournalEntry) -> dict[str, Claim]:
+    return {each.label: each for each in entry.claims if each.result == "open"}
+
+
+def open_courses(entry: JournalEntry) -> list[str]:
+    """What may still be named as the choice."""
+    undecided = entry.decision.hypotheses and entry.chosen is None
+    return [*entry.decision.hypotheses, NONE_OF_THEM] if undecided else []
+
+
+def proposals_of(entry: JournalEntry, reply: ReviewReply) -> Proposals:
+    chosen = reply.chosen if reply.chosen in open_courses(entry) else None
+    claims, results = open_claims(entry), []
+    for forecast in entry.forecasts:
+        if road_not_taken(forecast.hypothesis_id, chosen):
+            claims.pop(forecast.label, None)
+    for each in reply.findings:
+        quoted = any(locate(each.quotation, outcome.text) for outcome in entry.outcomes)
+        if quoted and (claim := claims.pop(each.claim, None)):
+            results.append(
+                ProposedResult(
+                    label=claim.label,
+                    statement=claim.statement,
+                    result=each.came_true,
+                    quotation=each.quotation,
+                )
+            )
+    return Proposals(chosen=chosen, results=results, dropped=len(reply.findings) - len(results))
+
+
+def calibration_of(entries: Sequence[JournalEntry], forecasts_made: int) -> Calibration:
+    """A decision's forecasts stand and fall together, so intervals resample whole decisions."""
+    pooled: list[Judged] = []
+    personas: dict[str, list[Judged]] = defaultdict(list)
+    models: dict[str, list[Judged]] = defaultdict(list)
+    for entry in entries:
+        for forecast in entry.scored:
+            judged = Judged(forecast.probability, forecast.result == "yes", entry.decision.entry)
+            pooled.append(judged)
+            for seat in forecast.seats:
+                own = judged._replace(probability=seat.probability)
+                personas[seat.persona].append(own)
+                models[seat.model or "unknown"].append(own)
+    decisions = len({each.group for each in pooled})
+    void = sum(each.result == "void" for entry in entries for each in entry.forecasts)
+    caution = (
+        f"Too few outcomes to judge by: {len(pooled)} so far, and it takes {FEWEST_OUTCOMES}"
+        f" from at least {FEWEST_GROUPS} decisions."
+    )
+    return Calibration(
+        decisions=decisions,
+        open=forecasts_made - len(pooled) - void,
+        void=void,
+        overall=score(pooled),
+        personas={name: score(own) for name, own in sorted(personas.items())},
+        models={name: score(own) for name, own in sorted(models.items())},
+        caution=caution if len(pooled) < FEWEST_OUTCOMES or decisions < FEWEST_GROUPS else None,
+    )
+
+
+def known_questions(
+    entries: Sequence[JournalEntry], models: Sequence[Model], *, confidential: bool = False
+) -> QuestionSet:
+    """Each holds only what was known when the forecast was made, and not its probability.
+
+    What was decided with local models alone is kept from hosted ones, and what is confidential
+    from a backtest that is not.
+    """
+    secret = 0
+    if not confidential:
+        secret = sum(len(entry.scored) for entry in entries if entry.decision.confidential)
+        entries = [entry for entry in entries if not entry.decision.confidential]
+    hosted = not all(model.is_local for model in models)
+    withheld = sum(len(entry.scored) for entry in entries if hosted and entry.decision.local)
+    entries = [entry for entry in entries if not (hosted and entry.decision.local)]
+    questions = [
+        KnownQuestion(
+            id=f"{entry.decision.entry}/{each.id}",
+            group=entry.decision.entry,
+            text=f"Will this have come true by {each.settles_on}? {each.statement}",
+            background=f"The decision: {entry.decision.question}\nThe course taken:"
+            f" {entry.decision.hypotheses.get(each.hypothesis_id, 'not recorded')}",
+            asked=entry.decision.started.date(),
+            settled=each.resolved_on,
+            outcome=each.result == "yes",
+        )
+        for entry in entries
+        for each in entry.scored
+    ]
+    results = Counter(each.result for entry in entries for each in entry.forecasts)
+    skipped = Counter({"void": results["void"], "kept from hosted models": withheld})
+    skipped["confidential"] = secret
+    return QuestionSet(questions=questions, skipped=+skipped)

@@ -1,0 +1,111 @@
+"""Reads the journal and the list of runs, through the index."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from autodecision.journal.assumptions import record_of, records_of
+from autodecision.journal.entries import due_by, entries_of, entry_hash
+from autodecision.journal.index import AT_ONCE, Index, IndexedEvents, read_each
+from autodecision.schemas.journal import (
+    AssumptionRecord,
+    DueItem,
+    JournalAssumption,
+    JournalEntry,
+    SimilarDecisions,
+)
+from autodecision.schemas.runs import RunState
+from autodecision.store.runs import RUNS, RunFolder
+
+
+class Journal(IndexedEvents):
+    async def newest(self, limit: int | None = None) -> list[JournalEntry]:
+        return await self._entries(lambda index: index.newest(limit))
+
+    async def of_run(self, run: str) -> list[JournalEntry]:
+        return await self._entries(lambda index: index.of_run(run))
+
+    async def followed_up(self) -> list[JournalEntry]:
+        """The decisions in which something may be settled."""
+        return await self._entries(Index.followed_up)
+
+    async def due(self, day: date) -> list[DueItem]:
+        return due_by(await self._entries(lambda index: index.due_by(day)), day)
+
+    async def forecasts_made(self) -> int:
+        async def ask(index: Index) -> int:
+            return index.forecasts_made()
+
+        return await self.consult(ask)
+
+    async def library(self) -> list[AssumptionRecord]:
+        async def ask(index: Index) -> list[AssumptionRecord]:
+            return records_of(index.uses())
+
+        return await self.consult(ask)
+
+    async def records(
+        self, assumptions: Sequence[JournalAssumption], *, with_local: bool
+    ) -> list[AssumptionRecord | None]:
+        """How each of these fared, if it was ever put to the test."""
+
+        async def ask(index: Index) -> list[AssumptionRecord | None]:
+            uses = index.uses(assumptions, with_local=with_local) if index.has_resolutions() else []
+            return [record_of(each, uses) for each in assumptions]
+
+        return await self.consult(ask)
+
+    async def on_offer(self, similar: SimilarDecisions) -> dict[str, JournalEntry]:
+        """By label, less those that have left the journal since."""
+        labels = {hashed: label for label, hashed in similar.by_label.items()}
+        entries = await self._entries(
+            lambda index: [each for each in index.newest(None) if entry_hash(each) in labels]
+        )
+        found = {labels[entry_hash(each.decision.entry)]: each for each in entries}
+        return {label: found[label] for label in similar.by_label if label in found}
+
+    async def _entries(self, pick: Callable[[Index], list[str]]) -> list[JournalEntry]:
+        return await self.consult(lambda index: self.load(index, pick(index)))
+
+    async def load(self, index: Index, entries: list[str]) -> list[JournalEntry]:
+        return entries_of(await self.read(index.events_of(entries))) if entries else []
+
+
+@dataclass(frozen=True)
+class RunFilter:
+    status: str | None = None
+    protocol: str | None = None
+    words: str = ""
+
+
+async def newest_runs(
+    events: IndexedEvents,
+    only: RunFilter,
+    limit: int | None,
+    find_state: Callable[[RunFolder], Awaitable[RunState | None]],
+) -> list[RunState]:
+    async def state_of(name: str) -> RunState | None:
+        return await find_state(RunFolder(events.store, name))
+
+    async def ask(index: Index) -> list[RunState]:
+        known = index.run_names()
+        names = {name for name in await events.store.children(RUNS) if name[0] != "."}
+        if gone := known - names:
+            index.forget_runs(gone)
+        unseen = list(names - known)
+        for start in range(0, len(unseen), AT_ONCE):
+            index.add_runs(await read_each(unseen[start : start + AT_ONCE], state_of, events.warn))
+        fitting = [n for n in index.runs(only.status, only.protocol, only.words) if n in names]
+        wanted, found = limit or len(fitting), list[RunState]()
+        while fitting and len(found) < wanted:
+            count = wanted if only.status else wanted - len(found)
+            states, fitting = (
+                await read_each(fitting[:count], state_of, events.warn),
+                fitting[count:],
+            )
+            if only.status:  # What has ended since need not be read for the next such list.
+                index.add_runs(each for each in states if each.finished)
+            found += [each for each in states if only.status in (None, each.status)]
+        return sorted(found, key=lambda each: -each.created.timestamp())[:wanted]
+
+    return await events.consult(ask)

@@ -1,0 +1,82 @@
+import asyncio
+from dataclasses import replace
+from datetime import UTC, datetime, time
+from pathlib import Path
+
+from autodecision.analysis.backtest import Chosen, choose, forecasting_models
+from autodecision.documents.questions import read_questions
+from autodecision.errors import BadInput
+from autodecision.journal.outcomes import known_questions
+from autodecision.prompts.library import load_personas
+from autodecision.protocols.base import Design
+from autodecision.schemas.backtest import JOURNAL, Backtest, BacktestTerms, Selection
+from autodecision.schemas.loop.requests import Decide
+from autodecision.schemas.requests import PlannedPhase
+from autodecision.schemas.runs import Casting
+from autodecision.session import ClientCore
+
+
+async def design(client: ClientCore, request: Backtest) -> Design:
+    if request.context or request.search not in (None, "none"):
+        raise BadInput("A backtest takes no --context and no --search: they could leak outcomes.")
+    if request.path == JOURNAL:
+        path, own = Path(JOURNAL), None
+        entries = await client._journal().followed_up()
+    else:
+        path = Path(request.path).expanduser().absolute()
+        own = await asyncio.to_thread(read_questions, path)
+    fields = {name: getattr(request, name) for name in Selection.model_fields}
+    selection = Selection(**fields | {"path": str(path)})
+    personas = load_personas(client.settings.home)
+    seats = {persona.id: persona.name for persona in personas}
+    outline = Design(
+        question=f"Backtest of {', '.join(selection.forecasters)} on {path.name}",
+        name=f"backtest {path.stem}",
+        terms=BacktestTerms(selection=selection, seats=seats, at_once=request.at_once),
+        phases=lambda _: [],
+        config={"personas": personas},
+        policy={"background": True},
+        searches=False,
+    )
+
+    def with_questions(casting: Casting) -> Design:
+        has_decisions = own is not None and any(each.decision for each in own.questions)
+        models = forecasting_models(selection, casting, personas, has_decisions=has_decisions)
+        known = own or known_questions(entries, models, confidential=request.confidential)
+        chosen = choose(known, selection, models)
+        return replace(
+            outline,
+            phases=lambda _: _phases(selection, len(chosen.posed), len(seats)),
+            config={**outline.config, "casting": casting},
+            files=chosen.files(),
+            members=_members(chosen, request),
+            member_config={
+                seat: {"created": datetime.combine(asked, time(), UTC)}
+                for seat, (_, asked) in chosen.decisions.items()
+            },
+        )
+
+    if selection.needs_model:
+        return replace(outline, for_casting=with_questions)
+    return with_questions(Casting(models=[]))
+
+
+def _members(chosen: Chosen, request: Backtest) -> dict[str, Decide]:
+    return {
+        seat: Decide(
+            question=decision.question,
+            context=decision.documents,
+            search="none",
+            ask="until-blocked",
+            effort=request.effort,
+            stopping=request.stopping,
+        )
+        for seat, (decision, _) in chosen.decisions.items()
+    }
+
+
+def _phases(selection: Selection, questions: int, seats: int) -> list[PlannedPhase]:
+    return [
+        PlannedPhase(phase=name, calls=calls * questions, input_tokens=900, output_tokens=500)
+        for name, calls in selection.calls_per_question(seats).items()
+    ]

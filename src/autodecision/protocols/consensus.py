@@ -1,0 +1,161 @@
+"""Consensus: two models, one decision."""
+
+import asyncio
+from dataclasses import replace
+
+from autodecision.analysis.consensus import (
+    NEARLY_IDENTICAL,
+    leaning_warning,
+    model_of_side,
+    question_of,
+)
+from autodecision.analysis.text.material import room_for_text
+from autodecision.decoding import from_system, read_text, system_path
+from autodecision.documents.prose import text_document
+from autodecision.errors import BadInput, not_one_of
+from autodecision.protocols.base import Design
+from autodecision.protocols.git import read_change
+from autodecision.protocols.models import cast
+from autodecision.protocols.project_files import expect_handover, holds_brief
+from autodecision.publishing.outputs import check_free
+from autodecision.schemas.consensus import (
+    BRIEF_COPY,
+    CHANGED_COPY,
+    CONSENSUS_RESULT,
+    DECISION_MARKDOWN,
+    DIFF_COPY,
+    REVIEWED_CHANGE,
+    TURN_LOG,
+    AssumptionKind,
+    Consensus,
+    ConsensusTerms,
+)
+from autodecision.schemas.requests import PlannedPhase
+from autodecision.schemas.runs import CONFIG, Casting, RunConfig
+from autodecision.session import ClientCore
+from autodecision.store.consensus_index import like_briefs
+from autodecision.store.runs import RunFolder
+
+_MOST_BYTES = 1 << 20
+
+
+async def design(client: ClientCore, request: Consensus) -> Design:
+    brief = read_text(request.brief, _MOST_BYTES)
+    if not (question := question_of(brief)):
+        raise BadInput(f"{request.brief} is empty. A brief holds the question and its material.")
+    change_files = await asyncio.to_thread(_change_files, request)
+    # A byte that is no UTF-8 cannot be sent, so a model reads it as \xe9.
+    diff = change_files.get(DIFF_COPY, b"").decode(errors="backslashreplace")
+    models = await _models(client, request)
+    earlier = await like_briefs(client._store, brief, diff)
+    # The same name attaches to its run, which is no rerun.
+    if not (request.name and await RunFolder(client._store, request.name).find(CONFIG)):
+        _refuse_rerun(request, earlier)
+        _check_out(request, brief)
+    if warning := leaning_warning(brief):
+        client.notify(f"Warning: {warning}")
+    terms = ConsensusTerms(
+        max_turns=request.max_turns,
+        judge=request.judge or request.judge_model is not None,
+        out=from_system(str(system_path(request.out).resolve())) if request.out else None,
+        force=request.force,
+        earlier_runs=list(earlier),
+        earlier_failures=await _failures(client, list(earlier)),
+    )
+    texts = {BRIEF_COPY: brief, DIFF_COPY: diff, CHANGED_COPY: request.changed or ""}
+    outline = Design(
+        question=question,
+        terms=terms,
+        phases=lambda config: _phases(config, terms),
+        documents=[text_document(name, text) for name, text in texts.items() if text],
+        files={name: text.encode() for name, text in texts.items() if text} | change_files,
+        models=models,
+        searches=False,
+        on_start=lambda config: expect_handover(client.settings.home, config),
+    )
+
+    def with_sides(casting: Casting) -> Design:
+        if request.judge_model:
+            roles = casting.roles | {"judge": casting.models[-1]}
+            casting = casting.model_copy(update={"models": casting.models[:-1], "roles": roles})
+        first = _first(request.first, casting)
+        settled = terms.model_copy(update={"first": first})
+        return replace(outline, terms=settled, config={"casting": casting})
+
+    return replace(outline, for_casting=with_sides)
+
+
+def _change_files(request: Consensus) -> dict[str, bytes]:
+    if request.diff is None:
+        return {}
+    change, diff = read_change(request.repository, request.diff, _MOST_BYTES)
+    return {DIFF_COPY: diff, REVIEWED_CHANGE.path: change.model_dump_json(indent=2).encode()}
+
+
+async def _models(client: ClientCore, request: Consensus) -> list[str]:
+    """The sides' models, and then the judge's if it is named."""
+    short = {"anthropic": request.claude_model, "openai": request.codex_model}
+    sides = [
+        *request.model,
+        *(f"{key}:{name.removeprefix(f'{key}:')}" for key, name in short.items() if name),
+    ]
+    if len(sides) > 2:
+        raise BadInput(f"Consensus has two sides, and {len(sides)} models were named.")
+    if request.judge_model is None:
+        return sides
+    if not sides:
+        usual = await cast(
+            client.settings, [], local=request.local, install=False, notify=client.notify
+        )
+        sides = [model.id for model in usual.models]
+    return [*sides, request.judge_model]
+
+
+def _first(first: str, casting: Casting) -> int:
+    sides = {"1": 1, "2": 2}
+    for side in (1, 2):
+        sides.setdefault(model_of_side(side, casting).provider, side)
+    name = {"claude": "anthropic", "codex": "openai"}.get(first.lower(), first.lower())
+    if name not in sides:
+        raise not_one_of("--first", first, sides)
+    return sides[name]
+
+
+def _refuse_rerun(request: Consensus, earlier: dict[str, float]) -> None:
+    same = [name for name, likeness in earlier.items() if likeness >= NEARLY_IDENTICAL]
+    if same and not request.changed:
+        raise BadInput(
+            f"The run {same[0]} had nearly the same brief. Read it with `autodecision show"
+            f' {same[0]}`, or say what is new with --changed "…".'
+        )
+
+
+def _check_out(request: Consensus, brief: str) -> None:
+    """Raises now, before anything is paid, if the result could not be written."""
+    if request.out is None:
+        return
+    out = system_path(request.out)
+    nearest = next(each for each in (out / "turns", out, *out.absolute().parents) if each.exists())
+    if not nearest.is_dir():
+        raise BadInput(f"--out needs a folder, and {nearest} is a file.")
+    names = [DECISION_MARKDOWN, TURN_LOG, *([] if holds_brief(out, brief) else [BRIEF_COPY])]
+    for path in [*(out / name for name in names), *sorted(out.glob("turns/*.md"))]:
+        check_free(path, force=request.force)
+
+
+async def _failures(client: ClientCore, runs: list[str]) -> list[AssumptionKind]:
+    results = [await RunFolder(client._store, name).find(CONSENSUS_RESULT) for name in runs]
+    return sorted({each.kind for result in results if result for each in result.failed_assumptions})
+
+
+def _phases(config: RunConfig, terms: ConsensusTerms) -> list[PlannedPhase]:
+    """The most that the run can take. It ends at the first acceptance."""
+    characters = sum(each.characters for each in config.attachments)
+    tokens = 1000 + min(characters // 3, room_for_text(config.casting.models[0]))
+    turns = terms.max_turns - 2
+    return [
+        PlannedPhase(phase="open", calls=2, input_tokens=tokens),
+        PlannedPhase(phase="turns", calls=turns, input_tokens=tokens + 600 * (turns + 2)),
+        PlannedPhase(phase="judge", calls=terms.judge, role="judge", input_tokens=tokens + 3000),
+        PlannedPhase(phase="hindsight", calls=1, role="judge"),
+    ]

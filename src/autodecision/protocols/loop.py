@@ -1,0 +1,86 @@
+"""The decision loop."""
+
+from typing import Any
+
+from autodecision.analysis.council.judge import planned_iterations
+from autodecision.errors import BadInput, not_one_of
+from autodecision.prompts.library import load_personas, load_template
+from autodecision.protocols.base import Design
+from autodecision.protocols.opening import opening_phases, opening_terms
+from autodecision.schemas.case import OpeningTerms
+from autodecision.schemas.loop.requests import Decide, LoopTerms, Quick
+from autodecision.schemas.personas import MAX_PERSONAS, Persona, Tilt
+from autodecision.schemas.requests import PlannedPhase
+from autodecision.schemas.runs import RunConfig
+from autodecision.session import ClientCore
+
+HYPOTHESIZING = PlannedPhase(phase="hypothesize", calls=1, role="planner", output_tokens=3000)
+
+
+async def design(client: ClientCore, request: Decide) -> Design:
+    opening = opening_for(client, request, skip_elicit=request.skip_elicit)
+
+    def phases(config: RunConfig) -> list[PlannedPhase]:
+        return [*framing_phases(config, opening), *loop_phases(config, request.iterations)]
+
+    return Design(
+        question=request.question,
+        terms=LoopTerms(opening=opening, iterations=request.iterations),
+        phases=phases,
+        config=shaping(client, request.template, request.tilt)
+        | {"personas": council(client, request)},
+        recalls=True,
+    )
+
+
+def opening_for(client: ClientCore, request: Quick, *, skip_elicit: bool) -> OpeningTerms:
+    return opening_terms(
+        client,
+        request,
+        skip_elicit=skip_elicit,
+        private=request.private,
+        options=request.option,
+        facts=[f"Constraint: {each}" for each in request.constraint],
+        **({"inherits": True, "searches": False} if request.inherits else {}),
+    )
+
+
+def council(client: ClientCore, request: Decide) -> list[Persona]:
+    known = {each.id: each for each in load_personas(client.settings.home)}
+    named = [each.lower() for each in request.persona if isinstance(each, str)]
+    if unknown := [each for each in named if each not in known]:
+        raise not_one_of(
+            "persona", unknown[0], [*known, 'or your own, as "NAME: what they pursue"']
+        )
+    seats = {each: known[each] for each in named or known}
+    seats |= {each.id: each for each in request.persona if isinstance(each, Persona)}
+    if len(seats) > MAX_PERSONAS:
+        raise BadInput(f"There are {len(seats)} personas; the limit is {MAX_PERSONAS}.")
+    return list(seats.values())
+
+
+def shaping(client: ClientCore, name: str | None, tilt: Tilt) -> dict[str, Any]:
+    """The template and the tilt, as fields of the run's configuration."""
+    template = None if name is None else load_template(name, client.settings.home)
+    return {"template": template, "tilt": tilt}
+
+
+def framing_phases(config: RunConfig, opening: OpeningTerms) -> list[PlannedPhase]:
+    return [*opening_phases(config, opening), HYPOTHESIZING]
+
+
+def loop_phases(config: RunConfig, asked_for: int | None) -> list[PlannedPhase]:
+    """From simulate on, if every planned iteration runs and those after the second are full."""
+    planned, seats = planned_iterations(config.policy.contract, asked_for), len(config.personas)
+    full = max(1, planned - 1)
+    return [
+        PlannedPhase(phase="simulate", calls=seats * planned, output_tokens=6000),
+        PlannedPhase(phase="critique", calls=full, role="reviewer", input_tokens=12_000),
+        PlannedPhase(phase="adversary", calls=full + 1, role="adversary", output_tokens=2500),
+        PlannedPhase(phase="sensitivity", calls=full, role="reviewer", input_tokens=8000),
+        PlannedPhase(phase="decision model", calls=1, role="planner", output_tokens=3000),
+        PlannedPhase(phase="estimates", calls=seats),
+        PlannedPhase(
+            phase="decide", calls=1, role="writer", input_tokens=12_000, output_tokens=3000
+        ),
+    ]

@@ -1,0 +1,57 @@
+"""What the protocols that open a case share in their design."""
+
+from typing import Any
+
+from pydantic import ValidationError
+
+from autodecision.analysis.text.chunks import expected_parts
+from autodecision.errors import BadInput
+from autodecision.protocols.earlier_runs import Privacy
+from autodecision.schemas.base import describe
+from autodecision.schemas.case import QUERIES_BY_EFFORT, OpeningTerms
+from autodecision.schemas.requests import PlannedPhase, Request
+from autodecision.schemas.runs import RunConfig
+from autodecision.session import ClientCore
+
+
+def opening_terms(client: ClientCore, request: Request, **terms: Any) -> OpeningTerms:
+    searches = Privacy().passed_to(request).search_for(request, client.settings) != "none"
+    try:
+        return OpeningTerms(**{"searches": searches} | terms)
+    except ValidationError as error:
+        raise BadInput(f"Bad request: {describe(error)}.") from None
+
+
+def opening_phases(config: RunConfig, terms: OpeningTerms) -> list[PlannedPhase]:
+    """The opening's calls, for `--dry-run`."""
+    searching = terms.searches and config.search != "none"
+    queries = QUERIES_BY_EFFORT[config.policy.contract.effort] if searching else 0
+    reader = config.casting.role("extractor")
+    parts = sum(expected_parts(each, reader) for each in config.attachments)
+    images = sum(each.is_image for each in config.attachments)
+    part_tokens = sum(each.characters for each in config.attachments) // 3 // max(parts, 1)
+    scoping = not (terms.skip_scope or terms.inherits)
+    phases = [
+        PlannedPhase(
+            phase="scope",
+            calls=scoping + searching,
+            role="planner",
+            input_tokens=1500,
+            output_tokens=500,
+        ),
+        PlannedPhase(
+            phase="search",
+            calls=queries if config.search == "anthropic" else 0,
+            role="extractor",
+            input_tokens=25_000,
+            output_tokens=800,
+            searches=2,
+        ),
+        PlannedPhase(
+            phase="ground", calls=queries, role="extractor", input_tokens=6000, output_tokens=800
+        ),
+        PlannedPhase(
+            phase="read", calls=parts + images, role="extractor", input_tokens=part_tokens + 1000
+        ),
+    ]
+    return [phase for phase in phases if phase.calls]

@@ -1,0 +1,198 @@
+"""Reads a project's own documents as context, and writes a result into the user's folders."""
+
+import asyncio
+import re
+import tempfile
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from autodecision.decoding import from_system, read_text, system_path
+from autodecision.documents.prose import text_document
+from autodecision.errors import BadInput
+from autodecision.protocols.git import read_git
+from autodecision.publishing.outputs import write_files
+from autodecision.reports.debate import saved_entry
+from autodecision.schemas.consensus import BRIEF_COPY, DECISION_MARKDOWN, TURN_LOG, ConsensusTerms
+from autodecision.schemas.debate import (
+    DEBATE_RESULT,
+    SAVED_IN,
+    DebateResult,
+    DebateTerms,
+    DecisionKind,
+)
+from autodecision.schemas.documents import Document
+from autodecision.schemas.handover import HANDOVER, Handover
+from autodecision.schemas.runs import CONFIG, RunConfig
+from autodecision.store.runs import RunFolder
+
+_PATTERNS = [
+    "readme*",
+    "biz.md",
+    *(
+        f"{folder}{subject}{rest}"
+        for folder in ("", "doc/**/", "docs/**/")
+        for subject in ("architecture", "product")
+        for rest in ("", ".*", "-*", "_*", "/**")
+    ),
+]
+_PROSE = ("", ".md", ".markdown", ".rst", ".txt", ".adoc")
+_MOST_FILES, _MOST_BYTES, _COMMITS = 12, 1 << 20, 20
+_ADR = re.compile(r"ADR-(\d+).*\.md", re.IGNORECASE)
+_ADR_FOLDERS = ("docs/adr", "docs/adrs", "docs/decisions", "doc/adr", "adr", "docs", ".")
+
+
+def read_project(project: Path, notify: Callable[[str], None]) -> list[Document]:
+    if not project.is_dir():
+        raise BadInput(f"The project {project} is not a folder.")
+    names = sorted(
+        (name for name in _not_ignored(project) if _is_own_prose(project, name)),
+        key=lambda name: (name.count("/"), name),
+    )
+    if len(names) > _MOST_FILES:
+        notify(f"Only {_MOST_FILES} of the project's {len(names)} documents are read.")
+    texts = {}
+    for name in names[:_MOST_FILES]:
+        try:
+            texts[name] = read_text(project / name, _MOST_BYTES)
+        except BadInput as error:
+            notify(f"Left out: {error}")
+    with suppress(BadInput):  # There is no repository, or no commit yet.
+        log = ["log", f"-{_COMMITS}", "--no-show-signature", "--format=%as %s", "--", "."]
+        texts["recent commits"] = read_git(project, *log)
+    documents = [text_document(name, text) for name, text in texts.items() if text.strip()]
+    if not documents:
+        notify(f"{project} has no README, architecture or product document, and no commit.")
+    return documents
+
+
+def _not_ignored(project: Path) -> set[str]:
+    try:
+        return _listed(project)
+    except BadInput:
+        # Outside a repository a .gitignore still says what is private, and git can still read it.
+        with tempfile.TemporaryDirectory() as empty:
+            read_git(project, "init", "--quiet", "--bare", empty, subject="the project")
+            return _listed(project, f"--git-dir={empty}", "--work-tree=.")
+
+
+def _listed(project: Path, *options: str) -> set[str]:
+    def files(*which: str) -> set[str]:
+        command = [*options, "-c", "core.fsmonitor=false", "ls-files", "-z", "--exclude-standard"]
+        patterns = [f":(icase,glob){pattern}" for pattern in _PATTERNS]
+        found = read_git(
+            project, *command, *which, "--", *patterns, most=_MOST_BYTES, subject="the project"
+        )
+        return set(found.split("\0")[:-1])
+
+    # A file can be tracked and ignored at once.
+    return files("--cached", "--others") - files("--cached", "--ignored")
+
+
+def _is_own_prose(project: Path, name: str) -> bool:
+    """A link could lead to an ignored file, or out of the project."""
+    path = project.resolve() / name
+    return path.suffix.lower() in _PROSE and path.is_file() and path.resolve() == path
+
+
+async def expect_handover(home: Path, config: RunConfig) -> None:
+    """Note that this home started the run. The paths in its terms mean nothing in any other."""
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    _mark(home, config).parent.mkdir(exist_ok=True)
+    _mark(home, config).touch()
+
+
+async def hand_over(folder: RunFolder, home: Path) -> Path | None:
+    """Where it was written. None if that was done before, or never asked for in this home."""
+    config = await folder.load(CONFIG)
+    if not _mark(home, config).exists() or await folder.find(HANDOVER):
+        return None
+    if not (write := await _writer(folder, config)):
+        return None
+
+    def alone() -> Path:
+        # `answer` and a `watch` in another terminal can get here at the same moment.
+        with FileLock(home / "locks" / "handover.lock"):
+            return write()
+
+    path = await asyncio.to_thread(alone)
+    return path if await folder.create(HANDOVER, Handover(path=from_system(str(path)))) else None
+
+
+def _mark(home: Path, config: RunConfig) -> Path:
+    # Outside the store and any archive. The seed tells the run from another of its name.
+    return system_path(home / "handovers" / f"{config.name}.{config.seed}")
+
+
+async def _writer(folder: RunFolder, config: RunConfig) -> Callable[[], Path] | None:
+    if config.protocol == "debate":
+        project = system_path(DebateTerms.model_validate(config.terms).save_folder)
+        result = await folder.load(DEBATE_RESULT)
+        kind = result.binding.kind if result.binding else "technical"
+        return lambda: save_result(project, result, kind)
+    terms = ConsensusTerms.model_validate(config.terms)
+    if not (out := terms.out):
+        return None
+    turns = [path for path in await folder.paths("turns") if path.endswith(".md")]
+    paths = [DECISION_MARKDOWN, BRIEF_COPY, TURN_LOG, *turns]
+    files = {path: await folder.read_text(path) or "" for path in paths}
+    return lambda: copy_out(Path(out), files, force=terms.force)
+
+
+def save_result(project: Path, result: DebateResult, kind: DecisionKind) -> Path:
+    """The entry ends in a mark, by which a second attempt knows that the first got through."""
+    mark = f"<!-- debate {result.created:%Y%m%dT%H%M%S.%f} -->\n"
+    if kind == "technical":
+        return _write_adr(project, result, mark)
+    path = _inside(project, project / SAVED_IN[kind])
+    before = path.read_bytes() if path.exists() else b""
+    if not _is_marked(before, mark):
+        gap = "" if not before else "\n" if before.endswith(b"\n") else "\n\n"
+        with path.open("ab") as file:
+            file.write(f"{gap}{saved_entry(result)}\n{mark}".encode())
+    return path
+
+
+def copy_out(folder: Path, files: Mapping[str, str], *, force: bool = False) -> Path:
+    # The person's own brief often lies there, perhaps in another encoding than its copy.
+    kept = [BRIEF_COPY] if holds_brief(folder, files.get(BRIEF_COPY)) else []
+    new = {folder / name: text.encode() for name, text in files.items() if name not in kept}
+    write_files(new, force=force)
+    return folder
+
+
+def holds_brief(folder: Path, brief: str | None) -> bool:
+    try:
+        return read_text(folder / BRIEF_COPY) == brief
+    except BadInput:
+        return False
+
+
+def _write_adr(project: Path, result: DebateResult, mark: str) -> Path:
+    """Beside the project's highest-numbered record."""
+    records = {
+        path: int(found[1])
+        for folder in _ADR_FOLDERS
+        for path in (project / folder).glob("*")
+        if (found := _ADR.fullmatch(path.name))
+    }
+    for path in records:
+        if path.is_file() and _is_marked(path.read_bytes(), mark):
+            return path
+    last = max(records, key=records.__getitem__, default=None)
+    name = f"ADR-{records[last] + 1 if last else 1:03}"
+    path = _inside(project, (last.parent if last else project) / f"{name}.md")
+    write_files({path: f"{saved_entry(result, name)}\n{mark}".encode()})
+    return path
+
+
+def _is_marked(content: bytes, mark: str) -> bool:
+    return mark.strip().encode() in content
+
+
+def _inside(project: Path, path: Path) -> Path:
+    if not path.resolve().is_relative_to(project.resolve()):
+        raise BadInput(f"{path} is a link that leads out of the project.")
+    return path

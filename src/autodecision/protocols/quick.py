@@ -1,0 +1,31 @@
+"""A quick run: one grounded analyst."""
+
+from autodecision.protocols.base import Design
+from autodecision.protocols.loop import framing_phases, opening_for, shaping
+from autodecision.schemas.loop.requests import Quick, QuickTerms
+from autodecision.schemas.personas import Persona
+from autodecision.schemas.requests import PlannedPhase
+from autodecision.session import ClientCore
+
+ANALYST = Persona(
+    id="analyst",
+    name="Analyst",
+    pursues="An even-handed view of the gains, the risks, and how customers and rivals answer",
+    misses="Whatever a second opinion would have caught",
+    must_answer="What is the strongest case against your first choice?",
+)
+QUICK_PHASES = (
+    PlannedPhase(phase="simulate", calls=1, output_tokens=6000),
+    PlannedPhase(phase="decide", calls=1, role="writer", input_tokens=8000),
+)
+
+
+async def design(client: ClientCore, request: Quick) -> Design:
+    opening = opening_for(client, request, skip_elicit=True)
+    return Design(
+        question=request.question,
+        terms=QuickTerms(opening=opening),
+        phases=lambda config: [*framing_phases(config, opening), *QUICK_PHASES],
+        config=shaping(client, request.template, request.tilt) | {"personas": [ANALYST]},
+        recalls=True,
+    )

@@ -1,1 +1,0 @@
-"""Models on this machine, served by Ollama."""

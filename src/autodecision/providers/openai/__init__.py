@@ -1,1 +1,0 @@
-"""OpenAI and the services that speak its protocol, through OpenAI's SDK."""

@@ -1,1 +1,0 @@
-"""Two courses side by side."""

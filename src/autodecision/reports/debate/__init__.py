@@ -1,1 +1,0 @@
-"""A debate as documents."""

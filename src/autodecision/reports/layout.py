@@ -1,0 +1,168 @@
+"""An outline with what a designed page adds to it, and estimates of the room its text takes."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+
+from autodecision.reports.charts.kinds import Chart
+from autodecision.reports.outline import (
+    Block,
+    Bold,
+    Bullets,
+    Grid,
+    Outline,
+    Phrase,
+    Section,
+    inlines,
+    plain,
+)
+from autodecision.schemas.evidence import Fact
+
+_LEVELS = ("LOW", "MEDIUM", "HIGH")
+_LONGEST_LABEL = 32
+_LONG_ACTION = 180
+_UNPRINTABLE = re.compile(
+    r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+"
+)
+_MINUS = re.compile(r"(?<![\w/-])-(?=[$€£¥₹]\d)")
+_LONGEST_WORD = 16
+
+
+@dataclass(frozen=True)
+class Headline:
+    """What a reader with ten seconds gets."""
+
+    label: str
+    action: Phrase
+    reasoning: Phrase
+    confidence: str
+    limits: Phrase
+
+    @property
+    def is_long(self) -> bool:
+        """Too long for large type."""
+        return len(plain(self.action)) > _LONG_ACTION
+
+    @property
+    def pips(self) -> list[bool]:
+        """The confidence as a gauge."""
+        return [place <= _LEVELS.index(self.confidence) for place in range(len(_LEVELS))]
+
+
+@dataclass(frozen=True)
+class TagNote:
+    claim: str
+    source: str
+    url: str | None = None
+    quotation: str = ""
+    flaw: str | None = None
+
+
+@dataclass(frozen=True)
+class Edition:
+    outline: Outline
+    charts: Mapping[str, Sequence[Chart]] = field(default_factory=dict)
+    """By the heading of a section. They follow its own blocks, ahead of its subsections."""
+    notes: Mapping[str, TagNote] = field(default_factory=dict)
+    """By tag."""
+    headline: Headline | None = None
+    """It opens the first section, which is then page one."""
+    kind: str = ""
+    """Stands above the title."""
+
+
+def with_quotations(notes: Mapping[str, TagNote], facts: Iterable[Fact]) -> dict[str, TagNote]:
+    """The notes, with the words on which each fact among them rests."""
+    return dict(notes) | {
+        fact.tag: replace(notes[fact.tag], quotation=fact.quotation, flaw=fact.flaw)
+        for fact in facts
+        if fact.tag in notes
+    }
+
+
+def own_blocks(section: Section) -> tuple[Sequence[Block], Sequence[Block]]:
+    """A section's blocks before its first subsection, and those from there on."""
+    nested = (place for place, block in enumerate(section.blocks) if isinstance(block, Section))
+    first = next(nested, len(section.blocks))
+    return section.blocks[:first], section.blocks[first:]
+
+
+def as_terms(bullets: Bullets) -> list[tuple[str, Phrase]]:
+    """Bullets that all have a short bold label, as labels and texts. Otherwise nothing."""
+    terms: list[tuple[str, Phrase]] = []
+    for item in bullets.items:
+        match inlines(item):
+            case [Bold(label), str(first), *rest] if (
+                label.endswith(":") and len(label) <= _LONGEST_LABEL
+            ):
+                terms.append((label[:-1], inlines(first.lstrip(), rest)))
+            case _:
+                return []
+    return [] if bullets.numbered else terms
+
+
+def one_line(text: str) -> str:
+    """Line breaks as spaces, and so the controls that XML forbids or that reverse a text."""
+    return _UNPRINTABLE.sub(" ", text)
+
+
+def running(text: str) -> str:
+    """`one_line`, in which no line can end between a sum and its minus sign."""
+    return _MINUS.sub("\N{NON-BREAKING HYPHEN}", one_line(text))
+
+
+def ems(text: str) -> float:
+    """A text's width in a wide sans-serif font, as a multiple of the font's size."""
+    return sum(map(_width, text))
+
+
+def wrapped(text: str, room: float, most: int | None = None) -> list[str]:
+    """Lines of at most `room` ems. What does not fit in `most` lines ends in an ellipsis."""
+    lines: list[str] = []
+    rest = one_line(text).strip()
+    while rest:
+        end = _fitting(rest, room)
+        if end < len(rest) and len(lines) + 1 == most:
+            end = _break(rest, _fitting(rest, room - 1))
+            # Part of a figure would read as another figure.
+            kept = rest[:end] if rest[end : end + 1] == " " else rest[:end].rstrip("0123456789,.")
+            return [*lines, kept.rstrip() + "…"]
+        end = _break(rest, end)
+        lines.append(rest[:end].rstrip())
+        rest = rest[end:].lstrip()
+    return lines
+
+
+def column_shares(grid: Grid, room: float) -> list[float]:
+    """Each column gets room for its longest word. The rest goes to those with most to say."""
+    least, wish = [], []
+    for place, name in enumerate(grid.columns):
+        cells = [plain(row[place]) for row in grid.rows] or [name]
+        words = (word[:_LONGEST_WORD] for cell in (name, *cells) for word in cell.split())
+        least.append(max(map(ems, words), default=1) + 1.5)
+        wish.append(min(fmean(map(len, cells)), 120) + 1)
+    spare = max(room - sum(least), 0)
+    widths = [need + spare * more / sum(wish) for need, more in zip(least, wish, strict=True)]
+    return [width / sum(widths) for width in widths]
+
+
+def _width(character: str) -> float:
+    if character in " .,:;'!|()[]iljtfr":
+        return 0.38
+    if character in "mwMW%@…—" or unicodedata.east_asian_width(character) in "WF":
+        return 1.02
+    return 0.72 if character.isupper() else 0.63
+
+
+def _fitting(text: str, room: float) -> int:
+    for count, character in enumerate(text):
+        if (room := room - _width(character)) < 0:
+            return max(count, 1)
+    return len(text)
+
+
+def _break(text: str, end: int) -> int:
+    space = text.rfind(" ", 0, end + 1)
+    return space if end < len(text) and space > 0 else end

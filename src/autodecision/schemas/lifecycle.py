@@ -1,0 +1,78 @@
+"""The steps that every run has: recording its state, reading signals, starting child runs."""
+
+from typing import Any
+
+from pydantic import Field
+
+from autodecision.schemas.base import Record, Strict
+from autodecision.schemas.gates import Gate
+from autodecision.schemas.models import Spend
+from autodecision.schemas.runs import Course, Outcome, Status
+from autodecision.schemas.steps import Nothing, Step
+
+SIGNALS = "signals"
+ANNOUNCE = Step("announce", "record", Nothing, Nothing, local=True)
+"""Tells the worker's webhook of the state that was just recorded."""
+SHARE_SPENT = "Its share of the budget is spent."
+
+
+class SignalKey(Strict):
+    """Names `signals/KEY.json`. Only who may write to the store can make that file."""
+
+    key: str = Field(pattern=r"^[A-Za-z0-9_-]{1,100}$")
+
+
+class SignalQuery(Record):
+    key: str | None
+    """With None, all the run's signals."""
+
+
+class StoredSignals(Record):
+    run: str
+    messages: dict[str, dict[str, Any]]
+    """By key, in the order of their writing."""
+
+
+class StateChange(Record):
+    status: Status
+    spent: Spend
+    course: Course
+    gate: Gate | None = None
+    outcome: Outcome | None = None
+    error: str | None = None
+
+
+RECORD_STATE = Step("record-state", "record", StateChange, Nothing, local=True)
+READ_SIGNALS = Step("read-signals", "record", SignalQuery, StoredSignals, local=True)
+
+
+class ChildStart(Record):
+    """How to start a run as a child workflow."""
+
+    name: str
+    protocol: str
+    start: dict[str, Any]
+
+
+class Grant(Record):
+    allowance: Spend
+
+
+class MemberOpening(Record):
+    child: ChildStart | None
+    """None for a member that needs no starting."""
+
+
+class MemberEnd(Record):
+    name: str
+    status: Status
+    spent: Spend
+    """From this parent's budget."""
+    error: str | None = None
+    no_service: bool = False
+    """It failed for a reason that would fail the other members too."""
+
+
+MEMBER = Step("member", "run", Nothing, MemberEnd, child=True)
+OPEN_MEMBER = Step("open-member", "run", Grant, MemberOpening, local=True)
+CLOSE_MEMBER = Step("close-member", "run", Nothing, MemberEnd, local=True)

@@ -1,1 +1,0 @@
-"""The journal: one file for each event, and an index that can be thrown away."""

@@ -1,1 +1,0 @@
-"""What a worker tells its operator: metrics and traces."""

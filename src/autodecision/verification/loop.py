@@ -1,0 +1,219 @@
+"""Verifies a loop's run: its iterations, its decision model and its brief, each worked out anew."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from autodecision.activities.decision_model import estimated
+from autodecision.activities.loop.brief import TRANSLATION, load_dossier, phrases_needed
+from autodecision.analysis.brief.assembly import draft_brief, with_prose
+from autodecision.analysis.brief.recommendation import candidates
+from autodecision.analysis.brief.translation import phrasebook_of
+from autodecision.analysis.council.hypotheses import first_slate, next_slate
+from autodecision.analysis.council.judge import judge
+from autodecision.analysis.council.pooling import pool
+from autodecision.analysis.council.scrutiny import (
+    attack,
+    critique,
+    deal_letters,
+    peer_review,
+    sensitivity,
+)
+from autodecision.analysis.council.seats import seat_analysis
+from autodecision.analysis.decision_model.drafting import read_draft
+from autodecision.analysis.decision_model.result import against
+from autodecision.analysis.decision_model.text import write_model
+from autodecision.analysis.losses import loss_lines
+from autodecision.calls.stored import stored_reply
+from autodecision.reports.brief.document import markdown_files
+from autodecision.reports.brief.page_one import closing_lines
+from autodecision.schemas.brief import BRIEF, Brief
+from autodecision.schemas.brief.phrasebook import TranslationReply
+from autodecision.schemas.brief.writer import writer_reply_among
+from autodecision.schemas.case import CASE, Case
+from autodecision.schemas.decision_model import MODEL_RESULT, MODEL_YAML, ModelResult
+from autodecision.schemas.loop.effects import EFFECTS, SEAT_ANALYSIS, Pool
+from autodecision.schemas.loop.hypotheses import HYPOTHESES, Slate
+from autodecision.schemas.loop.judge import CONVERGENCE_LOG, JUDGE_SCORE
+from autodecision.schemas.loop.picture import Iteration, Picture
+from autodecision.schemas.loop.replies import (
+    AdversaryReply,
+    CritiqueReply,
+    HypothesesReply,
+    SeatReply,
+    SensitivityReply,
+)
+from autodecision.schemas.loop.scrutiny import (
+    ADVERSARY,
+    CRITIQUE,
+    PEER_REVIEW,
+    SENSITIVITY,
+    Adversary,
+)
+from autodecision.schemas.loop.steps import (
+    ATTACK,
+    ATTACK_THE_REST,
+    DECIDE,
+    HYPOTHESIZE,
+    REVIEW,
+    SIMULATE,
+    VARY_ASSUMPTIONS,
+)
+from autodecision.schemas.modelling import DRAFT_MODEL, MODEL_DRAFT, ModelDraftReply
+from autodecision.schemas.runs import CONFIG, STATE, RunConfig
+from autodecision.schemas.steps import place_of
+from autodecision.store.picture import load_analyses, load_picture
+from autodecision.store.runs import RunFolder
+from autodecision.verification.audit import Audit
+
+_FROM_REPLIES = "the stored replies give"
+_FILES = {
+    "slate": HYPOTHESES.path,
+    "pool": EFFECTS.path,
+    "review": PEER_REVIEW.path,
+    "critique": CRITIQUE.path,
+    "adversary": ADVERSARY.path,
+    "sensitivity": SENSITIVITY.path,
+    "score": JUDGE_SCORE.path,
+}
+
+
+async def check_brief(audit: Audit) -> None:
+    brief = await audit.folder.load(BRIEF)
+    audit.compare(BRIEF.path, brief, await _assembled(audit, brief), "the run's files give")
+    for path, text in markdown_files(brief).items():
+        await audit.compare_text(path, text, f"{BRIEF.path} gives")
+    # A protocol that builds on the loop, such as a revision, ends in words of its own.
+    if audit.config.protocol in ("run", "quick"):
+        losses = loss_lines(audit.state.course.lost, [])  # Format 1 did not state them.
+        summary = [line for line in audit.state.summary if line not in losses]
+        stated = {"summary": summary, "spent": audit.state.spent}
+        expected = {"summary": closing_lines(brief), "spent": brief.circumstances.spent}
+        audit.compare(STATE.path, stated, expected, f"{BRIEF.path} gives")
+    audit.checked.append("The brief, assembled anew: its headings, tables, tags and text")
+
+
+async def _assembled(audit: Audit, brief: Brief) -> Brief:
+    folder = audit.folder
+    dossier = await load_dossier(
+        folder,
+        audit.config,
+        await folder.load(CASE),
+        brief.circumstances,
+        written=brief.written,
+        quick_run=brief.quick_run,
+    )
+    phrases = await stored_reply(folder, f"{DECIDE.name}--{TRANSLATION}", TranslationReply)
+    if brief.recommendation.by_writer and phrases:
+        dossier = replace(dossier, say=phrasebook_of(phrases, phrases_needed(dossier)))
+    draft = draft_brief(dossier)
+    if not brief.recommendation.by_writer:
+        return draft
+    schema = writer_reply_among(candidates(draft))
+    reply = await stored_reply(folder, DECIDE.name, schema)
+    return with_prose(draft, dossier, reply) if reply else draft
+
+
+async def check_iterations(audit: Audit) -> None:
+    stored, rebuilt = await load_picture(audit.folder), Picture(await recount(audit.folder))
+    for found, wanted in zip(stored.iterations, rebuilt.iterations, strict=True):
+        for part, path in _FILES.items():
+            file = path.format(iteration=wanted.slate.iteration)
+            audit.compare(file, getattr(found, part), getattr(wanted, part), _FROM_REPLIES)
+        if wanted.pool:
+            await _check_seats(audit, wanted.slate, wanted.pool)
+    log = json.loads(await audit.folder.read_text(CONVERGENCE_LOG) or "[]")
+    scores = [score for score in rebuilt.scores if score.state != "single-pass"]
+    audit.compare(CONVERGENCE_LOG, log, scores, _FROM_REPLIES)
+    effects = sum(len(pool.effects) for pool in rebuilt.pools)
+    audit.checked.append(f"Pooled effects, recomputed from the seats' replies: {effects}")
+    audit.checked.append(f"Iterations, judged anew: {len(rebuilt.scores)}")
+
+
+async def check_decision_model(audit: Audit) -> None:
+    if (stored := await audit.folder.find(MODEL_RESULT)) is None:
+        return
+    judged = [each for each in (await load_picture(audit.folder)).iterations if each.score]
+    result = await recompute_model(audit.folder, list(judged[-1].slate.by_id))
+    audit.compare(MODEL_RESULT.path, stored, result, _FROM_REPLIES)
+    if result.model:
+        await audit.compare_text(MODEL_YAML, write_model(result.model), _FROM_REPLIES)
+        inputs = len(result.model.inputs)
+        audit.checked.append(f"Inputs of the decision model, pooled and evaluated anew: {inputs}")
+
+
+async def _check_seats(audit: Audit, slate: Slate, pool: Pool) -> None:
+    for seat, found in zip(pool.seats, await load_analyses(audit.folder, pool), strict=True):
+        call = place_of(SIMULATE.name, pool.iteration, seat)
+        reply = await stored_reply(audit.folder, call, SeatReply)
+        wanted = reply and seat_analysis(reply, slate, seat, found.model)
+        file = SEAT_ANALYSIS.at(iteration=pool.iteration, persona=seat)
+        audit.compare(file.path, found, wanted, "the seat's reply gives")
+
+
+async def recount(folder: RunFolder) -> list[Iteration]:
+    """Equal to the stored iterations, unless a stored file or a reply has been changed."""
+    config, case = await folder.load(CONFIG), await folder.load(CASE)
+    stored = (await load_picture(folder)).iterations
+    slate, rebuilt = stored[0].slate, list[Iteration]()
+    # A revision that starts at simulate has its hypotheses from another run.
+    if planned := await stored_reply(folder, HYPOTHESIZE.name, HypothesesReply):
+        tags = [fact.tag for fact in case.facts if fact.verified]
+        slate = first_slate(planned, case.options, tags)
+    for iteration in stored:
+        if rebuilt:
+            slate = next_slate(slate, Picture(rebuilt).pools[-1], iteration.slate.summary)
+        if iteration.pool is None:
+            return [*rebuilt, Iteration(slate)]
+        pooled = await _pool(folder, config, case, slate)
+        this = await _scrutiny(folder, config, Iteration(slate, pooled), pooled)
+        if iteration.score:
+            single = iteration.score.state == "single-pass"
+            score = judge(Picture([*rebuilt, this]), config.thresholds, single_pass=single)
+            this = replace(this, score=score)
+        rebuilt.append(this)
+    return rebuilt
+
+
+async def recompute_model(folder: RunFolder, hypotheses: Sequence[str]) -> ModelResult:
+    """Equal to the stored decision model, on the same terms."""
+    if draft := await folder.find(MODEL_DRAFT):
+        slate, case = await folder.load(HYPOTHESES.at(iteration=1)), await folder.load(CASE)
+        titles = {each.hypothesis_id: each.title for each in slate.hypotheses}
+        # A draft taken over from another run is not in this one's ledger.
+        reply = (
+            await stored_reply(folder, place_of(DRAFT_MODEL.name, 1), ModelDraftReply)
+            or draft.reply
+        )
+        draft = read_draft(reply, case.facts, titles, draft.pins)
+    return against(await estimated(folder, draft, (await folder.load(CONFIG)).seed), hypotheses)
+
+
+async def _pool(folder: RunFolder, config: RunConfig, case: Case, slate: Slate) -> Pool:
+    council, analyses = [persona.id for persona in case.personas], []
+    for position, seat in enumerate(council):
+        if reply := await stored_reply(
+            folder, place_of(SIMULATE.name, slate.iteration, seat), SeatReply
+        ):
+            model = config.casting.seat(seat, position)
+            analyses.append(seat_analysis(reply, slate, seat, model.id))
+    return pool(slate, analyses, council)
+
+
+async def _scrutiny(
+    folder: RunFolder, config: RunConfig, this: Iteration, pooled: Pool
+) -> Iteration:
+    at = pooled.iteration
+    if reviewed := await stored_reply(folder, place_of(REVIEW.name, at), CritiqueReply):
+        review = peer_review(reviewed, deal_letters(pooled.seats, config.seed, at))
+        this = replace(this, review=review, critique=critique(reviewed, pooled))
+    if varied := await stored_reply(folder, place_of(VARY_ASSUMPTIONS.name, at), SensitivityReply):
+        this = replace(this, sensitivity=sensitivity(varied, pooled))
+    calls = {place_of(ATTACK.name, at): pooled.standing}
+    calls |= {f"{place_of(ATTACK_THE_REST.name, at)}--{each}": [each] for each in pooled.standing}
+    attacks = [
+        attack(reply, targets)
+        for call, targets in calls.items()
+        if (reply := await stored_reply(folder, call, AdversaryReply))
+    ]
+    return replace(this, adversary=Adversary.combining(attacks)) if attacks else this

@@ -1,1 +1,0 @@
-"""The debate: its outline, and its gates."""
