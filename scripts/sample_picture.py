@@ -9,7 +9,7 @@ from pathlib import Path
 
 from PIL import Image, ImageOps
 
-from autodecision.reports.brief.edition import brief_edition
+from autodecision.reports.brief.page_layout import brief_layout
 from autodecision.reports.pdf import to_pdf
 from tests.support.briefs import sample_brief
 
@@ -17,7 +17,7 @@ PICTURE = Path(__file__).parents[1] / "docs/images/brief.png"
 
 
 def main() -> None:
-    pdf = to_pdf(brief_edition(sample_brief())).content
+    pdf = to_pdf(brief_layout(sample_brief())).content
     command = ["pdftoppm", "-png", "-r", "150", "-singlefile", "-"]
     drawn = subprocess.run(command, input=pdf, capture_output=True, check=True).stdout
     page = Image.open(BytesIO(drawn)).convert("RGB")

@@ -18,7 +18,12 @@ from temporalio.common import MetricMeter
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from autodecision import __version__
-from autodecision.activities.runtime import HEARTBEAT_SECONDS, Chore, Implementation, Services
+from autodecision.activities.runtime import (
+    HEARTBEAT_SECONDS,
+    Implementation,
+    Services,
+    StandaloneActivity,
+)
 from autodecision.cluster import connect, task_queue
 from autodecision.cluster.encryption import encrypting
 from autodecision.cluster.interceptors import RunInterceptor
@@ -51,11 +56,11 @@ def workflows() -> list[type]:
     ]
 
 
-def implementations() -> list[Implementation[Any, Any] | Chore[Any, Any]]:
+def implementations() -> list[Implementation[Any, Any] | StandaloneActivity[Any, Any]]:
     return [
         each
         for each in _members("autodecision.activities")
-        if isinstance(each, Implementation | Chore)
+        if isinstance(each, Implementation | StandaloneActivity)
     ]
 
 

@@ -12,7 +12,7 @@ from autodecision.errors import NoUsableReply
 from autodecision.providers.catalog import DEFAULT_MODEL, look_up
 from autodecision.providers.registry import Providers
 from autodecision.schemas.models import ModelRequest, Spend
-from autodecision.schemas.runs import CONFIG, Casting, Policy, RunConfig, RunState
+from autodecision.schemas.runs import CONFIG, ModelAssignment, Policy, RunConfig, RunState
 from autodecision.schemas.steps import LedgerEntry, SentCall
 from autodecision.settings import load_settings
 from autodecision.store import in_flight, ledger
@@ -32,7 +32,7 @@ class Step:
             prompts_hash="",
             created=datetime.now(UTC),
             seed=1,
-            casting=Casting(models=[model]),
+            casting=ModelAssignment(models=[model]),
             policy=Policy(limit=Spend(usd=1)),
             attempts=2,
         )

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from autodecision.errors import BadInput
-from autodecision.protocols.models import cast
+from autodecision.protocols.models import assign_models
 from autodecision.providers.catalog import DEFAULT_MODEL, QUICK_MODEL
 from autodecision.service import local_model
 from autodecision.service import ollama as server
@@ -16,7 +16,9 @@ OPUS = "anthropic:claude-opus-5-6"
 
 
 async def casting(*asked, local=False, install=True, notify=print, **settings):
-    return await cast(load_settings(settings), asked, local=local, install=install, notify=notify)
+    return await assign_models(
+        load_settings(settings), asked, local=local, install=install, notify=notify
+    )
 
 
 def ids(chosen):
@@ -163,7 +165,7 @@ async def test_the_address_of_ones_own_server_names_no_model():
 @pytest.mark.parametrize(("asked", "plays"), [([OPUS], OPUS), ([], QUICK_MODEL)])
 async def test_a_run_of_one_role_needs_no_other_key(key, asked, plays):
     others = {"roles": {"writer": "openai:a"}, "seats": {"optimist": "openrouter:b"}}
-    chosen = await cast(
+    chosen = await assign_models(
         load_settings(others), asked, local=False, install=True, notify=print, only_role="tribunal"
     )
     assert ids(chosen) == [plays]

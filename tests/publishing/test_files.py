@@ -8,7 +8,7 @@ import pytest
 
 from autodecision import Client
 from autodecision.errors import BadInput, FileInTheWay, PublishFailed
-from autodecision.publishing.base import Parcel
+from autodecision.publishing.base import Publishable
 from autodecision.publishing.files import MailDraft
 from autodecision.schemas.publishing import Publication
 from autodecision.service.programs import Program, provide_program
@@ -30,10 +30,10 @@ async def test_a_folder_gets_one_copy_however_often_it_is_published(stored_run, 
     "title", ["Go?\r\nBcc: a@example.com", "=?utf-8?q?x=0ABcc:_a@b.c?=", "¿Sí?", "\x1b[2J\x9bGo?"]
 )
 async def test_a_draft_has_its_attachment_and_no_header_from_the_text(title):
-    parcel = Parcel("r", title, "B.md", BRIEF, {"B.pdf": b"%PDF-1"})
+    publishable = Publishable("r", title, "B.md", BRIEF, {"B.pdf": b"%PDF-1"})
     plan = Publication(run="r", target="email", destination="", title="", files=[])
     run = RunFolder(FolderStore(Path("store")), "r")
-    result = await MailDraft(".", ["me@example.com"]).deliver(parcel, run, plan)
+    result = await MailDraft(".", ["me@example.com"]).deliver(publishable, run, plan)
     draft = email.message_from_bytes(Path(result.url).read_bytes(), policy=email.policy.default)
     assert set(draft) == {"Subject", "To", "X-Unsent", "MIME-Version", "Content-Type"}
     assert draft["Subject"].isprintable()

@@ -2,9 +2,9 @@ from html.parser import HTMLParser
 
 import pytest
 
-from autodecision.reports.brief.edition import brief_edition
+from autodecision.reports.brief.page_layout import brief_layout
 from autodecision.reports.html import to_html
-from autodecision.reports.layout import Edition
+from autodecision.reports.layout import PageLayout
 from autodecision.reports.outline import Link, Outline, Prose
 from tests.support.briefs import hostile_brief, sample_brief
 from tests.support.pages import BRIEFS
@@ -30,7 +30,7 @@ class Markup(HTMLParser):
 
 
 def html_of(brief):
-    return to_html(brief_edition(brief))
+    return to_html(brief_layout(brief))
 
 
 def test_hostile_text_adds_no_element_attribute_or_link():
@@ -42,7 +42,7 @@ def test_hostile_text_adds_no_element_attribute_or_link():
 def test_only_a_web_address_becomes_a_link():
     web = 'https://example.org/"onclick="x'
     outline = Outline("", [Prose([Link("javascript:alert(1)"), Link(web)])])
-    assert Markup(to_html(Edition(outline))).links == [web]
+    assert Markup(to_html(PageLayout(outline))).links == [web]
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ import typst
 from pypdf import PdfReader
 
 from autodecision.analysis.brief.tags import without_tags
-from autodecision.reports.brief.edition import brief_edition
-from autodecision.reports.layout import Edition
+from autodecision.reports.brief.page_layout import brief_layout
+from autodecision.reports.layout import PageLayout
 from autodecision.reports.outline import Bullets, Grid, Link, Outline, Prose, Section
 from autodecision.reports.pdf import to_pdf, typesetting
 from tests.support.briefs import hostile_brief, sample_brief
@@ -27,7 +27,7 @@ def _only_the_fonts_that_typst_brings(monkeypatch):
 @pytest.mark.parametrize("shape", ["sample", "cut-short", "bare", "long"])
 def test_page_one_has_the_recommendation_the_confidence_and_the_options(shape):
     brief = BRIEFS[shape]()
-    typeset = to_pdf(brief_edition(brief))
+    typeset = to_pdf(brief_layout(brief))
     first = squeezed(PdfReader(BytesIO(typeset.content)).pages[0].extract_text())
     options = [f"{each.hypothesis_id}: {each.title[:8]}" for each in brief.hypotheses]
     for text in (
@@ -41,10 +41,10 @@ def test_page_one_has_the_recommendation_the_confidence_and_the_options(shape):
 
 
 def test_it_has_every_section_chart_and_quotation():
-    edition = brief_edition(brief := sample_brief())
-    text = "".join(pdf_pages(to_pdf(edition).content))
-    headings = [each.heading for each in edition.outline.blocks if isinstance(each, Section)]
-    charts = [chart for each in edition.charts.values() for chart in each]
+    page_layout = brief_layout(brief := sample_brief())
+    text = "".join(pdf_pages(to_pdf(page_layout).content))
+    headings = [each.heading for each in page_layout.outline.blocks if isinstance(each, Section)]
+    charts = [chart for each in page_layout.charts.values() for chart in each]
     assert len(charts) == 4
     drawn = [chart.rows[0].note for chart in charts]
     for words in (*headings[1:], *drawn, *(fact.quotation for fact in brief.facts)):
@@ -52,7 +52,7 @@ def test_it_has_every_section_chart_and_quotation():
 
 
 def test_hostile_text_is_printed_and_leads_nowhere():
-    content = to_pdf(brief_edition(hostile_brief())).content
+    content = to_pdf(brief_layout(hostile_brief())).content
     assert (
         squeezed("a | b ## c --> #let x = `y` *z* {{ w }} [l](javascript:") in pdf_pages(content)[0]
     )
@@ -65,12 +65,12 @@ def test_a_typesetting_command_is_text_in_every_place():
     command = '"] #panic("x") $a^b$ @c <d> \\ // e'
     blocks = [Prose(command), Bullets([command]), Grid([command], [[command]]), Bullets([])]
     outline = Outline(command, [Section(command, [*blocks, Prose([Link(command)])])])
-    [page] = pdf_pages(to_pdf(Edition(outline)).content)
+    [page] = pdf_pages(to_pdf(PageLayout(outline)).content)
     assert page.count(squeezed(command)) == 7
 
 
 def test_a_script_that_the_fonts_lack_is_reported_and_attached():
-    typeset = to_pdf(Edition(Outline("Цена, τιμή, ¿qué?", [Prose("価格 📈")])))
+    typeset = to_pdf(PageLayout(Outline("Цена, τιμή, ¿qué?", [Prose("価格 📈")])))
     [warning] = typeset.warnings
     assert "3 of the characters (CJK, SYMBOLS)" in warning
     assert squeezed(warning) in pdf_pages(typeset.content)[0]

@@ -29,7 +29,7 @@ from autodecision.schemas.loop.picture import Iteration, Picture
 from autodecision.schemas.loop.scrutiny import Adversary, Critique, PeerReview, Sensitivity
 from autodecision.schemas.models import Model, Spend
 from autodecision.schemas.personas import Persona
-from autodecision.schemas.runs import Casting, Policy, RunConfig
+from autodecision.schemas.runs import ModelAssignment, Policy, RunConfig
 from tests.support import brief_script as script
 
 HOSTILE = (
@@ -87,7 +87,7 @@ def sample_dossier(*, mode="full", name="sample", ending=None, lost=(), numbers=
         fingerprint="",
         version="",
         prompts_hash="",
-        casting=Casting(models=[MODEL]),
+        casting=ModelAssignment(models=[MODEL]),
         policy=Policy(limit=Spend(usd=5)),
         search="searxng",
         personas=personas,

@@ -12,7 +12,7 @@ from autodecision.analysis.backtest import (
 from autodecision.analysis.text.tokens import count_tokens
 from autodecision.calls.stored import stored_reply
 from autodecision.prompts.compose import compose
-from autodecision.reports.backtest import backtest_edition, headlines
+from autodecision.reports.backtest import backtest_layout, headlines
 from autodecision.reports.html import to_html
 from autodecision.reports.markdown import to_markdown
 from autodecision.schemas.backtest import (
@@ -123,8 +123,8 @@ async def score(step: StepContext, scoring: Scoring) -> Outcome:
         previous = await RunFolder(folder.store, terms.previous).find(BACKTEST_REPORT)
         report = changed_since(report, terms.previous, previous) if previous else report
     await folder.save(BACKTEST_REPORT, report)
-    edition = backtest_edition(report)
-    await folder.write("BACKTEST.md", to_markdown(edition.outline))
-    await folder.write("BACKTEST.html", to_html(edition))
+    page_layout = backtest_layout(report)
+    await folder.write("BACKTEST.md", to_markdown(page_layout.outline))
+    await folder.write("BACKTEST.html", to_html(page_layout))
     charts = f"Charts: BACKTEST.html, or: autodecision open {folder.name}"
     return Outcome(document="BACKTEST.md", summary=[*headlines(report), charts])

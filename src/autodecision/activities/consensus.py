@@ -14,7 +14,7 @@ from autodecision.analysis.consensus import (
 )
 from autodecision.analysis.evidence import distinct
 from autodecision.analysis.text.chunks import split
-from autodecision.analysis.text.material import fitted, room_for_text
+from autodecision.analysis.text.material import fitted, tokens_for_text
 from autodecision.analysis.text.relevance import excerpt
 from autodecision.analysis.text.tokens import count_tokens, reply_tokens
 from autodecision.calls.stored import stored_reply
@@ -80,7 +80,7 @@ async def judge_turns(step: StepContext, _: Nothing) -> Nothing:
 async def hindsight(step: StepContext, _: Nothing) -> Nothing:
     """It gets the brief, the material's own words and the outcome: nothing that was argued."""
     result, model = await step.folder.load(CONSENSUS_RESULT), step.config.casting.role("judge")
-    brief, room = await step.folder.read_text(BRIEF_COPY) or "", room_for_text(model)
+    brief, room = await step.folder.read_text(BRIEF_COPY) or "", tokens_for_text(model)
     quotations = distinct(claim.quotation for claim in result.claims)
     prompt = compose(
         "consensus/hindsight",
@@ -105,7 +105,7 @@ async def _speak(
     **values: Any,
 ) -> ConsensusTurn:
     config, model = step.config, model_of_side(side, step.config.casting)
-    documents, room = await load_documents(step.folder, config), room_for_text(model)
+    documents, room = await load_documents(step.folder, config), tokens_for_text(model)
     material, abridged = await over_documents(
         config, lambda: fitted(documents, config.question, room)
     )

@@ -12,7 +12,7 @@ from autodecision.analysis.debate import (
     names_a_choice,
     research_angles,
 )
-from autodecision.analysis.text.material import fitted, room_for_text
+from autodecision.analysis.text.material import fitted, tokens_for_text
 from autodecision.analysis.text.relevance import excerpt
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.calls.reading import ReplyT
@@ -66,7 +66,7 @@ _REPLY_TOKENS = 8000
 async def frame_debate(step: StepContext, reframing: Reframing) -> FramedDebate:
     model, topic = step.config.casting.role("planner"), reframing.topic or step.config.question
     documents = await load_documents(step.folder, step.config)
-    room = min(room_for_text(model), _CONTEXT_TOKENS)
+    room = min(tokens_for_text(model), _CONTEXT_TOKENS)
     context, _ = await over_documents(step.config, lambda: fitted(documents, topic, room))
     reply = await step.models.ask(
         model,
@@ -127,7 +127,7 @@ async def _speak(
     model = model_of(party, step.config.casting)
     framing, case = await step.folder.load(DEBATE_FRAMING), await step.folder.load(CASE)
     case = case if heard else case.seen_by(party)
-    share = room_for_text(model) // max(len(heard), 1)
+    share = tokens_for_text(model) // max(len(heard), 1)
     speeches = (to_markdown(Outline(each.heading, each.blocks)) for each in heard)
     prompt = compose(
         text,

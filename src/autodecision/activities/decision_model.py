@@ -80,7 +80,7 @@ async def _inherited(
 
 @implements(ESTIMATE)
 async def estimate(step: StepContext, _: Nothing) -> Nothing:
-    """The reply stays in the ledger, from which `settle_model` pools it."""
+    """The reply stays in the ledger, from which `evaluate_run_model` pools it."""
     case, draft = await step.folder.load(CASE), await step.folder.load(MODEL_DRAFT)
     position = [persona.id for persona in case.personas].index(step.seat)
     model = step.config.casting.seat(step.seat, position)
@@ -96,7 +96,7 @@ async def estimate(step: StepContext, _: Nothing) -> Nothing:
     return Nothing()
 
 
-async def settle_model(step: StepContext, hypotheses: Sequence[str]) -> None:
+async def evaluate_run_model(step: StepContext, hypotheses: Sequence[str]) -> None:
     """`hypotheses` are the ids of all so far. After the first iteration only they can change."""
     folder = step.folder
     if step.iteration > 1 and (stored := await folder.find(MODEL_RESULT)):

@@ -15,7 +15,7 @@ from autodecision.schemas.lifecycle import (
     MemberOpening,
 )
 from autodecision.schemas.models import Spend
-from autodecision.schemas.runs import CONFIG, STATE, Course, RunConfig, RunState
+from autodecision.schemas.runs import CONFIG, STATE, ResumeState, RunConfig, RunState
 from autodecision.schemas.steps import Nothing
 from autodecision.store.ledger import resumed
 from autodecision.store.runs import MEMBERS, RunFolder, member_config
@@ -45,9 +45,7 @@ async def open_member(step: StepContext, grant: Grant) -> MemberOpening:
         return MemberOpening(child=None)
     await folder.save(CONFIG, config.model_copy(update={"parent_round": step.models.account.round}))
     await folder.set_state(state)
-    course = await resumed(
-        folder, state.course_so_far.model_copy(update={"limit": grant.allowance})
-    )
+    course = await resumed(folder, state.resume_state.model_copy(update={"limit": grant.allowance}))
     return MemberOpening(child=child_start(config, course))
 
 
@@ -69,5 +67,5 @@ async def close_member(step: StepContext, _: Nothing) -> MemberEnd:
     return MemberEnd(name=name, status=state.status, spent=spent, error=state.error)
 
 
-def child_start(config: RunConfig, course: Course) -> ChildStart:
+def child_start(config: RunConfig, course: ResumeState) -> ChildStart:
     return ChildStart(name=config.name, protocol=config.protocol, start=config.start(course))

@@ -206,7 +206,7 @@ def implements(
 
 
 @dataclass(frozen=True)
-class Chore(Generic[TakesT, GivesT]):
+class StandaloneActivity(Generic[TakesT, GivesT]):
     """An activity outside any run, with no folder and no models."""
 
     step: Step[TakesT, GivesT]
@@ -224,10 +224,12 @@ class Chore(Generic[TakesT, GivesT]):
         return run
 
 
-def chore(
+def standalone(
     step: Step[TakesT, GivesT],
-) -> Callable[[Callable[[Services, TakesT], Awaitable[GivesT]]], Chore[TakesT, GivesT]]:
-    return lambda perform: Chore(step, perform)
+) -> Callable[
+    [Callable[[Services, TakesT], Awaitable[GivesT]]], StandaloneActivity[TakesT, GivesT]
+]:
+    return lambda perform: StandaloneActivity(step, perform)
 
 
 @contextmanager

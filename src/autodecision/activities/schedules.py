@@ -7,7 +7,7 @@ import structlog
 
 from autodecision.activities.journal import journal_of
 from autodecision.activities.members import child_start
-from autodecision.activities.runtime import Services, chore
+from autodecision.activities.runtime import Services, standalone
 from autodecision.activities.webhook import post
 from autodecision.analysis.backtest import choose, forecasting_models
 from autodecision.documents.questions import read_questions
@@ -21,8 +21,14 @@ from autodecision.schemas.backtest import (
     Selection,
 )
 from autodecision.schemas.lifecycle import ChildStart
-from autodecision.schemas.runs import CONFIG, Course, RunConfig, RunState
-from autodecision.schemas.schedules import CHECK_DUE, OPEN_FIRING, SCHEDULES, DueCount, FiringTime
+from autodecision.schemas.runs import CONFIG, ResumeState, RunConfig, RunState
+from autodecision.schemas.schedules import (
+    CHECK_DUE,
+    CREATE_SCHEDULED_RUN,
+    SCHEDULES,
+    DueCount,
+    ScheduledTime,
+)
 from autodecision.store.base import Store
 from autodecision.store.parsing import find_stored
 from autodecision.store.runs import RUNS, RunFolder
@@ -32,10 +38,10 @@ _MOST_ANNOUNCED = 10
 _log = structlog.get_logger()
 
 
-@chore(CHECK_DUE)
-async def check_due(services: Services, firing: FiringTime) -> DueCount:
+@standalone(CHECK_DUE)
+async def check_due(services: Services, scheduled: ScheduledTime) -> DueCount:
     """Count what is ready to be settled, and tell the webhook if anything is."""
-    due = await journal_of(services).due(firing.at.date())
+    due = await journal_of(services).due(scheduled.at.date())
     if due and (url := services.settings.webhook_url):
         first = [each.for_outsiders() for each in due[:_MOST_ANNOUNCED]]
         lines = (f"{each.run} {each.label or 'review'}: {each.statement}" for each in first)
@@ -52,17 +58,17 @@ async def check_due(services: Services, firing: FiringTime) -> DueCount:
     return DueCount(due=len(due))
 
 
-@chore(OPEN_FIRING)
-async def open_firing(services: Services, firing: FiringTime) -> ChildStart:
+@standalone(CREATE_SCHEDULED_RUN)
+async def create_scheduled_run(services: Services, scheduled: ScheduledTime) -> ChildStart:
     """Make a new backtest from the schedule's own."""
-    store, prefix = services.store, f"{SCHEDULES}/{firing.schedule}"
+    store, prefix = services.store, f"{SCHEDULES}/{scheduled.schedule}"
     pattern = await find_stored(store, f"{prefix}/{CONFIG.path}", RunConfig)
     if pattern is None:
         raise DamagedFile(f"{store.location(prefix)} is missing. Create the schedule again.")
-    folder = RunFolder(store, f"{firing.schedule}.{firing.at:%Y%m%d-%H%M%S}")
-    previous = await _previous(store, firing.schedule)
+    folder = RunFolder(store, f"{scheduled.schedule}.{scheduled.at:%Y%m%d-%H%M%S}")
+    previous = await _previous(store, scheduled.schedule)
     terms = BacktestTerms.model_validate(pattern.terms | {"previous": previous})
-    changes = {"name": folder.name, "created": firing.at, "terms": terms.model_dump(mode="json")}
+    changes = {"name": folder.name, "created": scheduled.at, "terms": terms.model_dump(mode="json")}
     config = pattern.model_copy(update=changes)
     await folder.copy_from(prefix)
     await folder.save(CONFIG, config)
@@ -74,7 +80,7 @@ async def open_firing(services: Services, firing: FiringTime) -> ChildStart:
         await folder.set_state(state.model_copy(update={"status": "failed", "error": str(error)}))
         raise
     await folder.set_state(state)
-    return child_start(config, Course())
+    return child_start(config, ResumeState())
 
 
 async def _refresh(

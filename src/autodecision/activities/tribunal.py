@@ -33,9 +33,9 @@ from autodecision.schemas.tribunal import (
     GateReferral,
     HeardBallots,
     HearingResult,
-    SagaEntry,
     SeatSummons,
     Sitting,
+    TribunalLogEntry,
 )
 from autodecision.store import tribunal_log
 
@@ -192,18 +192,18 @@ async def conclude_hearing(step: StepContext, conclusion: Conclusion) -> Outcome
     return Outcome(document=_VERDICT, summary=[_headline(entry), entry.reasoning])
 
 
-async def _entry(step: StepContext) -> SagaEntry:
+async def _entry(step: StepContext) -> TribunalLogEntry:
     docket = await step.folder.load(DOCKET.at(hearing=OWN_HEARING))
     entry = await tribunal_log.find(step.services.store, docket.id)
     assert entry, "the hearing logs its verdict before either step runs"
     return entry
 
 
-def _headline(entry: SagaEntry) -> str:
+def _headline(entry: TribunalLogEntry) -> str:
     return f"Verdict: {entry.verdict}" + (" (binding)" if entry.binding else "")
 
 
-def _document(entry: SagaEntry) -> str:
+def _document(entry: TribunalLogEntry) -> str:
     seats = "\n".join(
         f"{SEAT_NAMES[each.seat]}: {each.vote or 'silent'} ({each.confidence:.2f}). {each.reason}"
         for each in entry.seats

@@ -33,7 +33,7 @@ from autodecision.schemas.backtest import (
 )
 from autodecision.schemas.models import Model, Spend
 from autodecision.schemas.personas import Persona
-from autodecision.schemas.runs import Casting
+from autodecision.schemas.runs import ModelAssignment
 from autodecision.schemas.scores import Difference
 
 _ADDRESS = re.compile(
@@ -55,7 +55,11 @@ class Chosen:
 
 
 def forecasting_models(
-    selection: Selection, casting: Casting, personas: Sequence[Persona], *, has_decisions: bool
+    selection: Selection,
+    casting: ModelAssignment,
+    personas: Sequence[Persona],
+    *,
+    has_decisions: bool,
 ) -> list[Model]:
     """Roles reach a forecast only through a past decision, which only the council is told of."""
     models = casting.models[:1] if {"single", "samples"} & set(selection.forecasters) else []

@@ -27,7 +27,7 @@ from autodecision.schemas.consensus import (
 )
 from autodecision.schemas.documents import Document
 from autodecision.schemas.models import Model
-from autodecision.schemas.runs import Casting, RunConfig
+from autodecision.schemas.runs import ModelAssignment, RunConfig
 
 NEARLY_IDENTICAL, SAME_MATTER = 0.9, 0.6
 _LONGEST_QUESTION = 500
@@ -89,7 +89,7 @@ def likeness(one: str, other: str) -> float:
     return Indel.normalized_similarity(words[0], words[1], score_cutoff=SAME_MATTER)
 
 
-def model_of_side(side: int, casting: Casting) -> Model:
+def model_of_side(side: int, casting: ModelAssignment) -> Model:
     return casting.role("judge") if side == JUDGE else casting.seat(f"side-{side}", side - 1)
 
 

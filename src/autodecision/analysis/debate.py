@@ -30,7 +30,7 @@ from autodecision.schemas.evidence import Fact
 from autodecision.schemas.gates import Decision
 from autodecision.schemas.models import Model
 from autodecision.schemas.replies import Reply
-from autodecision.schemas.runs import Casting, RunConfig
+from autodecision.schemas.runs import ModelAssignment, RunConfig
 
 HINT = 'Name two courses, as in "Postgres or DynamoDB for orders?", or ask what you should do.'
 _CHOICE = re.compile(
@@ -116,7 +116,7 @@ class Speeches:
     binding: BindingReply | None
 
 
-def model_of(party: Party, casting: Casting) -> Model:
+def model_of(party: Party, casting: ModelAssignment) -> Model:
     if party == "moderator":
         return casting.role("judge")
     return casting.seat(f"advocate-{party}", int(party == "b"))

@@ -183,7 +183,7 @@ class Line:
             async with account.waiting(lambda: "An earlier try still waits for its reply."):
                 abandoned = await account.in_flight.is_abandoned(folder, mark.path, sent)
             if abandoned:
-                await self._settle(sent, sent.entry)
+                await self._store_outcome(sent, sent.entry)
 
     async def attempt(self, request: ModelRequest, *, mends: bool = False) -> None:
         """Sends the request, waiting out passing failures, and stores what comes of it.
@@ -285,7 +285,7 @@ class Line:
             fitted = name_if_it_fits(reply, self.schema)
             entry = outcome(reply=reply, fitted=fitted, cost=cost, error=None, failure=None)
         finally:
-            storing = asyncio.create_task(self._settle(sent, entry))
+            storing = asyncio.create_task(self._store_outcome(sent, entry))
             try:
                 await asyncio.shield(storing)
             except asyncio.CancelledError:
@@ -309,7 +309,7 @@ class Line:
             failure="unanswered",
         )
 
-    async def _settle(self, sent: SentCall, entry: LedgerEntry | None) -> None:
+    async def _store_outcome(self, sent: SentCall, entry: LedgerEntry | None) -> None:
         # The reply is paid for, so hold on to it until the store is back.
         folder = self.account.folder
         while True:

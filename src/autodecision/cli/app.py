@@ -75,9 +75,9 @@ def _dispatch(words: list[str]) -> int:
         case ["tribunal"] | ["tribunal", "--mode", "off" | "advisory" | "binding"]:
             import asyncio
 
-            from autodecision.cli.piped import settle_piped
+            from autodecision.cli.piped import ask_piped
 
-            asyncio.run(settle_piped(*words[2:]))
+            asyncio.run(ask_piped(*words[2:]))
             return 0
     name, rest = (words[0], words[1:]) if words[0] in MODULES else ("run", _as_question(words))
     module = import_module(f"autodecision.cli.{MODULES[name]}")

@@ -16,7 +16,7 @@ _SHAPE = 'Send one JSON object on stdin: {"question": "…", "context": "…", "
 _MAX_BYTES = 2**20
 
 
-async def settle_piped(
+async def ask_piped(
     mode: str | None = None,
     *,
     wait: bool = False,

@@ -8,7 +8,7 @@ from cyclopts import App, Parameter
 
 from autodecision.cli.flags import Json
 from autodecision.cli.output import print_json, print_table, say, tell
-from autodecision.cli.piped import read_stdin, settle_piped
+from autodecision.cli.piped import ask_piped, read_stdin
 from autodecision.client.api import Client
 
 Mode = Annotated[
@@ -40,7 +40,7 @@ async def settle(
         local: Use a model on this machine, installing one if need be.
         confidential: Keep the question out of the webhook's text.
     """
-    await settle_piped(mode, wait=wait, model=model or (), local=local, confidential=confidential)
+    await ask_piped(mode, wait=wait, model=model or (), local=local, confidential=confidential)
 
 
 @tribunal.command

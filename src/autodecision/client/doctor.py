@@ -20,7 +20,7 @@ from autodecision.cluster import configured_address
 from autodecision.errors import AutodecisionError, MissingCredentials, ProviderError, SearchFailed
 from autodecision.logs import redact
 from autodecision.prompts.compose import compose
-from autodecision.protocols.models import cast
+from autodecision.protocols.models import assign_models
 from autodecision.providers.base import CutStream
 from autodecision.providers.credentials import missing_key
 from autodecision.providers.ollama import OllamaApi
@@ -29,7 +29,7 @@ from autodecision.providers.registry import Providers
 from autodecision.providers.search.choice import FOLDER, choose_search, researcher
 from autodecision.schemas.loop.replies import NEW, NEW_ASSUMPTIONS, SeatReply
 from autodecision.schemas.models import Model, ModelReply, ModelRequest, SchemaSupport, Spend
-from autodecision.schemas.runs import Casting
+from autodecision.schemas.runs import ModelAssignment
 from autodecision.schemas.service import Finding, Verdict
 from autodecision.service.programs import TEMPORAL, find_program
 from autodecision.settings import Settings
@@ -130,12 +130,12 @@ async def _search(client: "Operating") -> Verdict:
     return "ok", choose_search(settings.search, casting, settings, keys_are_here=here)
 
 
-async def _casting(client: "Operating", notify: Callable[[str], None]) -> Casting:
-    return await cast(client.settings, (), local=False, install=False, notify=notify)
+async def _casting(client: "Operating", notify: Callable[[str], None]) -> ModelAssignment:
+    return await assign_models(client.settings, (), local=False, install=False, notify=notify)
 
 
 async def try_services(
-    settings: Settings, store: Store, casting: Casting, search: str | None
+    settings: Settings, store: Store, casting: ModelAssignment, search: str | None
 ) -> list[Finding]:
     """A finding for each model and for the search, if there is one, and then the total cost."""
     providers = Providers(settings)
@@ -179,7 +179,7 @@ class _Trial:
             return _failed(error, "Check the model's name and address, or choose another model.")
         return self._judge(reply, support)
 
-    async def search(self, service: str, casting: Casting) -> Verdict:
+    async def search(self, service: str, casting: ModelAssignment) -> Verdict:
         try:
             found = await self._results(service, casting)
         except MissingCredentials as error:
@@ -212,7 +212,7 @@ class _Trial:
             f" it gave a seat's reply{self._price()}."
         )
 
-    async def _results(self, service: str, casting: Casting) -> int:
+    async def _results(self, service: str, casting: ModelAssignment) -> int:
         if service.startswith(FOLDER):
             from autodecision.documents.reading import read_document
             from autodecision.providers.search.folder import search_folder

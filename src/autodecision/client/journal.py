@@ -188,10 +188,10 @@ class Learning(Reviewing):
 
     def calibration_page(self, report: "Calibration") -> str:
         """The report as one HTML page, with charts."""
-        from autodecision.reports.calibration import calibration_edition
+        from autodecision.reports.calibration import calibration_layout
         from autodecision.reports.html import to_html
 
-        return to_html(calibration_edition(report))
+        return to_html(calibration_layout(report))
 
     async def save_calibration_page(
         self, report: "Calibration", path: str | Path, *, force: bool = False

@@ -23,7 +23,7 @@ from autodecision.schemas.contract import Steer
 from autodecision.schemas.gates import Answer, Decision
 from autodecision.schemas.lifecycle import SignalKey
 from autodecision.schemas.requests import Preview, Request
-from autodecision.schemas.runs import CONFIG, STATE, Course, Progress, Run, RunConfig, RunState
+from autodecision.schemas.runs import CONFIG, STATE, Progress, ResumeState, Run, RunConfig, RunState
 from autodecision.schemas.steps import LogLine, StepNote
 from autodecision.session import ClientCore
 from autodecision.store.ledger import all_entries, resumed
@@ -68,7 +68,7 @@ class Starting(ClientCore):
             await folder.write(path, content)
         state = RunState.beginning(config).model_copy(update={"updated": datetime.now(UTC)})
         if await folder.begin(state):
-            await self._launch(config, Course())
+            await self._launch(config, ResumeState())
         return self._report(state)
 
     async def retry(self, run: str) -> Run:
@@ -123,7 +123,7 @@ class Starting(ClientCore):
             raise BadInput(f"The name {name!r} belongs to another request. Choose another --name.")
         return existing
 
-    async def _launch(self, config: RunConfig, course: Course) -> None:
+    async def _launch(self, config: RunConfig, course: ResumeState) -> None:
         from temporalio.exceptions import WorkflowAlreadyStartedError
 
         from autodecision.cluster import launch_options
@@ -292,7 +292,7 @@ class Following(Starting):
             state = await self._load_state(folder)
             config = await folder.load(CONFIG)
             if not state.finished and not config.policy.shares_budget:
-                await self._launch(config, await resumed(folder, state.course_so_far))
+                await self._launch(config, await resumed(folder, state.resume_state))
 
 
 class Answering(Following):

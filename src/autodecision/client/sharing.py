@@ -18,7 +18,7 @@ from autodecision.protocols.earlier_runs import was_told_of_others
 from autodecision.schemas.runs import CONFIG, STATE
 
 if TYPE_CHECKING:
-    from autodecision.publishing.base import Parcel
+    from autodecision.publishing.base import Publishable
     from autodecision.reports.formats import Manuscript
     from autodecision.schemas.publishing import Publication, TargetName
     from autodecision.schemas.rendering import FormatName, Rendered, RenderedFile
@@ -165,29 +165,29 @@ class Publishing(Rendering):
 
         folder = await self._folder(run)
         target = open_target(to, dest, recipients=recipients, public=public, force=force)
-        parcel = await self._parcel(folder, summary=summary)
-        warnings = await _warnings(folder, parcel) if to != "local" else []
+        publishable = await self._publishable(folder, summary=summary)
+        warnings = await _warnings(folder, publishable) if to != "local" else []
         if to != "local":
-            warnings += await _privacy_warnings(folder, parcel)
+            warnings += await _privacy_warnings(folder, publishable)
         if target.takes_attachments:
             pdf = await self.render(folder.name, "pdf", summary=summary)
-            parcel = replace(parcel, attachments={pdf.filename: pdf.content})
+            publishable = replace(publishable, attachments={pdf.filename: pdf.content})
             warnings += pdf.warnings
         plan = Publication(
             run=folder.name,
             target=to,
             destination=target.destination,
-            title=parcel.title,
-            files=list(parcel.files),
+            title=publishable.title,
+            files=list(publishable.files),
             warnings=warnings,
         )
         if target.outward and not agree(plan):
             return plan.model_copy(update={"status": "declined"})
         with self._publishing_alone(folder.name):
-            return await target.deliver(parcel, folder, plan)
+            return await target.deliver(publishable, folder, plan)
 
-    async def _parcel(self, folder: "RunFolder", *, summary: bool) -> "Parcel":
-        from autodecision.publishing.base import Parcel
+    async def _publishable(self, folder: "RunFolder", *, summary: bool) -> "Publishable":
+        from autodecision.publishing.base import Publishable
 
         state = await self._own_state(folder)
         if not state.finished or state.document is None:
@@ -196,8 +196,8 @@ class Publishing(Rendering):
             raise DamagedFile(f"{folder.location(state.document)} is missing or empty.")
         title = one_line(state.question, _TITLE_CHARACTERS) or state.name
         if summary:
-            return Parcel(state.name, title, f"{SUMMARY}.md", await self.summarize(state.name))
-        return Parcel(state.name, title, PurePosixPath(state.document).name, markdown)
+            return Publishable(state.name, title, f"{SUMMARY}.md", await self.summarize(state.name))
+        return Publishable(state.name, title, PurePosixPath(state.document).name, markdown)
 
     @contextmanager
     def _publishing_alone(self, run: str) -> Iterator[None]:
@@ -216,18 +216,22 @@ class Publishing(Rendering):
             raise PublishFailed(f"Another command is publishing {run}. Wait for it.") from None
 
 
-async def _warnings(folder: "RunFolder", parcel: "Parcel") -> list[str]:
+async def _warnings(folder: "RunFolder", publishable: "Publishable") -> list[str]:
     names = ", ".join(each.name for each in (await folder.load(CONFIG)).attachments)
-    if re.search(r"\[D\d+\b", parcel.markdown):
-        return [f"{parcel.filename} quotes attached documents{': ' * bool(names)}{names}."]
-    return [f"{parcel.filename} may repeat what attached documents say: {names}."] if names else []
+    if re.search(r"\[D\d+\b", publishable.markdown):
+        return [f"{publishable.filename} quotes attached documents{': ' * bool(names)}{names}."]
+    return (
+        [f"{publishable.filename} may repeat what attached documents say: {names}."]
+        if names
+        else []
+    )
 
 
-async def _privacy_warnings(folder: "RunFolder", parcel: "Parcel") -> list[str]:
+async def _privacy_warnings(folder: "RunFolder", publishable: "Publishable") -> list[str]:
     warnings = []
     if (await folder.load(CONFIG)).confidential:
         warnings.append(f"{folder.name} is confidential.")
     if await was_told_of_others(folder):
-        tells = "quotes" if re.search(r"\[J\d+\b", parcel.markdown) else "may repeat"
-        warnings.append(f"{parcel.filename} {tells} earlier decisions and their outcomes.")
+        tells = "quotes" if re.search(r"\[J\d+\b", publishable.markdown) else "may repeat"
+        warnings.append(f"{publishable.filename} {tells} earlier decisions and their outcomes.")
     return warnings

@@ -17,7 +17,7 @@ from autodecision.schemas.runs import Run, TribunalMode
 from autodecision.schemas.tribunal import (
     Docket,
     HearingRequest,
-    SagaEntry,
+    TribunalLogEntry,
     TribunalQuestion,
     TribunalVerdict,
 )
@@ -146,7 +146,7 @@ def _docket(question: TribunalQuestion, mode: TribunalMode, *, wait: bool) -> Do
     return docket.model_copy(update={"run": f"tribunal-{mark}"}) if docket.sits or wait else docket
 
 
-async def _hear(client: Running, request: HearingRequest) -> SagaEntry:
+async def _hear(client: Running, request: HearingRequest) -> TribunalLogEntry:
     if request.local:
         from autodecision.protocols.base import prepare
 
@@ -193,7 +193,7 @@ def _obstructed(docket: Docket, error: Exception, seconds: float) -> Docket:
     return docket.model_copy(update={"obstacle": redact(cause)})
 
 
-async def _defer(client: Running, docket: Docket) -> SagaEntry:
+async def _defer(client: Running, docket: Docket) -> TribunalLogEntry:
     entry = rule(docket)
     try:
         return await tribunal_log.enter(client._store, entry)

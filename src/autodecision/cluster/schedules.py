@@ -16,7 +16,7 @@ from temporalio.client import (
 
 from autodecision.cluster import task_queue
 from autodecision.errors import BadInput
-from autodecision.schemas.schedules import Firing, ScheduleRecord
+from autodecision.schemas.schedules import ScheduledWork, ScheduleRecord
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 # Missed firings all come due together, so that the first runs and the rest are skipped as overlaps.
@@ -29,7 +29,7 @@ def temporal_schedule(name: str, record: ScheduleRecord, base_queue: str) -> Sch
     return Schedule(
         action=ScheduleActionStartWorkflow(
             "firing",
-            Firing(schedule=name, kind=record.kind),
+            ScheduledWork(schedule=name, kind=record.kind),
             id=name,
             task_queue=task_queue(base_queue, background=True),
         ),

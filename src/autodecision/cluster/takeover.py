@@ -124,7 +124,7 @@ class Takeover:
             if last and not (last.close_time and last.task_queue in older_queues(self.queue)):
                 return
             cancelled = last and await self._keep_unrecorded(folder, state, last)
-            config, course = await folder.load(CONFIG), await resumed(folder, state.course_so_far)
+            config, course = await folder.load(CONFIG), await resumed(folder, state.resume_state)
             if config.policy.shares_budget or await folder.find(STATE) != state:
                 return
             with suppress(WorkflowAlreadyStartedError):

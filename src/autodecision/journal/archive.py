@@ -23,13 +23,13 @@ from autodecision.schemas.journal import AnyEvent, Transfer
 from autodecision.schemas.runs import CONFIG, STATE, RunState
 from autodecision.store.consensus_index import BRIEFS
 from autodecision.store.runs import RUNS, RunFolder
-from autodecision.store.tribunal_log import SAGA
+from autodecision.store.tribunal_log import TRIBUNAL_LOG
 
 MANIFEST = "autodecision.json"
 JOURNAL_LINES = "journal.jsonl"
 ASSUMPTION_LINES = "assumptions.jsonl"
 """For other programs to read. An import works the records out from the journal."""
-FOLDERS = (RUNS, SAGA, "quick-runs", BRIEFS)
+FOLDERS = (RUNS, TRIBUNAL_LOG, "quick-runs", BRIEFS)
 PLUGIN_FOLDER = "plugin"
 MAX_FILES = 2_000_000
 MAX_FILE_BYTES = 256 * 2**20

@@ -19,7 +19,7 @@ from autodecision.schemas.schedules import SCHEDULES
 from autodecision.store.base import Store
 from autodecision.store.consensus_index import BRIEFS
 from autodecision.store.runs import INBOX
-from autodecision.store.tribunal_log import SAGA
+from autodecision.store.tribunal_log import TRIBUNAL_LOG
 
 _NAMED_MARKS = (INBOX, BRIEFS, "batches")
 _QUICK_RUNS = "quick-runs"
@@ -45,7 +45,7 @@ async def erase_from_store(store: Store, runs: Collection[str]) -> None:
     """Erases their events, their verdicts in the tribunal's log, and the marks that find them."""
     names = any_of(runs)
     await _erase_matching(store, EVENTS, rb'"run": ?"%b"' % names)
-    await _erase_matching(store, SAGA, rb'"run": ?"%b"' % names)
+    await _erase_matching(store, TRIBUNAL_LOG, rb'"run": ?"%b"' % names)
     await _erase_matching(store, _QUICK_RUNS, rb"\A%b\Z" % names)
     for folder in _NAMED_MARKS:
         for path in await store.walk(folder):

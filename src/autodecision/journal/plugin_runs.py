@@ -14,7 +14,7 @@ from autodecision.schemas.journal import (
     JournalAssumption,
     JournalEffect,
     Resolved,
-    Settled,
+    WrittenCase,
 )
 from autodecision.schemas.plugin import PLUGIN
 from autodecision.schemas.runs import CONFIG, STATE, RunState
@@ -26,7 +26,7 @@ _DOCUMENTS = ("DECISION-BRIEF.md", "CHALLENGE-BRIEF.md")
 UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
 Fields = dict[str, Any]
 _EventT = TypeVar("_EventT", Decided, Happened, Resolved)
-_RESULTS: dict[str, Settled] = {"held": "yes", "true": "yes", "broke": "no", "false": "no"}
+_RESULTS: dict[str, WrittenCase] = {"held": "yes", "true": "yes", "broke": "no", "false": "no"}
 
 
 async def read_plugin_journal(store: Store) -> tuple[dict[str, AnyEvent], list[str]]:

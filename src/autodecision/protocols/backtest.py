@@ -12,7 +12,7 @@ from autodecision.protocols.base import Design
 from autodecision.schemas.backtest import JOURNAL, Backtest, BacktestTerms, Selection
 from autodecision.schemas.loop.requests import Decide
 from autodecision.schemas.requests import PlannedPhase
-from autodecision.schemas.runs import Casting
+from autodecision.schemas.runs import ModelAssignment
 from autodecision.session import ClientCore
 
 
@@ -39,7 +39,7 @@ async def design(client: ClientCore, request: Backtest) -> Design:
         searches=False,
     )
 
-    def with_questions(casting: Casting) -> Design:
+    def with_questions(casting: ModelAssignment) -> Design:
         has_decisions = own is not None and any(each.decision for each in own.questions)
         models = forecasting_models(selection, casting, personas, has_decisions=has_decisions)
         known = own or known_questions(entries, models, confidential=request.confidential)
@@ -57,8 +57,8 @@ async def design(client: ClientCore, request: Backtest) -> Design:
         )
 
     if selection.needs_model:
-        return replace(outline, for_casting=with_questions)
-    return with_questions(Casting(models=[]))
+        return replace(outline, for_models=with_questions)
+    return with_questions(ModelAssignment(models=[]))
 
 
 def _members(chosen: Chosen, request: Backtest) -> dict[str, Decide]:

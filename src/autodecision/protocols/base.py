@@ -20,20 +20,20 @@ from autodecision.errors import BadInput
 from autodecision.prompts.compose import prompts_hash
 from autodecision.protocols.autonomy import contract_for
 from autodecision.protocols.earlier_runs import Privacy, first_endpoints, neutral_name
-from autodecision.protocols.models import cast
+from autodecision.protocols.models import assign_models
 from autodecision.providers.search.choice import WEB_SERVICES, choose_search
 from autodecision.schemas.base import Record
 from autodecision.schemas.documents import DOCUMENT, Attachment, Document
 from autodecision.schemas.models import Spend
 from autodecision.schemas.requests import PlannedPhase, Request
-from autodecision.schemas.runs import CONFIG, Casting, Policy, Role, RunConfig
+from autodecision.schemas.runs import CONFIG, ModelAssignment, Policy, Role, RunConfig
 from autodecision.session import ClientCore
 from autodecision.store.endpoints import binding_files
 from autodecision.store.runs import MEMBERS
 
 
 @dataclass(frozen=True)
-class Shelved:
+class CachedDocument:
     document: Document
 
     @cached_property
@@ -46,17 +46,17 @@ class Shelved:
         return self.document.model_dump_json(exclude={"tables"}).encode()
 
 
-class Shelf:
+class DocumentCache:
     def __init__(self, notify: Callable[[str], None]) -> None:
         self._notify = notify
-        self._held: dict[str, Shelved] = {}
+        self._held: dict[str, CachedDocument] = {}
 
-    def take(self, document: Document) -> Shelved:
+    def take(self, document: Document) -> CachedDocument:
         for note in document.notes:
             self._notify(f"{document.name}: {note}")
-        return Shelved(document)
+        return CachedDocument(document)
 
-    async def read(self, paths: Sequence[Path]) -> list[Shelved]:
+    async def read(self, paths: Sequence[Path]) -> list[CachedDocument]:
         """One run's documents, in order. The limits count those that were read before, too."""
         if not paths:
             return []
@@ -111,9 +111,9 @@ class Design:
     """Fields of a member's `RunConfig` that its request cannot set."""
     member_policy: Mapping[str, Any] = field(default_factory=dict)
     """Fields of every member's `Policy`."""
-    for_casting: Callable[[Casting], "Design"] | None = None
+    for_models: Callable[[ModelAssignment], "Design"] | None = None
     """The final design, where that depends on the models."""
-    shelf: Shelf | None = None
+    document_cache: DocumentCache | None = None
     """Holds the documents that were read for the design."""
     on_start: Callable[[RunConfig], Awaitable[None]] | None = None
     """Called once the run has its name, by the client that starts it."""
@@ -135,8 +135,8 @@ async def prepare(
     request: Request,
     *,
     install: bool = True,
-    casting: Casting | None = None,
-    shelf: Shelf | None = None,
+    casting: ModelAssignment | None = None,
+    document_cache: DocumentCache | None = None,
 ) -> Prepared:
     """Check everything and freeze it. Without `install`, no local model is fetched or started."""
     if request.name is not None:
@@ -157,8 +157,11 @@ async def prepare(
     wanted_search = privacy.search_for(request, settings) if heeded else "none"
     if not is_member and design.searches and not request.search:
         _tell_of_unused_search(client, wanted_search, privacy)
-    shelf = shelf or design.shelf or Shelf(client.notify)
-    attached = [*map(shelf.take, design.documents), *await shelf.read(request.context)]
+    document_cache = document_cache or design.document_cache or DocumentCache(client.notify)
+    attached = [
+        *map(document_cache.take, design.documents),
+        *await document_cache.read(request.context),
+    ]
     documents = [each.document for each in attached]
     casting = (
         casting
@@ -166,7 +169,7 @@ async def prepare(
         or await _cast(client, request, design, install=install)
     )
     _keep_from_hosted(design.private_runs, casting)
-    design = design.for_casting(casting) if design.for_casting else design
+    design = design.for_models(casting) if design.for_models else design
     _check_images(documents, casting)
     search = "none"
     if design.searches:
@@ -204,13 +207,17 @@ async def prepare(
         files[DOCUMENT.at(number=number).path] = each.stored
     for seat, asked in design.members.items():
         alike = asked.model_copy(update={"confidential": privacy.confidential})
-        member = await prepare(client, alike, install=install, casting=casting, shelf=shelf)
+        member = await prepare(
+            client, alike, install=install, casting=casting, document_cache=document_cache
+        )
         phases += member.phases
         files |= _member_files(config, design, seat, member)
     return Prepared(config, phases, files, named=request.name is not None, on_start=design.on_start)
 
 
-async def _cast(client: ClientCore, request: Request, design: Design, *, install: bool) -> Casting:
+async def _cast(
+    client: ClientCore, request: Request, design: Design, *, install: bool
+) -> ModelAssignment:
     settings, named, local = client.settings, design.models or request.model, request.local
     if design.inherited.local and not local:
         # Of what was local, a hosted model sees nothing unless the request itself names it.
@@ -218,7 +225,7 @@ async def _cast(client: ClientCore, request: Request, design: Design, *, install
             settings = settings.model_copy(update={"roles": {}, "seats": {}})
         else:
             local = True
-    return await cast(
+    return await assign_models(
         settings,
         named,
         local=local,
@@ -264,7 +271,7 @@ def _policy(client: ClientCore, request: Request) -> Policy:
     )
 
 
-def _keep_from_hosted(private_runs: Sequence[str], casting: Casting) -> None:
+def _keep_from_hosted(private_runs: Sequence[str], casting: ModelAssignment) -> None:
     """Dropping the recalled facts would not do: hypotheses and briefs may repeat them."""
     hosted = [model.id for model in casting.everyone if not model.is_local]
     if private_runs and hosted:
@@ -274,7 +281,7 @@ def _keep_from_hosted(private_runs: Sequence[str], casting: Casting) -> None:
         )
 
 
-def _check_images(documents: Sequence[Document], casting: Casting) -> None:
+def _check_images(documents: Sequence[Document], casting: ModelAssignment) -> None:
     for document in documents:
         if document.image and not (reader := casting.role("extractor")).sees_images:
             raise BadInput(
@@ -283,13 +290,13 @@ def _check_images(documents: Sequence[Document], casting: Casting) -> None:
             )
 
 
-def _attachment(number: int, shelved: Shelved) -> Attachment:
-    document = shelved.document
+def _attachment(number: int, cached: CachedDocument) -> Attachment:
+    document = cached.document
     return Attachment(
         number=number,
         name=document.name,
         sha256=document.sha256,
-        characters=shelved.characters,
+        characters=cached.characters,
         is_image=document.image is not None,
     )
 

@@ -15,7 +15,7 @@ from autodecision.decoding import read_bytes
 from autodecision.documents.batch import read_entries
 from autodecision.errors import BadInput, not_one_of
 from autodecision.prompts.library import is_file_name
-from autodecision.protocols.base import Design, Shelf, prepare
+from autodecision.protocols.base import Design, DocumentCache, prepare
 from autodecision.protocols.earlier_runs import live_batch, neutral_name, note_batch
 from autodecision.protocols.loop import shaping
 from autodecision.schemas.base import describe
@@ -48,7 +48,7 @@ async def design(client: ClientCore, request: Batch) -> Design:
     if (live := await live_batch(client, request.file)) and live.name != request.name:
         raise BadInput(f"{live.name} is still at this file. First: autodecision watch {live.name}")
     namer, asked, rows = _Namer(), dict[str, Quick](), list[BatchRow]()
-    shelf = Shelf(client.notify)
+    document_cache = DocumentCache(client.notify)
     for entry in entries:
         try:
             member = namer.named(_member(client, request, entry.cells))
@@ -58,7 +58,7 @@ async def design(client: ClientCore, request: Batch) -> Design:
             if asked[name] is not member:
                 client.notify(f"{request.file}, line {entry.line} repeats a row, and runs once.")
                 continue
-            done = await _is_done(client, name, member, shelf)
+            done = await _is_done(client, name, member, document_cache)
         except BadInput as error:
             raise BadInput(f"{request.file}, line {entry.line}: {error}") from None
         rows.append(BatchRow(line=entry.line, question=member.question, run=name, skipped=done))
@@ -79,7 +79,7 @@ async def design(client: ClientCore, request: Batch) -> Design:
         files={BATCH_TABLE.path: BatchTable(rows=rows).model_dump_json(indent=2).encode()},
         members={str(seat): member for seat, member in enumerate(pending, start=1)},
         member_policy={} if request.wait_at_gates else {"gate_timeout_seconds": _GATE_SECONDS},
-        shelf=shelf,
+        document_cache=document_cache,
         recalls=True,
         on_start=lambda config: note_batch(client, request.file, config.name),
     )
@@ -126,11 +126,15 @@ class _Namer:
         return member.model_copy(update={"name": member.name or name})
 
 
-async def _is_done(client: ClientCore, name: str, member: Quick, shelf: Shelf) -> bool:
+async def _is_done(
+    client: ClientCore, name: str, member: Quick, document_cache: DocumentCache
+) -> bool:
     folder = RunFolder(client._store, name)
     if (config := await folder.find(CONFIG)) is None:
         return False
-    wanted = await prepare(client, member, install=False, casting=config.casting, shelf=shelf)
+    wanted = await prepare(
+        client, member, install=False, casting=config.casting, document_cache=document_cache
+    )
     if wanted.config.fingerprint != config.fingerprint:
         raise BadInput(f"The name {name!r} belongs to another request. Give the row another name.")
     state = await folder.find(STATE)

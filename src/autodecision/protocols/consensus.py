@@ -9,13 +9,13 @@ from autodecision.analysis.consensus import (
     model_of_side,
     question_of,
 )
-from autodecision.analysis.text.material import room_for_text
+from autodecision.analysis.text.material import tokens_for_text
 from autodecision.decoding import from_system, read_text, system_path
 from autodecision.documents.prose import text_document
 from autodecision.errors import BadInput, not_one_of
 from autodecision.protocols.base import Design
 from autodecision.protocols.git import read_change
-from autodecision.protocols.models import cast
+from autodecision.protocols.models import assign_models
 from autodecision.protocols.project_files import expect_handover, holds_brief
 from autodecision.publishing.outputs import check_free
 from autodecision.schemas.consensus import (
@@ -31,7 +31,7 @@ from autodecision.schemas.consensus import (
     ConsensusTerms,
 )
 from autodecision.schemas.requests import PlannedPhase
-from autodecision.schemas.runs import CONFIG, Casting, RunConfig
+from autodecision.schemas.runs import CONFIG, ModelAssignment, RunConfig
 from autodecision.session import ClientCore
 from autodecision.store.consensus_index import like_briefs
 from autodecision.store.runs import RunFolder
@@ -74,7 +74,7 @@ async def design(client: ClientCore, request: Consensus) -> Design:
         on_start=lambda config: expect_handover(client.settings.home, config),
     )
 
-    def with_sides(casting: Casting) -> Design:
+    def with_sides(casting: ModelAssignment) -> Design:
         if request.judge_model:
             roles = casting.roles | {"judge": casting.models[-1]}
             casting = casting.model_copy(update={"models": casting.models[:-1], "roles": roles})
@@ -82,7 +82,7 @@ async def design(client: ClientCore, request: Consensus) -> Design:
         settled = terms.model_copy(update={"first": first})
         return replace(outline, terms=settled, config={"casting": casting})
 
-    return replace(outline, for_casting=with_sides)
+    return replace(outline, for_models=with_sides)
 
 
 def _change_files(request: Consensus) -> dict[str, bytes]:
@@ -104,14 +104,14 @@ async def _models(client: ClientCore, request: Consensus) -> list[str]:
     if request.judge_model is None:
         return sides
     if not sides:
-        usual = await cast(
+        usual = await assign_models(
             client.settings, [], local=request.local, install=False, notify=client.notify
         )
         sides = [model.id for model in usual.models]
     return [*sides, request.judge_model]
 
 
-def _first(first: str, casting: Casting) -> int:
+def _first(first: str, casting: ModelAssignment) -> int:
     sides = {"1": 1, "2": 2}
     for side in (1, 2):
         sides.setdefault(model_of_side(side, casting).provider, side)
@@ -151,7 +151,7 @@ async def _failures(client: ClientCore, runs: list[str]) -> list[AssumptionKind]
 def _phases(config: RunConfig, terms: ConsensusTerms) -> list[PlannedPhase]:
     """The most that the run can take. It ends at the first acceptance."""
     characters = sum(each.characters for each in config.attachments)
-    tokens = 1000 + min(characters // 3, room_for_text(config.casting.models[0]))
+    tokens = 1000 + min(characters // 3, tokens_for_text(config.casting.models[0]))
     turns = terms.max_turns - 2
     return [
         PlannedPhase(phase="open", calls=2, input_tokens=tokens),

@@ -16,7 +16,7 @@ from autodecision.providers.registry import endpoints_here
 from autodecision.providers.search.choice import WEB_SERVICES
 from autodecision.schemas.models import may_be_local
 from autodecision.schemas.requests import Request
-from autodecision.schemas.runs import CONFIG, STATE, Casting, RunConfig, RunState
+from autodecision.schemas.runs import CONFIG, STATE, ModelAssignment, RunConfig, RunState
 from autodecision.session import ClientCore
 from autodecision.settings import Settings
 from autodecision.store.endpoints import endpoints_of
@@ -145,7 +145,7 @@ def neutral_name(protocol: str, mark: str | None = None) -> str:
 
 
 async def first_endpoints(
-    client: ClientCore, casting: Casting, builds_on: Sequence[RunConfig]
+    client: ClientCore, casting: ModelAssignment, builds_on: Sequence[RunConfig]
 ) -> dict[str, str]:
     """Those of the runs that it builds on, and else this shell's.
 
@@ -167,5 +167,5 @@ async def first_endpoints(
     return chosen
 
 
-def _providers(casting: Casting) -> set[str]:
+def _providers(casting: ModelAssignment) -> set[str]:
     return {model.provider for model in casting.everyone}

@@ -9,7 +9,7 @@ from autodecision.errors import BadInput, ServiceUnavailable
 from autodecision.providers.catalog import DEFAULTS, look_up, split_id
 from autodecision.providers.credentials import missing_key
 from autodecision.schemas.models import Model, ProviderName, may_be_local
-from autodecision.schemas.runs import Casting, Role
+from autodecision.schemas.runs import ModelAssignment, Role
 from autodecision.settings import Settings
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ _WAYS_FORWARD = (
 )
 
 
-async def cast(
+async def assign_models(
     settings: Settings,
     asked: Sequence[str],
     *,
@@ -30,12 +30,12 @@ async def cast(
     install: bool,
     notify: Callable[[str], None],
     only_role: Role | None = None,
-) -> Casting:
+) -> ModelAssignment:
     """Without `install`, as in a dry run, nothing is fetched or started and no key is needed.
 
     A run that calls `only_role` gets no other model, and a model that is `asked` for plays it.
     """
-    director = _Director(settings, notify, local=local, install=install)
+    finder = _ModelFinder(settings, notify, local=local, install=install)
     roles, seats = settings.roles, settings.seats
     if local:
         asked = [_with_provider(each) for each in asked]
@@ -46,23 +46,23 @@ async def cast(
         seats = {seat: each for seat, each in seats.items() if _is_local(each)}
     else:
         ids = list(asked or settings.model)
-        if not asked and (provider := await director.provider_by_key()):
+        if not asked and (provider := await finder.provider_by_key()):
             usual, quick = DEFAULTS[provider]
             ids, roles = [usual], dict.fromkeys(_QUICK_ROLES, quick) | roles
     if only_role:
         ids = [roles[only_role]] if only_role in roles and not asked else ids[:1]
         roles, seats = {}, {}
     wanted = dict.fromkeys([*ids, *roles.values(), *seats.values()])
-    models = {each: await director.model(each) for each in wanted}
-    return Casting(
-        models=[models[each] for each in ids] or [await director.unnamed_model()],
+    models = {each: await finder.model(each) for each in wanted}
+    return ModelAssignment(
+        models=[models[each] for each in ids] or [await finder.unnamed_model()],
         roles={role: models[each] for role, each in roles.items()},
         seats={seat: models[each] for seat, each in seats.items()},
     )
 
 
 @dataclass(frozen=True)
-class _Director:
+class _ModelFinder:
     settings: Settings
     notify: Callable[[str], None]
     local: bool

@@ -1,6 +1,6 @@
 from autodecision.protocols.base import Design
 from autodecision.schemas.requests import PlannedPhase
-from autodecision.schemas.runs import Casting
+from autodecision.schemas.runs import ModelAssignment
 from autodecision.schemas.tribunal import DOCKET, OWN_HEARING, HearingRequest, HearingTerms
 from autodecision.session import ClientCore
 
@@ -16,7 +16,7 @@ async def design(client: ClientCore, request: HearingRequest) -> Design:
         terms=HearingTerms(sits=docket.sits, wait=request.wait),
         phases=lambda _: [_SEATS] if docket.sits else [],
         # A question that only waits for a person needs no model.
-        config={} if docket.sits else {"casting": Casting(models=[])},
+        config={} if docket.sits else {"casting": ModelAssignment(models=[])},
         policy={"tribunal": docket.mode} | ({} if request.wait else {"announce": False}),
         files={DOCKET.at(hearing=OWN_HEARING).path: docket.model_dump_json(indent=2).encode()},
         searches=False,

@@ -31,7 +31,7 @@ _CLOCK_SKEW = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
-class Parcel:
+class Publishable:
     run: str
     title: str
     filename: str
@@ -51,7 +51,9 @@ class Target(Protocol):
     """Whether the parcel leaves this machine."""
     takes_attachments: bool
 
-    async def deliver(self, parcel: Parcel, folder: RunFolder, plan: Publication) -> Publication:
+    async def deliver(
+        self, publishable: Publishable, folder: RunFolder, plan: Publication
+    ) -> Publication:
         """Safe to repeat, also after a failure."""
 
 
@@ -147,7 +149,7 @@ class PostingTarget(ABC, Generic[PartT]):
     """The destination for receipts. Unlike the words for people, it never changes."""
 
     @abstractmethod
-    def split(self, parcel: Parcel) -> list[PartT]:
+    def split(self, publishable: Publishable) -> list[PartT]:
         """The parcel in parts that keep to the service's limits."""
 
     @abstractmethod
@@ -160,12 +162,18 @@ class PostingTarget(ABC, Generic[PartT]):
     ) -> Post | None:
         """The post with this mark, if it arrived."""
 
-    async def deliver(self, parcel: Parcel, folder: RunFolder, plan: Publication) -> Publication:
-        identity = "\n".join([parcel.run, self.address, parcel.markdown])
+    async def deliver(
+        self, publishable: Publishable, folder: RunFolder, plan: Publication
+    ) -> Publication:
+        identity = "\n".join([publishable.run, self.address, publishable.markdown])
         key = hashlib.sha256(identity.encode()).hexdigest()[:16]
         file = RECEIPT.at(key=f"{plan.target}-{key}")
         receipt = await folder.find(file) or Receipt()
-        posts, unconfirmed, parts = list(receipt.posts), receipt.unconfirmed, self.split(parcel)
+        posts, unconfirmed, parts = (
+            list(receipt.posts),
+            receipt.unconfirmed,
+            self.split(publishable),
+        )
         sent = False
         for part in parts[len(posts) :]:
             mark, first = f"autodecision-{key}-{len(posts) + 1:03}", posts[0] if posts else None

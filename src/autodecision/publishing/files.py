@@ -14,7 +14,7 @@ from pathlib import Path
 from autodecision.decoding import system_text
 from autodecision.errors import BadInput, FileInTheWay, PublishFailed
 from autodecision.logs import printable, redact
-from autodecision.publishing.base import Parcel, arrived
+from autodecision.publishing.base import Publishable, arrived
 from autodecision.publishing.outputs import Outputs, in_the_way, write_files
 from autodecision.reports.markdown_reader import parse_blocks, plain_text
 from autodecision.schemas.publishing import Publication
@@ -33,10 +33,15 @@ class Folder:
         self._path, self._force = Path(path).expanduser().absolute(), force
         self.destination = str(self._path)
 
-    async def deliver(self, parcel: Parcel, folder: RunFolder, plan: Publication) -> Publication:
-        files = {self._path / parcel.run / name: content for name, content in parcel.files.items()}
+    async def deliver(
+        self, publishable: Publishable, folder: RunFolder, plan: Publication
+    ) -> Publication:
+        files = {
+            self._path / publishable.run / name: content
+            for name, content in publishable.files.items()
+        }
         await self._write(folder, files)
-        return arrived(plan, self._path / parcel.run)
+        return arrived(plan, self._path / publishable.run)
 
     async def _write(self, run: RunFolder, files: Mapping[Path, bytes]) -> None:
         try:
@@ -57,18 +62,20 @@ class MailDraft(Folder):
                 raise BadInput(f"{address!r} is not a mail address such as name@example.com.")
         self._recipients = recipients
 
-    async def deliver(self, parcel: Parcel, folder: RunFolder, plan: Publication) -> Publication:
+    async def deliver(
+        self, publishable: Publishable, folder: RunFolder, plan: Publication
+    ) -> Publication:
         message = EmailMessage(SMTP)
         # An encoded word in the title would be decoded, and could hold a line break.
-        message["Subject"] = " ".join(printable(parcel.title).split()).replace("=?", "= ?")
+        message["Subject"] = " ".join(printable(publishable.title).split()).replace("=?", "= ?")
         if self._recipients:
             message["To"] = ", ".join(self._recipients)
         message["X-Unsent"] = "1"
-        message.set_content(printable(plain_text(parse_blocks(parcel.markdown))))
-        for name, content in parcel.attachments.items():
+        message.set_content(printable(plain_text(parse_blocks(publishable.markdown))))
+        for name, content in publishable.attachments.items():
             main, sub = (mimetypes.guess_type(name)[0] or "application/octet-stream").split("/")
             message.add_attachment(content, maintype=main, subtype=sub, filename=name)
-        name = f"{parcel.run}-{Path(parcel.filename).stem.lower()}.eml"
+        name = f"{publishable.run}-{Path(publishable.filename).stem.lower()}.eml"
         await self._write(folder, {self._path / name: message.as_bytes()})
         return arrived(plan, self._path / name)
 
@@ -85,18 +92,22 @@ class Drive:
             raise BadInput("rclone is not on PATH. Install it, then add a remote: rclone config")
         self._program, self.destination, self._force = program, remote, force
 
-    async def deliver(self, parcel: Parcel, folder: RunFolder, plan: Publication) -> Publication:
+    async def deliver(
+        self, publishable: Publishable, folder: RunFolder, plan: Publication
+    ) -> Publication:
         joint = "" if self.destination.endswith((":", "/")) else "/"
-        remote = f"{self.destination}{joint}{parcel.run}"
+        remote = f"{self.destination}{joint}{publishable.run}"
         outputs = Outputs.of(folder)
         if not self._force:
-            for name, found in (await self._fetch(remote, parcel.files)).items():
-                if not await outputs.may_replace(found, parcel.files[name]):
+            for name, found in (await self._fetch(remote, publishable.files)).items():
+                if not await outputs.may_replace(found, publishable.files[name]):
                     raise in_the_way(f"{remote}/{name}")
         # First, since a copy that fails may have got part of the way.
-        await outputs.remember(parcel.files.values())
+        await outputs.remember(publishable.files.values())
         with tempfile.TemporaryDirectory() as staged:
-            write_files({Path(staged, name): content for name, content in parcel.files.items()})
+            write_files(
+                {Path(staged, name): content for name, content in publishable.files.items()}
+            )
             await self._copy(remote, "--checksum", staged, remote)
         return arrived(plan, remote)
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from itertools import count
 
 from autodecision.errors import BadInput
-from autodecision.publishing.base import Parcel, PostingTarget, ServiceApi
+from autodecision.publishing.base import PostingTarget, Publishable, ServiceApi
 from autodecision.publishing.tokens import GITHUB_TOKENS
 from autodecision.schemas.publishing import Post
 
@@ -13,7 +13,7 @@ _MAX_BYTES = 1_000_000
 _PAGE = 100
 
 
-class Gist(PostingTarget[Parcel]):
+class Gist(PostingTarget[Publishable]):
     def __init__(self, *, public: bool) -> None:
         self._public = public
         self._api = ServiceApi(
@@ -28,12 +28,12 @@ class Gist(PostingTarget[Parcel]):
         self.destination = kind + self._api.via
         self.address = f"{self._api.url} {'public' if public else 'secret'}"
 
-    def split(self, parcel: Parcel) -> list[Parcel]:
-        if len(parcel.markdown.encode()) > _MAX_BYTES:
-            raise BadInput(f"{parcel.filename} is over a gist's limit of 1 MB. Try --summary.")
-        return [parcel]
+    def split(self, publishable: Publishable) -> list[Publishable]:
+        if len(publishable.markdown.encode()) > _MAX_BYTES:
+            raise BadInput(f"{publishable.filename} is over a gist's limit of 1 MB. Try --summary.")
+        return [publishable]
 
-    async def post(self, part: Parcel, mark: str, first: Post | None) -> Post:
+    async def post(self, part: Publishable, mark: str, first: Post | None) -> Post:
         body = {
             "description": f"{part.title} ({mark})",
             "public": self._public,
@@ -43,7 +43,7 @@ class Gist(PostingTarget[Parcel]):
         return Post(id=gist["id"], url=gist["html_url"])
 
     async def find(
-        self, part: Parcel, mark: str, first: Post | None, since: datetime
+        self, part: Publishable, mark: str, first: Post | None, since: datetime
     ) -> Post | None:
         for page in count(1):
             query = {"since": f"{since:%Y-%m-%dT%H:%M:%SZ}", "per_page": _PAGE, "page": page}

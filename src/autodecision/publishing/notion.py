@@ -8,7 +8,7 @@ from itertools import groupby
 from urllib.parse import quote
 
 from autodecision.errors import BadInput
-from autodecision.publishing.base import Parcel, PostingTarget, ServiceApi
+from autodecision.publishing.base import PostingTarget, Publishable, ServiceApi
 from autodecision.publishing.tokens import NOTION_TOKENS
 from autodecision.reports.markdown_reader import Span, TextBlock, pack, parse_blocks
 from autodecision.schemas.publishing import Post
@@ -44,11 +44,13 @@ class Notion(PostingTarget[NotionPage]):
         self.destination = f"a new page under the Notion page {self._parent}{self._api.via}"
         self.address = f"{self._api.url} {self._parent}"
 
-    def split(self, parcel: Parcel) -> list[NotionPage]:
-        texts = [text for block in parse_blocks(parcel.markdown) for text in _written(block)]
+    def split(self, publishable: Publishable) -> list[NotionPage]:
+        texts = [text for block in parse_blocks(publishable.markdown) for text in _written(block)]
         pages = pack(texts, _share_of_request, 1) or [[]]
         return [
-            NotionPage(parcel.title + (f" (part {number})" if number > 1 else ""), "\n".join(page))
+            NotionPage(
+                publishable.title + (f" (part {number})" if number > 1 else ""), "\n".join(page)
+            )
             for number, page in enumerate(pages, start=1)
         ]
 

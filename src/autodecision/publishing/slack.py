@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import Any
 
 from autodecision.errors import BadInput
-from autodecision.publishing.base import Parcel, PostingTarget, ServiceApi
+from autodecision.publishing.base import PostingTarget, Publishable, ServiceApi
 from autodecision.publishing.tokens import SLACK_TOKENS
 from autodecision.reports.markdown_reader import Span, flow, pack, parse_blocks
 from autodecision.schemas.publishing import Post
@@ -47,18 +47,18 @@ class Slack(PostingTarget[SlackMessage]):
         self.destination = f"the Slack channel {self._channel}{self._api.via}"
         self.address = f"{self._api.url} {self._channel}"
 
-    def split(self, parcel: Parcel) -> list[SlackMessage]:
+    def split(self, publishable: Publishable) -> list[SlackMessage]:
         pieces = [
             piece
-            for paragraph in flow(parse_blocks(parcel.markdown))
+            for paragraph in flow(parse_blocks(publishable.markdown))
             for piece in pack(paragraph, _length, _MESSAGE_CHARACTERS)
         ]
         groups = pack(pieces, lambda piece: sum(map(_length, piece)), _MESSAGE_CHARACTERS)
         # The notification is the one field that Slack does parse.
-        title = html.escape(parcel.title, quote=False).replace("@", "@\u200b")
+        title = html.escape(publishable.title, quote=False).replace("@", "@\u200b")
         return [
             SlackMessage(title, [span for piece in group for span in piece]) for group in groups
-        ] or [SlackMessage(title, [Span(parcel.title)])]
+        ] or [SlackMessage(title, [Span(publishable.title)])]
 
     async def post(self, part: SlackMessage, mark: str, first: Post | None) -> Post:
         section = {"type": "rich_text_section", "elements": list(map(_element, part.spans))}

@@ -1,7 +1,7 @@
 """A backtest's report."""
 
 from autodecision.reports.charts.scores import difference_charts, score_charts
-from autodecision.reports.layout import Edition
+from autodecision.reports.layout import PageLayout
 from autodecision.reports.outline import Block, Bullets, Grid, Notice, Outline, Prose, Section
 from autodecision.schemas.backtest import BacktestReport, ForecasterScore
 from autodecision.schemas.scores import Difference, Interval
@@ -27,12 +27,12 @@ def backtest_outline(report: BacktestReport) -> Outline:
     return Outline("Backtest", blocks)
 
 
-def backtest_edition(report: BacktestReport) -> Edition:
+def backtest_layout(report: BacktestReport) -> PageLayout:
     charts = {
         "Scores": score_charts(report.forecasters),
         "Differences": difference_charts(report.differences),
     }
-    return Edition(backtest_outline(report), charts)
+    return PageLayout(backtest_outline(report), charts)
 
 
 def headlines(report: BacktestReport) -> list[str]:

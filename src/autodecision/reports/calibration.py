@@ -3,20 +3,20 @@
 from collections.abc import Mapping
 
 from autodecision.reports.charts.scores import score_charts
-from autodecision.reports.layout import Edition
+from autodecision.reports.layout import PageLayout
 from autodecision.reports.outline import Block, Grid, Notice, Outline, Prose, Section
 from autodecision.schemas.journal import Calibration
 from autodecision.schemas.scores import Score
 
 
-def calibration_edition(report: Calibration) -> Edition:
+def calibration_layout(report: Calibration) -> PageLayout:
     charted = {
         "Overall": {"pooled": report.overall} if report.overall.n else {},
         "By Persona": report.personas,
         "By Model": report.models,
     }
     charts = {heading: score_charts(scores) for heading, scores in charted.items() if scores}
-    return Edition(calibration_outline(report), charts=charts)
+    return PageLayout(calibration_outline(report), charts=charts)
 
 
 def calibration_outline(report: Calibration) -> Outline:

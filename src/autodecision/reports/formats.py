@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from autodecision.errors import BadInput
-from autodecision.reports.backtest import backtest_edition
-from autodecision.reports.brief.edition import brief_edition
+from autodecision.reports.backtest import backtest_layout
+from autodecision.reports.brief.page_layout import brief_layout
 from autodecision.reports.html import to_html
-from autodecision.reports.layout import Edition
-from autodecision.reports.markdown_reader import markdown_edition
+from autodecision.reports.layout import PageLayout
+from autodecision.reports.markdown_reader import markdown_layout
 from autodecision.schemas.backtest import BacktestReport
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.evidence import Fact
@@ -28,13 +28,13 @@ class Manuscript:
     facts: Sequence[Fact] = ()
 
     @property
-    def edition(self) -> Edition:
+    def page_layout(self) -> PageLayout:
         match self.data:
             case Brief():
-                return brief_edition(self.data)
+                return brief_layout(self.data)
             case BacktestReport():
-                return backtest_edition(self.data)
-        return markdown_edition(self.markdown, self.run, self.facts)
+                return backtest_layout(self.data)
+        return markdown_layout(self.markdown, self.run, self.facts)
 
     @property
     def brief(self) -> Brief:
@@ -54,7 +54,7 @@ def render(manuscript: Manuscript, to: FormatName) -> Rendered:
 def _pdf(manuscript: Manuscript) -> _Made:
     from autodecision.reports.pdf import to_pdf
 
-    typeset = to_pdf(manuscript.edition)
+    typeset = to_pdf(manuscript.page_layout)
     return typeset.content, typeset.warnings
 
 
@@ -72,7 +72,7 @@ def _slides(manuscript: Manuscript) -> _Made:
 
 _FORMATS: dict[FormatName, Callable[[Manuscript], _Made]] = {
     "md": lambda manuscript: (manuscript.markdown.encode(), []),
-    "html": lambda manuscript: (to_html(manuscript.edition).encode(), []),
+    "html": lambda manuscript: (to_html(manuscript.page_layout).encode(), []),
     "pdf": _pdf,
     "xlsx": _workbook,
     "pptx": _slides,

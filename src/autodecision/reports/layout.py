@@ -61,7 +61,7 @@ class TagNote:
 
 
 @dataclass(frozen=True)
-class Edition:
+class PageLayout:
     outline: Outline
     charts: Mapping[str, Sequence[Chart]] = field(default_factory=dict)
     """By the heading of a section. They follow its own blocks, ahead of its subsections."""

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from autodecision.analysis.brief.tags import TAG, without_tags
-from autodecision.reports.layout import Edition, TagNote, with_quotations
+from autodecision.reports.layout import PageLayout, TagNote, with_quotations
 from autodecision.reports.outline import (
     Block,
     Bold,
@@ -141,7 +141,7 @@ def _cut(span: Span) -> Iterator[Span]:
         yield replace(span, text=span.text[start : start + _LONGEST_SPAN])
 
 
-def markdown_edition(markdown: str, untitled: str, facts: Iterable[Fact] = ()) -> Edition:
+def markdown_layout(markdown: str, untitled: str, facts: Iterable[Fact] = ()) -> PageLayout:
     parts = parse_blocks(markdown)
     title: Phrase = untitled
     if parts and parts[0].kind == "heading" and parts[0].level == 1:
@@ -150,7 +150,7 @@ def markdown_edition(markdown: str, untitled: str, facts: Iterable[Fact] = ()) -
     for fact in (facts := list(facts)):
         if f"[{fact.tag}]" in markdown:
             notes.setdefault(fact.tag, TagNote(fact.claim, fact.origin.label, fact.origin.url))
-    return Edition(Outline(title, _nested(parts)), notes=with_quotations(notes, facts))
+    return PageLayout(Outline(title, _nested(parts)), notes=with_quotations(notes, facts))
 
 
 def _nested(parts: Sequence[TextBlock]) -> list[Block]:

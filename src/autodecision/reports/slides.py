@@ -23,8 +23,8 @@ from pptx.util import Length, Pt
 
 from autodecision.analysis.brief.tags import COMPUTED, ESTIMATED, POOLED, without_tags
 from autodecision.reports.brief.advice import decision_timeline
-from autodecision.reports.brief.edition import headline
 from autodecision.reports.brief.evidence import data_foundation
+from autodecision.reports.brief.page_layout import headline
 from autodecision.reports.brief.page_one import executive_summary, masthead, options_table
 from autodecision.reports.brief.phrases import sentences
 from autodecision.reports.charts import brief as charts

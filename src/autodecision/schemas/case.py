@@ -164,7 +164,7 @@ class Gathered(Record):
     """Why the searches that left no findings failed."""
 
 
-class Settlement(Record):
+class CaseInputs(Record):
     """All that a case is made from, so that settling twice gives the same case."""
 
     terms: OpeningTerms
@@ -179,7 +179,7 @@ class Settlement(Record):
     """Takes the place of the earlier searches, after a meaning was corrected."""
 
 
-class Settled(Record):
+class WrittenCase(Record):
     seats: dict[str, str]
     """Persona names by id."""
     tags: list[str]
@@ -191,4 +191,4 @@ TAKE_QUESTION = Step("take-question", "scope", Inheritance, Scoped, local=True)
 WRITE_QUERIES = Step("queries", "scope", QueryOrder, QueriesWritten)
 SEARCH = Step("search", "ground", SearchOrder, Found)
 READ = Step("read", "ground", Reading, Found)
-SETTLE_CASE = Step("settle-case", "ground", Settlement, Settled, local=True)
+WRITE_CASE = Step("settle-case", "ground", CaseInputs, WrittenCase, local=True)

@@ -7,7 +7,7 @@ from pydantic import Field
 from autodecision.schemas.base import Record, Strict
 from autodecision.schemas.gates import Gate
 from autodecision.schemas.models import Spend
-from autodecision.schemas.runs import Course, Outcome, Status
+from autodecision.schemas.runs import Outcome, ResumeState, Status
 from autodecision.schemas.steps import Nothing, Step
 
 SIGNALS = "signals"
@@ -36,7 +36,7 @@ class StoredSignals(Record):
 class StateChange(Record):
     status: Status
     spent: Spend
-    course: Course
+    course: ResumeState
     gate: Gate | None = None
     outcome: Outcome | None = None
     error: str | None = None

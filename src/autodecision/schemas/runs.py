@@ -33,7 +33,7 @@ class Thresholds(Strict):
     ranking_flips: int = Field(default=1, ge=0)
 
 
-class Casting(Record):
+class ModelAssignment(Record):
     """Which model plays which part."""
 
     models: list[Model]
@@ -78,7 +78,7 @@ class LostStep(Record):
     reason: str
 
 
-class Course(Record):
+class ResumeState(Record):
     """What happened to a run that its stored replies do not tell. `retry` starts from it."""
 
     round: int = 1
@@ -109,7 +109,7 @@ class RunConfig(Stored):
     """Equal for equal requests: the same name then attaches instead of being refused."""
     version: str
     prompts_hash: str
-    casting: Casting
+    casting: ModelAssignment
     policy: Policy
     attempts: int = 5
     call_timeout_seconds: float = 600
@@ -133,7 +133,7 @@ class RunConfig(Stored):
     terms: dict[str, Any] = {}
     """The protocol's own arguments, as its workflow takes them."""
 
-    def start(self, course: Course) -> dict[str, Any]:
+    def start(self, course: ResumeState) -> dict[str, Any]:
         """The workflow's argument: a `RunStart`, whichever protocol's terms it holds."""
         return {"name": self.name, "policy": self.policy, "terms": self.terms, "course": course}
 
@@ -161,7 +161,7 @@ class RunState(Stored):
     document: str | None = None
     summary: list[str] = []
     parent: str | None = None
-    course: Course = Course()
+    course: ResumeState = ResumeState()
 
     @classmethod
     def beginning(cls, config: RunConfig) -> "RunState":
@@ -173,7 +173,7 @@ class RunState(Stored):
             status="running",
             created=config.created,
             updated=config.created,
-            course=Course(workflow_version=WORKFLOW_VERSION),
+            course=ResumeState(workflow_version=WORKFLOW_VERSION),
         )
 
     def again(self, now: datetime) -> "RunState":
@@ -183,7 +183,7 @@ class RunState(Stored):
         return self.model_copy(update=changes | {"course": course})
 
     @property
-    def course_so_far(self) -> Course:
+    def resume_state(self) -> ResumeState:
         """The course with which a new workflow gets back to where this run stands."""
         return self.course.model_copy(update={"open_gate": self.gate})
 
@@ -228,7 +228,7 @@ class RunStart(Record, Generic[TermsT]):
     name: str
     policy: Policy
     terms: TermsT
-    course: Course = Course()
+    course: ResumeState = ResumeState()
 
 
 CONFIG = File("config.json", RunConfig)

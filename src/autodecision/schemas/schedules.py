@@ -29,7 +29,7 @@ def record_key(schedule: str) -> str:
     return f"{SCHEDULES}/{schedule}/schedule.json"
 
 
-class Firing(Record):
+class ScheduledWork(Record):
     """The argument of the workflow that a schedule starts."""
 
     schedule: str
@@ -48,7 +48,7 @@ class Schedule(Record):
     next_firing: datetime | None
 
 
-class FiringTime(Record):
+class ScheduledTime(Record):
     schedule: str
     at: datetime
 
@@ -57,5 +57,5 @@ class DueCount(Record):
     due: int
 
 
-OPEN_FIRING = Step("open-firing", "schedule", FiringTime, ChildStart)
-CHECK_DUE = Step("check-due", "schedule", FiringTime, DueCount)
+CREATE_SCHEDULED_RUN = Step("open-firing", "schedule", ScheduledTime, ChildStart)
+CHECK_DUE = Step("check-due", "schedule", ScheduledTime, DueCount)

@@ -106,7 +106,7 @@ class TribunalVerdict(Record):
     run: str | None = None
 
 
-class SagaEntry(Docket, TribunalVerdict):
+class TribunalLogEntry(Docket, TribunalVerdict):
     """The log keeps one for each question: what was asked, and what came of it."""
 
 

@@ -15,7 +15,14 @@ from autodecision.schemas.consensus import CONSENSUS_RESULT, DECISION_MARKDOWN
 from autodecision.schemas.debate import DEBATE_MARKDOWN, DEBATE_RESULT
 from autodecision.schemas.lifecycle import StateChange
 from autodecision.schemas.models import Spend
-from autodecision.schemas.runs import CONFIG, WORKFLOW_VERSION, Course, Outcome, RunConfig, RunState
+from autodecision.schemas.runs import (
+    CONFIG,
+    WORKFLOW_VERSION,
+    Outcome,
+    ResumeState,
+    RunConfig,
+    RunState,
+)
 from autodecision.service.database import DATABASE
 from autodecision.session import ClientCore
 from autodecision.store.ledger import all_entries, spent_in_all
@@ -90,7 +97,7 @@ async def _from_files(folder: RunFolder) -> StateChange:
     return StateChange(
         status=outcome.status if outcome else "failed",
         spent=await spent_in_all(folder, Spend()),
-        course=Course(round=max(rounds), workflow_version=WORKFLOW_VERSION),
+        course=ResumeState(round=max(rounds), workflow_version=WORKFLOW_VERSION),
         outcome=outcome,
         error=None if outcome else _LOST,
     )

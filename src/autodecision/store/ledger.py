@@ -4,7 +4,7 @@ from autodecision.errors import DamagedFile
 from autodecision.schemas.base import File
 from autodecision.schemas.deletion import DELETED_MEMBER
 from autodecision.schemas.models import Spend
-from autodecision.schemas.runs import Course
+from autodecision.schemas.runs import ResumeState
 from autodecision.schemas.steps import LEDGER_ENTRY, SENT_CALL, LedgerEntry, SentCall, place_of
 from autodecision.store.runs import MEMBERS, RunFolder, member_states
 
@@ -87,6 +87,6 @@ async def spent_in_all(folder: RunFolder, reported: Spend) -> Spend:
     return reported if reported.covers(in_ledger) else in_ledger
 
 
-async def resumed(folder: RunFolder, course: Course) -> Course:
+async def resumed(folder: RunFolder, course: ResumeState) -> ResumeState:
     """A course to start a workflow again with, knowing all that was paid."""
     return course.model_copy(update={"paid": await paid_by_step(folder)})

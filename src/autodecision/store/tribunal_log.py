@@ -1,17 +1,17 @@
 """The tribunal's log: one file for each question, whichever run or caller asked it."""
 
-from autodecision.schemas.tribunal import SagaEntry
+from autodecision.schemas.tribunal import TribunalLogEntry
 from autodecision.store.base import Store
 from autodecision.store.parsing import find_stored
 
-SAGA = "tribunal"
+TRIBUNAL_LOG = "tribunal"
 
 
-async def find(store: Store, docket_id: str) -> SagaEntry | None:
-    return await find_stored(store, _key(docket_id), SagaEntry)
+async def find(store: Store, docket_id: str) -> TribunalLogEntry | None:
+    return await find_stored(store, _key(docket_id), TribunalLogEntry)
 
 
-async def enter(store: Store, entry: SagaEntry) -> SagaEntry:
+async def enter(store: Store, entry: TribunalLogEntry) -> TribunalLogEntry:
     """Log a verdict, and give the one that stands.
 
     The first stands, so that a late worker cannot contradict the defer that a caller was given.
@@ -22,13 +22,13 @@ async def enter(store: Store, entry: SagaEntry) -> SagaEntry:
     return await find(store, entry.id) or entry
 
 
-async def amend(store: Store, entry: SagaEntry) -> None:
+async def amend(store: Store, entry: TribunalLogEntry) -> None:
     await store.put(_key(entry.id), _encoded(entry))
 
 
 def _key(docket_id: str) -> str:
-    return f"{SAGA}/{docket_id}.json"
+    return f"{TRIBUNAL_LOG}/{docket_id}.json"
 
 
-def _encoded(entry: SagaEntry) -> bytes:
+def _encoded(entry: TribunalLogEntry) -> bytes:
     return entry.model_dump_json(indent=2).encode()

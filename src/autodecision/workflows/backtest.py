@@ -31,7 +31,7 @@ from autodecision.schemas.steps import Nothing, StepCall, StepResult, place_of
 from autodecision.workflows.engine.concurrency import in_turns, together
 from autodecision.workflows.engine.dispatch import dispatch, run_local
 from autodecision.workflows.engine.errors import CutShort, NoReply, StepFailed
-from autodecision.workflows.engine.run import RunWorkflow, go_on_anew
+from autodecision.workflows.engine.run import RunWorkflow, continue_as_new
 
 QUESTIONS_PER_HISTORY = 200
 _MOST_SAMPLES = 40
@@ -63,7 +63,7 @@ class BacktestWorkflow(RunWorkflow):
         await in_turns((partial(self._forecast, n, terms) for n in numbers), terms.at_once)
         if later := range(numbers.stop, work.questions + 1):
             ahead = (place_of(QUESTION.name, seat=str(number)) for number in later)
-            go_on_anew(self, terms.model_copy(update={"first_question": later.start}), ahead)
+            continue_as_new(self, terms.model_copy(update={"first_question": later.start}), ahead)
 
     async def _decide(self, seat: str, terms: BacktestTerms) -> None:
         self._unless_wrapping_up()

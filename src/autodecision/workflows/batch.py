@@ -11,7 +11,7 @@ from autodecision.schemas.steps import Nothing, StepCall, place_of
 from autodecision.workflows.engine.concurrency import in_turns
 from autodecision.workflows.engine.dispatch import dispatch
 from autodecision.workflows.engine.errors import StepFailed, Stopped
-from autodecision.workflows.engine.run import RunWorkflow, go_on_anew, goes_on
+from autodecision.workflows.engine.run import RunWorkflow, continue_as_new, goes_on
 
 RUNS_PER_HISTORY = 100
 
@@ -34,7 +34,7 @@ class BatchWorkflow(RunWorkflow):
             raise
         if later:
             ahead = (place_of(MEMBER.name, seat=str(seat)) for seat in later)
-            go_on_anew(self, terms.model_copy(update={"first": later.start}), ahead)
+            continue_as_new(self, terms.model_copy(update={"first": later.start}), ahead)
         tally = await self.steps.run(TALLY_BATCH, Nothing())
         if tally.shortfall:
             raise StepFailed(tally.shortfall)

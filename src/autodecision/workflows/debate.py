@@ -76,7 +76,7 @@ class DebateWorkflow(RunWorkflow):
             self, "research", "Let each party search", calls
         ):
             await opening.research_for(self._framed.angles)
-        await opening.settle()
+        await opening.write_case()
 
     async def _frame(self, topic: str | None = None, *, suggested: bool = False) -> None:
         seat = "again" if topic else ""

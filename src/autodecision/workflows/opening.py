@@ -10,10 +10,11 @@ from autodecision.schemas.case import (
     REVIEW_PAGE,
     SCOPE_QUESTION,
     SEARCH,
-    SETTLE_CASE,
     TAKE_QUESTION,
+    WRITE_CASE,
     WRITE_QUERIES,
     Asked,
+    CaseInputs,
     Gathered,
     Inheritance,
     OpeningTerms,
@@ -22,8 +23,7 @@ from autodecision.schemas.case import (
     Reading,
     Scoped,
     SearchOrder,
-    Settled,
-    Settlement,
+    WrittenCase,
 )
 from autodecision.schemas.gates import Corrections, Gate, Option, Text
 from autodecision.schemas.steps import place_of
@@ -112,11 +112,11 @@ class Research:
         return True
 
 
-async def open_case(run: RunWorkflow, terms: OpeningTerms) -> Settled:
+async def open_case(run: RunWorkflow, terms: OpeningTerms) -> WrittenCase:
     opening = Opening(run, terms)
     await opening.scope()
     await opening.ground()
-    return await (opening.settle() if terms.skip_elicit else opening.elicit())
+    return await (opening.write_case() if terms.skip_elicit else opening.elicit())
 
 
 class Opening:
@@ -174,19 +174,17 @@ class Opening:
         for research in parties:
             self._add(research.gathered)
 
-    async def settle(self) -> Settled:
+    async def write_case(self) -> WrittenCase:
         """Give the facts their tags and write the case."""
-        return await self._run.steps.run(SETTLE_CASE, self._settlement())
+        return await self._run.steps.run(WRITE_CASE, self._case_inputs())
 
-    async def elicit(self) -> Settled:
+    async def elicit(self) -> WrittenCase:
         """Settle the case, and again with a person's corrections."""
         offer = {"offers_similar": self._run.contract.ask != "until-blocked"}
-        settled = await self._run.steps.run(
-            SETTLE_CASE, self._settlement().model_copy(update=offer)
-        )
-        decision = await self._run.gates.ask(elicit_gate(settled))
+        case = await self._run.steps.run(WRITE_CASE, self._case_inputs().model_copy(update=offer))
+        decision = await self._run.gates.ask(elicit_gate(case))
         if decision.option == "accept":
-            return settled
+            return case
         corrections, searched_again = Corrections.model_validate(decision.data), None
         if corrections.meanings:
             self._asked = self._asked.model_copy(update={"meanings": corrections.meanings})
@@ -200,7 +198,7 @@ class Opening:
             "corrected_at": decision.at,
             "searched_again": searched_again,
         }
-        return await self._run.steps.run(SETTLE_CASE, self._settlement().model_copy(update=changes))
+        return await self._run.steps.run(WRITE_CASE, self._case_inputs().model_copy(update=changes))
 
     async def _scope_as_asked(self) -> None:
         self._version += 1
@@ -241,8 +239,8 @@ class Opening:
         before = self._gathered
         self._gathered = Gathered(keys=before.keys + more.keys, lost=before.lost + more.lost)
 
-    def _settlement(self) -> Settlement:
-        return Settlement(
+    def _case_inputs(self) -> CaseInputs:
+        return CaseInputs(
             terms=self._terms,
             scope=str(self._version),
             gathered=self._gathered,
@@ -322,13 +320,13 @@ def no_evidence_gate(key: str, failure: str | None, cost: str) -> Gate:
     )
 
 
-def elicit_gate(settled: Settled) -> Gate:
-    facts = "1 fact" if len(settled.tags) == 1 else f"{len(settled.tags)} facts"
-    or_recall = ", or take in the similar decisions that `inbox` shows" if settled.similar else ""
+def elicit_gate(case: WrittenCase) -> Gate:
+    facts = "1 fact" if len(case.tags) == 1 else f"{len(case.tags)} facts"
+    or_recall = ", or take in the similar decisions that `inbox` shows" if case.similar else ""
     return Gate(
         id="elicit",
         kind="elicit",
-        question=f"Start the council of {len(settled.seats)} on {facts} and the stated meanings and"
+        question=f"Start the council of {len(case.seats)} on {facts} and the stated meanings and"
         " assumptions? Most of the run's cost follows; after this, a change takes `revise`.",
         options=[
             Option(id="accept", label="Start the council with them as they are"),
@@ -343,7 +341,7 @@ def elicit_gate(settled: Settled) -> Gate:
         cheapest=STOP,
         unattended="accept",
         detail_file=REVIEW_PAGE,
-        personas=list(settled.seats),
-        facts=settled.tags,
-        similar=settled.similar,
+        personas=list(case.seats),
+        facts=case.tags,
+        similar=case.similar,
     )

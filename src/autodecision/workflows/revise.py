@@ -59,7 +59,7 @@ class ReviseWorkflow(DecisionLoop):
             calls = 1 + QUERIES_BY_EFFORT[self.contract.effort]
             await self.confirm("search", "Look up the new data", calls)
             await opening.research_for({"revision": change.text})
-        seats = (await opening.settle()).seats
+        seats = (await opening.write_case()).seats
         if restart != "simulate":
             return Resumption(at="hypothesize", seats=seats)
         await self.steps.run(KEEP_HYPOTHESES, Nothing())

@@ -4,24 +4,29 @@ from datetime import timedelta
 
 from temporalio import workflow
 
-from autodecision.schemas.schedules import CHECK_DUE, OPEN_FIRING, Firing, FiringTime
+from autodecision.schemas.schedules import (
+    CHECK_DUE,
+    CREATE_SCHEDULED_RUN,
+    ScheduledTime,
+    ScheduledWork,
+)
 from autodecision.schemas.steps import GivesT, Step
 from autodecision.workflows.engine.child_runs import run_child
 
 
 @workflow.defn(name="firing")
-class FiringWorkflow:
+class ScheduledWorkflow:
     @workflow.run
-    async def run(self, firing: Firing) -> str:
-        time = FiringTime(schedule=firing.schedule, at=workflow.now())
-        if firing.kind == "due":
+    async def run(self, scheduled: ScheduledWork) -> str:
+        time = ScheduledTime(schedule=scheduled.schedule, at=workflow.now())
+        if scheduled.kind == "due":
             return f"{(await _do(CHECK_DUE, time)).due} due"
-        backtest = await _do(OPEN_FIRING, time)
+        backtest = await _do(CREATE_SCHEDULED_RUN, time)
         await run_child(backtest)
         return backtest.name
 
 
-async def _do(step: Step[FiringTime, GivesT], time: FiringTime) -> GivesT:
+async def _do(step: Step[ScheduledTime, GivesT], time: ScheduledTime) -> GivesT:
     result: GivesT = await workflow.execute_activity(
         step.name,
         time,

@@ -10,7 +10,7 @@ from autodecision.analysis.brief.recommendation import candidates
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.brief.writer import writer_reply_among
 from autodecision.schemas.loop.picture import Picture
-from autodecision.schemas.runs import Casting, Thresholds
+from autodecision.schemas.runs import ModelAssignment, Thresholds
 from tests.support.briefs import MODEL, sample_brief, sample_dossier, sample_reply
 
 
@@ -93,7 +93,7 @@ def test_the_writer_can_lower_the_cap_and_not_raise_it(writer, level):
 
 def test_a_small_model_puts_a_notice_first():
     dossier = sample_dossier()
-    config = changed(dossier.config, casting=Casting(models=[changed(MODEL, small=True)]))
+    config = changed(dossier.config, casting=ModelAssignment(models=[changed(MODEL, small=True)]))
     brief = written(replace(dossier, config=config))
     assert "shows the machinery and is no advice" in brief.notices[0]
     assert brief.confidence.level == "LOW"

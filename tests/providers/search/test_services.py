@@ -9,12 +9,12 @@ from autodecision.providers.search.choice import choose_search
 from autodecision.providers.search.folder import search_folder
 from autodecision.providers.search.web import search_web
 from autodecision.schemas.models import Model
-from autodecision.schemas.runs import Casting
+from autodecision.schemas.runs import ModelAssignment
 from autodecision.settings import load_settings
 from tests.support.http_server import HttpResponse, HttpServer
 
-CLAUDE = Casting(models=[Model(provider="anthropic", name="any")])
-LOCAL = Casting(models=[Model(provider="ollama", name="any")])
+CLAUDE = ModelAssignment(models=[Model(provider="anthropic", name="any")])
+LOCAL = ModelAssignment(models=[Model(provider="ollama", name="any")])
 
 
 class Pages:

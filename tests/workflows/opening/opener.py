@@ -43,7 +43,7 @@ class OpenerWorkflow(RunWorkflow):
         opening = Opening(self, terms.opening)
         await opening.scope()
         await opening.research_for(terms.angles)
-        await opening.settle()
+        await opening.write_case()
         return Outcome()
 
 

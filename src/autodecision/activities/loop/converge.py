@@ -1,6 +1,6 @@
 """Converge: the judge scores an iteration, and code prepares the next."""
 
-from autodecision.activities.decision_model import settle_model
+from autodecision.activities.decision_model import evaluate_run_model
 from autodecision.activities.loop.simulate import store_pool
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.council.hypotheses import next_slate
@@ -56,6 +56,6 @@ async def _score(step: StepContext, picture: Picture, one_planned: bool) -> Verd
     await folder.write(CONVERGENCE_SUMMARY.format(**at), convergence_markdown(told))
     await folder.save(NEXT_HYPOTHESES.at(**at), next_slate(slate, picture.pools[-1], told))
     await folder.write(CONVERGENCE_LOG, f"[{','.join(s.model_dump_json(indent=2) for s in log)}]")
-    await settle_model(step, list(slate.by_id))
+    await evaluate_run_model(step, list(slate.by_id))
     await folder.save(JUDGE_SCORE.at(**at), score)
     return verdict(picture, score, thresholds)

@@ -12,7 +12,7 @@ _SMALL_MODEL_TOKENS, _MOST_TOKENS = 1000, 100_000
 _LEAST_TOKENS = 50
 
 
-def room_for_text(model: Model) -> int:
+def tokens_for_text(model: Model) -> int:
     """A third of the context: one for material, one for a discussion, one for the reply."""
     return min(model.context_tokens // 3, _SMALL_MODEL_TOKENS if model.small else _MOST_TOKENS)
 

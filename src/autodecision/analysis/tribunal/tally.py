@@ -9,7 +9,7 @@ from autodecision.schemas.tribunal import (
     SEAT_NAMES,
     Ballot,
     Docket,
-    SagaEntry,
+    TribunalLogEntry,
     Vote,
 )
 
@@ -39,13 +39,13 @@ def tally(ballots: Sequence[Ballot]) -> Tally:
     return _with_thor(first, cast["thor"])
 
 
-def rule(docket: Docket, ballots: Sequence[Ballot] = ()) -> SagaEntry:
+def rule(docket: Docket, ballots: Sequence[Ballot] = ()) -> TribunalLogEntry:
     """What comes of a question. No ballot can outweigh what keeps the seats from sitting."""
     if docket.sits:
         verdict, reasoning, _ = tally(ballots)
     else:
         verdict, reasoning = "defer", _why_not_heard(docket)
-    return SagaEntry(
+    return TribunalLogEntry(
         **dict(docket),
         verdict=verdict,
         binding=docket.mode == "binding" and verdict != "defer",
@@ -54,7 +54,7 @@ def rule(docket: Docket, ballots: Sequence[Ballot] = ()) -> SagaEntry:
     )
 
 
-def answered(entry: SagaEntry, decision: Decision) -> SagaEntry:
+def answered(entry: TribunalLogEntry, decision: Decision) -> TribunalLogEntry:
     """A deferred question once its gate has closed. A time-out answers nothing."""
     if decision.decider == "timeout":
         return entry.model_copy(update={"reasoning": f"{entry.reasoning} Nobody answered in time."})

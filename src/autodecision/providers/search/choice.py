@@ -5,7 +5,7 @@ from pathlib import Path
 
 from autodecision.errors import BadInput, not_one_of
 from autodecision.schemas.models import Model
-from autodecision.schemas.runs import Casting
+from autodecision.schemas.runs import ModelAssignment
 from autodecision.settings import Settings
 
 FOLDER = "folder:"
@@ -14,7 +14,7 @@ TAVILY_KEY = "TAVILY_API_KEY"
 
 
 def choose_search(
-    asked: str, casting: Casting, settings: Settings, *, keys_are_here: bool = True
+    asked: str, casting: ModelAssignment, settings: Settings, *, keys_are_here: bool = True
 ) -> str:
     """The service that the run freezes; never `auto`.
 
@@ -41,7 +41,7 @@ def choose_search(
     return asked
 
 
-def researcher(casting: Casting) -> Model | None:
+def researcher(casting: ModelAssignment) -> Model | None:
     """The model that uses Anthropic's web search: the extractor, if it can."""
     models = [casting.role("extractor"), *casting.everyone]
     return next((model for model in models if model.provider == "anthropic"), None)

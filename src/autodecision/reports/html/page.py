@@ -10,8 +10,8 @@ from autodecision.analysis.brief.tags import without_tags
 from autodecision.reports.charts.drawing import to_svg
 from autodecision.reports.charts.kinds import Chart
 from autodecision.reports.layout import (
-    Edition,
     Headline,
+    PageLayout,
     TagNote,
     as_terms,
     column_shares,
@@ -43,8 +43,8 @@ _TABLE_EMS = 60
 _TAG_IN_ITS_PLACE = re.compile(r'( ?)(<button class="tag".*?</button>[.,;:!?)]*)')
 
 
-def to_html(edition: Edition) -> str:
-    title = _text(without_tags(plain(edition.outline.title)))
+def to_html(page_layout: PageLayout) -> str:
+    title = _text(without_tags(plain(page_layout.outline.title)))
     return f"""<!doctype html>
 <html>
 <head>
@@ -63,19 +63,19 @@ def to_html(edition: Edition) -> str:
 
 
 class _Body:
-    def __init__(self, edition: Edition) -> None:
-        self.edition = edition
+    def __init__(self, page_layout: PageLayout) -> None:
+        self.page_layout = page_layout
 
     def parts(self) -> Iterator[str]:
-        edition, blocks = self.edition, self.edition.outline.blocks
+        page_layout, blocks = self.page_layout, self.page_layout.outline.blocks
         sections = {n: each for n, each in enumerate(blocks) if isinstance(each, Section)}
         yield "<main>"
-        if edition.kind:
-            yield f'<p class="eyebrow">{_text(edition.kind)}</p>'
-        yield f'<h1 dir="auto">{self._phrase(edition.outline.title)}</h1>'
+        if page_layout.kind:
+            yield f'<p class="eyebrow">{_text(page_layout.kind)}</p>'
+        yield f'<h1 dir="auto">{self._phrase(page_layout.outline.title)}</h1>'
         for number, block in enumerate(blocks):
             if isinstance(block, Section):
-                headline = edition.headline if number == min(sections) else None
+                headline = page_layout.headline if number == min(sections) else None
                 yield f'<section id="part-{number}"{" class=page-one" * bool(headline)}>'
                 yield from self._section(block, 2, headline)
                 yield "</section>"
@@ -93,7 +93,7 @@ class _Body:
         if headline:
             yield self._headline(headline)
         yield from self._blocks(own, level + 1)
-        yield from map(self._figure, self.edition.charts.get(section.heading, ()))
+        yield from map(self._figure, self.page_layout.charts.get(section.heading, ()))
         yield from self._blocks(subsections, level + 1)
 
     def _blocks(self, blocks: Sequence[Block], level: int) -> Iterator[str]:
@@ -150,7 +150,7 @@ class _Body:
 
     def _notes(self) -> Iterator[str]:
         """On a screen each is a popover. On paper, those with a quotation are a last section."""
-        notes = self.edition.notes
+        notes = self.page_layout.notes
         if any(note.quotation for note in notes.values()):
             yield '<h2 class="on-paper">Quotations</h2>'
         yield from (self._note(tag, note) for tag, note in notes.items())
@@ -180,7 +180,7 @@ class _Body:
         match piece:
             case Bold():
                 return f"<b>{_text(piece.text)}</b>"
-            case Tag() if piece.name in self.edition.notes:
+            case Tag() if piece.name in self.page_layout.notes:
                 name = _text(piece.name)
                 return f'<button class="tag" popovertarget="tag-{name}">{name}</button>'
             case Link() if piece.is_web:

@@ -7,8 +7,8 @@ from typing import Any
 from autodecision.analysis.brief.tags import without_tags
 from autodecision.reports.charts.drawing import to_svg
 from autodecision.reports.layout import (
-    Edition,
     Headline,
+    PageLayout,
     as_terms,
     column_shares,
     one_line,
@@ -43,20 +43,20 @@ _LONGEST_LINK = 4000
 _UNBREAKABLE = re.compile(r"[!-~À-ɏЀ-ӿ]{14}(?=[!-~À-ɏЀ-ӿ]{10})")
 
 
-def content_of(edition: Edition) -> Node:
-    outline, nodes, headline = edition.outline, [], edition.headline
+def content_of(page_layout: PageLayout) -> Node:
+    outline, nodes, headline = page_layout.outline, [], page_layout.headline
     for block in outline.blocks:
         if headline and isinstance(block, Section):
-            _, *rest = _nodes(edition, [block], 1)
+            _, *rest = _nodes(page_layout, [block], 1)
             nodes += [_headline(headline), *rest, {"type": "end-of-page-one"}]
             headline = None
         elif headline and isinstance(block, Prose):
             nodes.append({"type": "byline", "text": _phrase(block.text)})
         else:
-            nodes += _nodes(edition, [block], 1)
+            nodes += _nodes(page_layout, [block], 1)
     return {
         "colours": COLOURS,
-        "kind": edition.kind,
+        "kind": page_layout.kind,
         "title": _phrase(outline.title),
         "name": one_line(without_tags(plain(outline.title))),
         "nodes": nodes,
@@ -66,27 +66,27 @@ def content_of(edition: Edition) -> Node:
                 "source": _text(note.source),
                 "flaw": _text(note.flaw or ""),
             }
-            for tag, note in edition.notes.items()
+            for tag, note in page_layout.notes.items()
             if note.quotation
         },
     }
 
 
-def _nodes(edition: Edition, blocks: Sequence[Block], level: int) -> Iterator[Node]:
+def _nodes(page_layout: PageLayout, blocks: Sequence[Block], level: int) -> Iterator[Node]:
     for block in blocks:
         match block:
             case Section():
                 own, subsections = own_blocks(block)
                 yield {"type": "heading", "level": level, "text": _text(block.heading)}
-                yield from _nodes(edition, own, level + 1)
-                for chart in edition.charts.get(block.heading, ()):
+                yield from _nodes(page_layout, own, level + 1)
+                for chart in page_layout.charts.get(block.heading, ()):
                     words = {"title": _text(chart.title), "caption": _phrase(chart.caption)}
                     yield {
                         "type": "chart",
                         "svg": to_svg(chart, _CHART_WIDTH, _FONT_WIDTH),
                         **words,
                     }
-                yield from _nodes(edition, subsections, level + 1)
+                yield from _nodes(page_layout, subsections, level + 1)
             case Prose():
                 yield {"type": "prose", "text": _phrase(block.text)}
             case Notice():

@@ -10,7 +10,7 @@ from io import BytesIO
 import typst
 from pypdf import PdfReader
 
-from autodecision.reports.layout import Edition
+from autodecision.reports.layout import PageLayout
 from autodecision.reports.markdown import to_markdown
 from autodecision.reports.outline import Bullets, Notice, Outline, Prose, Section, labelled
 from autodecision.reports.pdf.content import content_of
@@ -25,12 +25,16 @@ class Typeset:
     warnings: list[str]
 
 
-def to_pdf(edition: Edition) -> Typeset:
-    content, warnings = content_of(edition), []
+def to_pdf(page_layout: PageLayout) -> Typeset:
+    content, warnings = content_of(page_layout), []
     if missing := _without_glyphs(json.dumps(content, ensure_ascii=False)):
         warnings = [_warning(missing)]
-        outline = replace(edition.outline, blocks=[Notice(warnings[0]), *edition.outline.blocks])
-        content = content_of(replace(edition, outline=outline)) | {"attached": _as_text(edition)}
+        outline = replace(
+            page_layout.outline, blocks=[Notice(warnings[0]), *page_layout.outline.blocks]
+        )
+        content = content_of(replace(page_layout, outline=outline)) | {
+            "attached": _as_text(page_layout)
+        }
     template = files(__package__).joinpath("report.typ").read_bytes()
     return Typeset(_compiled(template, content), warnings)
 
@@ -70,14 +74,14 @@ def _warning(missing: list[str]) -> str:
     )
 
 
-def _as_text(edition: Edition) -> str:
-    blocks = list(edition.outline.blocks)
-    if headline := edition.headline:
+def _as_text(page_layout: PageLayout) -> str:
+    blocks = list(page_layout.outline.blocks)
+    if headline := page_layout.headline:
         blocks[:0] = [
             Prose(labelled(headline.label, headline.action, " ", headline.reasoning)),
             Prose(labelled("Confidence", f"{headline.confidence}. ", headline.limits)),
         ]
-    notes = edition.notes.items()
+    notes = page_layout.notes.items()
     if quoted := [labelled(tag, note.quotation) for tag, note in notes if note.quotation]:
         blocks.append(Section("Quotations", [Bullets(quoted)]))
-    return to_markdown(Outline(edition.outline.title, blocks))
+    return to_markdown(Outline(page_layout.outline.title, blocks))

@@ -24,13 +24,13 @@ class Budget:
         """No step holds an allowance, so no money will come free."""
         return not self._held
 
-    def room_for(self, place: str) -> Spend:
+    def available_for(self, place: str) -> Spend:
         """The largest allowance that a step could have now."""
         return self.limit - self._committed + self.paid.get(place, _NOTHING)
 
     def hold(self, place: str, share: float, needs: Spend | None) -> Spend:
         """Set an allowance aside: a fair share, or what the step needs, as far as there is room."""
-        room, paid = self.room_for(place), self.paid.get(place, _NOTHING)
+        room, paid = self.available_for(place), self.paid.get(place, _NOTHING)
         fair, least = self.limit.times(share), needs or paid
         # Doubling keeps a step of many calls from coming back for each one. It takes only a share
         # of what is spare, or seats that lost a call to a kill would crowd each other out.
@@ -40,7 +40,7 @@ class Budget:
         self._committed += allowance - paid
         return allowance
 
-    def settle(self, place: str, spent: Spend | None) -> None:
+    def release(self, place: str, spent: Spend | None) -> None:
         """Release a step's allowance. `spent` is all that it has paid, where that is known."""
         before = self.paid.get(place, _NOTHING)
         paid = self.paid[place] = spent if spent and spent.covers(before) else before
@@ -49,7 +49,7 @@ class Budget:
 
     def suggestion(self, place: str, needs: Spend) -> Spend:
         """A limit with room for `needs`: whichever part ran out is doubled, at the least."""
-        room, limit = self.room_for(place), self.limit
+        room, limit = self.available_for(place), self.limit
         usd, tokens = limit.usd, limit.unpriced_tokens
         if needs.usd > room.usd:
             usd = round(max(2 * usd, usd + needs.usd - room.usd + 0.005), 2)

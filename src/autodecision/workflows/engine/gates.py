@@ -14,7 +14,7 @@ from autodecision.schemas.base import describe
 from autodecision.schemas.contract import Contract
 from autodecision.schemas.gates import Answer, Decider, Decision, Gate, NewLimit
 from autodecision.schemas.models import Spend
-from autodecision.schemas.runs import Course, Policy
+from autodecision.schemas.runs import Policy, ResumeState
 from autodecision.schemas.tribunal import HearingResult
 from autodecision.workflows.engine.budget import WRAP_UP
 from autodecision.workflows.engine.dispatch import heed_cancellation
@@ -30,7 +30,7 @@ class Gates:
     def __init__(
         self,
         policy: Policy,
-        course: Course,
+        course: ResumeState,
         contract: Callable[[], Contract],
         record: Callable[[bool], Awaitable[None]],
         hear: Callable[[Gate], Awaitable[HearingResult | None]],

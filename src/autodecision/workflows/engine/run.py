@@ -27,9 +27,9 @@ from autodecision.schemas.models import Spend
 from autodecision.schemas.runs import (
     STATUS_ATTRIBUTE_NAME,
     WORKFLOW_VERSION,
-    Course,
     Outcome,
     Progress,
+    ResumeState,
     RunStart,
     Status,
     TermsT,
@@ -97,8 +97,8 @@ class RunWorkflow:
         return self._contract
 
     @property
-    def course(self) -> Course:
-        return Course(
+    def course(self) -> ResumeState:
+        return ResumeState(
             round=self.start.course.round,
             decisions=self.gates.decisions,
             lost=self.steps.lost,
@@ -238,7 +238,7 @@ class RunWorkflow:
                 await self.steps.run(ANNOUNCE, Nothing())
 
 
-def go_on_anew(run: RunWorkflow, terms: Record, ahead: Iterable[str]) -> NoReturn:
+def continue_as_new(run: RunWorkflow, terms: Record, ahead: Iterable[str]) -> NoReturn:
     """Continue in a new history. `ahead` are the places of the steps that are still to come."""
     # Finished steps fold into one sum, so that the argument does not grow.
     budget = run.steps.budget

@@ -165,7 +165,7 @@ class Steps:
             if result.could_do_without:
                 thrifty = not await self._comes_free(place, needs)
             elif may_ask:
-                await self._find_room(place, needs)
+                await self._find_money(place, needs)
             elif not await self._comes_free(place, needs):
                 raise StepFailed("The budget has no room for the call.")
 
@@ -181,20 +181,20 @@ class Steps:
             spent = failure.spent
             raise
         finally:
-            self.budget.settle(place, spent)
+            self.budget.release(place, spent)
         return result
 
     async def _comes_free(self, place: str, needs: Spend) -> bool:
         """Wait for other steps to give back what they did not spend. Says if that is enough."""
 
         def fits() -> bool:
-            return self.budget.room_for(place).covers(needs)
+            return self.budget.available_for(place).covers(needs)
 
         while not fits() and not self.budget.idle:
             await workflow.wait_condition(lambda: fits() or self.budget.idle)
         return fits()
 
-    async def _find_room(self, place: str, needs: Spend) -> None:
+    async def _find_money(self, place: str, needs: Spend) -> None:
         async with self._asking_for_money:
             while not await self._comes_free(place, needs):
                 if self._refusal:
@@ -206,7 +206,7 @@ class Steps:
 
     async def _ask_for_more(self, place: str, needs: Spend) -> None:
         if self._start.policy.shares_budget:
-            raise OutOfAllowance(self.budget.limit - self.budget.room_for(place) + needs)
+            raise OutOfAllowance(self.budget.limit - self.budget.available_for(place) + needs)
         suggestion = self.budget.suggestion(place, needs)
         number = 1 + sum(decision.kind == "budget" for decision in self._gates.decisions)
         gate = self.budget.gate(number, suggestion, can_wrap_up=self.can_wrap_up)

@@ -7,7 +7,7 @@ from autodecision.reports.brief.document import brief_outline
 from autodecision.reports.brief.page_one import shortened, why_not_higher
 from autodecision.reports.brief.phrases import sentence
 from autodecision.reports.charts import brief as charts
-from autodecision.reports.layout import Edition, Headline, TagNote, as_terms, with_quotations
+from autodecision.reports.layout import Headline, PageLayout, TagNote, as_terms, with_quotations
 from autodecision.reports.outline import (
     Block,
     Bullets,
@@ -29,7 +29,7 @@ _LONGEST_CELL = 140
 _LIMITS_SHOWN = 2
 
 
-def brief_edition(brief: Brief) -> Edition:
+def brief_layout(brief: Brief) -> PageLayout:
     outline = brief_outline(brief)
     title = shortened(brief.decision, _LONGEST_TITLE)
     shown = {"Recommendation", "Confidence", *(["Decision"] if title == brief.decision else [])}
@@ -41,7 +41,7 @@ def brief_edition(brief: Brief) -> Edition:
         for each in brief.references
         if each.tag in used
     }
-    return Edition(
+    return PageLayout(
         replace(outline, title=without_tags(title), blocks=blocks),
         charts={
             summary.heading: charts.outcomes(brief),

@@ -17,58 +17,58 @@ from autodecision.schemas.case import (
     CASE,
     INHERITED_CASE,
     SCOPE,
-    SETTLE_CASE,
+    WRITE_CASE,
     Case,
+    CaseInputs,
     Gathered,
-    Settled,
-    Settlement,
+    WrittenCase,
 )
 from autodecision.schemas.evidence import FINDINGS, SOURCE, Evidence, Fact
 
 
-@implements(SETTLE_CASE)
-async def settle_case(step: StepContext, settlement: Settlement) -> Settled:
-    case = await _bare_case(step, settlement)
-    case = with_evidence(case, await _evidence(step, settlement, case.question))
-    if corrections := settlement.corrections:
+@implements(WRITE_CASE)
+async def write_case(step: StepContext, inputs: CaseInputs) -> WrittenCase:
+    case = await _bare_case(step, inputs)
+    case = with_evidence(case, await _evidence(step, inputs, case.question))
+    if corrections := inputs.corrections:
         shown, case, found = case.facts, corrected(case, corrections), []
-        if settlement.searched_again:
-            case, found = without_searches(case), await _findings(step, settlement.searched_again)
+        if inputs.searched_again:
+            case, found = without_searches(case), await _findings(step, inputs.searched_again)
         claims = [*corrections.corrected_facts.values(), *corrections.facts]
-        stated = await _stated(step, claims, "at elicit", settlement.corrected_at)
+        stated = await _stated(step, claims, "at elicit", inputs.corrected_at)
         taken = await take(step, corrections.recall)
         case = with_evidence(case, [stated, *found, taken], retired=shown)
-    similar = await offer(step, case.question) if settlement.offers_similar else []
+    similar = await offer(step, case.question) if inputs.offers_similar else []
     await step.folder.save(CASE, case)
     pages = opening_pages(
-        case, corrections, reworded=settlement.reworded, review=not settlement.terms.skip_elicit
+        case, corrections, reworded=inputs.reworded, review=not inputs.terms.skip_elicit
     )
     for path, text in pages.items():
         await step.folder.write(path, text)
-    return Settled(
+    return WrittenCase(
         seats={persona.id: persona.name for persona in case.personas},
         tags=[fact.tag for fact in case.facts],
         similar=similar,
     )
 
 
-async def _evidence(step: StepContext, settlement: Settlement, question: str) -> list[Evidence]:
+async def _evidence(step: StepContext, inputs: CaseInputs, question: str) -> list[Evidence]:
     """All that is known before elicit. A further kind of source joins this list.
 
     It must store each `Source` that it quotes, and give the same facts each time it is asked,
     since a person's corrections name the tags that they were shown.
     """
     return [
-        await _stated(step, settlement.terms.facts, "at the start"),
-        *await _findings(step, settlement.gathered),
+        await _stated(step, inputs.terms.facts, "at the start"),
+        *await _findings(step, inputs.gathered),
         # An inherited case brings its own, and must not be led by the run that it revises.
-        Evidence() if settlement.terms.inherits else await recall(step, question),
+        Evidence() if inputs.terms.inherits else await recall(step, question),
     ]
 
 
-async def _bare_case(step: StepContext, settlement: Settlement) -> Case:
-    scope = await step.folder.load(SCOPE.at(key=settlement.scope))
-    terms, config = settlement.terms, step.config
+async def _bare_case(step: StepContext, inputs: CaseInputs) -> Case:
+    scope = await step.folder.load(SCOPE.at(key=inputs.scope))
+    terms, config = inputs.terms, step.config
     base = await step.folder.load(INHERITED_CASE) if terms.inherits else Case(question="")
     return base.model_copy(
         update={
