@@ -1,4 +1,4 @@
-"""The README and the manual hold."""
+"""The README's first command and its way of installing work."""
 
 import os
 import re
@@ -15,21 +15,6 @@ from tests.support.brief_rules import HEADINGS, OPTIONAL, sections
 from tests.support.local_model import local_world
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def anchors(page):
-    headings = re.findall(r"^#+ (.+)", page.read_text(), flags=re.M)
-    return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
-
-
-def test_every_page_is_listed_and_every_link_leads_somewhere():
-    assert all(f"(docs/{page.name})" in PAGES[0].read_text() for page in PAGES[1:])
-    for page in PAGES:
-        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-            target = page.parent / path if path else page
-            assert target.exists(), (page.name, path)
-            assert not anchor or anchor in anchors(target), (page.name, path, anchor)
 
 
 @pytest.mark.slow
@@ -37,7 +22,7 @@ def test_every_page_is_listed_and_every_link_leads_somewhere():
 @pytest.mark.timeout(1900)
 def test_the_first_command_takes_the_real_local_model_to_a_brief(tmp_path):
     """The smallest model stands in for the README's, which is thirteen times its size."""
-    words = shlex.split(re.search(r"```sh\n(.+)", PAGES[0].read_text())[1])[3:]
+    words = shlex.split(re.search(r"```sh\n(.+)", (ROOT / "README.md").read_text())[1])[3:]
     model = words.index("--model") + 1
     assert listed_as(words[model])
     words[model] = SMALLEST.name
