@@ -34,13 +34,11 @@ from autodecision.schemas.backtest import (
     Workload,
     forecast_seat,
 )
-from autodecision.schemas.models import Model, Spend
+from autodecision.schemas.models import Spend
 from autodecision.schemas.runs import STATE, Outcome
 from autodecision.schemas.steps import Nothing, place_of
 from autodecision.store.ledger import paid_by_member
 from autodecision.store.runs import RunFolder, member_config
-
-_SMALL_MODEL_TOKENS = 200
 
 
 @implements(FORECAST)
@@ -53,7 +51,7 @@ async def forecast(step: StepContext, terms: ForecastTerms) -> Forecast:
     prompt = compose(
         "backtest/forecast",
         posed=posed,
-        background=_fitting(posed.material, model),
+        background=_cut_to(posed.material, model.profile.background_tokens),
         analysis=await _analysis(step, posed) if persona else "",
         persona=persona,
         summary="\n".join(sorted(f"{each.probability}%: {each.reason}" for each in first.values())),
@@ -87,14 +85,11 @@ async def _analysis(step: StepContext, posed: Posed) -> str:
     return without_addresses("\n".join(state.summary))
 
 
-def _fitting(material: str, model: Model) -> str:
-    room, length = (
-        _SMALL_MODEL_TOKENS if model.small else model.context_tokens // 2,
-        count_tokens(material),
-    )
-    if length <= room:
+def _cut_to(material: str, tokens: int) -> str:
+    length = count_tokens(material)
+    if length <= tokens:
         return material
-    return f"{material[: len(material) * room // length]}… (the rest is left out for length)"
+    return f"{material[: len(material) * tokens // length]}… (the rest is left out for length)"
 
 
 @implements(COUNT_QUESTIONS)

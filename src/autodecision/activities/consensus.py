@@ -14,7 +14,7 @@ from autodecision.analysis.consensus import (
 )
 from autodecision.analysis.evidence import distinct
 from autodecision.analysis.text.chunks import split
-from autodecision.analysis.text.material import fitted, tokens_for_text
+from autodecision.analysis.text.material import fitted
 from autodecision.analysis.text.relevance import excerpt
 from autodecision.analysis.text.tokens import count_tokens, reply_tokens
 from autodecision.calls.stored import stored_reply
@@ -80,16 +80,16 @@ async def judge_turns(step: StepContext, _: Nothing) -> Nothing:
 async def hindsight(step: StepContext, _: Nothing) -> Nothing:
     """It gets the brief, the material's own words and the outcome: nothing that was argued."""
     result, model = await step.folder.load(CONSENSUS_RESULT), step.config.casting.role("judge")
-    brief, room = await step.folder.read_text(BRIEF_COPY) or "", tokens_for_text(model)
+    brief, tokens = await step.folder.read_text(BRIEF_COPY) or "", model.profile.document_tokens
     quotations = distinct(claim.quotation for claim in result.claims)
     prompt = compose(
         "consensus/hindsight",
-        brief=excerpt(brief, result.question, room),
-        evidence=excerpt("\n".join(distinct([result.changed or "", *quotations])), "", room // 2),
+        brief=excerpt(brief, result.question, tokens),
+        evidence=excerpt("\n".join(distinct([result.changed or "", *quotations])), "", tokens // 2),
         failed=result.failed_assumptions,
         decision=result.decision.decision if result.decision else "",
         reason=result.hindsight_reason,
-        small=model.small,
+        model=model,
     )
     await step.models.ask(model, prompt, HindsightReply, max_tokens=reply_tokens(model, 6000))
     return Nothing()
@@ -105,20 +105,20 @@ async def _speak(
     **values: Any,
 ) -> ConsensusTurn:
     config, model = step.config, model_of_side(side, step.config.casting)
-    documents, room = await load_documents(step.folder, config), tokens_for_text(model)
+    documents, tokens = await load_documents(step.folder, config), model.profile.document_tokens
     material, abridged = await over_documents(
-        config, lambda: fitted(documents, config.question, room)
+        config, lambda: fitted(documents, config.question, tokens)
     )
-    abridged += [each.name for each in documents if each.image and not model.sees_images]
-    heard = _heard(earlier, room)
-    prompt = compose(text, attached=material, heard=heard, side=side, small=model.small, **values)
+    abridged += [each.name for each in documents if each.image and not model.profile.sees_images]
+    heard = _heard(earlier, tokens)
+    prompt = compose(text, attached=material, heard=heard, side=side, model=model, **values)
     reply = await step.models.ask(
         model,
         prompt,
         schema,
         choices={"proposal": [str(values.get("latest"))]},
         max_tokens=reply_tokens(model, _REPLY_TOKENS),
-        images=[each.image for each in documents if each.image and model.sees_images],
+        images=[each.image for each in documents if each.image and model.profile.sees_images],
     )
     return await over_documents(
         config,
@@ -128,14 +128,14 @@ async def _speak(
     )
 
 
-def _heard(turns: Sequence[ConsensusTurn], room: int) -> list[str]:
+def _heard(turns: Sequence[ConsensusTurn], tokens: int) -> list[str]:
     """Both sides' latest proposals, and as many of the other turns as fit, the newest first."""
     texts = {turn.number: turn_markdown(turn) for turn in turns}
     latest = [latest_proposal(turns, side).number for side in (1, 2)] if turns else []
-    kept = {number: next(split(texts[number], room // 2)) for number in latest}
-    room -= sum(map(count_tokens, kept.values()))
+    kept = {number: next(split(texts[number], tokens // 2)) for number in latest}
+    tokens -= sum(map(count_tokens, kept.values()))
     for number in sorted(texts.keys() - kept.keys(), reverse=True):
-        if (room := room - count_tokens(texts[number])) >= 0:
+        if (tokens := tokens - count_tokens(texts[number])) >= 0:
             kept[number] = texts[number]
     return [kept[number] for number in sorted(kept)]
 

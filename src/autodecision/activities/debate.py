@@ -12,7 +12,7 @@ from autodecision.analysis.debate import (
     names_a_choice,
     research_angles,
 )
-from autodecision.analysis.text.material import fitted, tokens_for_text
+from autodecision.analysis.text.material import fitted
 from autodecision.analysis.text.relevance import excerpt
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.calls.reading import ReplyT
@@ -66,16 +66,16 @@ _REPLY_TOKENS = 8000
 async def frame_debate(step: StepContext, reframing: Reframing) -> FramedDebate:
     model, topic = step.config.casting.role("planner"), reframing.topic or step.config.question
     documents = await load_documents(step.folder, step.config)
-    room = min(tokens_for_text(model), _CONTEXT_TOKENS)
-    context, _ = await over_documents(step.config, lambda: fitted(documents, topic, room))
+    tokens = min(model.profile.document_tokens, _CONTEXT_TOKENS)
+    context, _ = await over_documents(step.config, lambda: fitted(documents, topic, tokens))
     reply = await step.models.ask(
         model,
-        compose("debate/frame", topic=topic, context=context, small=model.small),
+        compose("debate/frame", topic=topic, context=context, model=model),
         FramingReply,
         max_tokens=reply_tokens(model, 3000),
         thinking=False,
     )
-    framing = framing_of(topic, reply, small=model.small)
+    framing = framing_of(topic, reply, model.profile)
     await step.folder.save(DEBATE_FRAMING, framing)
     own_words = step.config.question if reframing.suggested else topic
     return FramedDebate(
@@ -127,7 +127,7 @@ async def _speak(
     model = model_of(party, step.config.casting)
     framing, case = await step.folder.load(DEBATE_FRAMING), await step.folder.load(CASE)
     case = case if heard else case.seen_by(party)
-    share = tokens_for_text(model) // max(len(heard), 1)
+    tokens_each = model.profile.document_tokens // max(len(heard), 1)
     speeches = (to_markdown(Outline(each.heading, each.blocks)) for each in heard)
     prompt = compose(
         text,
@@ -136,7 +136,7 @@ async def _speak(
         framing=framing,
         side=party.upper(),
         position=framing.position(party),
-        heard=[excerpt(each, framing.topic, share) for each in speeches],
+        heard=[excerpt(each, framing.topic, tokens_each) for each in speeches],
     )
     choices = {"fact": case.citable_by(model), "criterion": framing.criteria, "tension": tensions}
     await step.models.ask(

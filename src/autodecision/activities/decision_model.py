@@ -51,7 +51,7 @@ async def draft_model(step: StepContext, order: DraftOrder) -> Drafted:
             compose("numbers/draft", case=case, model=model, slate=slate),
             ModelDraftReply,
             choices={"hypothesis": list(titles), "source": [NO_SOURCE, *tags]},
-            max_tokens=800 if model.small else 8000,
+            max_tokens=model.profile.draft_tokens,
             flaw_in=lambda reply: " ".join(read(reply).flaws).rstrip(".") or None,
         )
     draft = read(reply)
@@ -91,7 +91,7 @@ async def estimate(step: StepContext, _: Nothing) -> Nothing:
         ),
         EstimatesReply,
         choices={"input": draft.to_estimate},
-        max_tokens=400 if model.small else 4000,
+        max_tokens=model.profile.estimate_tokens,
     )
     return Nothing()
 

@@ -155,7 +155,7 @@ async def read_outcome(step: StepContext, _: Nothing) -> Outcome:
     entry, model = (await step.folder.load(REVIEWED)).entry, step.config.casting.role("extractor")
     reply = await step.models.ask(
         model,
-        compose("review/outcome", entry=entry, small=model.small),
+        compose("review/outcome", entry=entry, model=model),
         ReviewReply,
         choices={"claim": list(open_claims(entry)), "course": [UNKNOWN, *open_courses(entry)]},
         max_tokens=3000,

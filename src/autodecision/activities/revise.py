@@ -29,7 +29,7 @@ _LONGEST_COURSE = 300
 @implements(SORT_CHANGE)
 async def sort_change(step: StepContext, change: Change) -> Change:
     model = step.config.casting.role("extractor")
-    if model.small:  # It would only guess.
+    if not model.profile.interprets_requests:
         return Change(text=change.text, kind="assumption")
     slate = await step.folder.load(EARLIER_HYPOTHESES)
     prompt = compose("revise/kind", question=step.config.question, slate=slate, change=change.text)

@@ -137,7 +137,7 @@ async def _vote(step: StepContext, docket: Docket, summons: SeatSummons) -> Ball
         names=SEAT_NAMES,
         docket=docket,
         ballots=ballots,
-        small=model.small,
+        model=model,
     )
     reply = await step.models.ask(
         model, prompt, BallotReply, max_tokens=_REPLY_TOKENS, thinking=False

@@ -12,5 +12,6 @@ def no_advice(model: str) -> str:
     )
 
 
-def small_model_caveats(models: Iterable[Model]) -> list[str]:
-    return [no_advice(name) for name in dict.fromkeys(each.id for each in models if each.small)]
+def no_advice_caveats(models: Iterable[Model]) -> list[str]:
+    unfit = dict.fromkeys(each.id for each in models if not each.profile.advises)
+    return [no_advice(name) for name in unfit]

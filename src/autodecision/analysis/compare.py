@@ -58,7 +58,7 @@ def comparison(
 ) -> Comparison:
     word = TableCheck(sides)
     notices = [f"{side.label}: {each}" for side in sides for each in side.notices]
-    if writer.small:
+    if not writer.profile.advises:
         notices = [no_advice(writer.id), *(each for each in notices if writer.id not in each)]
     estimate = Reference(
         tag=ESTIMATED,

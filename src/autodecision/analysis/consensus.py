@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from autodecision.analysis.caveats import small_model_caveats
+from autodecision.analysis.caveats import no_advice_caveats
 from autodecision.analysis.evidence import distinct
 from autodecision.analysis.text.material import find_quotation
 from autodecision.analysis.text.quotations import flaw_in_fact, fold
@@ -245,7 +245,7 @@ def _ending(last: ConsensusTurn, terms: ConsensusTerms) -> str:
 
 def _caveats(config: RunConfig, turns: Sequence[ConsensusTurn], brief: str) -> Iterator[str]:
     one, other = (model_of_side(side, config.casting) for side in (1, 2))
-    yield from small_model_caveats(model_of_side(turn.side, config.casting) for turn in turns)
+    yield from no_advice_caveats(model_of_side(turn.side, config.casting) for turn in turns)
     if one.id == other.id:
         yield f"Both sides used the same model, {one.id}, so they share its blind spots."
     if warning := leaning_warning(brief, *(turn.leading_words for turn in turns)):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from autodecision.analysis.brief.tags import only_tags, without_tags
-from autodecision.analysis.caveats import small_model_caveats
+from autodecision.analysis.caveats import no_advice_caveats
 from autodecision.analysis.evidence import distinct
 from autodecision.schemas.case import Case
 from autodecision.schemas.debate import (
@@ -29,6 +29,7 @@ from autodecision.schemas.debate import (
 from autodecision.schemas.evidence import Fact
 from autodecision.schemas.gates import Decision
 from autodecision.schemas.models import Model
+from autodecision.schemas.profile import ModelProfile
 from autodecision.schemas.replies import Reply
 from autodecision.schemas.runs import ModelAssignment, RunConfig
 
@@ -72,12 +73,13 @@ def is_plainly_factual(topic: str) -> bool:
     return bool(_LOOK_UP.match(topic)) and not names_a_choice(topic)
 
 
-def framing_of(topic: str, reply: FramingReply, *, small: bool) -> DebateFraming:
-    """A small model's doubts do not count, and the topic's own words beat its positions."""
+def framing_of(topic: str, reply: FramingReply, profile: ModelProfile) -> DebateFraming:
+    """Builds the framing. The topic's own words overrule a model that cannot interpret it."""
     a, b = reply.a, reply.b
     named = [part.strip(" ?.,") for part in _BETWEEN.split(topic)]
     has_two = len(named) == 2 and all(named)
-    if (small and has_two) or len(distinct([a.title.casefold(), b.title.casefold()])) < 2:
+    differ = len(distinct([a.title.casefold(), b.title.casefold()])) == 2
+    if not differ or (has_two and not profile.interprets_requests):
         titles = named if has_two else [f"For: {topic}", f"Against: {topic}"]
         a, b = (Position(title=title[:200], summary="") for title in titles)
     doubt = reply.flaw if reply.topic_kind == "choice" else reply.topic_kind
@@ -88,7 +90,7 @@ def framing_of(topic: str, reply: FramingReply, *, small: bool) -> DebateFraming
         b=b,
         constraints=distinct(map(without_tags, reply.constraints)),
         criteria=criteria[:_MOST_CRITERIA] or ["Cost", "Risk", "Time"],
-        reservation="" if small else _RESERVATIONS.get(doubt, ""),
+        reservation=_RESERVATIONS.get(doubt, "") if profile.interprets_requests else "",
     )
 
 
@@ -161,7 +163,7 @@ def debate_result(
         rulings=list(_rulings(framing, decisions)),
         facts=case.facts,
         shortfalls=[*_shortfalls(cases, moderation, case.facts), *case.failed_searches],
-        caveats=[*small_model_caveats(models.values()), *filter(None, [framing.reservation])],
+        caveats=[*no_advice_caveats(models.values()), *filter(None, [framing.reservation])],
     )
 
 

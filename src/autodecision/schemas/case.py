@@ -13,8 +13,6 @@ from autodecision.schemas.steps import Step
 MAX_FACTS = 200
 MAX_QUERY = 200
 QUERIES_BY_EFFORT: dict[Effort, int] = {"minimal": 2, "balanced": 3, "thorough": 5, "exhaustive": 8}
-_SMALL_MODEL_FACT_BYTES = 1200
-_MOST_FACT_BYTES = 60_000
 _BYTES_AROUND_A_CLAIM = 12
 REVIEW_PAGE = "elicit.md"
 
@@ -47,13 +45,12 @@ class Case(Scope, Evidence):
 
     def facts_for(self, model: Model) -> list[Fact]:
         """The facts that fit this model's prompts, in the order of the case."""
-        room = min(model.context_tokens // 2, _MOST_FACT_BYTES)
-        room = min(room, _SMALL_MODEL_FACT_BYTES) if model.small else room
+        bytes_left = model.profile.fact_bytes
         kept = set()
         for fact in sorted(self.facts, key=lambda fact: fact.precedence):
             size = len(fact.claim.encode()) + _BYTES_AROUND_A_CLAIM
-            if size <= room:
-                room -= size
+            if size <= bytes_left:
+                bytes_left -= size
                 kept.add(fact.tag)
         return [fact for fact in self.facts if fact.tag in kept]
 

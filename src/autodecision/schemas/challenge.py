@@ -61,8 +61,8 @@ class PremiseReply(Reply):
 
 
 class ChallengeReply(Reply):
-    assumptions: Annotated[list[PremiseReply], items(2, 5, small=1)]
-    worst_cases: Annotated[list[FailureReply], items(2, 4, small=1)]
+    assumptions: Annotated[list[PremiseReply], items(2, 5, tight=1)]
+    worst_cases: Annotated[list[FailureReply], items(2, 4, tight=1)]
     black_swans: Annotated[list[FailureReply], items(1, 2)]
     irrational_actors: Annotated[list[FailureReply], items(1, 2)]
 

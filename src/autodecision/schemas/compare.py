@@ -60,7 +60,7 @@ class TipReply(Reply):
 class ComparisonReply(Reply):
     difference: Sentence = Field(description="The trade-off that the choice comes down to")
     reasoning: Paragraph = Field(alias="explanation", description="In 60 words")
-    tips: Annotated[list[TipReply], items(2, 5, small=2)]
+    tips: Annotated[list[TipReply], items(2, 5, tight=2)]
     leaning: Literal["A", "B", "too close", "neither"]
 
 

@@ -114,7 +114,7 @@ class SideProposal(Reply):
 
 
 class ReasonedReply(Reply):
-    claims: Annotated[list[ClaimReply], items(1, 12, small=2)]
+    claims: Annotated[list[ClaimReply], items(1, 12, tight=2)]
     reasoning: Annotated[Paragraph, length(3000)] = Field(alias="argument")
 
 

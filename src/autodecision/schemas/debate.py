@@ -29,7 +29,7 @@ SAVED_IN: dict[DecisionKind, str] = {
 }
 SAVE, OVERRIDE, LEAVE_TIED = "save", "override", "leave"
 """Options of the gates that follow the result."""
-CitedTags = Annotated[list[Annotated[str, one_of("fact")]], items(0, 8, small=2)]
+CitedTags = Annotated[list[Annotated[str, one_of("fact")]], items(0, 8, tight=2)]
 Argued = Annotated[Paragraph, length(4000)]
 DEBATE_MARKDOWN = "DEBATE.md"
 ARGUE = Step("argue", "argue", Nothing, Nothing)
@@ -62,7 +62,7 @@ class FramingReply(Reply):
     a: Position
     b: Position
     constraints: Annotated[list[Sentence], items(0, 8)]
-    criteria: Annotated[list[Label], items(3, 6, small=2)]
+    criteria: Annotated[list[Label], items(3, 6, tight=2)]
     flaw: FramingFlaw
     better_topic: Sentence
 
@@ -82,25 +82,25 @@ class RemediedRisk(Reply):
 class AdvocacyReply(Reply):
     argument: Argued
     sources: CitedTags
-    plan: Annotated[list[Sentence], items(3, 7, small=1)]
+    plan: Annotated[list[Sentence], items(3, 7, tight=1)]
     costs: Paragraph
     timeline: Paragraph
-    risks: Annotated[list[RemediedRisk], items(2, 5, small=1)]
-    views: Annotated[list[CriterionView], items(3, 6, small=2)]
+    risks: Annotated[list[RemediedRisk], items(2, 5, tight=1)]
+    views: Annotated[list[CriterionView], items(3, 6, tight=2)]
 
 
 class CaseAgainst(Reply):
     argument: Paragraph
     sources: CitedTags
-    hard_questions: Annotated[list[Sentence], items(5, 5, small=1)]
-    risks: Annotated[list[Sentence], items(5, 5, small=1)]
+    hard_questions: Annotated[list[Sentence], items(5, 5, tight=1)]
+    risks: Annotated[list[Sentence], items(5, 5, tight=1)]
 
 
 class ModerationReply(Reply):
     against_a: CaseAgainst
     against_b: CaseAgainst
     hybrid: Paragraph
-    views: Annotated[list[CriterionView], items(3, 6, small=2)]
+    views: Annotated[list[CriterionView], items(3, 6, tight=2)]
     first_pick_reason: Sentence
     first_pick: DebateCourse
 
@@ -119,11 +119,11 @@ class ResolvedTension(Reply):
 
 
 class BindingReply(Reply):
-    resolutions: Annotated[list[ResolvedTension], items(0, 6, small=2)]
+    resolutions: Annotated[list[ResolvedTension], items(0, 6, tight=2)]
     course: DebateCourse
     decision: Paragraph
-    timeline: Annotated[list[Sentence], items(2, 6, small=1)]
-    metrics: Annotated[list[Sentence], items(3, 3, small=3)]
+    timeline: Annotated[list[Sentence], items(2, 6, tight=1)]
+    metrics: Annotated[list[Sentence], items(3, 3, tight=3)]
     biggest_risk: RemediedRisk
     pitch: Paragraph
     kind: DecisionKind

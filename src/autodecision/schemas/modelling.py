@@ -54,9 +54,9 @@ class ModelDraftReply(Reply):
     measure: Label = Field(description="What every option's formula gives, with its horizon")
     unit: Label
     goal: Goal
-    inputs: Annotated[list[DraftedInput], items(0, 14, small=2)]
+    inputs: Annotated[list[DraftedInput], items(0, 14, tight=2)]
     derived: Annotated[list[DraftedStep], items(0, 14)]
-    options: Annotated[list[DraftedOption], items(0, 8, small=4)]
+    options: Annotated[list[DraftedOption], items(0, 8, tight=4)]
 
 
 class InputEstimate(Reply):
@@ -68,7 +68,7 @@ class InputEstimate(Reply):
 
 
 class EstimatesReply(Reply):
-    estimates: Annotated[list[InputEstimate], items(1, 14, small=2)]
+    estimates: Annotated[list[InputEstimate], items(1, 14, tight=2)]
 
 
 class ModelDraft(Stored):

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import AwareDatetime, Field
 
 from autodecision.schemas.base import Record, Stored, Strict
+from autodecision.schemas.profile import ModelProfile, profile_of
 
 ProviderName = Literal["anthropic", "openai", "openrouter", "ollama"]
 ModelEffort = Literal["low", "medium", "high", "max"]
@@ -89,12 +90,12 @@ class ModelFacts(Strict):
     """It may think before it answers, which counts against its output tokens."""
     sees_images: bool = False
     small: bool = False
-    """Under about 3B parameters: it gets short prompts, and its brief is no advice."""
+    """It has under about 3B parameters. Code asks `Model.profile` what follows from that."""
     cutoff: date | None = None
 
 
 def may_be_local(provider: str, name: str) -> bool:
-    """As far as its name tells. Ollama also serves models that run in its cloud."""
+    """Returns whether the name allows a local model. Ollama also serves models in its cloud."""
     return provider == "ollama" and not name.lower().endswith(("-cloud", ":cloud"))
 
 
@@ -105,6 +106,10 @@ class Model(ModelFacts):
     name: str
     remote: bool = False
     """Ollama says that it passes this model's calls on to another host."""
+
+    @property
+    def profile(self) -> ModelProfile:
+        return profile_of(self)
 
     @property
     def is_local(self) -> bool:

@@ -16,15 +16,15 @@ class MeaningReply(Reply):
 
 
 class ScopeReply(Reply):
-    """A small model is shown no document, so it could only invent constraints and meanings."""
+    """A tight schema allows no constraints or meanings: its model sees no document to get them."""
 
     language: Annotated[
         Label, Field(description="The question's language, named in English"), shape(NOTHING)
     ]
     sub_questions: Annotated[list[Sentence], items(2, 5)]
-    constraints: Annotated[list[Sentence], items(0, 6, small=0)]
-    meanings: Annotated[list[MeaningReply], items(0, 6, small=0)]
-    assumptions: Annotated[list[Sentence], items(0, 6, small=0)]
+    constraints: Annotated[list[Sentence], items(0, 6, tight=0)]
+    meanings: Annotated[list[MeaningReply], items(0, 6, tight=0)]
+    assumptions: Annotated[list[Sentence], items(0, 6, tight=0)]
     rewording: Annotated[
         Sentence,
         Field(description="If it is no decision, the nearest question that is; otherwise empty"),
@@ -34,7 +34,7 @@ class ScopeReply(Reply):
 
 
 class QueriesReply(Reply):
-    queries: Annotated[list[Sentence], items(1, 8, small=2)]
+    queries: Annotated[list[Sentence], items(1, 8, tight=2)]
 
 
 class FactReply(Reply):
@@ -51,10 +51,10 @@ class FactsReply(Reply):
 
 
 class LinesReply(Reply):
-    """A small model cannot copy a quotation, and can point at one."""
+    """The lines that a model picks as facts, if it cannot copy a quotation."""
 
     lines: Annotated[list[Annotated[str, one_of("line")]], items(6, 6)]
 
 
 class TranscriptReply(Reply):
-    lines: Annotated[list[Sentence], items(0, 300, small=20)]
+    lines: Annotated[list[Sentence], items(0, 300, tight=20)]

@@ -8,6 +8,8 @@ here are requests to the model, and validation clamps or cuts instead of refusin
         hypothesis: Annotated[str, one_of("hypothesis")]
         probability: Percent
 
+A model whose profile has `needs_tight_schema` gets lower bounds, and patterns for its texts.
+
 Give no field a default, and end the model of an array's item with a short field.
 
 Claude may refuse a schema with a field named `reasoning`, `thinking` or `trace`. A field that is
@@ -38,20 +40,20 @@ def one_of(kind: str) -> Any:
     return Field(json_schema_extra={"x-choices": kind})
 
 
-def items(least: int, most: int, *, small: int | None = None) -> Any:
-    """How long a list should be; `small` is the most for a small model (default: `least` or 1)."""
+def items(least: int, most: int, *, tight: int | None = None) -> Any:
+    """Bounds a list's length. `tight` is the most in a tight schema (default: `least` or 1)."""
     return Field(
-        json_schema_extra={"x-items": [least, most, max(least, 1) if small is None else small]}
+        json_schema_extra={"x-items": [least, most, max(least, 1) if tight is None else tight]}
     )
 
 
 def length(most: int) -> Any:
-    """How many characters a text should have at most. A small model gets a `shape` instead."""
+    """Bounds a text's length in characters. A tight schema has its `shape` instead."""
     return Field(json_schema_extra={"x-length": most})
 
 
 def shape(pattern: str) -> Any:
-    """Which of the `shapes` a small model's text must have."""
+    """Names the pattern from `shapes` that a text must match in a tight schema."""
     return Field(json_schema_extra={"x-shape": pattern})
 
 
@@ -77,7 +79,7 @@ def _clamp_percent(value: object) -> object:
 Label = Annotated[str, AfterValidator(_one_line), length(80), shape(shapes.PHRASE)]
 Sentence = Annotated[str, AfterValidator(_one_line), length(300), shape(shapes.SENTENCE)]
 Paragraph = Annotated[str, AfterValidator(_paragraphs), length(1500), shape(shapes.TWO_SENTENCES)]
-# A small model that may write 0 writes nothing else, so it is asked for 5 to 95.
+# A tight schema asks for 5 to 95, since a small model that may write 0 writes nothing else.
 Percent = Annotated[
     int, BeforeValidator(_clamp_percent), Field(json_schema_extra={"x-range": [0, 100, 5, 95]})
 ]

@@ -33,7 +33,7 @@ class FindingReply(Reply):
 
 class ReviewReply(Reply):
     chosen: Annotated[str, one_of("course")]
-    findings: Annotated[list[FindingReply], items(0, 14, small=2)]
+    findings: Annotated[list[FindingReply], items(0, 14, tight=2)]
 
 
 class ProposedResult(Record):

@@ -54,8 +54,8 @@ def cut_short(brief):
     return changed(brief, circumstances=changed(brief.circumstances, ending=ending))
 
 
-def cap(brief, small_model=False, lost_seats=False, **judge):
-    found = confidence(brief, Thresholds(**judge), small_model=small_model, lost_seats=lost_seats)
+def cap(brief, unfit_model=False, lost_seats=False, **judge):
+    found = confidence(brief, Thresholds(**judge), unfit_model=unfit_model, lost_seats=lost_seats)
     return found.cap, " ".join(found.limits)
 
 
@@ -82,7 +82,7 @@ def test_what_means_low(flawless):
     only_unverified = [fact for fact in flawless.facts if not fact.verified]
     assert cap(changed(flawless, facts=only_unverified))[0] == "LOW"
     assert cap(cut_short(flawless))[0] == "LOW"
-    assert cap(flawless, small_model=True)[0] == "LOW"
+    assert cap(flawless, unfit_model=True)[0] == "LOW"
 
 
 @pytest.mark.parametrize(("writer", "level"), [("HIGH", "MEDIUM"), ("LOW", "LOW")])

@@ -50,4 +50,4 @@ def test_any_replies_that_fit_their_schemas_carry_through_three_iterations(seed)
         assert all(
             set(each.effect.assumptions) <= ranked for each in insights(picture, Thresholds())
         )
-        slate = next_slate(slate, pool, summary(picture))
+        slate = next_slate(slate, pool, summary(picture, 500))

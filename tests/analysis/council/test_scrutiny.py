@@ -15,6 +15,7 @@ from autodecision.analysis.text.tokens import count_tokens
 from autodecision.schemas.loop.picture import Iteration, Picture
 from autodecision.schemas.loop.replies import AdversaryReply, CritiqueReply, SensitivityReply
 from autodecision.schemas.loop.scrutiny import Critique
+from autodecision.schemas.models import Model
 from autodecision.schemas.runs import Thresholds
 from tests.support.council import COUNCIL, adversary_reply, effect, pool_of, seat_reply, slate_of
 
@@ -116,7 +117,8 @@ def test_an_effect_on_a_high_assumption_is_fragile_and_has_its_boundary():
 
 def test_the_summary_is_short_and_names_no_persona():
     wordy = Critique(flaws=[f"{n} {'価格' * 400}" for n in range(30)], blind_spots=["Tax"])
-    text = summary(Picture([Iteration(slate_of(), voted(20, 50, 90), critique=wordy)]))
+    picture = Picture([Iteration(slate_of(), voted(20, 50, 90), critique=wordy)])
+    text = summary(picture, Model(provider="openai", name="m").profile.summary_tokens)
     assert count_tokens(text) <= 500
     assert "H1 leading" in text and "from 20% to 90%" in text and "Tax" in text
     assert not any(persona in text for persona in COUNCIL)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.council.scrutiny import attack
-from autodecision.analysis.text.tokens import lines_for, reply_tokens
+from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.errors import NoUsableReply
 from autodecision.prompts.compose import compose
 from autodecision.schemas.case import CASE, Case
@@ -83,7 +83,7 @@ class _Attacker:
                 slate=self.slate,
                 pool=self.pool,
                 targets=targets,
-                effects=effects[: lines_for(model) // 2],
+                effects=effects[: model.profile.listed_items // 2],
             ),
             AdversaryReply,
             choices={"hypothesis": targets},

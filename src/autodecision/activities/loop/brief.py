@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 
 from autodecision.activities.journal import track_records
 from autodecision.activities.runtime import StepContext, implements
@@ -48,7 +49,6 @@ from autodecision.store.ledger import paid_by_step
 from autodecision.store.picture import load_picture
 from autodecision.store.runs import RunFolder, seal
 
-_ITEMS_OF_A_KIND = (8, 4, 2, 1)
 _ASSUMPTIONS_FOR_EACH_ITEM = 2
 TRANSLATION = "translation"
 
@@ -177,14 +177,15 @@ async def ask_writer(step: StepContext, dossier: Dossier, draft: Brief) -> Write
         prompt,
         writer_reply_among(allowed),
         choices={"hypothesis": allowed, "assumption": assumptions},
-        # A small model's second try has as many loose figures, which are labelled as estimates.
-        flaw_in=None if model.small else lambda reply: flaw_in_prose(check, reply),
+        # Figures that stay without a source are labelled as estimates.
+        flaw_in=partial(flaw_in_prose, check) if model.profile.mends_replies else None,
     )
 
 
 def writer_prompt(dossier: Dossier, draft: Brief, model: Model) -> tuple[Prompt, list[str]]:
-    """The fullest account of the findings that leaves room to reply, and the assumptions in it."""
-    for most in _ITEMS_OF_A_KIND[-1:] if model.small else _ITEMS_OF_A_KIND:
+    """Returns the fullest prompt that leaves tokens for the reply, and the assumptions in it."""
+    most = model.profile.findings_per_kind
+    while True:
         assumptions = draft.assumptions[: most * _ASSUMPTIONS_FOR_EACH_ITEM + 1]
         prompt = compose(
             "decide/writer",
@@ -197,9 +198,10 @@ def writer_prompt(dossier: Dossier, draft: Brief, model: Model) -> tuple[Prompt,
             phrases=phrases,
             option_values=option_values,
         )
-        if count_tokens(prompt.system + prompt.shared + prompt.task) < model.context_tokens * 0.7:
-            break
-    return prompt, [each.assumption_id for each in assumptions]
+        tokens = count_tokens(prompt.system + prompt.shared + prompt.task)
+        if most <= 1 or tokens < model.context_tokens * 0.7:
+            return prompt, [each.assumption_id for each in assumptions]
+        most //= 2
 
 
 async def ask_translator(step: StepContext, dossier: Dossier) -> Phrasebook:

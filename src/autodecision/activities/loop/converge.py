@@ -5,7 +5,7 @@ from autodecision.activities.loop.simulate import store_pool
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.council.hypotheses import next_slate
 from autodecision.analysis.council.judge import judge, verdict
-from autodecision.analysis.council.summary import MOST_TOKENS, summary
+from autodecision.analysis.council.summary import summary
 from autodecision.reports.convergence import convergence_markdown
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, NEXT_HYPOTHESES
 from autodecision.schemas.loop.judge import (
@@ -17,8 +17,6 @@ from autodecision.schemas.loop.judge import (
 from autodecision.schemas.loop.picture import Picture
 from autodecision.schemas.loop.steps import CONVERGE, TAKE_STOCK, Judging, Stock
 from autodecision.store.picture import load_iteration, load_picture
-
-_SMALL_MODEL_SUMMARY = 120
 
 
 @implements(CONVERGE)
@@ -49,8 +47,8 @@ async def _score(step: StepContext, picture: Picture, one_planned: bool) -> Verd
     folder, slate, thresholds = step.folder, picture.slate, step.config.thresholds
     single_pass = one_planned and slate.iteration == 1
     score = judge(picture, thresholds, single_pass=single_pass)
-    small = all(model.small for model in step.config.casting.models)
-    told = summary(picture, _SMALL_MODEL_SUMMARY if small else MOST_TOKENS)
+    tokens = max(model.profile.summary_tokens for model in step.config.casting.models)
+    told = summary(picture, tokens)
     log = [] if single_pass else [*Picture(picture.iterations[:-1]).scores, score]
     at = {"iteration": slate.iteration}
     await folder.write(CONVERGENCE_SUMMARY.format(**at), convergence_markdown(told))

@@ -2,7 +2,7 @@
 
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.council.scrutiny import critique, deal_letters, peer_review
-from autodecision.analysis.text.tokens import lines_for, reply_tokens
+from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
 from autodecision.schemas.case import CASE
 from autodecision.schemas.loop.effects import EFFECTS
@@ -20,8 +20,8 @@ async def review(step: StepContext, _: Nothing) -> Nothing:
     case, pool = await folder.load(CASE), await folder.load(EFFECTS.at(iteration=at))
     slate = await folder.load(HYPOTHESES.at(iteration=at))
     analyses = {each.persona: each for each in await load_analyses(folder, pool)}
-    letters, lines = deal_letters(pool.seats, step.config.seed, at), lines_for(model)
-    backed = [effect for effect in pool.effects if effect.council_agreement >= 2][: lines // 2]
+    letters, listed = deal_letters(pool.seats, step.config.seed, at), model.profile.listed_items
+    backed = [effect for effect in pool.effects if effect.council_agreement >= 2][: listed // 2]
 
     def unsigned(text: str) -> str:
         for persona in case.personas:
@@ -36,7 +36,7 @@ async def review(step: StepContext, _: Nothing) -> Nothing:
             model=model,
             slate=slate,
             analyses={letter: analyses[persona] for letter, persona in letters.items()},
-            chains=max(1, lines // (2 * len(letters) * len(slate.hypotheses))),
+            chains=max(1, listed // (2 * len(letters) * len(slate.hypotheses))),
             backed=backed,
             unsigned=unsigned,
         ),

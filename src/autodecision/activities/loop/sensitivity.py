@@ -2,7 +2,7 @@
 
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.council.scrutiny import by_load, sensitivity
-from autodecision.analysis.text.tokens import lines_for, reply_tokens
+from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
 from autodecision.schemas.case import CASE
 from autodecision.schemas.loop.effects import EFFECTS
@@ -12,19 +12,17 @@ from autodecision.schemas.loop.scrutiny import SENSITIVITY
 from autodecision.schemas.loop.steps import VARY_ASSUMPTIONS
 from autodecision.schemas.steps import Nothing
 
-_MOST_VARIED, _MOST_FOR_A_SMALL_MODEL = 8, 2
-
 
 @implements(VARY_ASSUMPTIONS)
 async def vary_assumptions(step: StepContext, _: Nothing) -> Nothing:
     folder, at, model = step.folder, step.iteration, step.config.casting.role("reviewer")
     slate = await folder.load(HYPOTHESES.at(iteration=at))
     pool = await folder.load(EFFECTS.at(iteration=at))
-    varied = by_load(slate, pool)[: _MOST_FOR_A_SMALL_MODEL if model.small else _MOST_VARIED]
+    varied = by_load(slate, pool)[: model.profile.tested_assumptions]
     if not varied:
         return Nothing()
     resting = {key for each in varied for key in each.effects}
-    effects = [effect for effect in pool.effects if effect.key in resting][: lines_for(model)]
+    effects = [each for each in pool.effects if each.key in resting][: model.profile.listed_items]
     reply = await step.models.ask(
         model,
         compose(

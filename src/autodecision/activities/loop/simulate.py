@@ -3,7 +3,7 @@
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.council.pooling import pool
 from autodecision.analysis.council.seats import seat_analysis
-from autodecision.analysis.text.tokens import lines_for, reply_tokens
+from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
 from autodecision.schemas.case import CASE
 from autodecision.schemas.loop.effects import EFFECTS, SEAT_ANALYSIS
@@ -22,10 +22,10 @@ async def simulate(step: StepContext, _: Nothing) -> Nothing:
     case, slate = await step.folder.load(CASE), await _slate(step.folder, step.iteration)
     position = [persona.id for persona in case.personas].index(step.seat)
     model, template = step.config.casting.seat(step.seat, position), step.config.template
-    lines = lines_for(model)
-    each = min(_MOST_KNOWN_EFFECTS, max(1, lines // len(slate.hypotheses)))
+    listed = model.profile.listed_items
+    each = min(_MOST_KNOWN_EFFECTS, max(1, listed // len(slate.hypotheses)))
     known = {h.hypothesis_id: h.expected_effects[:each] for h in slate.hypotheses}
-    assumptions = slate.assumptions[:lines]
+    assumptions = slate.assumptions[:listed]
     citable = [assumption.assumption_id for assumption in assumptions]
     reply = await step.models.ask(
         model,
@@ -44,7 +44,7 @@ async def simulate(step: StepContext, _: Nothing) -> Nothing:
         choices={
             "hypothesis": list(known),
             "effect": [*(effect.effect_id for shown in known.values() for effect in shown), NEW],
-            "assumption": citable if model.small else [*citable, *NEW_ASSUMPTIONS],
+            "assumption": [*citable, *(NEW_ASSUMPTIONS if model.profile.adds_assumptions else ())],
         },
         max_tokens=reply_tokens(model, 14_000),
     )

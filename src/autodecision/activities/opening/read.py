@@ -85,11 +85,11 @@ async def extract_facts(
     angle: str = "",
 ) -> list[Fact]:
     """Ask for facts, check them, and store the sources that they quote."""
-    if step.config.casting.role("extractor").small:
-        facts = await _pick(step, scope, sources, sample)
-    else:
+    if step.config.casting.role("extractor").profile.quotes:
         most = max(3, min(most, material_tokens(step, scope, angle) // _TOKENS_PER_FACT))
         facts = await _quote(step, scope, sources, sample, most, angle)
+    else:
+        facts = await _pick(step, scope, sources, sample)
     quoted = {fact.origin.id for fact in facts}
     for source in sources:
         if source.origin.id in quoted:

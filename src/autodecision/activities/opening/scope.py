@@ -27,7 +27,6 @@ from autodecision.schemas.opening_replies import ScopeReply
 _MOST_SUB_QUESTIONS = 5
 _MOST_OF_A_LIST = 8
 _GLIMPSE_TOKENS = 3000
-_MOST_GLIMPSES = 6
 _LARGEST_GLIMPSED = 1_000_000
 
 
@@ -42,7 +41,7 @@ async def scope_question(step: StepContext, asked: Asked) -> Scoped:
         meanings=asked.meanings,
         template=template,
         glimpses=await _glimpses(step, model, question),
-        small=model.small,
+        model=model,
     )
     reply = await step.models.ask(model, prompt, ScopeReply, max_tokens=3000, thinking=False)
     guessed = [
@@ -50,21 +49,23 @@ async def scope_question(step: StepContext, asked: Asked) -> Scoped:
         for each in reply.meanings
         if each.name and each.meaning
     ]
-    if model.small:  # It explains words that nobody used.
+    interprets = model.profile.interprets_requests
+    if not interprets:  # It explains words that nobody used.
         guessed = [each for each in guessed if each.name.casefold() in question.casefold()]
     sub_questions = distinct(reply.sub_questions)
-    if template and (model.small or len(sub_questions) < 2):
+    # Short instructions leave the template out, so its questions are added here.
+    if template and (model.profile.needs_short_instructions or len(sub_questions) < 2):
         sub_questions = distinct([*template.sub_questions, *sub_questions])
     scope = Scope(
         question=question,
-        language="" if model.small else reply.language,
+        language=reply.language if interprets else "",
         sub_questions=sub_questions[:_MOST_SUB_QUESTIONS],
         constraints=distinct(reply.constraints)[:_MOST_OF_A_LIST],
         meanings=with_meanings(guessed[:_MOST_OF_A_LIST], asked.meanings),
         assumptions=distinct(reply.assumptions)[:_MOST_OF_A_LIST],
     )
     scoped = await _keep(step, scope)
-    if reply.is_decision or model.small:
+    if reply.is_decision or not interprets:
         return scoped
     return scoped.model_copy(update={"is_decision": False, "rewording": reply.rewording[:500]})
 
@@ -103,7 +104,7 @@ async def _keep(step: StepContext, scope: Scope, inherited: Case | None = None) 
 
 async def _glimpses(step: StepContext, model: Model, question: str) -> dict[str, str]:
     """How each document begins. That often tells what a name, or a vague question, means."""
-    attachments = [] if model.small else step.config.attachments[:_MOST_GLIMPSES]
+    attachments = step.config.attachments[: model.profile.previewed_documents]
     room = min(part_tokens(model, question), _GLIMPSE_TOKENS)
     glimpses = dict.fromkeys((each.name for each in attachments), "")
     for each in attachments:

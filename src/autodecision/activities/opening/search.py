@@ -63,7 +63,7 @@ async def write_queries(step: StepContext, order: QueryOrder) -> QueriesWritten:
         angle=blanked(order.angle),
         count=order.count,
         year=config.created.year,
-        small=model.small,
+        model=model,
     )
     wordings = distinct([question, config.question, order.asked.question or ""])
 

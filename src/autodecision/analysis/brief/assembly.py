@@ -155,14 +155,14 @@ def _concluded(
     """The brief with this recommendation and all that follows from it."""
     brief = brief.model_copy(update={"recommendation": recommendation})
     made = forecasts(brief)
-    small, lost = bool(dossier.small_models), bool(dossier.lost_seats)
+    unfit, lost = bool(dossier.unfit_models), bool(dossier.lost_seats)
     return brief.model_copy(
         update={
             "recommendation": recommendation.model_copy(
                 update={"dissent": dissent(brief, departure)}
             ),
             "confidence": confidence(
-                brief, dossier.config.thresholds, small_model=small, lost_seats=lost, writer=writer
+                brief, dossier.config.thresholds, unfit_model=unfit, lost_seats=lost, writer=writer
             ),
             "dominant_risk": dominant_risk(brief, recommendation.hypothesis_id),
             "forecasts": made,

@@ -26,8 +26,8 @@ _DECIDERS: dict[Decider, str] = {
 def notices(dossier: Dossier) -> list[str]:
     """What stands at the very top."""
     lines = []
-    if dossier.small_models:
-        lines.append(no_advice(", ".join(dossier.small_models)))
+    if dossier.unfit_models:
+        lines.append(no_advice(", ".join(dossier.unfit_models)))
     if end := _EARLY_ENDS.get(dossier.circumstances.ending.reason):
         lines.append(end)
     if lost := dossier.lost_seats:

@@ -17,12 +17,12 @@ def confidence(
     brief: Brief,
     thresholds: Thresholds,
     *,
-    small_model: bool,
+    unfit_model: bool,
     lost_seats: bool,
     writer: Level = "HIGH",
 ) -> Confidence:
     """The cap for this brief's recommendation, or the writer's level where that is lower."""
-    grave = list(map(brief.say, _grave_limits(brief, small_model)))
+    grave = list(map(brief.say, _grave_limits(brief, unfit_model)))
     lesser = [
         *map(brief.say, [*_loop_limits(brief, thresholds, lost_seats), *_support_limits(brief)])
     ]
@@ -31,8 +31,8 @@ def confidence(
     return Confidence(level=min(cap, writer, key=_LEVELS.index), cap=cap, limits=grave + lesser)
 
 
-def _grave_limits(brief: Brief, small_model: bool) -> Iterator[str]:
-    if small_model:
+def _grave_limits(brief: Brief, unfit_model: bool) -> Iterator[str]:
+    if unfit_model:
         yield "the model is too small to advise"
     if brief.circumstances.ending.cut_short:
         yield "the run was cut short"

@@ -49,8 +49,8 @@ class Dossier:
         return self.config.casting.model_copy(update={"roles": analysts}).everyone
 
     @property
-    def small_models(self) -> list[str]:
-        return [model.id for model in self.models if model.small]
+    def unfit_models(self) -> list[str]:
+        return [model.id for model in self.models if not model.profile.advises]
 
     @property
     def lost_seats(self) -> list[str]:

@@ -8,12 +8,11 @@ from autodecision.analysis.text.tokens import count_tokens
 from autodecision.schemas.loop.effects import Pool
 from autodecision.schemas.loop.picture import Picture
 
-MOST_TOKENS = 500
 _LINE_CHARACTERS = 220
 
 
-def summary(picture: Picture, most_tokens: int = MOST_TOKENS) -> str:
-    """It takes a line of each kind in turn, so that no kind crowds out the others."""
+def summary(picture: Picture, most_tokens: int) -> str:
+    """Takes a line of each kind in turn, so that no kind crowds out the others."""
     pool = picture.pools[-1]
     standing = ", ".join(f"{each.hypothesis_id} {each.status}" for each in pool.standings)
     text = f"After iteration {pool.iteration}: {standing}.\n"

@@ -9,7 +9,6 @@ from autodecision.schemas.documents import Attachment, Passage
 from autodecision.schemas.models import Model
 
 _INSTRUCTION_TOKENS = 700
-_LARGEST_PART = {False: 24_000, True: 2000}
 _SMALLEST_PART = 200
 _HEADING_TOKENS = 40
 _LONGEST_LINE = 80
@@ -22,7 +21,7 @@ _LINE_END = re.compile(r"(?<=[^\W\d][.!?]|[\d%)][.!?])\s+(?![a-z])|(?<=[。！�
 def part_tokens(model: Model, preamble: str) -> int:
     """How much material fits one call. Half of the room is for the reply and for a repair."""
     room = (model.context_tokens - count_tokens(preamble) - _INSTRUCTION_TOKENS) // 2
-    return max(_SMALLEST_PART, min(room, _LARGEST_PART[model.small]))
+    return max(_SMALLEST_PART, min(room, model.profile.chunk_tokens))
 
 
 def expected_parts(attachment: Attachment, model: Model) -> int:

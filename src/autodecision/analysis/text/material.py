@@ -8,13 +8,11 @@ from autodecision.analysis.text.tokens import count_tokens
 from autodecision.schemas.documents import Document
 from autodecision.schemas.models import Model
 
-_SMALL_MODEL_TOKENS, _MOST_TOKENS = 1000, 100_000
 _LEAST_TOKENS = 50
 
 
 def tokens_for_text(model: Model) -> int:
-    """A third of the context: one for material, one for a discussion, one for the reply."""
-    return min(model.context_tokens // 3, _SMALL_MODEL_TOKENS if model.small else _MOST_TOKENS)
+    return model.profile.document_tokens
 
 
 def whole_text(document: Document) -> str:

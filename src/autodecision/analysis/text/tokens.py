@@ -22,10 +22,7 @@ _LEAST_SCHEMA_AND_FRAMING = 2000
 _THINKING: dict[ModelEffort, int] = {"low": 4000, "medium": 12_000, "high": 32_000, "max": 64_000}
 # What OpenAI advises for a reasoning model's thinking and reply together.
 _LEAST_FOR_OPENAI = 25_000
-_SMALL_MODEL_REPLY = 1500
 _DIGITS = b"0123456789"
-_TOKENS_OF_CONTEXT_PER_LINE = 300
-_SMALL_MODEL_LINES, _MOST_LINES = 9, 300
 
 
 def count_tokens(text: str) -> int:
@@ -59,7 +56,7 @@ def thinking_tokens(model: Model, effort: ModelEffort, *, thinking: bool = True)
     # Some models cannot stop thinking, so a call that needs none is sent at low effort.
     effort = effort if thinking else "low"
     turned_off = model.provider == "ollama" and effort in ("low", "medium")
-    return _THINKING[effort] if model.thinks and not (model.small or turned_off) else 0
+    return _THINKING[effort] if model.profile.may_think and not turned_off else 0
 
 
 def output_tokens(model: Model, reply: int, effort: ModelEffort, *, thinking: bool = True) -> int:
@@ -70,11 +67,5 @@ def output_tokens(model: Model, reply: int, effort: ModelEffort, *, thinking: bo
 
 
 def reply_tokens(model: Model, wanted: int) -> int:
-    return _SMALL_MODEL_REPLY if model.small else wanted
-
-
-def lines_for(model: Model) -> int:
-    """How many effects, or assumptions, to show."""
-    if model.small:
-        return _SMALL_MODEL_LINES
-    return min(_MOST_LINES, model.context_tokens // _TOKENS_OF_CONTEXT_PER_LINE)
+    """Returns the tokens for a long reply: those wanted, or as many as the model writes well."""
+    return min(wanted, model.profile.reply_tokens)

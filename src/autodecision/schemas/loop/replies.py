@@ -45,8 +45,8 @@ class PlannedEffect(Reply):
 class Baseline(Reply):
     title: Label
     description: Sentence
-    assumptions: Annotated[list[PlannedAssumption], items(2, 4, small=1)]
-    expected_effects: Annotated[list[PlannedEffect], items(4, 6, small=2)]
+    assumptions: Annotated[list[PlannedAssumption], items(2, 4, tight=1)]
+    expected_effects: Annotated[list[PlannedEffect], items(4, 6, tight=2)]
 
 
 class PlannedCourse(Baseline):
@@ -61,7 +61,7 @@ class HypothesesReply(Reply):
     doing_nothing: Baseline
     first_course: PlannedCourse
     second_course: PlannedCourse
-    further_courses: Annotated[list[PlannedCourse], items(0, 2, small=0)]
+    further_courses: Annotated[list[PlannedCourse], items(0, 2, tight=0)]
 
 
 class CoinedAssumption(Reply):
@@ -97,13 +97,13 @@ class ProposedCourse(Reply):
 
 class SeatReply(Reply):
     answer: Sentence = Field(description="To the question that you must answer")
-    new_assumptions: Annotated[list[CoinedAssumption], items(0, 3, small=0)] = Field(
+    new_assumptions: Annotated[list[CoinedAssumption], items(0, 3, tight=0)] = Field(
         description="Only those that are not listed. Effects cite them as NEW-1, NEW-2, NEW-3"
     )
-    effects: Annotated[list[ForeseenEffect], items(3, 40, small=3)]
-    proposals: Annotated[list[ProposedCourse], items(0, 1, small=0)]
+    effects: Annotated[list[ForeseenEffect], items(3, 40, tight=3)]
+    proposals: Annotated[list[ProposedCourse], items(0, 1, tight=0)]
     reasoning: Sentence = Field(alias="explanation", description="What decides your ranking")
-    ranking: Annotated[list[HypothesisReference], items(3, 12, small=3)] = Field(
+    ranking: Annotated[list[HypothesisReference], items(3, 12, tight=3)] = Field(
         description="Every hypothesis once, the best first"
     )
 
@@ -120,8 +120,8 @@ class OpposedPair(Reply):
 
 
 class CritiqueReply(Reply):
-    assessments: Annotated[list[_Reviewed], items(1, 12, small=1)]
-    ranking: Annotated[list[Annotated[str, one_of("letter")]], items(1, 12, small=5)] = Field(
+    assessments: Annotated[list[_Reviewed], items(1, 12, tight=1)]
+    ranking: Annotated[list[Annotated[str, one_of("letter")]], items(1, 12, tight=5)] = Field(
         description="Every letter once, the strongest analysis first"
     )
     key_disagreement: Sentence
@@ -159,4 +159,4 @@ class VariedAssumption(Reply):
 
 
 class SensitivityReply(Reply):
-    assumptions: Annotated[list[VariedAssumption], items(1, 8, small=2)]
+    assumptions: Annotated[list[VariedAssumption], items(1, 8, tight=2)]
