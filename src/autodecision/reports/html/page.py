@@ -56,7 +56,7 @@ def to_html(page_layout: PageLayout) -> str:
 <style>{_style()}</style>
 </head>
 <body>
-{chr(10).join(_Body(edition).parts())}
+{chr(10).join(_Body(page_layout).parts())}
 </body>
 </html>
 """
