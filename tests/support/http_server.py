@@ -101,6 +101,8 @@ class HttpServer:
                 self.hung_up += 1
                 return False
             await asyncio.sleep(0.02)
+        if writer.is_closing():
+            return False
         writer.write(reply.body)
         await writer.drain()
         return not reply.drop
