@@ -21,10 +21,10 @@ class Ballot(Reply):
     votes: Annotated[list[Vote], items(2, 6)]
 
 
-@pytest.mark.parametrize(("small", "most"), [(False, 6), (True, 2)])
-def test_references_become_enums_and_every_fitting_value_validates(small, most):
+@pytest.mark.parametrize(("tight", "most"), [(False, 6), (True, 2)])
+def test_references_become_enums_and_every_fitting_value_validates(tight, most):
     choices = {"option": ["h1", "h2"], "source": []}
-    schema = wire_schema(Ballot, choices, small=small)
+    schema = wire_schema(Ballot, choices, tight=tight)
     votes = schema["properties"]["votes"]
     assert (schema["title"], votes["maxItems"]) == ("Ballot", most)
     assert votes["items"]["required"] == ["title", "sources", "choice", "chance"]
@@ -32,7 +32,7 @@ def test_references_become_enums_and_every_fitting_value_validates(small, most):
     for seed in range(20):
         value = random_value(schema, random.Random(seed), awkward=0.5)
         # Random texts ignore a small model's patterns, as some servers do.
-        jsonschema.validate(value, wire_schema(Ballot, choices, small=False))
+        jsonschema.validate(value, wire_schema(Ballot, choices, tight=False))
         assert Ballot.model_validate(value).votes[0].sources == []
 
 

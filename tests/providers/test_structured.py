@@ -25,7 +25,7 @@ class Vote(replies.Reply):
     picks: list[Pick]
 
 
-SCHEMA = wire_schema(Vote, {"option": ["H1", "new", "NEW"]}, small=False)
+SCHEMA = wire_schema(Vote, {"option": ["H1", "new", "NEW"]}, tight=False)
 VOTE = Vote(note="High {stakes} </think>", picks=[Pick(option="H1", level="HIGH")])
 TEXT = VOTE.model_dump_json()
 DRAFT = '{"note": "draft", "picks": []}'

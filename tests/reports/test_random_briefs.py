@@ -34,7 +34,7 @@ def asker(seed, awkward):
     rng = random.Random(seed)
 
     def ask(schema, **choices):
-        return schema(**random_value(wire_schema(schema, choices, small=False), rng, awkward))
+        return schema(**random_value(wire_schema(schema, choices, tight=False), rng, awkward))
 
     return ask
 

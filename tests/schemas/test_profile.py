@@ -1,6 +1,18 @@
+import re
+from dataclasses import fields
+from pathlib import Path
+
+import autodecision
 from autodecision.providers.catalog import look_up
 from autodecision.schemas.models import Model
+from autodecision.schemas.profile import ModelProfile
 from autodecision.settings import Settings
+
+PACKAGE = Path(autodecision.__file__).parent
+SOURCES = {
+    path.relative_to(PACKAGE).as_posix(): path.read_text(encoding="utf-8")
+    for path in (*PACKAGE.rglob("*.py"), *PACKAGE.glob("prompts/texts/**/*.md"))
+}
 
 
 def profile(**facts):
@@ -29,3 +41,17 @@ def test_a_long_context_shows_a_small_model_no_more():
 def test_a_model_may_think_only_if_it_can_and_is_not_small():
     assert profile().may_think
     assert not profile(thinks=False).may_think and not profile(small=True).may_think
+
+
+def test_code_and_prompts_ask_for_every_field_and_for_no_other():
+    asked = {name for text in SOURCES.values() for name in re.findall(r"\bprofile\.(\w+)", text)}
+    assert asked == {each.name for each in fields(ModelProfile)}
+
+
+def test_only_the_profile_asks_whether_a_model_is_small():
+    asking = {
+        path for path, text in SOURCES.items() if re.search(r"\.small\b|if (not )?small\b", text)
+    }
+    # These find the fact out from Ollama's listing, before there is a `Model`.
+    finding_out = {path for path in asking if path.startswith(("service/", "providers/ollama"))}
+    assert asking - finding_out == {"schemas/profile.py"}

@@ -46,7 +46,7 @@ REPLIES = {
 @pytest.mark.parametrize("name", sorted(REPLIES))
 def test_anthropic_accepts_the_schema(name):
     for offered in ([], ["A", "B"]):
-        schema = wire_schema(REPLIES[name], defaultdict(offered.copy), small=False)
+        schema = wire_schema(REPLIES[name], defaultdict(offered.copy), tight=False)
         parts = nodes(bounds_in_words(schema, ALL_BOUNDS))
         assert sum("anyOf" in each for each in parts) <= MOST_UNIONS
         for each in parts:
@@ -59,7 +59,7 @@ def test_anthropic_accepts_the_schema(name):
 
 @pytest.mark.parametrize("name", sorted(REPLIES))
 def test_an_item_of_a_list_ends_with_a_short_field(name):
-    schema = wire_schema(REPLIES[name], defaultdict(list), small=False)
+    schema = wire_schema(REPLIES[name], defaultdict(list), tight=False)
     for array in (each for each in nodes(schema) if "properties" in each.get("items", ())):
         field, last = list(array["items"]["properties"].items())[-1]
         free_text = last.get("type") == "string" and "enum" not in last
@@ -68,7 +68,7 @@ def test_an_item_of_a_list_ends_with_a_short_field(name):
 
 @pytest.mark.parametrize("name", sorted(REPLIES))
 def test_no_schema_asks_for_the_models_thoughts(name):
-    schema = wire_schema(REPLIES[name], defaultdict(list), small=False)
+    schema = wire_schema(REPLIES[name], defaultdict(list), tight=False)
     assert ASKS_FOR_THOUGHTS.findall(json.dumps(schema)) == []
 
 
@@ -83,7 +83,7 @@ def test_no_prompt_asks_for_the_models_thoughts():
 )
 def test_reasoning_keeps_its_name_in_the_store_and_format_1_is_read(name):
     kind = REPLIES[name]
-    sent = random_value(wire_schema(kind, defaultdict(list), small=False), random.Random(1))
+    sent = random_value(wire_schema(kind, defaultdict(list), tight=False), random.Random(1))
     sent[kind.model_fields["reasoning"].alias] = "Because"
     reply = read_reply(
         ModelReply(text=json.dumps(sent), json_text="", stop="complete", usage=Usage()), kind

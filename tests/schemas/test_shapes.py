@@ -12,7 +12,7 @@ from tests.schemas.test_replies import REPLIES, nodes
 
 @pytest.mark.parametrize("name", sorted(REPLIES))
 def test_every_text_has_a_shape_and_no_length_that_would_cut_it(name):
-    for node in nodes(wire_schema(REPLIES[name], defaultdict(list), small=True)):
+    for node in nodes(wire_schema(REPLIES[name], defaultdict(list), tight=True)):
         if node.get("type") == "string" and "enum" not in node:
             assert "pattern" in node and "maxLength" not in node, node
 

@@ -69,7 +69,7 @@ async def test_a_model_with_qwens_parser_writes_a_whole_sentence_with_thinking_o
         await api.derive(name, source=SMALLEST.name, changes=as_qwen)
         model = (await cast(settings, [name], local=True, install=True, notify=print)).models[0]
         assert model.thinks
-        schema = wire_schema(ForecastReply, {}, small=True)
+        schema = wire_schema(ForecastReply, {}, tight=True)
 
         reply = await providers.complete(
             ModelRequest(model=model, prompt="Will it rain?", json_schema=schema, max_tokens=400)

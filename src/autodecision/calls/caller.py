@@ -67,7 +67,7 @@ class Caller:
             prompt,
             line,
             max_tokens=max_tokens,
-            json_schema=wire_schema(schema, choices or {}, small=model.small),
+            json_schema=wire_schema(schema, choices or {}, tight=model.profile.needs_tight_schema),
             images=list(images),
             thinking=thinking,
         )
@@ -169,7 +169,7 @@ def _next_try(request: ModelRequest, line: Line, schema: type[ReplyT]) -> ModelR
 
 
 def _again(request: ModelRequest, complaint: str, previous: str) -> ModelRequest:
-    if request.model.small:  # It would copy the complaint into its reply.
+    if not request.model.profile.mends_replies:
         return request.model_copy(update={"seed": request.seed ^ 1})
     fits = count_tokens(previous) * 3 < request.model.context_tokens - prompt_tokens(request)
     repair = compose("repair", complaint=complaint, previous=previous if fits else "").task

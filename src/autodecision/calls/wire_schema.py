@@ -10,40 +10,40 @@ Schema = dict[str, Any]
 Choices = Mapping[str, Sequence[str]]
 
 
-def wire_schema(reply: type[Reply], choices: Choices, *, small: bool) -> Schema:
+def wire_schema(reply: type[Reply], choices: Choices, *, tight: bool) -> Schema:
     """Its `title` is the reply's class name. Parts are shared between calls: do not change it."""
-    return _with_choices(_outline(reply, small), choices)
+    return _with_choices(_outline(reply, tight), choices)
 
 
 @cache
-def _outline(reply: type[Reply], small: bool) -> Schema:
+def _outline(reply: type[Reply], tight: bool) -> Schema:
     schema = reply.model_json_schema()
     definitions = schema.pop("$defs", {})
     schema.pop("description", None)
-    return _inline(schema, definitions, small) | {"title": reply.__name__}
+    return _inline(schema, definitions, tight) | {"title": reply.__name__}
 
 
-def _inline(node: Schema, definitions: Schema, small: bool) -> Schema:
+def _inline(node: Schema, definitions: Schema, tight: bool) -> Schema:
     if "$ref" in node:
         target = definitions[node["$ref"].rpartition("/")[2]]
         node = {key: value for key, value in target.items() if key != "description"} | node
     node = {key: value for key, value in node.items() if key not in ("$ref", "title", "default")}
     if "properties" in node:
         fields = node["properties"].items()
-        node["properties"] = {name: _inline(field, definitions, small) for name, field in fields}
+        node["properties"] = {name: _inline(field, definitions, tight) for name, field in fields}
         node |= {"required": list(node["properties"]), "additionalProperties": False}
     if "items" in node:
-        node["items"] = _inline(node["items"], definitions, small)
+        node["items"] = _inline(node["items"], definitions, tight)
     if "anyOf" in node:
-        node["anyOf"] = [_inline(each, definitions, small) for each in node["anyOf"]]
+        node["anyOf"] = [_inline(each, definitions, tight) for each in node["anyOf"]]
     if bounds := node.pop("x-items", None):
-        most = bounds[2] if small else bounds[1]
+        most = bounds[2] if tight else bounds[1]
         node |= {"minItems": min(bounds[0], most), "maxItems": most}
     if ends := node.pop("x-range", None):
-        node["minimum"], node["maximum"] = ends[2:] if small else ends[:2]
+        node["minimum"], node["maximum"] = ends[2:] if tight else ends[:2]
     if most_characters := node.pop("x-length", None):
         pattern = node.pop("x-shape")
-        node |= {"pattern": pattern} if small else {"maxLength": most_characters}
+        node |= {"pattern": pattern} if tight else {"maxLength": most_characters}
     return node
 
 

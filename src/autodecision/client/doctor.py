@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 
 _REPLY_TOKENS = 2000
 # Hypotheses, effects and assumptions as in a second iteration, where a seat's schema is 10 KB.
-_COUNTS, _SMALL_MODEL_COUNTS = (5, 80, 25), (3, 9, 9)
+_COUNTS, _TIGHT_COUNTS = (5, 80, 25), (3, 9, 9)
 _QUERY = "average annual customer churn rate for software companies"
 _OTHER_SEARCH = "Choose another with --search or AUTODECISION_SEARCH."
 
@@ -234,7 +234,8 @@ class _Trial:
         return len({citation.url for citation in reply.citations})
 
     def _seat_request(self, model: Model) -> ModelRequest:
-        hypotheses, effects, assumptions = _SMALL_MODEL_COUNTS if model.small else _COUNTS
+        tight = model.profile.needs_tight_schema
+        hypotheses, effects, assumptions = _TIGHT_COUNTS if tight else _COUNTS
         choices = {
             "hypothesis": [f"H{n + 1}" for n in range(hypotheses)],
             "effect": [*(f"an_effect_that_was_foreseen_{n + 1}" for n in range(effects)), NEW],
@@ -243,7 +244,7 @@ class _Trial:
                 *NEW_ASSUMPTIONS,
             ],
         }
-        schema = wire_schema(SeatReply, choices, small=model.small)
+        schema = wire_schema(SeatReply, choices, tight=tight)
         return self._request(model, compose("doctor").task).model_copy(
             update={"json_schema": schema}
         )

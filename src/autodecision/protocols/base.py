@@ -283,7 +283,7 @@ def _keep_from_hosted(private_runs: Sequence[str], casting: ModelAssignment) -> 
 
 def _check_images(documents: Sequence[Document], casting: ModelAssignment) -> None:
     for document in documents:
-        if document.image and not (reader := casting.role("extractor")).sees_images:
+        if document.image and not (reader := casting.role("extractor")).profile.sees_images:
             raise BadInput(
                 f"{document.name} is an image, and {reader.id} cannot see."
                 " Choose a model that can, or attach its text."

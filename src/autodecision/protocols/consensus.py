@@ -9,7 +9,6 @@ from autodecision.analysis.consensus import (
     model_of_side,
     question_of,
 )
-from autodecision.analysis.text.material import tokens_for_text
 from autodecision.decoding import from_system, read_text, system_path
 from autodecision.documents.prose import text_document
 from autodecision.errors import BadInput, not_one_of
@@ -151,7 +150,7 @@ async def _failures(client: ClientCore, runs: list[str]) -> list[AssumptionKind]
 def _phases(config: RunConfig, terms: ConsensusTerms) -> list[PlannedPhase]:
     """The most that the run can take. It ends at the first acceptance."""
     characters = sum(each.characters for each in config.attachments)
-    tokens = 1000 + min(characters // 3, tokens_for_text(config.casting.models[0]))
+    tokens = 1000 + min(characters // 3, config.casting.models[0].profile.document_tokens)
     turns = terms.max_turns - 2
     return [
         PlannedPhase(phase="open", calls=2, input_tokens=tokens),

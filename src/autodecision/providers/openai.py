@@ -48,10 +48,11 @@ def openrouter_body(request: ModelRequest) -> Json:
 
 
 def ollama_body(request: ModelRequest) -> Json:
+    tight = request.model.profile.needs_tight_schema
     # Bounds keep a small model from running on. Long texts make the grammar too large to build.
-    refused = frozenset() if request.model.small else LENGTH_BOUNDS
+    refused = frozenset() if tight else LENGTH_BOUNDS
     # Ollama enforces a schema without showing it, so the model would miss its descriptions.
-    body = _body(request if request.model.small else with_schema_if_it_fits(request), refused)
+    body = _body(request if tight else with_schema_if_it_fits(request), refused)
     if not request.thinking or request.effort in ("low", "medium"):
         body["reasoning_effort"] = "none"
     # Left out, the temperature would be 1 whatever the model's own is.

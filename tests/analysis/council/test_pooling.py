@@ -132,7 +132,7 @@ def test_any_replies_that_fit_the_schema_give_a_sound_pool(seed):
         "effect": ["more_signups", "learning", "NEW"],
         "assumption": ["price_sensitivity", "NEW-1", "NEW-2"],
     }
-    schema, rng = wire_schema(SeatReply, offered, small=False), random.Random(seed)
+    schema, rng = wire_schema(SeatReply, offered, tight=False), random.Random(seed)
     pool = pool_of(*(random_value(schema, rng, 0.6, (0, 4)) for _ in range(5)))
     effects, assumptions = by_key(pool), {each.assumption_id for each in pool.assumptions}
     assert len(effects) == len(pool.effects)

@@ -20,7 +20,7 @@ def test_any_replies_that_fit_their_schemas_carry_through_three_iterations(seed)
     rng = random.Random(seed)
 
     def reply(kind, **choices):
-        return kind(**random_value(wire_schema(kind, choices, small=False), rng, 0.6, (0, 3)))
+        return kind(**random_value(wire_schema(kind, choices, tight=False), rng, 0.6, (0, 3)))
 
     planned = reply(replies.HypothesesReply, source=["G1"], option=["NEW", "OPTION-1"])
     slate, iterations = first_slate(planned, ["Sell up"], ["G1"]), []

@@ -130,7 +130,7 @@ def test_any_replies_that_fit_their_schemas_give_a_result(usable_formulas):
     choices = {"hypothesis": list(TITLES), "source": ["none", "D1"], "input": ["x"]}
 
     def reply(schema, rng):
-        return random_value(wire_schema(schema, choices, small=False), rng, 0.3, (1, 3))
+        return random_value(wire_schema(schema, choices, tight=False), rng, 0.3, (1, 3))
 
     statuses = set()
     for rng in map(random.Random, range(60)):

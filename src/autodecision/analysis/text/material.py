@@ -6,13 +6,8 @@ from autodecision.analysis.text.quotations import locate
 from autodecision.analysis.text.relevance import excerpt
 from autodecision.analysis.text.tokens import count_tokens
 from autodecision.schemas.documents import Document
-from autodecision.schemas.models import Model
 
 _LEAST_TOKENS = 50
-
-
-def tokens_for_text(model: Model) -> int:
-    return model.profile.document_tokens
 
 
 def whole_text(document: Document) -> str:
