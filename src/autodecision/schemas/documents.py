@@ -19,6 +19,13 @@ class Table(Record):
     rows: list[list[Cell]]
 
 
+class EmbeddedImage(Record):
+    """A scanned page or a pasted picture, for a model that can see."""
+
+    place: str
+    image: Image
+
+
 class Document(Stored):
     """`passages` hold all the text, tables and their computed totals included."""
 
@@ -28,8 +35,15 @@ class Document(Stored):
     passages: list[Passage] = []
     tables: list[Table] = []
     image: Image | None = None
+    """The file itself, if it is an image."""
+    pictures: list[EmbeddedImage] = []
     notes: list[str] = []
     """What the reader had to assume or leave out."""
+
+    def unread_pictures(self, reason: str) -> list[str]:
+        """Returns the note that names the pictures, for a caller that has none transcribed."""
+        places = "; ".join(each.place for each in self.pictures)
+        return [f"Scans and pictures were not read, as {reason}: {places}."] if places else []
 
 
 class Attachment(Record):
@@ -40,6 +54,7 @@ class Attachment(Record):
     sha256: str
     characters: int
     is_image: bool = False
+    pictures: int = 0
 
 
 DOCUMENT = File("documents/{number}.json", Document)
