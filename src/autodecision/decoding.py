@@ -11,6 +11,7 @@ from pathlib import Path
 from autodecision.errors import BadInput
 
 MAX_FILE_BYTES = 50 * 1024 * 1024
+MAX_FOLDER_BYTES = 200 * 1024 * 1024
 
 # With these allowed, short Western files are misread: "£5" as "Ł5", and "coût" as "coūt".
 _LIKE_WESTERN = ("cp1250", "cp1257")
@@ -40,6 +41,43 @@ def check_file(path: Path, limit: int = MAX_FILE_BYTES) -> None:
         raise BadInput(f"{path} is not a file.")
     if status.st_size > limit:
         raise BadInput(f"{path} is over the limit of {limit / 2**20:g} MB for one file.")
+
+
+def files_in(folder: Path, most: int) -> tuple[list[Path], list[str]]:
+    """Returns the files under a folder, and a sentence on each thing that was skipped."""
+    files, skipped, size, waiting = [], [], 0, [system_path(folder)]
+    while waiting:
+        parent = waiting.pop()
+        try:
+            entries = [(path, path.lstat()) for path in parent.iterdir()]
+        except OSError as error:
+            skipped.append(f"{name_in(folder, parent)} cannot be read: {error.strerror}.")
+            continue
+        for path, status in entries:
+            name = name_in(folder, path)
+            if path.name.startswith("."):
+                skipped.append(f"{name} is hidden.")
+            elif stat.S_ISDIR(status.st_mode):
+                waiting.append(path)
+            elif not stat.S_ISREG(status.st_mode):
+                skipped.append(f"{name} is a link or a device.")
+            elif status.st_size > MAX_FILE_BYTES:
+                skipped.append(f"{name} is over the limit of {MAX_FILE_BYTES // 2**20} MB.")
+            else:
+                files.append(path)
+                size += status.st_size
+        if len(files) > most or size > MAX_FOLDER_BYTES:
+            raise BadInput(
+                f"{folder} is over the limit of {most:,} files or {MAX_FOLDER_BYTES // 2**20} MB."
+                " Name a part of it."
+            )
+    return sorted(files), sorted(skipped)
+
+
+def name_in(folder: Path, path: Path) -> str:
+    """Returns a file's path below its folder, as text that can be stored."""
+    name = path.relative_to(system_path(folder)).as_posix()
+    return from_system(name).encode(errors="replace").decode()
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:

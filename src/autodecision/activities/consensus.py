@@ -48,6 +48,8 @@ from autodecision.schemas.steps import Nothing
 from autodecision.store.consensus_index import remember_brief
 from autodecision.store.runs import RunFolder, seal
 
+_MOST_PICTURES = 10
+"""Scans and pasted pictures are paid for again at every turn."""
 _REPLY_TOKENS = 8000
 
 
@@ -110,6 +112,13 @@ async def _speak(
         config, lambda: fitted(documents, config.question, tokens)
     )
     abridged += [each.name for each in documents if each.image and not model.profile.sees_images]
+    images = [each.image for each in documents if each.image and model.profile.sees_images]
+    room = _MOST_PICTURES if model.profile.sees_images else 0
+    for document in documents:
+        images += [each.image for each in document.pictures[:room]]
+        if document.pictures[room:] and document.name not in abridged:
+            abridged.append(document.name)
+        room = max(0, room - len(document.pictures))
     heard = _heard(earlier, tokens)
     prompt = compose(text, attached=material, heard=heard, side=side, model=model, **values)
     reply = await step.models.ask(
@@ -118,7 +127,7 @@ async def _speak(
         schema,
         choices={"proposal": [str(values.get("latest"))]},
         max_tokens=reply_tokens(model, _REPLY_TOKENS),
-        images=[each.image for each in documents if each.image and model.profile.sees_images],
+        images=images,
     )
     return await over_documents(
         config,

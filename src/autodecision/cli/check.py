@@ -204,11 +204,12 @@ async def read(file: Path, /, *, json: Json = False) -> None:
     Parameters
     ----------
     file
-        Markdown, text, PDF, CSV, TSV, JSON, xlsx, docx or an image.
+        A document, spreadsheet, slide deck, web page, mail, image or folder.
     """
     document = await Client().read(file)
     if json:
-        shown = document.model_dump(exclude={"format": True, "image": {"base64"}, "tables": True})
+        pixels = {"image": {"base64"}, "pictures": {"__all__": {"image": {"base64"}}}}
+        shown = document.model_dump(exclude={"format": True, "tables": True, **pixels})
         tables = [table.model_dump(exclude_defaults=True) for table in document.tables]
         print_json(shown | {"tables": tables})
         return
@@ -216,5 +217,5 @@ async def read(file: Path, /, *, json: Json = False) -> None:
         say(f"[{document.image.media_type}]\nA model that can see is given this picture.")
     for passage in document.passages:
         say(f"[{passage.place}]\n{passage.text}\n")
-    for note in document.notes:
+    for note in document.notes + document.unread_pictures("only a run gives them to a model"):
         tell(f"Note: {note}")

@@ -170,7 +170,7 @@ async def prepare(
     )
     _keep_from_hosted(design.private_runs, casting)
     design = design.for_models(casting) if design.for_models else design
-    _check_images(documents, casting)
+    _check_images(documents, casting, client.notify)
     search = "none"
     if design.searches:
         # On a cluster only the workers need a search service's key.
@@ -281,13 +281,19 @@ def _keep_from_hosted(private_runs: Sequence[str], casting: ModelAssignment) -> 
         )
 
 
-def _check_images(documents: Sequence[Document], casting: ModelAssignment) -> None:
-    for document in documents:
-        if document.image and not (reader := casting.role("extractor")).profile.sees_images:
+def _check_images(
+    documents: Sequence[Document], casting: ModelAssignment, notify: Callable[[str], None]
+) -> None:
+    for document in (each for each in documents if each.image or each.pictures):
+        if (reader := casting.role("extractor")).profile.sees_images:
+            return
+        if not document.passages:
             raise BadInput(
-                f"{document.name} is an image, and {reader.id} cannot see."
-                " Choose a model that can, or attach its text."
+                f"{document.name} is {'an image' if document.image else 'only scans or pictures'},"
+                f" and {reader.id} cannot see. Choose a model that can, or attach its text."
             )
+        for note in document.unread_pictures(f"{reader.id} cannot see"):
+            notify(f"{document.name}: {note}")
 
 
 def _attachment(number: int, cached: CachedDocument) -> Attachment:
@@ -298,6 +304,7 @@ def _attachment(number: int, cached: CachedDocument) -> Attachment:
         sha256=document.sha256,
         characters=cached.characters,
         is_image=document.image is not None,
+        pictures=len(document.pictures),
     )
 
 

@@ -28,7 +28,8 @@ def opening_phases(config: RunConfig, terms: OpeningTerms) -> list[PlannedPhase]
     queries = QUERIES_BY_EFFORT[config.policy.contract.effort] if searching else 0
     reader = config.casting.role("extractor")
     parts = sum(expected_parts(each, reader) for each in config.attachments)
-    images = sum(each.is_image for each in config.attachments)
+    images = sum(each.is_image + each.pictures for each in config.attachments)
+    images *= reader.profile.sees_images
     part_tokens = sum(each.characters for each in config.attachments) // 3 // max(parts, 1)
     scoping = not (terms.skip_scope or terms.inherits)
     phases = [

@@ -15,7 +15,7 @@ from autodecision.analysis.text.chunks import pack, part_tokens
 from autodecision.analysis.text.tokens import count_tokens
 from autodecision.prompts.compose import compose
 from autodecision.schemas.case import READ, SCOPE, Found, Reading, Scope
-from autodecision.schemas.documents import DOCUMENT, Passage
+from autodecision.schemas.documents import DOCUMENT, Document, Passage
 from autodecision.schemas.evidence import FINDINGS, SOURCE, Evidence, Fact, Source
 from autodecision.schemas.models import Image
 from autodecision.schemas.opening_replies import FactsReply, LinesReply, TranscriptReply
@@ -49,7 +49,10 @@ async def _share(
 ) -> tuple[list[list[Passage]], list[str]]:
     """This step's parts, and the reader's notes. The rest of the document is let go."""
     document = await step.folder.load(DOCUMENT.at(number=reading.document))
-    passages = [await _transcribe(step, document.image)] if document.image else document.passages
+    passages = document.passages
+    if document.image:
+        place = f"image, as {step.config.casting.role('extractor').name} read it"
+        passages = [Passage(place=place, text=await _transcribe(step, document.image, "image"))]
     room = material_tokens(step, scope)
     heading = count_tokens(document.name)
     if sum(len(passage.text) for passage in passages) > _LONG_DOCUMENT:
@@ -57,15 +60,33 @@ async def _share(
     else:
         parts = pack(passages, room, heading)
     start, end = (len(parts) * n // reading.shares for n in (reading.share - 1, reading.share))
-    return parts[start:end], list(document.notes)
+    transcripts, unread = await _transcribe_pictures(step, reading, document)
+    return [*parts[start:end], *pack(transcripts, room, heading)], [*document.notes, *unread]
 
 
-async def _transcribe(step: StepContext, image: Image) -> Passage:
+async def _transcribe_pictures(
+    step: StepContext, reading: Reading, document: Document
+) -> tuple[list[Passage], list[str]]:
+    """Returns the text of this step's share of the pictures, and notes on those not read."""
+    model = step.config.casting.role("extractor")
+    if not model.profile.sees_images:
+        return [], document.unread_pictures(f"{model.id} cannot see")
+    passages, notes = [], []
+    for at in range(reading.share - 1, len(document.pictures), reading.shares):
+        place, image = document.pictures[at].place, document.pictures[at].image
+        if text := (await _transcribe(step, image, f"picture-{at + 1}")).strip():
+            passages.append(Passage(place=f"{place}, transcribed by {model.name}", text=text))
+        else:
+            notes.append(f"{model.name} could read nothing in {place}.")
+    return passages, notes
+
+
+async def _transcribe(step: StepContext, image: Image, sample: str) -> str:
     model = step.config.casting.role("extractor")
     reply = await step.models.ask(
-        model, compose("opening/image"), TranscriptReply, sample="image", images=[image]
+        model, compose("opening/image"), TranscriptReply, sample=sample, images=[image]
     )
-    return Passage(place=f"image, as {model.name} read it", text="\n".join(reply.lines))
+    return "\n".join(reply.lines)
 
 
 def material_tokens(step: StepContext, scope: Scope, angle: str = "") -> int:

@@ -27,7 +27,8 @@ def part_tokens(model: Model, preamble: str) -> int:
 def expected_parts(attachment: Attachment, model: Model) -> int:
     """About how many calls a document takes, known without opening it."""
     tokens = attachment.characters / _CHARACTERS_PER_TOKEN
-    return max(1, math.ceil(tokens / part_tokens(model, "")))
+    pictures = attachment.pictures if model.profile.sees_images else 0
+    return max(1, math.ceil(tokens / part_tokens(model, "")) + pictures)
 
 
 def reading_shares(attachment: Attachment, model: Model) -> int:

@@ -48,10 +48,11 @@ def researcher(casting: ModelAssignment) -> Model | None:
 
 
 def _folder(name: str) -> Path:
-    from autodecision.providers.search.folder import files_in
+    from autodecision.decoding import files_in
+    from autodecision.providers.search.folder import MAX_FILES
 
     folder = Path(name).expanduser().resolve()
     if not name or not folder.is_dir():
         raise BadInput(f"--search {FOLDER}DIR needs a folder, and {name!r} is none.")
-    files_in(folder)
+    files_in(folder, MAX_FILES)
     return folder
