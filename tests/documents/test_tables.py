@@ -1,15 +1,20 @@
+import csv
 import json
 import re
 from datetime import date
+from pathlib import Path
 
 import pytest
 
 from autodecision.cli.app import execute
+from autodecision.documents.reading import read_document
 from autodecision.documents.tables.dates import read_dates
 from autodecision.documents.tables.reading import read_sheet
 from autodecision.errors import BadInput
 from tests.support.sample_files import workbook
 
+SAMPLES = Path(__file__).parent / "spreadsheets"
+YEARLY = ["2024 in", "2024 out", "2025 in", "2025 out"]
 CLEAN = "day,city,sales\n2024-01-15,Zürich,1234.5\n2024-02-03,Málaga,-950\n"
 GERMAN = "day;city;sales\n15.01.2024;Zürich;1.234,50 €\n03.02.2024;Málaga;-950,00 €\n"
 COLUMNS = ["day", "city", "sales"]
@@ -24,8 +29,6 @@ SAVED = {
     "padded title": f"Sales,,\nBy:,Finance,\n{CLEAN},,\nUnaudited,,\n",
     "blank rows and columns": "".join(f",{line},,\n\n" for line in CLEAN.splitlines()),
     "decomposed accents": CLEAN.replace("ü", "u\u0308"),
-    "totals": CLEAN + "Total,,284.5\n",
-    "unlabelled totals": CLEAN + ",,284.5\n",
     "units": CLEAN.replace("sales\n", "sales\n,-,$\n"),
     "padded with NUL": CLEAN.replace("Zürich", "Zürich\0"),
     "fenced": f"```csv\n{CLEAN}```\n",
@@ -43,7 +46,10 @@ def test_a_table_reads_the_same_however_it_was_saved(content, read):
     document = read(content)
     [table] = document.tables
     assert (table.columns, table.rows) == (COLUMNS, ROWS)
-    assert "sales: total 284.5," in text_of(document).replace("€", "").replace("$", "")
+    rows = (
+        "day: 2024-01-15; city: Zürich; sales: 1234.5\nday: 2024-02-03; city: Málaga; sales: -950"
+    )
+    assert rows in text_of(document).replace("€", "").replace("$", "")
 
 
 @pytest.mark.parametrize(
@@ -81,19 +87,50 @@ def test_what_is_ambiguous_is_refused_by_line(content, message, read):
         read(content)
 
 
-def test_subtotals_are_shown_and_not_counted_and_a_company_is_no_total(read):
-    document = read("who,sales\na,10\nb,20\nNorth total,30\nTotal Wine,7\nGrand total,37\n")
-    assert "sales: total 37, lowest 7, highest 20" in text_of(document)
-    assert "who: North total; sales: 30" in text_of(document)
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("*.csv")), ids=lambda path: path.stem)
+def test_a_table_gives_its_own_rows_and_no_computed_figure(path):
+    header, *rows = csv.reader(path.read_text().splitlines())
+    document = read_document(path)
+    assert text_of(document).split("\n") == [
+        "; ".join(f"{name}: {cell}" for name, cell in zip(header, row, strict=True)) for row in rows
+    ]
+    assert [list(map(str, row)) for row in document.tables[0].rows] == rows
 
 
-def test_mixed_currencies_years_and_rates_are_not_added(read):
-    text = text_of(read("year,price,churn\n2023,$5,2%\n2024,€6,4%\n"))
-    assert "price: no total" in text
-    assert "year: lowest 2023, highest 2024\n" in text
-    assert "churn: lowest 2%, highest 4%, mean 3%" in text
-    text = text_of(read("plan,churn %,margin_pct,at 5% off\nA,2,70,$1\nB,4,80,$2\n"))
-    assert re.findall("(.*): total", text) == ["at 5% off"]
+def test_titles_footers_and_section_labels_go_with_every_passage(read):
+    rows = "".join(f"r{n},{n}\n" for n in range(300))
+    text = "Long preface. " * 60 + "\nIn thousands\n\nitem,cost\nUnaudited,\n"
+    text += f"North,\n{rows}South,\n{rows}"
+    preface, *passages = read(text + "\nNote: in euros\n").passages
+    assert preface.text.startswith("Long preface.")
+    assert len(passages) > 4
+    for passage in passages:
+        assert passage.text.startswith("In thousands\n")
+        assert passage.text.endswith("\nNote: in euros")
+        assert "item: Unaudited" in passage.text
+        assert len(passage.text) <= 2000
+    assert "Above, in row 6: item: North" in passages[1].text
+    assert "Above, in row 307: item: South" in passages[-1].text
+
+
+def test_each_part_of_a_very_wide_row_keeps_the_scale(read):
+    names = [f"shop {n}" for n in range(400)]
+    passages = read(f"In thousands\n\n{','.join(names)}\n" + ("7," * 399 + "7\n") * 2).passages
+    assert all(passage.text.startswith("In thousands\nshop ") for passage in passages)
+    assert re.findall(r"(shop \d+): 7", "\n".join(each.text for each in passages)) == names * 2
+
+
+def test_the_scale_at_the_top_goes_with_later_tables_and_a_tables_own_title_does_not(read):
+    document = read("In thousands\n\n2025\na,b\nx,1\ny,2\n\n2024\na,b\nx,3\ny,4\n")
+    assert [table.title for table in document.tables] == [
+        "In thousands; 2025",
+        "Top of the sheet: In thousands; 2024",
+    ]
+
+
+def test_a_label_and_value_below_a_table_is_filed_under_no_column(read):
+    document = read(",2025,2026\nChurn,1,2\nRise,3,4\n\nRate for 2027,1.16,\n")
+    assert text_of(document).endswith("2026: 4\nRate for 2027, 1.16")
 
 
 @pytest.mark.parametrize(
@@ -104,6 +141,14 @@ def test_mixed_currencies_years_and_rates_are_not_added(read):
         ("rent,5\nfood,6\n", [["column 1", "column 2"]]),
         ("price\n1,5\n2,5\n", [["price"]]),
         ("Report,Q1\n\nregion,sales\nN,1\nS,3\n", [["region", "sales"]]),
+        (",2024,,2025,\nr,in,out,in,out\nN,7,2,9,4\n", [["r", *YEARLY]]),
+        ("r,2024,,2025,\n,in,out,in,out\nN,7,2,9,4\nS,8,2,6,4\n", [["r", *YEARLY]]),
+        ("r,2024,2024,2025,2025\nr,in,out,in,out\nN,7,2,9,4\n", [["r", *YEARLY]]),
+        ("a,,b,c\nx,,1,2\ny,,3,4\n", [["a", "b", "c"]]),
+        ("a,b,,c,d\nx,1,,p,2\ny,3,,q,4\n", [["a", "b", "c", "d"]]),
+        ("a,b,,c,d\nx,1,,p,2\ny,3,,,\n", [["a", "b"], ["c", "d"]]),
+        ("a,b\nx,1\ny,2\n\na,b\nz,3\n", [["a", "b"]]),
+        ("a,b\nx,1\ny,2\nSource: ERP\n\nc,d\nz,3\n", [["a", "b"], ["c", "d"]]),
         ("a,a\n1,2\n", [["a", "a (2)"]]),
         ("a,b\nx,1\ny,2\n\nCosts\nc,d\nz,3\n", [["a", "b"], ["c", "d"]]),
     ],
@@ -113,7 +158,7 @@ def test_headers(content, columns, read):
 
 
 def test_every_row_of_a_long_table_stands_alone_in_a_small_passage(read):
-    passages = read("n,cost\n" + "".join(f"r{n},{n}\n" for n in range(1000))).passages[1:]
+    passages = read("n,cost\n" + "".join(f"r{n},{n}\n" for n in range(1000))).passages
     lines = [line for passage in passages for line in passage.text.split("\n")]
     assert lines == [f"n: r{n}; cost: {n}" for n in range(1000)]
     assert max(len(passage.text) for passage in passages) <= 2000
@@ -142,38 +187,6 @@ def test_the_command(saved, capsys):
     assert json.loads(capsys.readouterr().out)["tables"] == [{"columns": COLUMNS, "rows": ROWS}]
     assert execute(["read", "t.csv"]) == 0
     assert "[rows 2–3]\nday: 2024-01-15; city: Zürich; sales: €1234.5" in capsys.readouterr().out
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "Item,Amount\nRevenue,1000\nCosts,600\nProfit,400\n",
-        "Line,FY24\nNet sales,1000\nRent,600\nOperating income,400\n",
-        "Metric,Value\nSeats,1200\nOffices,3\n",
-    ],
-)
-def test_rows_that_are_different_measures_get_no_computed_figure(content, read):
-    text = text_of(read(content))
-    assert "no total, since its rows are different measures" in text
-    assert not re.search("total \\d|mean|lowest", text)
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "Item,Amount\nRent,600\nOther costs,400\n",
-        "Deal,Value\nAcme,600\nProfit Partners,400\n",
-        "Team,paid\nSales,600\nSupport,400\n",
-        "City,Metric,Value\nRome,Revenue,600\nOslo,Revenue,400\n",
-    ],
-)
-def test_rows_of_one_measure_are_added(content, read):
-    assert ": total 1000," in text_of(read(content))
-
-
-@pytest.mark.parametrize("name", ["customerId", "CustomerID", "order-id", "Invoice number"])
-def test_ids_are_not_added(name, read):
-    assert f"{name}: lowest 7, highest 9\n" in text_of(read(f"{name},cost\n7,1\n9,2\n"))
 
 
 @pytest.mark.parametrize("name", ["version", "appVersion", "Release"])

@@ -6,8 +6,8 @@ from datetime import datetime, time
 from typing import Literal
 
 from autodecision.documents.tables.dates import holds_day_counts, moments, read_dates, read_moments
-from autodecision.documents.tables.numbers import Amount, is_code, read_amounts, readings
-from autodecision.documents.tables.sheet import MISSING, Sheet
+from autodecision.documents.tables.numbers import is_code, read_amounts, readings
+from autodecision.documents.tables.sheet import ERRORS, MISSING, Amount, Sheet
 from autodecision.schemas.documents import Cell
 
 _SAMPLE = 200
@@ -24,7 +24,12 @@ class Column:
     """A date is ISO text. In a column of numbers or dates, other text stays as it was written."""
 
     def values(self) -> list[Cell]:
-        return [cell.value if isinstance(cell, Amount) else cell for cell in self.cells]
+        values = [cell.value if isinstance(cell, Amount) else cell for cell in self.cells]
+        if self.kind == "text":
+            return values
+        return [
+            None if isinstance(each, str) and each.lower() in ERRORS else each for each in values
+        ]
 
 
 def read_column(sheet: Sheet, index: int) -> Column:
@@ -37,7 +42,7 @@ def read_column(sheet: Sheet, index: int) -> Column:
     if (
         _mostly([readings(text) for text in sample])
         and not any(map(is_code, present))
-        and not _NAMES_VERSION.search(in_words(name))  # 1.10 is not 1.1.
+        and not _NAMES_VERSION.search(_in_words(name))  # 1.10 is not 1.1.
     ):
         amounts = zip(read_amounts(sheet, index), texts, strict=True)
         return Column(name, "number", [amount or _other(text) for amount, text in amounts])
@@ -49,7 +54,7 @@ def read_column(sheet: Sheet, index: int) -> Column:
     return as_written(sheet, index)
 
 
-def in_words(name: str) -> str:
+def _in_words(name: str) -> str:
     """`customerId` and `customer_id` with a space between their words."""
     return _NAME_BREAK.sub(" ", name)
 
@@ -65,7 +70,7 @@ def _mostly(found: list[object]) -> bool:
 
 
 def _other(text: str) -> str | None:
-    return None if text.lower() in MISSING else str(text)
+    return None if text.lower() in MISSING and text.lower() not in ERRORS else str(text)
 
 
 def _iso(moment: datetime) -> str:

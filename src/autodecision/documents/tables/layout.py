@@ -8,9 +8,18 @@ from itertools import pairwise, zip_longest
 from autodecision.documents.base import check_cells
 from autodecision.documents.tables.dates import moments
 from autodecision.documents.tables.numbers import readings
-from autodecision.documents.tables.sheet import MISSING, Row, Sheet, column_key, filled
+from autodecision.documents.tables.sheet import (
+    MISSING,
+    RichCell,
+    Row,
+    Sheet,
+    column_key,
+    filled,
+    with_marks,
+)
 
 _LOOKED_AT = 60
+_HEADER_ROWS = 4
 _REMARK = re.compile(
     r"[*†©]|#\s|(?:sources?|notes?|quelle|fuente)\s*:|\(?\d+ (?:rows?|records?)\b"
     r"|(?:generated|exported|printed)(?::| on| by| at| from)|end of (?:report|file)",
@@ -34,14 +43,18 @@ def find_sheets(
         named = (at for at, row in enumerate(rows) if keys & set(map(column_key, row.cells)))
         at = next(named, None)
         return [_sheet(rows, at or 0, at is not None, file, place)]
-    return [_sheet(block, *_header(block), file, place) for block in _blocks(rows)]
+    check_cells(len(rows), len(rows) * max(len(row.cells) for row in rows), file)
+    blocks = [block for side in _sides(rows) for block in _blocks(side)]
+    sheets = [_sheet(block, *_header(block), file, place) for block in blocks]
+    _share_titles(sheets, blocks[0])
+    return sheets
 
 
 def under_header(header: Sequence[str], rows: Sequence[Row], file: str, place: str) -> Sheet:
     """A table whose header is known, without its blank columns and with a name for each other."""
     width = max(len(header), max((len(row.cells) for row in rows), default=0))
     check_cells(len(rows), len(rows) * width, file)
-    names = [" ".join(name.split()) for name in header] + [""] * (width - len(header))
+    names = [" ".join(with_marks(name).split()) for name in header] + [""] * (width - len(header))
     rows = [
         row if len(row.cells) == width else Row(row.line, [*row.cells, *[""] * width][:width])
         for row in rows
@@ -63,6 +76,8 @@ def _sheet(rows: Sequence[Row], at: int, has_header: bool, file: str, place: str
     # Exports that were made for print repeat their header on each page.
     body = [row for row in rows[at + has_header :] if row.cells != header]
     above = list(rows[:at])
+    if header and body:
+        header = _stacked_header(above, rows[at], body[0])
     if header and len(body) > 1 and _gives_units(body[0], body[1]):
         units = body.pop(0)
         named = zip(header, units.cells, strict=False)
@@ -74,32 +89,155 @@ def _sheet(rows: Sequence[Row], at: int, has_header: bool, file: str, place: str
     return sheet
 
 
+def _share_titles(sheets: Sequence[Sheet], first: Sequence[Row]) -> None:
+    """Gives later tables the titles at the top of the sheet, where its scale is often stated.
+
+    A title that stands directly on the first table is that table's own, if the others have theirs.
+    """
+    if len(sheets) < 2 or not sheets[0].rows:
+        return
+    start = sheets[0].rows[0].line
+    titles = [row for row in sheets[0].remarks if row.line < start][:_HEADER_ROWS]
+    top = [row.line for row in first[:_LOOKED_AT] if row.line <= start]
+    gap = max((later for earlier, later in pairwise(top) if later > earlier + 1), default=0)
+    for sheet in sheets[1:]:
+        own = bool(sheet.rows) and any(row.line < sheet.rows[0].line for row in sheet.remarks)
+        sheet.remarks[:0] = [
+            Row(
+                row.line,
+                ["Top of the sheet: " + ", ".join(map(with_marks, filter(None, row.cells)))],
+            )
+            for row in titles
+            if row.line < gap or not own
+        ]
+
+
+def _stacked_header(above: list[Row], header: Row, body: Row) -> list[str]:
+    """Column names with those of the groups over them, whose rows are taken out of `above`."""
+    names, line = list(map(with_marks, header.cells)), header.line
+    names += [""] * (len(body.cells) - len(names))
+    for at, cell in enumerate(header.cells):
+        for covered in range(at + 1, min(at + _span(cell), len(names))):
+            names[covered] = names[at]
+    first = min(_first_filled(header), _first_filled(body))
+    for _ in range(_HEADER_ROWS):
+        if not above or above[-1].line != line - 1:
+            break
+        if not (groups := _groups(above[-1], names, first)):
+            break
+        line = above.pop().line
+        names = [
+            name if f"{name} ".startswith(f"{group} ") else f"{group} {name}".strip()
+            for group, name in zip_longest(groups, names, fillvalue="")
+        ]
+    return names
+
+
+def _groups(row: Row, names: Sequence[str], first: int) -> list[str]:
+    """The group that `row` gives each column, or nothing if the row is a title."""
+    starts = [at for at, cell in enumerate(row.cells) if cell and at > first]
+    groups = list(map(with_marks, row.cells)) + [""] * (len(names) - len(row.cells))
+    if not starts or _is_remark(row) or starts[-1] >= len(names):
+        return []
+    spans = {at: _span(cell) for at, cell in enumerate(row.cells) if _span(cell) > 1}
+    if not spans:
+        repeats = len(set(filter(None, names))) < filled(names)
+        corner = groups[first] in ("", names[first]) or not names[first]
+        if len(starts) < 2 or not (repeats or corner):
+            return []
+        # Without merges, a group reaches as far as the names below it repeat.
+        if len({names[at] for at in starts}) == 1:
+            spans = dict.fromkeys(starts, min(b - a for a, b in pairwise(starts)))
+    for at, span in spans.items():
+        for covered in range(at + 1, min(at + span, len(groups))):
+            groups[covered] = groups[at]
+    return groups
+
+
+def _span(cell: str) -> int:
+    return cell.span if isinstance(cell, RichCell) else 1
+
+
+def _first_filled(row: Row) -> int:
+    return next(at for at, cell in enumerate(row.cells) if cell)
+
+
+def _sides(rows: Sequence[Row]) -> list[Sequence[Row]]:
+    """Cuts at a blank column that parts two tables, and not at one that only spaces figures."""
+    width = max(len(row.cells) for row in rows)
+    used: set[int] = set()
+    for row in rows:
+        used.update(at for at, cell in enumerate(row.cells) if cell)
+        if len(used) == width:
+            return [rows]
+    starts = [at for at in sorted(used) if at - 1 not in used]
+    if len(starts) == 1:
+        return [rows]
+    cuts, extent = [0], None
+    for start, end in pairwise([*starts, width]):
+        part = [row for row in _between(rows, start, end) if filled(row.cells) > 1]
+        figures = [row for row in part[:_LOOKED_AT] if _has_figures(row)]
+        if not figures:
+            continue
+        own = part[0].line, part[-1].line
+        labelled = all(row.cells[0] and not readings(row.cells[0]) for row in figures)
+        # Rows that only add to some of another table's rows have gaps between them.
+        whole = all(after.line == row.line + 1 for row, after in pairwise(part[:3]))
+        if extent and own != extent and labelled and whole:
+            cuts.append(start)
+        extent = own
+    if len(cuts) == 1:
+        return [rows]
+    return [_between(rows, start, end) for start, end in pairwise([*cuts, width])]
+
+
+def _between(rows: Sequence[Row], start: int, end: int) -> list[Row]:
+    return [Row(row.line, cells) for row in rows if any(cells := row.cells[start:end])]
+
+
 def _blocks(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
-    """Cut where, after a gap below figures, a new header stands directly on figures."""
-    start, gap, with_figures = 0, 0, 0
+    """Cuts where, after a gap below figures, a new header stands directly on figures."""
+    start, gap, with_figures, wide = 0, 0, 0, 0
     for at in range(1, len(rows) - 1):
         before, row, after = rows[at - 1 : at + 2]
-        if row.line > before.line + 1 and filled(before.cells) > 1:
+        if row.line > before.line + 1 and filled(before.cells) > 1 and not (gap and wide):
             gap, with_figures = at, with_figures + _has_figures(before)
-        if gap and filled(row.cells) > 1:
-            pairs = zip(row.cells, after.cells, strict=False)
-            if (
-                with_figures
-                and gap - start > 1
-                and after.line == row.line + 1
-                and _names_columns(row)
-                and any(name and readings(cell) for name, cell in pairs)
-                and _is_table(rows[start : min(gap, start + _LOOKED_AT)], unlike=row)
-            ):
-                yield rows[start:gap]
-                start, with_figures = gap, 0
-            gap = 0
+        elif (
+            row.line > before.line + 1 and not gap and _ends_in_notes(rows[max(start, at - 8) : at])
+        ):
+            gap, with_figures = at, with_figures + 1
+        if not gap or filled(row.cells) < 2:
+            continue
+        names, wide = _names_columns(row) or _names_groups(row), wide + 1
+        pairs = zip(row.cells, after.cells, strict=False)
+        on_figures = any(name and readings(cell) for name, cell in pairs)
+        if names and wide < _HEADER_ROWS and (not on_figures or _names_columns(after)):
+            continue
+        if (
+            with_figures
+            and gap - start > 1
+            and after.line == row.line + 1
+            and _names_columns(row)
+            and on_figures
+            and _is_table(rows[start : min(gap, start + _LOOKED_AT)], unlike=rows[gap : at + 1])
+        ):
+            yield rows[start:gap]
+            start, with_figures = gap, 0
+        gap = wide = 0
     yield rows[start:]
 
 
-def _is_table(rows: Sequence[Row], unlike: Row) -> bool:
+def _ends_in_notes(rows: Sequence[Row]) -> bool:
+    """Whether the rows are figures with lines of one cell directly below them."""
+    last = next((row for row in reversed(rows) if filled(row.cells) > 1), None)
+    return last is not None and _has_figures(last)
+
+
+def _is_table(rows: Sequence[Row], unlike: Sequence[Row]) -> bool:
+    """Whether `rows` are a table, of which the titles and header in `unlike` are no new page."""
     at, has_header = _header(rows)
-    return has_header and at < len(rows) - 1 and rows[at].cells != unlike.cells
+    known = [row.cells for row in rows[: at + 1]]
+    return has_header and at < len(rows) - 1 and any(row.cells not in known for row in unlike)
 
 
 def _header(rows: Sequence[Row]) -> tuple[int, bool]:
@@ -124,6 +262,16 @@ def _header(rows: Sequence[Row]) -> tuple[int, bool]:
         )
         if apart and better and _names_columns(top[at]):
             return at, True
+    lowest = first
+    while (
+        lowest + 2 < len(top)
+        and _names_groups(top[lowest])
+        and top[lowest + 1].line == top[lowest].line + 1
+        and (_names_columns(top[lowest + 1]) or _names_groups(top[lowest + 1]))
+    ):
+        lowest += 1
+    if first < lowest < first + _HEADER_ROWS and _has_figures(top[lowest + 1]):
+        return lowest, True
     if _names_columns(top[first]):
         return first, True
     # A header may leave cells blank, as the corner above a column of labels often is.
@@ -139,6 +287,16 @@ def _footer(body: Sequence[Row]) -> int:
     end = len(body)
     while end and (filled(body[end - 1].cells) == 1 or _is_remark(body[end - 1])):
         end -= 1
+    # A label and a value that stand apart, below fuller rows, belong to none of the columns.
+    if end > 2 and filled(body[end - 1].cells) == 2 and body[end - 1].line > body[end - 2].line + 1:
+        pair, at = body[end - 1], _first_filled(body[end - 1])
+        unbroken = body[end - 2].line - body[0].line == end - 2
+        if (
+            unbroken
+            and pair.cells[at + 1]
+            and all(filled(row.cells) > 2 for row in body[: end - 1])
+        ):
+            return end - 1
     narrowest = min((filled(row.cells) for row in body[:end]), default=1)
     for at in range(max(end, 1), len(body)):
         row = body[at]
@@ -165,6 +323,14 @@ def _gives_units(row: Row, below: Row) -> bool:
 
 def _has_figures(row: Row) -> bool:
     return any(map(readings, row.cells))
+
+
+def _names_groups(row: Row) -> bool:
+    """Whether a row of words or years has one that covers several columns."""
+    covers = any(
+        _span(cell) > 1 or cell == after != "" for cell, after in pairwise([*row.cells, ""])
+    )
+    return covers and all(_YEAR.fullmatch(cell) or not readings(cell) for cell in row.cells)
 
 
 def _names_columns(row: Row) -> bool:

@@ -6,16 +6,22 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from autodecision.documents.tables.sheet import REMEMBERED_CELLS, Sheet, StoredNumber
+from autodecision.documents.tables.sheet import (
+    REMEMBERED_CELLS,
+    Amount,
+    RichCell,
+    Sheet,
+    StoredNumber,
+)
 
-_CURRENCY = (
+CURRENCY = (
     r"(?:US|CA|AU|NZ|HK|[ACRS])?\$|[€£¥₹₩₽₺₪₫฿]|zł|Kč|kr\.?"
     r"|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|SGD|HKD"
 )
 _AMOUNT = re.compile(
-    rf"(?P<sign>[-+(]?) ?(?P<before>{_CURRENCY})? ?(?P<inner>[-(]?) ?"
+    rf"(?P<sign>[-+(]?) ?(?P<before>{CURRENCY})? ?(?P<inner>[-(]?) ?"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?)(?P<power>[eE][-+]?[0-9]{1,3})?"
-    rf" ?(?P<scale>[kKmMB]|bn)? ?(?P<closed>\)?) ?(?P<after>%|{_CURRENCY})? ?(?P<end>[-)]?)"
+    rf" ?(?P<scale>[kKmMB]|bn)? ?(?P<closed>\)?) ?(?P<after>%|{CURRENCY})? ?(?P<end>[-)]?)"
 )
 _WITH_POINT = re.compile(
     r"(?:[0-9]*|[1-9][0-9]{0,2}(?:[, '][0-9]{3})+|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3})(?:\.[0-9]+)?"
@@ -32,23 +38,6 @@ _POWERS = {"k": 3, "m": 6, "b": 9, "bn": 9}
 _LONGEST = 60
 
 
-class Amount(NamedTuple):
-    value: int | float
-    unit: str = ""
-    """A currency, or `%`, in which case `value` is the fraction."""
-
-    def __str__(self) -> str:
-        if not self.unit and isinstance(self.value, int):
-            return str(self.value)
-        if self.unit == "%":
-            return f"{self.value * 100:.13g}%"
-        number = StoredNumber.of(abs(self.value))
-        sign = "-" if self.value < 0 else ""
-        if self.unit[-1:].isalpha() or self.unit.endswith("."):
-            return f"{sign}{number} {self.unit}"
-        return f"{sign}{self.unit}{number}"
-
-
 class Readings(NamedTuple):
     """What a text means if its decimal mark is a point, and if it is a comma."""
 
@@ -58,8 +47,10 @@ class Readings(NamedTuple):
 
 def readings(text: str) -> Readings | None:
     """None for what is no number, which includes codes such as `00417`."""
+    if isinstance(text, RichCell) and text.amount:
+        return Readings(text.amount, text.amount)
     if isinstance(text, StoredNumber):
-        stored = Amount(int(text) if text.lstrip("-").isdigit() else float(text))
+        stored = text.amount()
         return Readings(stored, stored) if abs(stored.value) < 1e100 else None
     if plain := _PLAIN.fullmatch(text):
         number = float(text)

@@ -13,11 +13,11 @@ from autodecision.documents.tables.delimited import delimited_sheets
 from autodecision.documents.tables.sheet import Sheet
 from autodecision.errors import BadInput
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
 def read_sheet(path: Path, expected: Collection[str] = ()) -> Sheet:
-    """The first table of a CSV, TSV or xlsx file whose header has one of the `expected` names.
+    """The first table of a CSV, TSV or workbook whose header has one of the `expected` names.
 
     If none has, the first table comes whole, with `has_header` false.
     """

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from autodecision.errors import BadInput
 
 _NOT_A_NAME = re.compile(r"[\W_]+")
-MISSING = frozenset(
-    {"", "-", "--", "–", "—", "?", "na", "n/a", "n.a.", "nan", "null", "none", "#n/a"}
-    | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+ERRORS = frozenset(
+    {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
 )
+MISSING = ERRORS | {"", "-", "--", "–", "—", "?", "na", "n/a", "n.a.", "nan", "null", "none"}
 """How people and programs say, in lower case, that a cell has no number or date."""
 REMEMBERED_CELLS = 2**16
 """Most cells of a large table repeat others, and are read and held once."""
@@ -26,6 +26,63 @@ class StoredNumber(str):
     def of(cls, number: float) -> "StoredNumber":
         # Fifteen digits are what a spreadsheet shows; the rest is rounding noise.
         return cls(number if isinstance(number, int) else f"{number:.15g}")
+
+    def amount(self) -> "Amount":
+        return Amount(int(self) if self.lstrip("-").isdigit() else float(self))
+
+
+class Amount(NamedTuple):
+    value: int | float
+    unit: str = ""
+    """A currency, or `%`, in which case `value` is the fraction."""
+
+    def __str__(self) -> str:
+        if not self.unit and isinstance(self.value, int):
+            return str(self.value)
+        if self.unit == "%":
+            return f"{self.value * 100:.13g}%"
+        number = StoredNumber.of(abs(self.value))
+        sign = "-" if self.value < 0 else ""
+        if self.unit[-1:].isalpha() or self.unit.endswith("."):
+            return f"{sign}{number} {self.unit}"
+        return f"{sign}{self.unit}{number}"
+
+
+class RichCell(str):
+    """The text of a spreadsheet's cell, with what its format, font, comment or merge adds."""
+
+    __slots__ = ("amount", "comment", "repeated", "span", "struck")
+    amount: Amount | None
+    comment: str
+    repeated: bool
+    """Whether a merge with the row above put it here."""
+    span: int
+    """How many columns it covers."""
+    struck: bool
+
+    @classmethod
+    def of(cls, text: str, amount: Amount | None) -> "RichCell":
+        cell = cls(text)
+        cell.amount, cell.comment, cell.span = amount, "", 1
+        cell.repeated = cell.struck = False
+        return cell
+
+    @classmethod
+    def like(cls, other: str, **changes: Any) -> "RichCell":
+        cell = cls.of(other, other.amount() if isinstance(other, StoredNumber) else None)
+        if isinstance(other, RichCell):
+            changes = {name: getattr(other, name) for name in cls.__slots__} | changes
+        for name, value in changes.items():
+            setattr(cell, name, value)
+        return cell
+
+    def marked(self, text: str) -> str:
+        text = f"[struck out: {text}]" if self.struck else text
+        return f"{text} [comment: {self.comment}]" if self.comment else text
+
+
+def with_marks(cell: str) -> str:
+    return cell.marked(str(cell)) if isinstance(cell, RichCell) else cell
 
 
 class Row(NamedTuple):

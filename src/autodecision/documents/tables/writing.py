@@ -1,13 +1,16 @@
-"""A table as the council is given it: what code computed, then each row with its column names."""
+"""A table as the council is given it: each row with its column names, under the table's titles."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from autodecision.documents.base import Contents, check_unpacked, place_in
+from autodecision.documents.base import PASSAGE_CHARACTERS, Contents, check_unpacked, place_in
 from autodecision.documents.tables.columns import Column, as_written, read_column
-from autodecision.documents.tables.sheet import Sheet
-from autodecision.documents.tables.totals import describe_column, find_totals, lists_measures
+from autodecision.documents.tables.sheet import Amount, RichCell, Row, Sheet, filled, with_marks
 from autodecision.errors import BadInput
-from autodecision.schemas.documents import Table
+from autodecision.schemas.documents import Cell, Table
+
+_HEADING_CHARACTERS = 700
+"""How much of each passage the titles and footers may take."""
+_SECTION_CHARACTERS = 150
 
 
 def write_sheets(sheets: Iterable[Sheet], *, strict: bool = True) -> Contents:
@@ -29,32 +32,125 @@ def write_sheets(sheets: Iterable[Sheet], *, strict: bool = True) -> Contents:
 
 
 def _write(sheet: Sheet, columns: Sequence[Column], contents: Contents) -> None:
-    totals = find_totals(columns, len(sheet.rows))
-    counted = [at for at in range(len(sheet.rows)) if at not in totals]
-    remarks = "\n".join(", ".join(filter(None, row.cells)) for row in sheet.remarks)
-    contents.add_text(place_in(sheet.place, "title and notes"), remarks)
+    remarks = [", ".join(map(with_marks, filter(None, row.cells))) for row in sheet.remarks]
+    repeated, start = _shortest(remarks), sheet.rows[0].line if sheet.rows else 0
+    titles = [remarks[at] for at in repeated if sheet.remarks[at].line <= start]
+    footers = [remarks[at] for at in repeated if sheet.remarks[at].line > start]
+    if len(repeated) < len(remarks) or not sheet.rows:
+        contents.add_text(place_in(sheet.place, "title and notes"), "\n".join(remarks))
     if not sheet.rows:
         contents.add_text(place_in(sheet.place, "header"), ", ".join(sheet.columns))
-    mixed = lists_measures(columns, counted)
-    described = (describe_column(column, counted, of_measures=mixed) for column in columns)
-    lines = [line for line in described if line]
-    if lines and len(counted) > 1:
-        without = ", leaving out the table's own totals" if totals else ""
-        heading = f"Computed over {len(counted)} rows{without}:"
-        contents.add_text(place_in(sheet.place, "computed totals"), "\n".join([heading, *lines]))
-    contents.add_lines(_rows(sheet, columns), "row", sheet.place)
-    if not sheet.has_header:
+    size = PASSAGE_CHARACTERS - sum(len(remarks[at]) + 1 for at in repeated)
+    for lines, labels in _passages(sheet, columns, size):
+        first, last = lines[0][0], lines[-1][0]
+        place = place_in(sheet.place, f"row {first}" if first == last else f"rows {first}–{last}")
+        text = "\n".join(text for _, text in lines)
+        contents.add_text(place, "\n".join([*titles, *labels, text, *footers]))
+    if not sheet.has_header and not _is_pairs(sheet, columns):
         contents.notes.append(f"{sheet.place or 'The table'} has no header; columns are numbered.")
-    values = zip(*(column.values() for column in columns), strict=True)
-    rows = [list(row) for at, row in enumerate(values) if at not in totals]
-    # The cells are known to be valid, and checking would copy millions of them.
-    table = Table.model_construct(title=sheet.place, columns=sheet.columns, rows=rows)
-    contents.tables.append(table)
+    contents.tables.append(_table(sheet, columns, titles + footers))
 
 
-def _rows(sheet: Sheet, columns: Sequence[Column]) -> Iterator[tuple[int, str]]:
+def _shortest(remarks: Sequence[str]) -> list[int]:
+    """Which remarks each passage repeats: the shortest that fit, since a scale note is short."""
+    kept, size = [], 0
+    for at in sorted(range(len(remarks)), key=lambda at: len(remarks[at])):
+        size += len(remarks[at]) + 1
+        if size > _HEADING_CHARACTERS:
+            break
+        kept.append(at)
+    return sorted(kept)
+
+
+def _passages(
+    sheet: Sheet, columns: Sequence[Column], size: int
+) -> Iterator[tuple[list[tuple[int, str]], list[str]]]:
+    """The numbered rows of each passage, and the earlier labels that may govern them."""
+    held: list[tuple[int, str]] = []
+    above: list[str] = []
+    leading: list[str] = []
+    latest: list[str] = []
+    room, at_top = size, True
+    for row, text in _lines(sheet, columns):
+        if held and len(text) > room:
+            yield held, above
+            held, above = [], leading + latest
+            room = size - sum(len(line) + 1 for line in above)
+        # A row too long for one passage is cut between cells, and each part gets the titles.
+        while len(text) > room:
+            cut = max(text.rfind("; ", 0, room), 0) or max(text.rfind(" ", 0, room), 0) or room
+            yield [(row.line, text[:cut])], above
+            text = text[cut:].removeprefix(";").lstrip()
+        held.append((row.line, text))
+        room -= len(text) + 1
+        # A label alone on its row may head the rows below it: "2025", or "(in millions)".
+        # One directly under the header may govern the whole table.
+        if len(columns) > 1 and filled(row.cells) == 1:
+            latest = [f"Above, in row {row.line}: {text[:_SECTION_CHARACTERS]}"]
+            if at_top:
+                leading, latest = latest, []
+        at_top = False
+    if held:
+        yield held, above
+
+
+def _lines(sheet: Sheet, columns: Sequence[Column]) -> Iterator[tuple[Row, str]]:
+    is_pairs = _is_pairs(sheet, columns)
     rows = zip(*(column.cells for column in columns), strict=True)
-    for row, cells in zip(sheet.rows, rows, strict=True):
-        named = zip(sheet.columns, cells, strict=True)
-        text = "; ".join([f"{name}: {cell!s}" for name, cell in named if cell is not None])
-        yield row.line, text.replace("\n", " ")
+    for row, values in zip(sheet.rows, rows, strict=True):
+        cells: Sequence[object] = values
+        if RichCell in map(type, row.cells):
+            cells = list(map(_shown, row.cells, values))
+        if is_pairs:
+            text = ": ".join(str(cell) for cell in cells if cell is not None)
+        else:
+            named = zip(sheet.columns, cells, strict=True)
+            text = "; ".join([f"{name}: {cell!s}" for name, cell in named if cell is not None])
+        if text:
+            yield row, text.replace("\n", " ")
+
+
+def _shown(cell: str, value: object) -> object:
+    if not isinstance(cell, RichCell):
+        return value
+    text = cell.marked(str(cell if cell.amount or value is None else value))
+    # A figure that a merge repeats must not be taken for two.
+    return f"{text} [merged with the row above]" if _repeats_figure(cell, value) else text
+
+
+def _repeats_figure(cell: RichCell, value: object) -> bool:
+    return cell.repeated and isinstance(value, Amount)
+
+
+def _is_pairs(sheet: Sheet, columns: Sequence[Column]) -> bool:
+    return not sheet.has_header and len(columns) == 2 and columns[0].kind == "text"
+
+
+def _table(sheet: Sheet, columns: Sequence[Column], heading: Sequence[str]) -> Table:
+    """Plain values. Columns are added for what they cannot hold: mixed units, and marks."""
+    names, values = list(sheet.columns), [column.values() for column in columns]
+    for column in columns:
+        if len({cell.unit for cell in column.cells if isinstance(cell, Amount)} - {""}) > 1:
+            names.append(f"{column.name} (unit)")
+            values.append([getattr(cell, "unit", "") or None for cell in column.cells])
+    marks = [
+        _marks(row, at, columns) if RichCell in map(type, row.cells) else None
+        for at, row in enumerate(sheet.rows)
+    ]
+    if any(marks):
+        names.append("(marks)")
+        values.append(marks)
+    title = "; ".join(filter(None, [sheet.place, *heading]))
+    rows = [list(row) for row in zip(*values, strict=True)]
+    # The cells are known to be valid, and checking would copy millions of them.
+    return Table.model_construct(title=title, columns=names, rows=rows)
+
+
+def _marks(row: Row, at: int, columns: Sequence[Column]) -> Cell:
+    marks = [
+        f"{column.name}: {_shown(cell, column.cells[at])}"
+        for column, cell in zip(columns, row.cells, strict=True)
+        if isinstance(cell, RichCell)
+        and (cell.struck or cell.comment or _repeats_figure(cell, column.cells[at]))
+    ]
+    return "; ".join(marks) or None
