@@ -31,7 +31,7 @@ _KINDS = {
 }
 _SIGNATURES = {b"%PDF-": "pdf", b"\x89PNG\r\n": "image", b"\xff\xd8\xff": "image"}
 _SAVE_AS = {
-    **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), "xlsx or CSV"),
+    **dict.fromkeys((".xlsb", ".numbers"), "xlsx or CSV"),
     **dict.fromkeys((".doc", ".odt", ".rtf", ".pages"), "docx or PDF"),
     **dict.fromkeys((".ppt", ".pptx", ".odp"), "PDF"),
     **dict.fromkeys((".heic", ".heif"), "JPEG or PNG"),
@@ -87,12 +87,9 @@ def _read(kind: str, data: bytes, file: str) -> Contents:
 
         return read_image(data, file)
     if kind == "xlsx":
-        from autodecision.documents.tables.workbook import workbook_sheets
+        from autodecision.documents.tables.workbook import read_workbook
 
-        sheets, notes = workbook_sheets(data, file)
-        contents = write_sheets(sheets)
-        contents.notes += notes
-        return contents
+        return read_workbook(data, file)
     text = decode(data, file)
     if kind == "csv" or (file.lower().endswith(".txt") and is_tabbed(text)):
         return write_sheets(delimited_sheets(text, file))
