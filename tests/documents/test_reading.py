@@ -104,7 +104,6 @@ def test_an_image_goes_by_its_content_and_a_large_one_is_scaled(read):
         ("a.xlsb", lambda: "x", "Save it as xlsx"),
         ("a.pdf", lambda: pdf(["One."])[:200], "damaged"),
         ("a.pdf", lambda: pdf(["One."], user_password="x"), "locked"),
-        ("a.pdf", lambda: picture((50, 50), "PDF"), "is scanned"),
         ("a.pdf", lambda: pdf([""] * 2001), "limit of 2,000"),
         ("a.xlsx", lambda: b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16"), "locked"),
         ("a.xlsx", lambda: word(["x"]), "damaged"),
@@ -129,7 +128,7 @@ def test_limits_are_checked_before_any_file_is_read(saved):
         ([broken] * 51, "limit of 50"),
         ([broken, large], "limit of 50 MB"),
         ([broken, Path("none")], "cannot be read"),
-        ([Path()], "not a file"),
+        ([Path(os.devnull)], "not a file"),
     ):
         with pytest.raises(BadInput, match=cause):
             read_documents(paths)

@@ -1,24 +1,35 @@
 """What the readers of all formats share: their result, and the limits on a file's size."""
 
 import io
+import re
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from autodecision.errors import BadInput
-from autodecision.schemas.documents import Passage, Table
+from autodecision.schemas.documents import EmbeddedImage, Passage, Table
 from autodecision.schemas.models import Image
 
 PASSAGE_CHARACTERS = 2000
 """Small enough that a passage fits the smallest model, and that a place means something."""
+STRUCK = "Struck-out text was left out"
+HIDDEN = "Hidden text was left out"
 MAX_DOCUMENTS = 50
 MAX_UNPACKED_BYTES = 200 * 2**20
 MAX_PAGES = 2000
+MAX_PICTURES = 100
+"""Each is a paid call."""
 MAX_ROWS = 2**20
 MAX_CELLS = 10_000_000
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _MAX_MEMBERS = 10_000
+_MAX_PICTURE_CHARACTERS = 100 * 2**20
+_MOST_NAMED = 20
+_TAKES_A_POWER = re.compile(
+    r"(?:(?<![\w$€£¥.,])(?:10|2)|(?<![^\W\d])(?:[ckm]?m|ft|[b-z])|[\d%]\))\Z"
+)
+_NOTE_MARK = re.compile(r"\d{1,3}(?:, ?\d{1,3})*\)?")
 
 
 @dataclass
@@ -27,11 +38,53 @@ class Contents:
     tables: list[Table] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     image: Image | None = None
+    pictures: list[EmbeddedImage] = field(default_factory=list)
+    unread: dict[str, list[str]] = field(default_factory=dict)
+    """The places of what was left out, under the sentence that says what it was."""
 
     def extend(self, other: "Contents") -> None:
         self.passages += other.passages
         self.tables += other.tables
         self.notes += other.notes
+
+    def include(self, name: str, file: "Contents") -> None:
+        """Adds a whole file, such as a mail's attachment, with its name before each place."""
+        self.passages += [
+            Passage(place=place_in(name, each.place), text=each.text) for each in file.passages
+        ]
+        self.tables += [
+            each.model_copy(update={"title": place_in(name, each.title) if each.title else name})
+            for each in file.tables
+        ]
+        self.notes += [f"{name}: {note}" for note in file.all_notes()]
+        if file.image:
+            self.add_picture(name, file.image)
+        for picture in file.pictures:
+            self.add_picture(place_in(name, picture.place), picture.image)
+
+    def leave_out(self, what: str, place: str) -> None:
+        self.unread.setdefault(what, []).append(place)
+
+    def all_notes(self) -> list[str]:
+        notes = list(dict.fromkeys(self.notes))
+        for what, repeated in self.unread.items():
+            places = list(dict.fromkeys(repeated))
+            more = f" and {len(places) - _MOST_NAMED:,} more" if places[_MOST_NAMED:] else ""
+            notes.append(f"{what}: {'; '.join(places[:_MOST_NAMED])}{more}.")
+        return notes
+
+    def has_room_for_picture(self, place: str) -> bool:
+        """Names the picture as not read if there is none."""
+        size = sum(len(each.image.base64) for each in self.pictures)
+        if len(self.pictures) < MAX_PICTURES and size < _MAX_PICTURE_CHARACTERS:
+            return True
+        self.leave_out("Scans and pictures over the limit for one document were not read", place)
+        return False
+
+    def add_picture(self, place: str, image: Image) -> None:
+        """A picture that comes again, such as a logo, is transcribed once."""
+        if all(image != each.image for each in self.pictures) and self.has_room_for_picture(place):
+            self.pictures.append(EmbeddedImage(place=place, image=image))
 
     def add_text(self, place: str, text: str) -> None:
         self.passages += [Passage(place=place, text=piece) for piece in _pieces(text.strip())]
@@ -63,6 +116,16 @@ class Contents:
 
 def place_in(within: str, place: str) -> str:
     return f"{within}, {place}" if within else place
+
+
+def raised(before: str, text: str) -> str:
+    """Writes raised text so that it cannot run into the figure before it."""
+    mark, after = text.strip(), " " * text[-1:].isspace()
+    if _NOTE_MARK.fullmatch(mark) and not _TAKES_A_POWER.search(before[-8:]):
+        return f"{' ' * bool(before[-1:].strip())}(note {mark.rstrip(')')}){after}"
+    if not any(map(str.isalnum, mark)) or (mark.isalpha() and len(mark) > 1):
+        return text  # An asterisk, or the end of "2nd".
+    return f"^{mark}{after}"
 
 
 def _pieces(text: str) -> Iterator[str]:
@@ -99,7 +162,7 @@ def members(data: bytes, file: str) -> Iterator[tuple[str, bytes]]:
     if data.startswith(_COMPOUND_FILE):
         raise BadInput(
             f"{file} is locked with a password, or is in an old Office format."
-            " Save it as xlsx or docx, without a password."
+            " Save it as xlsx, docx or pptx, without a password."
         )
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         entries = archive.infolist()

@@ -14,6 +14,9 @@ from autodecision.schemas.models import Image
 _SENT_AS_THEY_ARE = ("PNG", "JPEG", "GIF", "WEBP")
 _MAX_PIXELS = 80_000_000
 _LONGEST_SIDE = 2000
+_LEAST_PIXELS = 10_000
+_LEAST_SIDE = 20
+TOO_SMALL = "Pictures too small to matter were not read"
 _MAX_SENT_BYTES = 3_700_000
 """Just under the 5 MB that providers take, once it is base64."""
 
@@ -33,6 +36,23 @@ def read_image(data: bytes, file: str) -> Contents:
         notes.append(f"The image was scaled down to {_LONGEST_SIDE:,} pixels on its longer side.")
     image = Image(media_type=f"image/{kind}".lower(), base64=base64.b64encode(data).decode())
     return Contents(image=image, notes=notes)
+
+
+def add_embedded(contents: Contents, place: str, data: bytes) -> None:
+    """Keeps a picture from inside a file for a model, or names it as not read."""
+    try:
+        with refusing_damage(place, "an image"):
+            size = _open(data, place).size
+        if is_too_small(*size):
+            contents.leave_out(TOO_SMALL, place)
+        elif contents.has_room_for_picture(place):
+            contents.include(place, read_image(data, place))
+    except BadInput:
+        contents.leave_out("Pictures that are damaged, huge or drawings were not read", place)
+
+
+def is_too_small(width: float, height: float) -> bool:
+    return width * height < _LEAST_PIXELS or min(width, height) < _LEAST_SIDE
 
 
 def _open(data: bytes, file: str) -> Pillow.Image:

@@ -2,11 +2,21 @@
 
 import gc
 import hashlib
+import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 
-from autodecision.decoding import check_file, decode, from_system, read_bytes, system_path
+from autodecision.decoding import (
+    check_file,
+    decode,
+    files_in,
+    from_system,
+    name_in,
+    read_bytes,
+    system_path,
+)
 from autodecision.documents.base import MAX_DOCUMENTS, Contents, check_unpacked
 from autodecision.documents.json_data import read_json
 from autodecision.documents.prose import read_markdown, read_plain
@@ -25,6 +35,10 @@ _KINDS = {
         "pdf": (".pdf",),
         "xlsx": WORKBOOK_SUFFIXES,
         "docx": (".docx",),
+        "pptx": (".pptx",),
+        "html": (".html", ".htm", ".xhtml"),
+        "eml": (".eml",),
+        "msg": (".msg",),
         "image": (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff"),
     }.items()
     for suffix in suffixes
@@ -33,9 +47,11 @@ _SIGNATURES = {b"%PDF-": "pdf", b"\x89PNG\r\n": "image", b"\xff\xd8\xff": "image
 _SAVE_AS = {
     **dict.fromkeys((".xlsb", ".numbers"), "xlsx or CSV"),
     **dict.fromkeys((".doc", ".odt", ".rtf", ".pages"), "docx or PDF"),
-    **dict.fromkeys((".ppt", ".pptx", ".odp"), "PDF"),
+    **dict.fromkeys((".ppt", ".odp"), "pptx or PDF"),
     **dict.fromkeys((".heic", ".heif"), "JPEG or PNG"),
+    **dict.fromkeys((".zip", ".7z", ".rar", ".tar", ".gz"), "a folder"),
 }
+_DEEPEST_MAIL = 5
 
 
 def read_documents(paths: Sequence[Path]) -> list[Document]:
@@ -43,7 +59,8 @@ def read_documents(paths: Sequence[Path]) -> list[Document]:
     if len(paths) > MAX_DOCUMENTS:
         raise BadInput(f"{len(paths)} documents are over the limit of {MAX_DOCUMENTS}.")
     for path in paths:
-        check_file(path)
+        if not system_path(path).is_dir():
+            check_file(path)
     documents, size = [], 0
     for path in {system_path(path).resolve(): path for path in paths}.values():
         documents.append(read_document(path))
@@ -53,16 +70,77 @@ def read_documents(paths: Sequence[Path]) -> list[Document]:
 
 
 def read_document(path: Path) -> Document:
-    data, file = read_bytes(path), from_system(str(path)).encode(errors="replace").decode()
+    """Reads a file, or a folder as one document whose places begin with its files' names."""
+    file = from_system(str(path)).encode(errors="replace").decode()
+    if system_path(path).is_dir():
+        kind, contents, digest = "folder", _read_folder(path, file), content_hash(path)
+        file = from_system(os.path.abspath(system_path(path))).encode(errors="replace").decode()
+    else:
+        data = read_bytes(path)
+        kind, contents = _kind(path, data), _read_file(data, file)
+        digest = hashlib.sha256(data).hexdigest()
+    return Document(
+        name=Path(file).name,
+        kind=kind,
+        sha256=digest,
+        passages=contents.passages,
+        tables=contents.tables,
+        image=contents.image,
+        pictures=contents.pictures,
+        notes=contents.all_notes(),
+    )
+
+
+def content_hash(path: Path) -> str:
+    """Returns the SHA-256 of a file, or of the names and contents of a folder's files."""
+    if not system_path(path).is_dir():
+        return hashlib.sha256(read_bytes(path)).hexdigest()
+    digest = hashlib.sha256()
+    for each in files_in(path, MAX_DOCUMENTS)[0]:
+        with suppress(BadInput):
+            digest.update(f"{name_in(path, each)}\0{content_hash(each)}".encode())
+    return digest.hexdigest()
+
+
+def _read_folder(folder: Path, file: str) -> Contents:
+    contents, size = Contents(), 0
+    paths, skipped = files_in(folder, MAX_DOCUMENTS)
+    for path in paths:
+        name = name_in(folder, path)
+        try:
+            found = _read_file(read_bytes(path), name)
+        except BadInput as refusal:
+            skipped.append(str(refusal))
+            continue
+        size += sum(len(passage.text) for passage in found.passages)
+        check_unpacked(size, file)
+        contents.include(name, found)
+    contents.notes += [f"Not read: {each}" for each in skipped]
+    return _unless_empty(contents, f"{file} holds no file that can be read.")
+
+
+def _read_file(data: bytes, file: str, depth: int = 0) -> Contents:
     if not data:
         raise BadInput(f"{file} is empty.")
-    kind = _kind(path, data)
-    with _collector_paused():
-        contents = _read(kind, data, file)
-    if not contents.passages and not contents.image:
-        raise BadInput(" ".join([f"{file} is empty.", *contents.notes]))
-    digest = hashlib.sha256(data).hexdigest()
-    return Document(name=Path(file).name, kind=kind, sha256=digest, **vars(contents))
+    if depth > _DEEPEST_MAIL:
+        raise BadInput(f"{file} is inside more than {_DEEPEST_MAIL} mails.")
+    kind = _kind(Path(file), data)
+    if kind in ("eml", "msg"):
+        from autodecision.documents.mail import read_eml, read_msg
+
+        read_mail = read_eml if kind == "eml" else read_msg
+        contents = read_mail(data, file, partial(_read_file, depth=depth + 1))
+    else:
+        # A PDF's pages leave much garbage.
+        with nullcontext() if kind == "pdf" else _collector_paused():
+            contents = _read(kind, data, file)
+    return _unless_empty(contents, f"{file} is empty.")
+
+
+def _unless_empty(contents: Contents, refusal: str) -> Contents:
+    if not (contents.passages or contents.image or contents.pictures):
+        raise BadInput(" ".join(" ".join([refusal, *contents.all_notes()[:5]]).split()))
+    return contents
 
 
 def _kind(path: Path, data: bytes) -> str:
@@ -82,6 +160,14 @@ def _read(kind: str, data: bytes, file: str) -> Contents:
         from autodecision.documents.word import read_word
 
         return read_word(data, file)
+    if kind == "pptx":
+        from autodecision.documents.slides import read_slides
+
+        return read_slides(data, file)
+    if kind == "html":
+        from autodecision.documents.html import read_html
+
+        return read_html(decode(data, file), file)
     if kind == "image":
         from autodecision.documents.images import read_image
 
