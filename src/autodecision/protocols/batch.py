@@ -11,8 +11,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from autodecision.analysis.text.names import check_name, slug
-from autodecision.decoding import read_bytes
 from autodecision.documents.batch import read_entries
+from autodecision.documents.reading import content_hash
 from autodecision.errors import BadInput, not_one_of
 from autodecision.prompts.library import is_file_name
 from autodecision.protocols.base import Design, DocumentCache, prepare
@@ -115,7 +115,7 @@ def _items(cells: Mapping[str, str], field: str) -> list[str]:
 
 class _Namer:
     def __init__(self) -> None:
-        self._hash_of = cache(lambda path: hashlib.sha256(read_bytes(path)).hexdigest())
+        self._hash_of = cache(content_hash)
 
     def named(self, member: Quick) -> Quick:
         fields = member.model_dump(mode="json", exclude={"context"}, exclude_defaults=True)
