@@ -9,6 +9,9 @@ import docx
 import pptx
 import pytest
 import typst
+from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
+from docx.opc.packuri import PackURI
+from docx.opc.part import Part
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from PIL import Image
@@ -113,6 +116,17 @@ def test_word_comments_headers_and_pictures(read):
     assert at(found, "header") == "Draft"
     assert [each.place for each in found.pictures] == ["paragraph 2, picture"]
     assert found.notes == ["Pictures too small to matter were not read: paragraph 2, picture."]
+
+
+def test_word_footnotes_are_numbered_where_they_are_cited(read):
+    cited = '<w:r><w:footnoteReference w:id="7"/></w:r>'
+    document = docx.Document(io.BytesIO(word_body(f"<w:p>{run('Fee 250')}{cited}</w:p>")))
+    note = f'<w:footnote w:id="7"><w:p>{run("Before tax.")}</w:p></w:footnote>'
+    xml = f"<w:footnotes {nsdecls('w')}>{note}</w:footnotes>".encode()
+    part = Part(PackURI("/word/footnotes.xml"), CONTENT_TYPE.WML_FOOTNOTES, xml)
+    document.part.relate_to(part, RELATIONSHIP_TYPE.FOOTNOTES)
+    found = read(written(document.save), "a.docx")
+    assert text_of(found) == "Fee 250 (note 1)\n(note 1) Before tax."
 
 
 def test_word_counts_nested_clauses_and_restarts(read):
@@ -291,6 +305,12 @@ def test_a_mail_is_read_with_what_is_attached_and_forwarded(read):
     assert at(found, "attachment old.eml, attachment terms.pdf, page 1") == "Net 30."
     assert [each.place for each in found.pictures] == ["attachment chart.png"]
     assert "An attachment was not read: broken.pdf is damaged" in found.notes[1]
+
+
+@pytest.mark.parametrize("line_end", [b"\r", b"\r\n", b" \n"])
+def test_a_mail_is_decoded_whatever_ends_its_lines(line_end, read):
+    text = text_of(read((FILES / "offer.eml").read_bytes().replace(b"\n", line_end), "a.eml"))
+    assert "€1,250,000 with delivery.\nitem: ovens; price: 900000" in text
 
 
 def test_mail_inside_mail_ends_somewhere(read):

@@ -182,7 +182,7 @@ class _Reader:
 
 def _style_rules(root: Any) -> dict[str, str]:
     """Returns the page's own rules that hide or strike, by selector, except those under @media."""
-    rules, depth, selectors = {}, 0, ""
+    rules, depth, selectors = dict[str, str](), 0, ""
     sheet = "".join(each.text or "" for each in root.iter("style"))
     sheet = re.sub(r"/\*.*?(?:\*/|\Z)", "", sheet, flags=re.DOTALL)
     for text, brace in re.findall(r"([^{}]*)([{}]|\Z)", sheet):

@@ -12,7 +12,7 @@ from autodecision.errors import BadInput
 from autodecision.schemas.models import Image
 
 _SENT_AS_THEY_ARE = ("PNG", "JPEG", "GIF", "WEBP")
-_MAX_PIXELS = 80_000_000
+MAX_PIXELS = 80_000_000
 _LONGEST_SIDE = 2000
 _LEAST_PIXELS = 10_000
 _LEAST_SIDE = 20
@@ -56,13 +56,13 @@ def is_too_small(width: float, height: float) -> bool:
 
 
 def _open(data: bytes, file: str) -> Pillow.Image:
-    refusal = BadInput(f"{file} is over the limit of {_MAX_PIXELS // 10**6} million pixels.")
+    refusal = BadInput(f"{file} is over the limit of {MAX_PIXELS // 10**6} million pixels.")
     try:
         with warnings.catch_warnings(action="ignore"):
             picture = Pillow.open(io.BytesIO(data), formats=(*_SENT_AS_THEY_ARE, "BMP", "TIFF"))
     except Pillow.DecompressionBombError:
         raise refusal from None
-    if picture.width * picture.height > _MAX_PIXELS:
+    if picture.width * picture.height > MAX_PIXELS:
         raise refusal
     return picture
 

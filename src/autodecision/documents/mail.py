@@ -3,7 +3,10 @@
 import email
 import email.policy
 import mimetypes
+import quopri
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from autodecision.decoding import decode
@@ -24,8 +27,10 @@ Reader = Callable[[bytes, str], Contents]
 
 def read_eml(data: bytes, file: str, read: Reader) -> Contents:
     with refusing_damage(file, "a mail"):
+        # The parser cuts an encoded text short at a lone CR.
+        lines = data if b"\n" in data else data.replace(b"\r", b"\n")
         message = email.message_from_bytes(
-            data.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=email.policy.default
+            lines.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=email.policy.default
         )
         headers = {name: message[name] for name in _HEADERS}
         if not any(headers.values()):
@@ -118,15 +123,22 @@ def _parts(part: Any) -> Iterator[Any]:
 def _raw(part: Any) -> bytes:
     if part.is_multipart():
         return b"\n".join(each.as_bytes() for each in part.get_payload())
-    return bytes(part.get_payload(decode=True) or b"")
+    # Gateways pad lines with spaces, after which the library leaves a part encoded.
+    if encoding := part.get("Content-Transfer-Encoding", "").strip().lower():
+        part.replace_header("Content-Transfer-Encoding", encoding)
+    if encoding != "quoted-printable":
+        return bytes(part.get_payload(decode=True) or b"")
+    del part["Content-Transfer-Encoding"]
+    lines = part.get_payload(decode=True).splitlines()
+    return quopri.decodestring(b"\n".join(line.rstrip() for line in lines))
 
 
 def _text(part: Any, file: str) -> str:
     data = _raw(part)
-    try:
-        return data.decode(part.get_content_charset("ascii"))
-    except (LookupError, UnicodeDecodeError):
-        return decode(data, file)
+    if (charset := part.get_content_charset("us-ascii")) != "us-ascii":
+        with suppress(LookupError):
+            return unicodedata.normalize("NFC", data.decode(charset, errors="replace"))
+    return decode(data, file) if data.strip() else ""
 
 
 def _valid(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import math
 import re
 import threading
 import time
@@ -11,13 +12,13 @@ from typing import Any
 
 import pdfplumber
 import pypdfium2
-from pdfplumber.utils import extract_words
+from pdfplumber.utils.text import extract_words
 from pypdf import PageObject, PasswordType, PdfReader
 from pypdf.errors import LimitReachedError
 
 from autodecision.documents.base import MAX_PAGES, STRUCK, Contents, check_unpacked, refusing_damage
 from autodecision.documents.grids import add_table
-from autodecision.documents.images import TOO_SMALL, add_embedded, is_too_small
+from autodecision.documents.images import MAX_PIXELS, TOO_SMALL, add_embedded, is_too_small
 from autodecision.documents.pdf_layout import Block, Span, page_blocks
 from autodecision.errors import BadInput
 
@@ -181,6 +182,9 @@ class _Pages:
 
     def _add_rendering(self, page: Any, box: Box, place: str) -> None:
         if not self.contents.has_room_for_picture(place):
+            return
+        if any(math.prod(each["srcsize"]) > MAX_PIXELS for each in page.images):
+            self.contents.leave_out("Pictures over the limit of pixels were not read", place)
             return
         left, top, right, bottom = page.bbox
         margins = (box[0] - left, bottom - box[3], right - box[2], box[1] - top)

@@ -138,8 +138,8 @@ def _columns(lines: list[Line], depth: int = 0) -> Iterator[list[Line]]:
             left = [part for line in lines[start:end] if (part := _within(line, None, gutter))]
             right = [part for line in lines[start:end] if (part := _within(line, gutter, None))]
             if _are_columns([line[-1] for line in left], [line[0] for line in right]):
-                for part in (lines[:start], left, right, lines[end:]):
-                    yield from _columns(part, depth + 1)
+                for stretch in (lines[:start], left, right, lines[end:]):
+                    yield from _columns(stretch, depth + 1)
                 return
             start = end + 1
     yield lines
@@ -226,7 +226,7 @@ def _ruled_cells(boxes: Sequence[tuple[float, ...]], words: Sequence[Span]) -> l
     xs, ys = (sorted({box[side] for box in boxes}) for side in (0, 1))
     if len(xs) < 2 or len(ys) < 2:
         return []
-    extents, owners = [], {}
+    extents, owners = [], dict[tuple[int, int], int]()
     for number, (left, top, right, bottom) in enumerate(boxes):
         rows = range(bisect_right(ys, top) - 1, bisect_right(ys, bottom - 0.5))
         columns = range(bisect_right(xs, left) - 1, bisect_right(xs, right - 0.5))

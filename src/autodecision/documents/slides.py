@@ -93,7 +93,7 @@ def _text(body: Any, place: str, contents: Contents) -> str:
 
 def _runs(paragraph: Any, place: str, contents: Contents) -> Iterator[tuple[bool, str]]:
     for run in paragraph.iter("{*}r", "{*}fld", "{*}br"):
-        look = next((each.attrib for each in run.iterfind("{*}rPr")), {})
+        look: Any = next((each.attrib for each in run.iterfind("{*}rPr")), {})
         if look.get("strike", "noStrike") != "noStrike":
             contents.leave_out(STRUCK, place)
         elif local_name(run) == "br":
