@@ -208,8 +208,10 @@ async def read(file: Path, /, *, json: Json = False) -> None:
     """
     document = await Client().read(file)
     if json:
-        pixels = {"image": {"base64"}, "pictures": {"__all__": {"image": {"base64"}}}}
-        shown = document.model_dump(exclude={"format": True, "tables": True, **pixels})
+        pixels = {"image": {"base64"}}
+        shown = document.model_dump(
+            exclude={"format": True, "tables": True, "pictures": {"__all__": pixels}, **pixels}
+        )
         tables = [table.model_dump(exclude_defaults=True) for table in document.tables]
         print_json(shown | {"tables": tables})
         return

@@ -27,19 +27,19 @@ def search_folder(folder: Path, query: str, read: Reader) -> tuple[list[Hit], li
         versions = tuple((path, path.stat().st_mtime_ns) for path in files)
     except (BadInput, OSError) as error:
         raise SearchFailed(str(error)) from None
-    hits, refusals = _passages(folder, versions, read)
+    hits, refusals, in_part = _passages(folder, versions, read)
     best = best_first(query, [f"{hit.title}\n{hit.text}" for hit in hits])
-    unread = [*refusals, *skipped]
+    unread = [*(f"Not searched: {each}" for each in (*refusals, *skipped)), *in_part]
     more = f" And {len(unread) - _MOST_NAMED:,} more." if unread[_MOST_NAMED:] else ""
-    notes = [f"Not searched: {' '.join(unread[:_MOST_NAMED])}{more}"] if unread else []
+    notes = [" ".join(unread[:_MOST_NAMED]) + more] if unread else []
     return [hits[at] for at in best[:HITS_PER_QUERY]], notes
 
 
 @lru_cache(maxsize=1)
 def _passages(
     folder: Path, versions: tuple[tuple[Path, int], ...], read: Reader
-) -> tuple[list[Hit], list[str]]:
-    hits, refusals = [], []
+) -> tuple[list[Hit], list[str], list[str]]:
+    hits, refusals, in_part = [], [], []
     for path, _ in versions:
         try:
             document = read(path)
@@ -50,10 +50,10 @@ def _passages(
         if document.image:
             refusals.append(f"{title} is an image.")
         unread = [*document.notes, *document.unread_pictures("a search takes only text")]
-        refusals += [f"{title}: {note}" for note in unread]
+        in_part += [f"{title}: {note}" for note in unread]
         hits += [
             Hit(title=title, text=piece, place=passage.place)
             for passage in document.passages
             for piece in split(passage.text, _HIT_TOKENS)
         ]
-    return hits, refusals
+    return hits, refusals, in_part
