@@ -1,6 +1,8 @@
 """`features.xls` and `features.ods` are `features.xlsx` as LibreOffice saves it."""
 
 import io
+import itertools
+import random
 from datetime import date, datetime, timedelta
 
 import pytest
@@ -8,6 +10,7 @@ import xlsxwriter
 
 from autodecision.documents.reading import read_document
 from autodecision.documents.tables.formats import shown
+from autodecision.documents.tables.grid import Grid, Merge, Style, write_grids
 from autodecision.documents.tables.numbers import readings
 from autodecision.errors import BadInput
 from tests.documents.test_tables import SAMPLES, text_of
@@ -121,7 +124,7 @@ def test_every_format_reads_alike(suffix):
             "sheet Cells, rows 2–10",
             [
                 "Kind: scaled; Value: 2.5 (2500000 in full)",
-                "Kind: weight; Value: 12 kg",
+                "Kind: weight [indent 1]; Value: 12 kg",
                 "Kind: code; Value: 00417",
                 "Kind: month; Value: 2026-03",
                 "Kind: day; Value: 2026-03-02",
@@ -199,6 +202,13 @@ def test_the_zero_that_a_program_stores_for_a_formula_is_no_result(read):
     assert "no saved result read as empty (B2)" in document.notes[0]
 
 
+def test_an_ambiguous_text_stays_as_written_and_the_rest_is_read(read):
+    rows = [["a", "b", "c", "d"], ["Zu\u0308rich", "4.070", "1,200", 1.234]]
+    document = read(workbook(S=rows), "a.xlsx")
+    assert document.tables[0].rows == [["Zürich", "4.070", 1200, 1.234]]
+    assert "may be 4.07 or 4070" in document.notes[0]
+
+
 def test_a_merge_over_a_whole_sheet_costs_no_more_than_its_cells(read):
     data = built(lambda sheet: sheet.merge_range("A1:B1", "Title"))
     data = edited(
@@ -241,3 +251,29 @@ def test_an_unusable_workbook_gets_one_line(name, make, cause, read, capfd):
     with pytest.raises(BadInput, match=rf"\A{name}.*{cause}.*\Z"):
         read(make(), name)
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("seed", [0, 1, 7, 41])
+def test_no_layout_loses_a_visible_figure_or_shows_a_hidden_one(seed):
+    draw = random.Random(seed)
+    for _ in range(250):
+        grid, figures = Grid("S"), {}
+        for at in itertools.product(range(draw.randint(1, 12)), range(draw.randint(1, 6))):
+            value = draw.choice(["", "", "a", "b", "Note: x", 2024, 2025, None, None])
+            if value is None:
+                value = figures[at] = 70_000 + 100 * at[0] + 7 * at[1]
+            grid.put(*at, value, Style())
+        grid.hidden_rows, grid.hidden_columns = {draw.randrange(20)}, {draw.randrange(12)}
+        for blank in draw.sample(range(16), 3):
+            grid.rows.pop(blank, None)
+        top, left = draw.randrange(6), draw.randrange(6)
+        grid.merges = [Merge(top, top + draw.randint(1, 3), left, left + draw.randint(1, 3))]
+        unmerged = {
+            (row, column): str(figure)
+            for (row, column), figure in figures.items()
+            if row in grid.rows and not (top <= row < top + 3 and left <= column < left + 3)
+        }
+        text = text_of(write_grids([grid], "t"))
+        for (row, column), figure in unmerged.items():
+            hidden = row in grid.hidden_rows or column in grid.hidden_columns
+            assert (figure in text) != hidden

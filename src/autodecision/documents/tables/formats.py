@@ -4,6 +4,7 @@ Rounding is not applied, since it only loses digits: 0.6234 in the format `0%` r
 """
 
 import re
+import unicodedata
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from typing import NamedTuple
@@ -43,7 +44,7 @@ def shown(value: object, code: str = "General") -> str:
     if isinstance(value, timedelta):
         minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
         return f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    return str(value).strip()
+    return unicodedata.normalize("NFC", str(value).strip())
 
 
 @lru_cache(maxsize=1024)

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -23,6 +23,8 @@ _SHORT = 100
 class Style(NamedTuple):
     number_format: str = "General"
     struck: bool = False
+    indent: float = 0
+    """In any unit, since only the order of a column's indents counts."""
 
 
 class Run(NamedTuple):
@@ -65,7 +67,10 @@ class Grid:
         if text and hides_value(style.number_format):
             self.masked.append((row, column))
             text = ""
-        self.set(row, column, RichCell.like(text, struck=True) if text and style.struck else text)
+        indent = style.indent if isinstance(value, str) else 0
+        if text and (style.struck or indent):
+            text = RichCell.like(text, struck=style.struck, indent=indent)
+        self.set(row, column, text)
 
     def get(self, row: int, column: int) -> str:
         cells = self.rows.get(row, ())
@@ -120,7 +125,7 @@ def write_grids(grids: Iterable[Grid], file: str) -> Contents:
             if any(cells):
                 rows.append(Row(at + 1 - bisect_left(hidden, at), cells))
                 lines[rows[-1].line] = at + 1
-        sheets = find_sheets(rows, file, place)
+        sheets = [replace(sheet, stores_numbers=True) for sheet in find_sheets(rows, file, place)]
         short = [text for text in grid.texts if sheets and len(text) <= _SHORT][:_NAMED]
         other = [text for text in grid.texts if text not in short] + loose
         for sheet in sheets:
@@ -128,7 +133,7 @@ def write_grids(grids: Iterable[Grid], file: str) -> Contents:
                 some[:] = [Row(lines[line], cells) for line, cells in some]
             # A text box or a page's header may be where the scale is stated.
             sheet.remarks.extend(Row(0, [text]) for text in short)
-        contents.extend(write_sheets(sheets))
+        contents.extend(write_sheets(sheets, strict=False))
         contents.add_text(place_in(place, "text outside the cells"), "\n".join(other))
     return contents
 

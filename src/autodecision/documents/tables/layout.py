@@ -20,6 +20,7 @@ from autodecision.documents.tables.sheet import (
 
 _LOOKED_AT = 60
 _HEADER_ROWS = 4
+_LONGEST_GROUP = 60
 _REMARK = re.compile(
     r"[*†©]|#\s|(?:sources?|notes?|quelle|fuente)\s*:|\(?\d+ (?:rows?|records?)\b"
     r"|(?:generated|exported|printed)(?::| on| by| at| from)|end of (?:report|file)",
@@ -138,6 +139,8 @@ def _groups(row: Row, names: Sequence[str], first: int) -> list[str]:
     starts = [at for at, cell in enumerate(row.cells) if cell and at > first]
     groups = list(map(with_marks, row.cells)) + [""] * (len(names) - len(row.cells))
     if not starts or _is_remark(row) or starts[-1] >= len(names):
+        return []
+    if max(map(len, row.cells)) > _LONGEST_GROUP or not _has_no_amounts(row):
         return []
     spans = {at: _span(cell) for at, cell in enumerate(row.cells) if _span(cell) > 1}
     if not spans:
@@ -330,7 +333,11 @@ def _names_groups(row: Row) -> bool:
     covers = any(
         _span(cell) > 1 or cell == after != "" for cell, after in pairwise([*row.cells, ""])
     )
-    return covers and all(_YEAR.fullmatch(cell) or not readings(cell) for cell in row.cells)
+    return covers and _has_no_amounts(row)
+
+
+def _has_no_amounts(row: Row) -> bool:
+    return all(_YEAR.fullmatch(cell) or not readings(cell) for cell in row.cells)
 
 
 def _names_columns(row: Row) -> bool:

@@ -126,6 +126,7 @@ def _decimal_marks(cells: Iterable[Readings | None]) -> set[str]:
 
 
 def _point_goes_without_saying(sheet: Sheet, point: Amount, comma: Amount) -> bool:
-    if point.unit in ("€", "EUR") and abs(point.value) < abs(comma.value):
+    doubtful = point.unit in ("€", "EUR") or (sheet.stores_numbers and not point.unit)
+    if doubtful and abs(point.value) < abs(comma.value):
         return False
     return sheet.point_is_usual or point.unit in ("$", "£")

@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
+from string import ascii_letters
 from xml.etree.ElementTree import Element, fromstring, iterparse
 
 from pydantic import TypeAdapter
@@ -15,6 +16,7 @@ _OFFICE, _TABLE, _STYLE, _TEXT, _NUMBER, _DRAW = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
     for name in ("office", "table", "style", "text", "datastyle", "drawing")
 )
+_MARGIN = "{urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0}margin-left"
 _LAST_COLUMN = 2**14
 _DURATION = TypeAdapter(timedelta)
 
@@ -61,6 +63,7 @@ class _Reader:
             self._styles[name] = Style(
                 self._codes.get(each.get(f"{_STYLE}data-style-name", ""), parent.number_format),
                 parent.struck if line is None else line != "none",
+                float(said.get(_MARGIN, "0").rstrip(ascii_letters + "%")),
             )
             if not said.get(f"{_STYLE}text-position", "0").startswith(("0", "-", "sub")):
                 self._raised.add(name)
@@ -127,9 +130,9 @@ class _Reader:
         style = self._styles.get(name or "".join(self._column_styles[column : column + 1]), Style())
         if style.number_format == "General":
             if cell.get(f"{_OFFICE}value-type") == "percentage":
-                return Style("0%", style.struck)
+                return style._replace(number_format="0%")
             if currency := cell.get(f"{_OFFICE}currency"):
-                return Style(f"[${currency}]0", style.struck)
+                return style._replace(number_format=f"[${currency}]0")
         return style
 
     def _value(self, cell: Element) -> object:

@@ -51,9 +51,10 @@ class Amount(NamedTuple):
 class RichCell(str):
     """The text of a spreadsheet's cell, with what its format, font, comment or merge adds."""
 
-    __slots__ = ("amount", "comment", "repeated", "span", "struck")
+    __slots__ = ("amount", "comment", "indent", "repeated", "span", "struck")
     amount: Amount | None
     comment: str
+    indent: float
     repeated: bool
     """Whether a merge with the row above put it here."""
     span: int
@@ -63,7 +64,7 @@ class RichCell(str):
     @classmethod
     def of(cls, text: str, amount: Amount | None) -> "RichCell":
         cell = cls(text)
-        cell.amount, cell.comment, cell.span = amount, "", 1
+        cell.amount, cell.comment, cell.span, cell.indent = amount, "", 1, 0
         cell.repeated = cell.struck = False
         return cell
 
@@ -105,6 +106,8 @@ class Sheet:
     has_header: bool = True
     point_is_usual: bool = True
     """Whether `1.234` is a fraction and `1,234` is not, when no other cell tells."""
+    stores_numbers: bool = False
+    """Whether the file has cells for numbers. There, `1.234` may be text because it was 1234."""
 
     def find(self, *names: str) -> int | None:
         """The column with the first of these names, whatever its case and punctuation."""

@@ -96,11 +96,14 @@ def _passages(
 
 def _lines(sheet: Sheet, columns: Sequence[Column]) -> Iterator[tuple[Row, str]]:
     is_pairs = _is_pairs(sheet, columns)
+    levels = _indent_levels(sheet)
     rows = zip(*(column.cells for column in columns), strict=True)
     for row, values in zip(sheet.rows, rows, strict=True):
         cells: Sequence[object] = values
         if RichCell in map(type, row.cells):
             cells = list(map(_shown, row.cells, values))
+            if level := levels.get(_indent(row)):
+                cells = [f"{cells[0]} [indent {level}]", *cells[1:]]
         if is_pairs:
             text = ": ".join(str(cell) for cell in cells if cell is not None)
         else:
@@ -108,6 +111,16 @@ def _lines(sheet: Sheet, columns: Sequence[Column]) -> Iterator[tuple[Row, str]]
             text = "; ".join([f"{name}: {cell!s}" for name, cell in named if cell is not None])
         if text:
             yield row, text.replace("\n", " ")
+
+
+def _indent_levels(sheet: Sheet) -> dict[float, int]:
+    """Indented labels tell a group's members from the group, as in a pivot table."""
+    indents = sorted({_indent(row) for row in sheet.rows if row.cells[0]})
+    return {indent: level for level, indent in enumerate(indents)}
+
+
+def _indent(row: Row) -> float:
+    return row.cells[0].indent if isinstance(row.cells[0], RichCell) else 0
 
 
 def _shown(cell: str, value: object) -> object:

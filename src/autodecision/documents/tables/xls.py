@@ -33,6 +33,7 @@ def read_xls(data: bytes, file: str) -> tuple[list[Grid], list[str]]:
         Style(
             getattr(book.format_map.get(each.format_key), "format_str", None) or "General",
             bool(book.font_list[each.font_index].struck_out),
+            each.alignment.indent_level if each.alignment else 0,
         )
         for each in book.xf_list
     ]

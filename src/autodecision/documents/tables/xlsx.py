@@ -100,8 +100,9 @@ def _styles(content: bytes | None) -> dict[str, Style]:
     styles = {}
     for number, each in enumerate(root.iterfind("{*}cellXfs/{*}xf")):
         code = codes.get(each.get("numFmtId", "0"), "General")
-        style = Style(code, each.get("fontId") in struck)
-        if style.struck or adds_meaning(code) or hides_value(code):
+        indent = sum(int(inner.get("indent", 0)) for inner in each.iterfind("{*}alignment"))
+        style = Style(code, each.get("fontId") in struck, indent)
+        if style.struck or indent or adds_meaning(code) or hides_value(code):
             styles[str(number)] = style
     return styles
 
@@ -213,8 +214,8 @@ class _Survey:
         elif tag == "vertAlign":
             self._raised = attributes.get("val") == "superscript"
         elif tag == "col" and (attributes.get("hidden") in _TRUE or attributes.get("width") == "0"):
-            last = min(int(attributes["max"]), _LAST_COLUMN)
-            self.grid.hidden_columns.update(range(max(0, int(attributes["min"]) - 1), last))
+            first, last = max(0, int(attributes["min"]) - 1), int(attributes["max"])
+            self.grid.hidden_columns.update(range(first, min(last, _LAST_COLUMN)))
         elif tag == "mergeCell" and ":" in attributes["ref"]:
             (top, left), (bottom, right) = map(_position, attributes["ref"].split(":"))
             self.grid.merges.append(Merge(top, bottom + 1, left, right + 1))
