@@ -27,7 +27,7 @@ class EmbeddedImage(Record):
 
 
 class Document(Stored):
-    """`passages` hold all the text, tables and their computed totals included."""
+    """`passages` hold all the text, that of the tables included."""
 
     name: str
     kind: str
