@@ -15,11 +15,15 @@ from tests.support.http_server import HttpResponse
 from tests.support.model_server import Failure, ModelServer, Reply
 
 both_sdks = pytest.mark.parametrize("model", [DEFAULT_MODEL, "openai:gpt-5"])
-START = {"type": "message_start", "message": {"usage": {"input_tokens": 70}}}
+START = {"type": "message_start", "message": {"content": [], "usage": {"input_tokens": 70}}}
 
 
 def stream(*events):
-    body = "".join(f"data: {json.dumps(each)}\r\n\r\n" for each in events)
+    """Anthropic's events are named after their type. OpenAI's have no name."""
+    body = ""
+    for each in events:
+        name = f"event: {each['type']}\r\n" if isinstance(each, dict) and "type" in each else ""
+        body += f"{name}data: {json.dumps(each)}\r\n\r\n"
     return HttpResponse(body.encode(), content_type="text/event-stream")
 
 
@@ -201,3 +205,44 @@ async def test_an_accepted_call_that_times_out_in_silence_is_billed(send, server
 async def test_a_call_that_is_refused_inside_a_200_is_not_billed(send, server):
     server.on("*", stream({"error": {"code": 502, "message": "Because"}}))
     assert not isinstance(await failure_of(send("openrouter:some/model")), CutStream)
+
+
+async def test_a_call_that_fails_midway_is_billed_as_its_error_says(send, server):
+    counts = {"prompt_tokens": 40, "completion_tokens": 900}
+    failed = {"error": {"code": 502, "message": "Because"}, "usage": counts}
+    server.on("*", stream({"choices": [{"delta": {"content": "a"}}]}, failed))
+    error = await failure_of(send("openrouter:some/model"))
+    assert (error.usage.input_tokens, error.usage.output_tokens, error.refused) == (40, 900, False)
+
+
+async def test_thinking_that_was_cut_is_billed(send, server):
+    block = {"type": "thinking", "thinking": "", "signature": ""}
+    delta = {"type": "thinking_delta", "thinking": "word " * 300}
+    begun = {"type": "content_block_start", "index": 0, "content_block": block}
+    server.on(
+        "*", stream(START, begun, {"type": "content_block_delta", "index": 0, "delta": delta})
+    )
+    assert (await failure_of(send())).usage.output_tokens >= 300
+
+
+async def test_a_stream_is_read_whatever_its_content_type(send, server):
+    text = "one\u2028two\u0085three"
+    chunk = {"choices": [{"delta": {"content": text}, "finish_reason": "stop"}]}
+    body = f": waiting\n\ndata: {json.dumps(chunk, ensure_ascii=False)}\n\n".encode()
+    server.on("*", HttpResponse(body, content_type="text/plain"))
+    assert (await send("openai:own-model")).text == text
+
+
+@both_sdks
+@pytest.mark.parametrize("said", [b"", b"SSH-2.0-Server\r\n\r\n"])
+async def test_a_server_that_speaks_no_http(send, model, said):
+    async def answer(reader, writer):
+        await reader.read(1)
+        writer.write(said)
+        writer.close()
+
+    async with await asyncio.start_server(answer, "127.0.0.1") as other:
+        url = f"http://127.0.0.1:{other.sockets[0].getsockname()[1]}"
+        os.environ["ANTHROPIC_BASE_URL"] = os.environ["OPENAI_BASE_URL"] = url
+        error = await failure_of(send(model))
+    assert "cannot be reached" in str(error) and not isinstance(error, CutStream)

@@ -76,6 +76,7 @@ async def test_openrouter_gets_its_own_key_and_nothing_of_openais(send, server):
     assert call.path == "/api/v1/chat/completions"
     assert call.headers["authorization"] == "Bearer router-key"
     assert "openai-organization" not in call.headers
+    assert "effort" in call.body["reasoning"] and call.body["stream"]
     assert "cache_control" in call.body["messages"][0]["content"][0]
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from autodecision.analysis.text.tokens import count_tokens
 from autodecision.calls import caller
-from autodecision.providers.ollama import OllamaApi
+from autodecision.providers.ollama_api import OllamaApi
 from autodecision.providers.structured import SCHEMA_HEADING
 from autodecision.service import local_model
 from autodecision.service.model_table import SHORTLIST, Machine

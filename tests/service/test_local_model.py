@@ -6,7 +6,7 @@ import pytest
 
 from autodecision.errors import BadInput
 from autodecision.protocols.models import cast
-from autodecision.providers.ollama import OllamaApi
+from autodecision.providers.ollama_api import OllamaApi
 from autodecision.service import local_model as choice
 from autodecision.service import local_model as installed
 from autodecision.service import ollama

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from autodecision.errors import ServiceUnavailable
-from autodecision.providers.ollama import OllamaApi
+from autodecision.providers.ollama_api import OllamaApi
 from autodecision.service import ollama as downloads
 from autodecision.service import ollama as server
 from autodecision.service import programs

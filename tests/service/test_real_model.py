@@ -9,8 +9,8 @@ import pytest
 from autodecision.calls.wire_schema import wire_schema
 from autodecision.errors import ServiceUnavailable
 from autodecision.protocols.models import cast
-from autodecision.providers.ollama import OllamaApi
 from autodecision.providers.ollama_address import managed_ollama
+from autodecision.providers.ollama_api import OllamaApi
 from autodecision.providers.registry import Providers
 from autodecision.schemas import shapes
 from autodecision.schemas.backtest import ForecastReply

@@ -1,19 +1,21 @@
 """Calls Claude through Anthropic's SDK."""
 
 import os
-from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
 
 import anthropic
 import httpx2
-from pydantic_core import from_json, to_json
+from anthropic.lib.streaming import AsyncMessageStream
+from anthropic.resources import AsyncMessages
+from anthropic.types import Message
 
 from autodecision.analysis.text.tokens import count_tokens
 from autodecision.errors import ProviderError
-from autodecision.providers.base import Json, exchange, refused, unreachable
+from autodecision.providers.base import Json, run_call, status_error, unreachable
 from autodecision.providers.catalog import CLAUDES_WITHOUT_EFFORT
 from autodecision.providers.credentials import base_url
-from autodecision.providers.http import http_client
+from autodecision.providers.http import client_options
 from autodecision.providers.structured import ALL_BOUNDS, bounds_in_words, structured_reply
 from autodecision.schemas.models import Citation, ModelReply, ModelRequest, Stop, Usage
 
@@ -33,12 +35,7 @@ _STOPS: dict[str, Stop] = {
     "pause_turn": "paused",
     "schema_enforcement_failed": "schema_failed",
 }
-_FIELD_OF_DELTA = {
-    "text_delta": "text",
-    "thinking_delta": "thinking",
-    "signature_delta": "signature",
-    "input_json_delta": "partial_json",
-}
+_WRITTEN_FIELDS = ("text", "thinking", "input")
 _STATUS_OF_TYPE = {
     "invalid_request_error": 400,
     "authentication_error": 401,
@@ -60,39 +57,24 @@ _SPEND_LIMIT_WORDS = (
 class AnthropicProvider:
     def __init__(self, key: str) -> None:
         url = base_url("anthropic", os.environ)
-        # In full, which spares the SDK from joining two URLs on every call.
-        self._endpoint = f"{url.rstrip('/')}/v1/messages"
         self._sdk = anthropic.AsyncAnthropic(
             api_key=key,
             base_url=url,
             max_retries=0,
-            http_client=http_client(url),
+            http_client=anthropic.DefaultAioHttpClient(**client_options(url)),
             open_telemetry=False,
         )
+        self._messages = self._sdk.messages  # The SDK imports this on first use.
 
     async def complete(self, request: ModelRequest, on_begun: Callable[[], None]) -> ModelReply:
-        reader = MessageReader(request.model.id, request.paused_turn)
-        replying = exchange(request, self._send(request), reader, on_begun, anthropic.APIError)
-        return await structured_reply(request, replying)
+        call = _MessageCall(self._messages, request)
+        return await structured_reply(request, run_call(request, call, on_begun))
 
     async def close(self) -> None:
         await self._sdk.close()
 
-    async def _send(self, request: ModelRequest) -> httpx2.Response:
-        # As bytes, because the SDK walks a body that it is given as data, value by value.
-        body = to_json(message_body(request))
-        try:
-            return await self._sdk.post(
-                self._endpoint, cast_to=httpx2.Response, content=body, stream=True
-            )
-        except anthropic.APIStatusError as error:
-            status, headers = error.status_code, error.response.headers
-            raise anthropic_error(request.model.id, error.body, status, headers) from None
-        except anthropic.APIConnectionError as error:
-            raise unreachable(request.model.id, error) from None
 
-
-def message_body(request: ModelRequest) -> Json:
+def _arguments(request: ModelRequest) -> Json:
     messages = [{"role": "user", "content": _content(request)}]
     if request.paused_turn:
         messages.append({"role": "assistant", "content": request.paused_turn})
@@ -104,7 +86,6 @@ def message_body(request: ModelRequest) -> Json:
     body = {
         "model": request.model.name,
         "max_tokens": request.max_tokens,
-        "stream": True,
         "system": request.system,
         "messages": messages,
         "output_config": output,
@@ -115,7 +96,7 @@ def message_body(request: ModelRequest) -> Json:
 
 
 def _content(request: ModelRequest) -> list[Json]:
-    """What a whole council shares comes first, so that the cache can hold it."""
+    """Puts what a whole council shares first, so that the cache can hold it."""
     blocks: list[Json] = []
     if request.shared.strip():
         cached = {"cache_control": {"type": "ephemeral"}}
@@ -127,7 +108,7 @@ def _content(request: ModelRequest) -> list[Json]:
 
 
 def _deliberation(request: ModelRequest) -> tuple[str | None, str | None]:
-    """The effort and the type of thinking, each None where the model would refuse it."""
+    """Returns the effort and the type of thinking, each None where the model would refuse it."""
     name = request.model.name
     if name.startswith(CLAUDES_WITHOUT_EFFORT):
         return None, None
@@ -136,88 +117,82 @@ def _deliberation(request: ModelRequest) -> tuple[str | None, str | None]:
     return "low", _THINKING_OFF.get(name)
 
 
-class MessageReader:
-    def __init__(self, model: str, earlier_blocks: list[Json]) -> None:
-        self._model = model
-        self._earlier_blocks = earlier_blocks
-        self._blocks: dict[int, Json] = {}
-        self._pieces: dict[tuple[int, str], list[str]] = defaultdict(list)
-        self._counts: Json = {}
-        self._ending: Json = {}
+class _MessageCall:
+    """A `ModelCall`. The SDK's stream puts the message together."""
 
-    def take_event(self, event: Json) -> None:
-        match event.get("type"):
-            case "content_block_delta":
-                self._extend(event["index"], event["delta"])
-            case "content_block_start":
-                self._blocks[event["index"]] = event["content_block"]
-            case "message_start":
-                self._count(event["message"])
-            case "message_delta":
-                self._ending = event["delta"]
-                self._count(event)
-            case "error":
-                raise anthropic_error(self._model, event)
+    _stream: AsyncMessageStream[None]
 
-    def take_whole(self, body: Json) -> None:
+    def __init__(self, messages: AsyncMessages, request: ModelRequest) -> None:
+        self._messages = messages
+        self._request = request
+        self._message: Message | None = None
+
+    @asynccontextmanager
+    async def send(self) -> AsyncIterator[httpx2.Response]:
+        model, answered = self._request.model.id, False
+        try:
+            async with self._messages.stream(**_arguments(self._request)) as self._stream:
+                answered = True
+                yield self._stream.response
+        except anthropic.APIStatusError as error:
+            # An error inside a stream carries the stream's 200.
+            status = None if answered else error.status_code
+            raise _error(model, error.body, status, error.response.headers) from None
+        except anthropic.APIConnectionError as error:
+            if answered:
+                raise httpx2.ReadError(str(error)) from error
+            raise unreachable(model, error) from None
+
+    async def read_stream(self, on_event: Callable[[], None]) -> None:
+        async for event in self._stream:
+            if event.type == "message_start":
+                self._message = self._stream.current_message_snapshot  # It grows in place.
+            on_event()
+
+    def read_document(self, body: Json) -> None:
         if body.get("error"):
-            raise anthropic_error(self._model, body)
-        self._blocks, self._ending = dict(enumerate(body["content"])), body
-        self._count(body)
+            raise _error(self._request.model.id, body)
+        self._message = Message.construct(**body)
 
     def usage(self) -> Usage | None:
-        if not (counts := self._counts):
+        if not (message := self._message) or not (counts := message.usage):
             return None
-        written = counts.get("output_tokens", 0)
-        if not self._ending:
+        written = counts.output_tokens or 0
+        if not message.stop_reason:
             # The true count comes only at the end.
-            written = max(written, count_tokens("".join(map("".join, self._pieces.values()))))
+            parts = (block.get(field) for block in self._blocks() for field in _WRITTEN_FIELDS)
+            written = max(written, count_tokens("".join(map(str, filter(None, parts)))))
         return Usage(
-            input_tokens=counts.get("input_tokens", 0),
+            input_tokens=counts.input_tokens or 0,
             output_tokens=written,
-            cache_read_tokens=counts.get("cache_read_input_tokens", 0),
-            cache_write_tokens=counts.get("cache_creation_input_tokens", 0),
-            searches=counts.get("server_tool_use", {}).get("web_search_requests", 0),
+            cache_read_tokens=counts.cache_read_input_tokens or 0,
+            cache_write_tokens=counts.cache_creation_input_tokens or 0,
+            searches=(counts.server_tool_use and counts.server_tool_use.web_search_requests) or 0,
         )
 
     def reply(self) -> ModelReply | None:
-        if not (reason := self._ending.get("stop_reason")):
+        if not (message := self._message) or not message.stop_reason:
             return None
-        blocks, stop = self._whole_blocks(), _STOPS.get(reason, "complete")
-        details = self._ending.get("stop_details") or {}
+        blocks, stop = self._blocks(), _STOPS.get(message.stop_reason, "complete")
+        details = message.stop_details
+        reason = details and (details.explanation or details.category)
         return ModelReply(
             text="".join(block["text"] for block in blocks if block["type"] == "text"),
             stop=stop,
-            detail=details.get("explanation") or details.get("category") or _search_errors(blocks),
+            detail=reason or _search_errors(blocks),
             usage=self.usage() or Usage(),
-            citations=_citations(blocks, self._earlier_blocks),
+            citations=_citations(blocks, self._request.paused_turn),
             paused_turn=blocks if stop == "paused" else [],
         )
 
-    def _count(self, holder: Json) -> None:
-        counts = holder.get("usage") or {}
-        self._counts |= {name: count for name, count in counts.items() if count is not None}
-
-    def _extend(self, index: int, delta: Json) -> None:
-        block = self._blocks[index]
-        if field := _FIELD_OF_DELTA.get(delta["type"]):
-            self._pieces[index, field].append(delta[field])
-        elif delta["type"] == "citations_delta":
-            block["citations"] = [*(block.get("citations") or []), delta["citation"]]
-
-    def _whole_blocks(self) -> list[Json]:
-        blocks = {index: dict(block) for index, block in self._blocks.items()}
-        for (index, field), pieces in self._pieces.items():
-            block, text = blocks[index], "".join(pieces)
-            if field != "partial_json":
-                block[field] = (block.get(field) or "") + text
-            elif text:
-                block["input"] = from_json(text, allow_partial=True)
-        return list(blocks.values())
+    def _blocks(self) -> list[Json]:
+        """Returns the content as plain JSON, which is how a paused turn is stored and sent back."""
+        content = self._message.content if self._message else None
+        return [block.to_dict(mode="json", warnings=False) for block in content or ()]
 
 
 def _search_outcomes(blocks: list[Json]) -> list[Json | list[Json]]:
-    """For each search, a list of results or else an error."""
+    """Returns, for each search, a list of results or else an error."""
     return [block["content"] for block in blocks if block["type"] == "web_search_tool_result"]
 
 
@@ -246,7 +221,7 @@ def _citations(blocks: list[Json], earlier_blocks: list[Json]) -> list[Citation]
     ]
 
 
-def anthropic_error(
+def _error(
     model: str, body: object, status: int | None = None, headers: Mapping[str, str] | None = None
 ) -> ProviderError:
     error = body.get("error") if isinstance(body, dict) else None
@@ -256,4 +231,4 @@ def anthropic_error(
     message = str(error.get("message", ""))
     reason = f"{message} {error.get('details')}".lower()
     out_of_money = status in (400, 429) and any(words in reason for words in _SPEND_LIMIT_WORDS)
-    return refused(model, status, message, headers or {}, out_of_money=out_of_money)
+    return status_error(model, status, message, headers or {}, out_of_money=out_of_money)

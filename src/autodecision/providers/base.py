@@ -1,18 +1,13 @@
-"""What all model services share: their interface, one timed request, and their kinds of error.
-
-Events are read from the SDK's raw response as plain JSON. The SDKs' own streams build a Pydantic
-object for every token, which costs more than all the rest of a run.
-"""
+"""What all model services share: their interface, one timed call, and their kinds of error."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping
+from contextlib import AbstractAsyncContextManager, suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any, Protocol
 
 import httpx2
-from pydantic_core import from_json
 
 from autodecision.analysis.text.tokens import count_tokens, prompt_tokens
 from autodecision.errors import AccountRefused, Outage, ProviderError
@@ -20,7 +15,7 @@ from autodecision.logs import redact
 from autodecision.schemas.models import ModelReply, ModelRequest, Usage
 
 Json = dict[str, Any]
-_PASSING_STATUSES = (408, 409, 425, 429)
+_TRANSIENT_STATUSES = (408, 409, 425, 429)
 _LONGEST_WAIT_SECONDS = 900
 _LONGEST_MESSAGE = 500
 _OUT_OF_MONEY = "Add credit or raise the account's limit, then retry the run."
@@ -33,7 +28,7 @@ _ADVICE = {
 
 class ModelProvider(Protocol):
     async def complete(self, request: ModelRequest, on_begun: Callable[[], None]) -> ModelReply:
-        """Send one call, once. `on_begun` is called when the reply starts to arrive."""
+        """Sends one call, once. `on_begun` is called when the reply starts to arrive."""
 
     async def close(self) -> None: ...
 
@@ -56,88 +51,75 @@ class CutStream(ProviderError):
         self.refused = refused
 
 
-class ReplyReader(Protocol):
-    """Puts one service's reply together. Raises `ProviderError` for an error inside it."""
+class ModelCall(Protocol):
+    """One call through an SDK. It keeps what has arrived, so that a failed call can be billed.
 
-    def take_event(self, event: Json) -> None: ...
+    An error that the service reports, also inside a reply, is raised as a `ProviderError`.
+    """
 
-    def take_whole(self, body: Json) -> None:
-        """For a server that answers with one document although a stream was asked for."""
+    def send(self) -> AbstractAsyncContextManager[httpx2.Response]:
+        """Enters once the response's headers have come. Leaving early closes the connection."""
+
+    async def read_stream(self, on_event: Callable[[], None]) -> None: ...
+
+    def read_document(self, body: Json) -> None:
+        """Reads the reply of a server that sends one document although a stream was asked for."""
 
     def usage(self) -> Usage | None:
-        """What is billed so far, if anything is."""
+        """Returns what is billed so far, if anything is."""
 
     def reply(self) -> ModelReply | None:
-        """None if the service has not said why the reply ended."""
+        """Returns None if the service has not said why the reply ended."""
 
 
-async def exchange(
-    request: ModelRequest,
-    sending: Awaitable[httpx2.Response],
-    reader: ReplyReader,
-    on_begun: Callable[[], None],
-    sdk_error: type[Exception],
+async def run_call(
+    request: ModelRequest, call: ModelCall, on_begun: Callable[[], None]
 ) -> ModelReply:
-    """`sdk_error` is what the SDK may raise when the connection breaks during the reply."""
+    """Returns the reply within the request's time limit. Raises `CutStream` if a failure costs."""
     model = request.model.id
     failure = ProviderError(f"The reply of {model} broke off before its end.", transient=True)
     accepted = refused = False
-    response = None
     try:
-        async with asyncio.timeout(request.timeout_seconds):
-            response = await sending
-            accepted = "event-stream" in response.headers.get("content-type", "")
-            try:
-                await _read(response, reader, on_begun)
-            finally:
-                await response.aclose()
+        async with asyncio.timeout(request.timeout_seconds), call.send() as response:
+            content_type = response.headers.get("content-type", "")
+            accepted = "event-stream" in content_type
+            if "json" in content_type:
+                await response.aread()
+                call.read_document(response.json())
+                on_begun()
+            else:
+                await call.read_stream(on_begun)
     except TimeoutError:
         late = f"{model} timed out after {request.timeout_seconds:g} s."
         failure, accepted = ProviderError(late, transient=True), True
-    except (httpx2.RequestError, sdk_error):
-        accepted = response is not None
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except httpx2.RequestError:
+        accepted = True
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         garbled = f"The service of {model} sent something that is not a reply. Check its address."
         failure = ProviderError(garbled, transient=True)
     except ProviderError as error:
         failure, accepted, refused = error, False, True
-    if reply := reader.reply():
+    if reply := call.reply():
         return reply
     # A model that reasons in secret has sent nothing yet, and is paid all the same.
-    if usage := reader.usage() or (estimated_usage(request, "") if accepted else None):
+    if usage := call.usage() or (estimated_usage(request, "") if accepted else None):
         refused = refused and usage.output_tokens <= 1  # A stream opens with a count of one.
         raise CutStream(str(failure), usage, transient=failure.transient, refused=refused)
     raise failure
 
 
 def estimated_usage(request: ModelRequest, written: str) -> Usage:
-    """For a reply that ended without a count. It was not free."""
+    """Estimates the usage of a reply that ended without a count, and was not free."""
     return Usage(input_tokens=prompt_tokens(request), output_tokens=count_tokens(written))
 
 
-async def _read(
-    response: httpx2.Response, reader: ReplyReader, on_begun: Callable[[], None]
-) -> None:
-    if "json" in response.headers.get("content-type", ""):
-        reader.take_whole(from_json(await response.aread()))
-        on_begun()
-        return
-    rest = b""
-    async for chunk in response.aiter_bytes():
-        *lines, rest = (rest + chunk).split(b"\n")
-        for line in lines:
-            if line.startswith(b"data:") and (data := line[5:].strip()) not in (b"", b"[DONE]"):
-                reader.take_event(from_json(data))
-                on_begun()
-
-
-def refused(
+def status_error(
     model: str, status: int, message: str, headers: Mapping[str, str], *, out_of_money: bool = False
 ) -> ProviderError:
-    """The error for a status, in the service's own words."""
+    """Returns the error for an HTTP status, with the service's own words."""
     said = " ".join(redact(message).split())[:_LONGEST_MESSAGE].rstrip(".") or "no reason given"
     advice = _OUT_OF_MONEY if out_of_money else _ADVICE.get(status, "")
-    transient = not out_of_money and is_passing(status)
+    transient = not out_of_money and is_transient(status)
     kind: type[ProviderError] = RateLimited if status == 429 else ProviderError
     if out_of_money or status in _ADVICE:
         kind = AccountRefused
@@ -155,7 +137,7 @@ def unreachable(model: str, error: Exception) -> ProviderError:
 
 
 def outage(last: ProviderError, seconds: float) -> Outage:
-    """The error for a passing failure that did not pass in time."""
+    """Returns the error for a transient failure that lasted too long."""
     waited = f"{seconds / 60:.0f} minutes" if seconds >= 90 else f"{seconds:.0f} s"
     return Outage(
         f"{last} That went on for {waited}. Once the service is back, retry the run.",
@@ -163,8 +145,8 @@ def outage(last: ProviderError, seconds: float) -> Outage:
     )
 
 
-def is_passing(status: int) -> bool:
-    return status in _PASSING_STATUSES or status >= 500
+def is_transient(status: int) -> bool:
+    return status in _TRANSIENT_STATUSES or status >= 500
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

@@ -2,16 +2,19 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
 
+import aiohttp
 import httpx2
 import openai
-from pydantic_core import to_json
+from openai.resources.chat import AsyncCompletions
+from pydantic_core import from_json
 
 from autodecision.errors import ProviderError
-from autodecision.providers.base import Json, estimated_usage, exchange, refused, unreachable
+from autodecision.providers.base import Json, estimated_usage, run_call, status_error, unreachable
 from autodecision.providers.credentials import base_url
-from autodecision.providers.http import http_client
+from autodecision.providers.http import client_options
 from autodecision.providers.structured import (
     ALL_BOUNDS,
     LENGTH_BOUNDS,
@@ -23,12 +26,45 @@ from autodecision.providers.structured import (
 from autodecision.schemas.models import ModelReply, ModelRequest, Stop, Usage
 
 Dialect = Callable[[ModelRequest], Json]
+"""Gives the arguments of `chat.completions.create` for one kind of service."""
 _REASONING_MODEL = re.compile(r"(o\d|gpt-[5-9])(?!.*-(chat|pro|search))")
 _STRICT_ENUM_VALUES = 1000
 _STRICT_DEPTH = 10
 _STOPS: dict[str, Stop] = {"length": "max_tokens", "content_filter": "refusal"}
 _FIELDS = ("content", "reasoning", "reasoning_content", "refusal")
 _OUT_OF_MONEY = ("insufficient_quota", "spend_limit", "usage_limit", "credit_balance")
+
+
+class CompatibleProvider:
+    def __init__(self, url: str, key: str, dialect: Dialect) -> None:
+        self._dialect = dialect
+        self._sdk = openai.AsyncOpenAI(
+            api_key=key,
+            base_url=url,
+            max_retries=0,
+            http_client=openai.DefaultAioHttpClient(**client_options(url)),
+        )
+        self._completions = self._sdk.chat.completions  # The SDK imports this on first use.
+        if dialect is not openai_body:
+            # The SDK takes these from the environment, and they are OpenAI's business alone.
+            self._sdk.organization = self._sdk.project = None
+
+    async def complete(self, request: ModelRequest, on_begun: Callable[[], None]) -> ModelReply:
+        call = _CompletionCall(self._completions, request, self._dialect)
+        return await structured_reply(request, run_call(request, call, on_begun))
+
+    async def close(self) -> None:
+        await self._sdk.close()
+
+
+def openai_provider(key: str) -> CompatibleProvider:
+    url = base_url("openai", os.environ)
+    return CompatibleProvider(url, key, openai_body)
+
+
+def openrouter_provider(key: str) -> CompatibleProvider:
+    url = base_url("openrouter", os.environ)
+    return CompatibleProvider(url, key, openrouter_body)
 
 
 def openai_body(request: ModelRequest) -> Json:
@@ -44,7 +80,8 @@ def openrouter_body(request: ModelRequest) -> Json:
     if request.model.name.startswith("anthropic/") and request.shared:
         body["messages"][-1]["content"] = parts = _parts(request)
         parts[0]["cache_control"] = {"type": "ephemeral"}
-    return body | {"max_tokens": request.max_tokens, "reasoning": {"effort": _effort(request)}}
+    reasoning = {"reasoning": {"effort": _effort(request)}}
+    return body | {"max_tokens": request.max_tokens, "extra_body": reasoning}
 
 
 def ollama_body(request: ModelRequest) -> Json:
@@ -67,7 +104,6 @@ def _body(request: ModelRequest, refused: frozenset[str]) -> Json:
     body: Json = {
         "model": request.model.name,
         "messages": [*system, {"role": "user", "content": content}],
-        "stream": True,
         "stream_options": {"include_usage": True},
     }
     if request.enforced_schema:
@@ -89,87 +125,75 @@ def _parts(request: ModelRequest) -> list[Json]:
 
 
 def _effort(request: ModelRequest) -> str:
-    """Only these three levels are common to all reasoning models."""
+    """Returns one of the three levels that all reasoning models have."""
     if not request.thinking:
         return "low"
     return "high" if request.effort == "max" else request.effort
 
 
 def _size(schema: Schema) -> tuple[int, int]:
-    """How many enum values a schema has, and how deeply it nests."""
+    """Returns how many enum values a schema has, and how deeply it nests."""
     inner = [*schema.get("properties", {}).values(), *schema.get("anyOf", ())]
     sizes = [_size(each) for each in (inner or ([schema["items"]] if "items" in schema else []))]
     values = len(schema.get("enum", ())) + sum(values for values, _ in sizes)
     return values, max((depth + 1 for _, depth in sizes), default=0)
 
 
-class CompatibleProvider:
-    def __init__(self, url: str, key: str, dialect: Dialect) -> None:
-        self._dialect = dialect
-        self._sdk = openai.AsyncOpenAI(
-            api_key=key, base_url=url, max_retries=0, http_client=http_client(url)
-        )
-        if dialect is not openai_body:
-            # The SDK takes these from the environment, and they are OpenAI's business alone.
-            self._sdk.organization = self._sdk.project = None
+class _CompletionCall:
+    """A `ModelCall`. It reads chunks as plain JSON, since each service adds fields of its own."""
 
-    async def complete(self, request: ModelRequest, on_begun: Callable[[], None]) -> ModelReply:
-        reader = CompletionReader(request)
-        replying = exchange(request, self._send(request), reader, on_begun, openai.APIError)
-        return await structured_reply(request, replying)
+    _response: httpx2.Response
 
-    async def close(self) -> None:
-        await self._sdk.close()
-
-    async def _send(self, request: ModelRequest) -> httpx2.Response:
-        body = to_json(self._dialect(request))
-        try:
-            return await self._sdk.post(
-                "/chat/completions", cast_to=httpx2.Response, content=body, stream=True
-            )
-        except openai.APIStatusError as error:
-            status, headers = error.status_code, error.response.headers
-            raise compatible_error(request.model.id, error.body, status, headers) from None
-        except openai.APIConnectionError as error:
-            raise unreachable(request.model.id, error) from None
-
-
-def openai_provider(key: str) -> CompatibleProvider:
-    url = base_url("openai", os.environ)
-    return CompatibleProvider(url, key, openai_body)
-
-
-def openrouter_provider(key: str) -> CompatibleProvider:
-    url = base_url("openrouter", os.environ)
-    return CompatibleProvider(url, key, openrouter_body)
-
-
-class CompletionReader:
-    def __init__(self, request: ModelRequest) -> None:
+    def __init__(
+        self, completions: AsyncCompletions, request: ModelRequest, dialect: Dialect
+    ) -> None:
+        self._completions = completions
         self._request = request
+        self._dialect = dialect
         self._written: dict[str, list[str]] = {field: [] for field in _FIELDS}
         self._counts: Json = {}
         self._finish: str | None = None
         self._error = ""
 
-    def take_event(self, event: Json) -> None:
-        self._counts = event.get("usage") or self._counts
-        choice = (event.get("choices") or [{}])[0]
+    @asynccontextmanager
+    async def send(self) -> AsyncIterator[httpx2.Response]:
+        model = self._request.model.id
+        try:
+            stream = await self._completions.create(stream=True, **self._dialect(self._request))
+        except openai.APIStatusError as error:
+            raise _error(model, error.body, error.status_code, error.response.headers) from None
+        except (openai.APIConnectionError, aiohttp.ClientError) as error:
+            # The SDK lets aiohttp's error through if the answer is not HTTP.
+            raise unreachable(model, error) from None
+        async with stream:
+            self._response = stream.response
+            yield stream.response
+
+    async def read_stream(self, on_event: Callable[[], None]) -> None:
+        # The SDK's own iterator drops a chunk that holds an error. OpenRouter puts the failed
+        # call's usage and cost into that chunk.
+        self._response.headers["content-type"] = "text/event-stream"  # Not every server says so.
+        async for event in httpx2.EventSource(self._response, max_event_size=None):
+            if event.data.strip() not in ("", "[DONE]"):
+                self.read_document(from_json(event.data))
+                on_event()
+
+    def read_document(self, body: Json) -> None:
+        self._counts = body.get("usage") or self._counts
+        choice = (body.get("choices") or [{}])[0]
         said = choice.get("delta") or choice.get("message") or {}
         for field, pieces in self._written.items():
             piece = said.get(field)
             if piece and isinstance(piece, str | list):
                 pieces.append(piece if isinstance(piece, str) else _text_of(piece))
         finish = choice.get("finish_reason")
-        if error := event.get("error") or choice.get("error") or (finish == "error" and finish):
-            failure = compatible_error(self._request.model.id, error)
+        if error := body.get("error") or choice.get("error") or (finish == "error" and finish):
+            failure = _error(self._request.model.id, error)
             # OpenRouter follows a stop at the token limit with an error. More room mends that.
             self._finish = self._finish if self._finish == "length" else None
             self._error = str(failure)
             raise failure
         self._finish = finish or self._finish
-
-    take_whole = take_event
 
     def usage(self) -> Usage | None:
         if not (counts := self._counts):
@@ -210,11 +234,11 @@ class CompletionReader:
 
 
 def _text_of(parts: list[Json]) -> str:
-    """The text of content that comes as a list of parts, without the parts that are thinking."""
+    """Joins content that comes as a list of parts, without the parts that are thinking."""
     return "".join(part["text"] for part in parts if part.get("type") in ("text", "output_text"))
 
 
-def compatible_error(
+def _error(
     model: str, error: object, status: int | None = None, headers: Mapping[str, str] | None = None
 ) -> ProviderError:
     fields = error if isinstance(error, dict) else {"message": error or ""}
@@ -227,4 +251,4 @@ def compatible_error(
     if isinstance(metadata := fields.get("metadata"), dict) and metadata.get("raw"):
         message += f": {metadata['raw']}"
     out_of_money = any(words in f"{code} {kind}" for words in _OUT_OF_MONEY)
-    return refused(model, status, message, headers or {}, out_of_money=out_of_money)
+    return status_error(model, status, message, headers or {}, out_of_money=out_of_money)

@@ -7,7 +7,6 @@ from contextlib import suppress
 
 from autodecision.errors import BadInput, ProviderError, ServiceUnavailable
 from autodecision.providers.catalog import look_up
-from autodecision.providers.ollama import TWIN_PREFIX, Installed, OllamaApi
 from autodecision.providers.ollama_address import (
     FULL_CONTEXT,
     SMALL_CONTEXT,
@@ -15,6 +14,7 @@ from autodecision.providers.ollama_address import (
     ollama_url,
     own_ollama_url,
 )
+from autodecision.providers.ollama_api import TWIN_PREFIX, Installed, OllamaApi
 from autodecision.schemas.models import Model
 from autodecision.service import ollama
 from autodecision.service.model_table import Candidate, candidates_for, listed_as, this_machine

@@ -8,8 +8,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from autodecision.errors import ServiceUnavailable
-from autodecision.providers.ollama import OllamaApi, read_version
 from autodecision.providers.ollama_address import ManagedOllama, managed_file, managed_ollama
+from autodecision.providers.ollama_api import OllamaApi, read_version
 from autodecision.service.model_table import Candidate, has_nvidia_gpu
 from autodecision.service.processes import LOOPBACK, Daemon, free_port, listens, locked
 from autodecision.service.programs import Program, provide_program

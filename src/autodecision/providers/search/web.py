@@ -10,7 +10,7 @@ import httpx2
 
 from autodecision.errors import MissingCredentials, SearchFailed
 from autodecision.logs import redact
-from autodecision.providers.base import is_passing, retry_after
+from autodecision.providers.base import is_transient, retry_after
 from autodecision.providers.http import trusted_certificates
 from autodecision.providers.search.choice import TAVILY_KEY
 from autodecision.providers.search.hits import (
@@ -93,7 +93,7 @@ async def _results(service: str, method: str, url: str, **request: Any) -> list[
         raise SearchFailed("SearXNG answered 403. Add json to search.formats in its settings.yml.")
     if not response.is_success:
         said = f"{service} answered {response.status_code}: {redact(response.text)[:200]}"
-        if is_passing(response.status_code):
+        if is_transient(response.status_code):
             raise SearchOverloaded(said, retry_after(response.headers))
         raise SearchFailed(said)
     try:
