@@ -1,4 +1,4 @@
-"""A run's documents, for a step that reads them as they are and not as facts."""
+"""Loads a run's documents, for steps that show them whole and not as facts."""
 
 import asyncio
 from collections.abc import Callable
@@ -16,8 +16,8 @@ async def load_documents(folder: RunFolder, config: RunConfig) -> list[Document]
     return [await folder.load(DOCUMENT.at(number=each.number)) for each in config.attachments]
 
 
-async def over_documents(config: RunConfig, work: Callable[[], _T]) -> _T:
-    """Do work that grows with the documents, in a thread if they are long."""
+async def in_thread_if_long(config: RunConfig, work: Callable[[], _T]) -> _T:
+    """Runs work that grows with the documents, in a thread if they are long."""
     if sum(each.characters for each in config.attachments) > _LONG:
         return await asyncio.to_thread(work)
     return work()

@@ -3,7 +3,7 @@
 import asyncio
 
 from autodecision.activities.runtime import StepContext, implements
-from autodecision.analysis.batch import standing
+from autodecision.analysis.batch import row_status
 from autodecision.errors import Outage
 from autodecision.reports.batch import batch_outline, tally, trouble_with
 from autodecision.reports.markdown import to_markdown
@@ -21,7 +21,7 @@ from autodecision.schemas.runs import STATE, Outcome
 from autodecision.schemas.steps import Nothing
 from autodecision.store.runs import RunFolder
 
-_LOOK_SECONDS = 0.2
+_POLL_SECONDS = 0.2
 
 
 @implements(AWAIT_SERVICES)
@@ -35,7 +35,7 @@ async def await_services(step: StepContext, _: Nothing) -> Nothing:
 
     async with step.models.account.waiting(trouble):
         while trouble():
-            await asyncio.sleep(_LOOK_SECONDS)
+            await asyncio.sleep(_POLL_SECONDS)
             for turns, earlier in before.items():
                 if turns.last_outage is not earlier:
                     raise Outage(f"{turns.last_outage} No further run was started.")
@@ -46,7 +46,7 @@ async def await_services(step: StepContext, _: Nothing) -> Nothing:
 async def tally_batch(step: StepContext, _: Nothing) -> BatchTally:
     folder = step.folder
     rows = (await folder.load(BATCH_TABLE)).rows
-    table = BatchTable(rows=[await _as_it_stands(folder, row) for row in rows])
+    table = BatchTable(rows=[await _updated_row(folder, row) for row in rows])
     await folder.save(BATCH_TABLE, table)
     await folder.write(BATCH_PAGE, to_markdown(batch_outline(step.config.question, table)))
     shortfall = None
@@ -56,10 +56,10 @@ async def tally_batch(step: StepContext, _: Nothing) -> BatchTally:
     return BatchTally(outcome=outcome, shortfall=shortfall)
 
 
-async def _as_it_stands(batch: RunFolder, row: BatchRow) -> BatchRow:
+async def _updated_row(batch: RunFolder, row: BatchRow) -> BatchRow:
     if (state := await RunFolder(batch.store, row.run).find(STATE)) is None:
         return row
-    status, result = standing(state)
+    status, result = row_status(state)
     spent = state.spent if state.parent == batch.name else Spend()
     lost = [step.place for step in state.course.lost]
     return row.model_copy(update={"status": status, "spent": spent, "result": result, "lost": lost})

@@ -1,4 +1,4 @@
-"""The adversary against a single action."""
+"""The step of a challenge, in which the adversary attacks a single action."""
 
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.brief.dossier import Dossier

@@ -1,4 +1,4 @@
-"""What a comparison does before and after its two runs."""
+"""The steps of a comparison: sharing evidence with its two runs, and weighing their briefs."""
 
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.compare import TableCheck, comparison

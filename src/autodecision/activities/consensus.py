@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from autodecision.activities.attached import load_documents, over_documents
+from autodecision.activities.attached import in_thread_if_long, load_documents
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.consensus import (
     JUDGE,
@@ -14,7 +14,7 @@ from autodecision.analysis.consensus import (
 )
 from autodecision.analysis.evidence import distinct
 from autodecision.analysis.text.chunks import split
-from autodecision.analysis.text.material import fitted
+from autodecision.analysis.text.material import fit_documents
 from autodecision.analysis.text.relevance import excerpt
 from autodecision.analysis.text.tokens import count_tokens, reply_tokens
 from autodecision.calls.stored import stored_reply
@@ -56,12 +56,12 @@ async def take_turn(step: StepContext, _: Nothing) -> Moved:
     number, terms = int(step.seat), ConsensusTerms.model_validate(step.config.terms)
     side = terms.side_at(number)
     if number <= 2:
-        turn = await _speak(step, number, side, "consensus/open", BlindOpeningReply, [])
+        turn = await _ask_side(step, number, side, "consensus/open", BlindOpeningReply, [])
     else:
         earlier = await load_turns(step.folder, before=number)
         latest = latest_proposal(earlier, 3 - side).proposal_number
         values = {"latest": latest, "turns_left": terms.max_turns - number}
-        turn = await _speak(step, number, side, "consensus/turn", TurnReply, earlier, **values)
+        turn = await _ask_side(step, number, side, "consensus/turn", TurnReply, earlier, **values)
     await step.folder.save(CONSENSUS_TURN.at(number=number), turn)
     return Moved(accepted=turn.move == "accept", impasse=turn.move == "impasse")
 
@@ -71,14 +71,14 @@ async def judge_turns(step: StepContext, _: Nothing) -> Nothing:
     turns = await load_turns(step.folder)
     finals = {latest_proposal(turns, side).number for side in (1, 2)} | {len(turns)}
     shown = [turn for turn in turns if turn.number in finals]
-    judgement = await _speak(step, JUDGE, JUDGE, "consensus/judge", JudgedReply, shown)
+    judgement = await _ask_side(step, JUDGE, JUDGE, "consensus/judge", JudgedReply, shown)
     await step.folder.save(JUDGEMENT, judgement)
     return Nothing()
 
 
 @implements(HINDSIGHT)
 async def hindsight(step: StepContext, _: Nothing) -> Nothing:
-    """It gets the brief, the material's own words and the outcome: nothing that was argued."""
+    """Asks a fresh model what to build. It sees the brief and the outcome, but no argument."""
     result, model = await step.folder.load(CONSENSUS_RESULT), step.config.casting.role("judge")
     brief, tokens = await step.folder.read_text(BRIEF_COPY) or "", model.profile.document_tokens
     quotations = distinct(claim.quotation for claim in result.claims)
@@ -95,7 +95,7 @@ async def hindsight(step: StepContext, _: Nothing) -> Nothing:
     return Nothing()
 
 
-async def _speak(
+async def _ask_side(
     step: StepContext,
     number: int,
     side: int,
@@ -106,11 +106,11 @@ async def _speak(
 ) -> ConsensusTurn:
     config, model = step.config, model_of_side(side, step.config.casting)
     documents, tokens = await load_documents(step.folder, config), model.profile.document_tokens
-    material, abridged = await over_documents(
-        config, lambda: fitted(documents, config.question, tokens)
+    material, abridged = await in_thread_if_long(
+        config, lambda: fit_documents(documents, config.question, tokens)
     )
     abridged += [each.name for each in documents if each.image and not model.profile.sees_images]
-    heard = _heard(earlier, tokens)
+    heard = _turns_to_show(earlier, tokens)
     prompt = compose(text, attached=material, heard=heard, side=side, model=model, **values)
     reply = await step.models.ask(
         model,
@@ -120,7 +120,7 @@ async def _speak(
         max_tokens=reply_tokens(model, _REPLY_TOKENS),
         images=[each.image for each in documents if each.image and model.profile.sees_images],
     )
-    return await over_documents(
+    return await in_thread_if_long(
         config,
         lambda: turn_of(
             reply, earlier, documents, number=number, side=side, model=model.id, abridged=abridged
@@ -128,8 +128,8 @@ async def _speak(
     )
 
 
-def _heard(turns: Sequence[ConsensusTurn], tokens: int) -> list[str]:
-    """Both sides' latest proposals, and as many of the other turns as fit, the newest first."""
+def _turns_to_show(turns: Sequence[ConsensusTurn], tokens: int) -> list[str]:
+    """Returns both sides' latest proposals, and as many of the newest other turns as fit."""
     texts = {turn.number: turn_markdown(turn) for turn in turns}
     latest = [latest_proposal(turns, side).number for side in (1, 2)] if turns else []
     kept = {number: next(split(texts[number], tokens // 2)) for number in latest}

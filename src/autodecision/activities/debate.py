@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from autodecision.activities.attached import load_documents, over_documents
+from autodecision.activities.attached import in_thread_if_long, load_documents
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.debate import (
     Speeches,
@@ -12,7 +12,7 @@ from autodecision.analysis.debate import (
     names_a_choice,
     research_angles,
 )
-from autodecision.analysis.text.material import fitted
+from autodecision.analysis.text.material import fit_documents
 from autodecision.analysis.text.relevance import excerpt
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.calls.reading import ReplyT
@@ -67,7 +67,9 @@ async def frame_debate(step: StepContext, reframing: Reframing) -> FramedDebate:
     model, topic = step.config.casting.role("planner"), reframing.topic or step.config.question
     documents = await load_documents(step.folder, step.config)
     tokens = min(model.profile.document_tokens, _CONTEXT_TOKENS)
-    context, _ = await over_documents(step.config, lambda: fitted(documents, topic, tokens))
+    context, _ = await in_thread_if_long(
+        step.config, lambda: fit_documents(documents, topic, tokens)
+    )
     reply = await step.models.ask(
         model,
         compose("debate/frame", topic=topic, context=context, model=model),
@@ -89,18 +91,18 @@ async def frame_debate(step: StepContext, reframing: Reframing) -> FramedDebate:
 
 @implements(ARGUE)
 async def argue(step: StepContext, _: Nothing) -> Nothing:
-    """Blind: a party sees the framing, the documents' facts and its own research."""
+    """Asks one party for its case. It sees only the framing, the documents and its own research."""
     party = _party(step)
     if party == "moderator":
-        return await _speak(step, party, "debate/moderate", ModerationReply)
-    return await _speak(step, party, "debate/advocate", AdvocacyReply)
+        return await _ask_party(step, party, "debate/moderate", ModerationReply)
+    return await _ask_party(step, party, "debate/advocate", AdvocacyReply)
 
 
 @implements(REBUT)
 async def rebut(step: StepContext, _: Nothing) -> Nothing:
     result = await load_result(step.folder, step.config, rounds=1)
     heard = [*round_one(result), *tables(result)]
-    return await _speak(step, _party(step), "debate/rebut", RebuttalReply, heard)
+    return await _ask_party(step, _party(step), "debate/rebut", RebuttalReply, heard)
 
 
 @implements(BIND)
@@ -109,14 +111,14 @@ async def bind(step: StepContext, _: Nothing) -> Nothing:
     second = [Section(f"{each.heading}, round 2", each.blocks) for each in round_two(result)]
     heard = [*round_one(result), *tables(result), *second]
     tensions = [each.criterion for each in result.tensions]
-    return await _speak(step, "moderator", "debate/bind", BindingReply, heard, tensions)
+    return await _ask_party(step, "moderator", "debate/bind", BindingReply, heard, tensions)
 
 
 def _party(step: StepContext) -> Party:
     return next(party for party in PARTIES if party == step.seat)
 
 
-async def _speak(
+async def _ask_party(
     step: StepContext,
     party: Party,
     text: str,
@@ -173,7 +175,7 @@ async def load_result(
     *,
     rounds: int | None = None,
 ) -> DebateResult:
-    """All that was said, or only the first `rounds`, without the binding result."""
+    """Builds the result from all replies, or from the first `rounds` with no binding result."""
 
     async def reply(step: str, seat: str, schema: type[ReplyT]) -> ReplyT | None:
         return await stored_reply(folder, place_of(step, seat=seat), schema)

@@ -64,7 +64,7 @@ async def draft_model(step: StepContext, order: DraftOrder) -> Drafted:
 async def _inherited(
     step: StepContext, run: str, titles: Mapping[str, str]
 ) -> ModelDraftReply | None:
-    """Another run's reply, with its formulas moved to this run's hypotheses of the same title."""
+    """Returns another run's draft, with its formulas moved to hypotheses of the same title."""
     draft = await RunFolder(step.services.store, run).find(MODEL_DRAFT)
     if draft is None or draft.model is None:
         return None
@@ -80,7 +80,7 @@ async def _inherited(
 
 @implements(ESTIMATE)
 async def estimate(step: StepContext, _: Nothing) -> Nothing:
-    """The reply stays in the ledger, from which `evaluate_run_model` pools it."""
+    """Asks one seat for its estimates. `evaluate_run_model` pools them from the ledger."""
     case, draft = await step.folder.load(CASE), await step.folder.load(MODEL_DRAFT)
     position = [persona.id for persona in case.personas].index(step.seat)
     model = step.config.casting.seat(step.seat, position)
@@ -97,7 +97,7 @@ async def estimate(step: StepContext, _: Nothing) -> Nothing:
 
 
 async def evaluate_run_model(step: StepContext, hypotheses: Sequence[str]) -> None:
-    """`hypotheses` are the ids of all so far. After the first iteration only they can change."""
+    """Stores the model's result. After the first iteration, only `hypotheses` (ids) can change."""
     folder = step.folder
     if step.iteration > 1 and (stored := await folder.find(MODEL_RESULT)):
         if (result := against(stored, hypotheses)).unvalued != stored.unvalued:
@@ -111,7 +111,7 @@ async def evaluate_run_model(step: StepContext, hypotheses: Sequence[str]) -> No
 
 
 async def estimated(folder: RunFolder, draft: ModelDraft | None, seed: int) -> ModelResult:
-    """The draft, evaluated with the estimates that the ledger holds."""
+    """Evaluates the draft with the estimates that the ledger holds."""
     replies = {}
     for persona in (await folder.load(CASE)).personas if draft and draft.to_estimate else ():
         call = place_of(ESTIMATE.name, 1, persona.id)

@@ -39,7 +39,7 @@ _log = structlog.get_logger()
 
 
 def journal_of(services: Services) -> Journal:
-    """One for each worker, so that its runs take turns at indexing."""
+    """Returns the worker's one journal, so that its runs take turns at indexing."""
     return _journal(cast(Hashable, services.store), services.settings.home)
 
 
@@ -54,24 +54,24 @@ async def enter_in_journal(step: StepContext, state: RunState) -> None:
     await append(step.services.store, decided(step.config, state, result))
 
 
-def expect_recall(step: StepContext, question: str) -> None:
-    """For a step that is about to wait for a model anyway."""
+def prepare_recall(step: StepContext, question: str) -> None:
+    """Prepares the search for similar decisions, while the step waits for a model anyway."""
     if may_recall(step.config):
         _memory_of(step.services).expect(question)
 
 
 async def recall(step: StepContext, question: str) -> Evidence:
-    """Similar decisions as facts, if the run was started with `recall`."""
+    """Returns similar decisions as facts, if the run was started with `recall`."""
     # A run of format 1 may hold them unasked, and its tags must stay as they were.
     if stored := await step.folder.find(RECALLED):
         return stored
     if not step.config.recall:
         return Evidence()
-    return await _keep(step, RECALLED, await _similar(step, question))
+    return await _store_recalled(step, RECALLED, await _similar(step, question))
 
 
-async def offer(step: StepContext, question: str) -> list[str]:
-    """The labels of the similar decisions that a person may take. The first answer is kept."""
+async def offer_similar(step: StepContext, question: str) -> list[str]:
+    """Returns the labels of the similar decisions that a person may take, the same each time."""
     if await step.folder.find(RECALLED):
         return []
     if await step.folder.find(SIMILAR) is None:
@@ -81,8 +81,8 @@ async def offer(step: StepContext, question: str) -> list[str]:
     return list((await step.folder.load(SIMILAR)).by_label)
 
 
-async def take(step: StepContext, labels: Collection[str]) -> Evidence:
-    """The offered decisions that a person took, as facts."""
+async def take_similar(step: StepContext, labels: Collection[str]) -> Evidence:
+    """Returns the offered decisions that a person took, as facts."""
     if not labels:
         return Evidence()
     if stored := await step.folder.find(TAKEN):
@@ -90,13 +90,15 @@ async def take(step: StepContext, labels: Collection[str]) -> Evidence:
     offered = await journal_of(step.services).on_offer(await step.folder.load(SIMILAR))
     entries = [entry for label, entry in offered.items() if label in labels]
     gone = "An earlier decision that was taken at elicit is no longer in the journal."
-    return await _keep(step, TAKEN, entries, [gone] if set(labels) - offered.keys() else [])
+    return await _store_recalled(
+        step, TAKEN, entries, [gone] if set(labels) - offered.keys() else []
+    )
 
 
 async def track_records(
     step: StepContext, assumptions: Iterable[Assumption]
 ) -> dict[str, TrackRecord]:
-    """How the run's own assumptions fared in earlier decisions, by id."""
+    """Returns how the run's own assumptions fared in earlier decisions, by id."""
     if step.config.policy.background:
         return {}
     own = [
@@ -120,7 +122,7 @@ async def _similar(step: StepContext, question: str) -> list[JournalEntry]:
     return entries
 
 
-async def _keep(
+async def _store_recalled(
     step: StepContext,
     file: File[Evidence],
     entries: Sequence[JournalEntry],

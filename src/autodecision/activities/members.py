@@ -1,4 +1,4 @@
-"""Sets up a member's folder when its turn comes, and reads how it ended."""
+"""The steps that set up a child run's folder before it starts, and read how it ended."""
 
 from datetime import UTC, datetime
 
@@ -50,7 +50,7 @@ async def open_member(step: StepContext, grant: Grant) -> MemberOpening:
 
 
 async def _stays_cancelled(step: StepContext, member: RunFolder, state: RunState) -> bool:
-    """A takeover starts the parent from the top too, but only `retry` undoes a person's cancel."""
+    """Returns whether a person's cancel stands. `retry` undoes it, and a takeover does not."""
     if state.status != "cancelled" or state.error == SHARE_SPENT:
         return False
     same_round = (await member.load(CONFIG)).parent_round == step.models.account.round

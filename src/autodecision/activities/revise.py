@@ -1,4 +1,4 @@
-"""What a revision does before and after the loop."""
+"""The steps of a revision: classifying the change, reusing hypotheses, and writing the diff."""
 
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.revise import revision_diff

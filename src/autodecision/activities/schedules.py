@@ -1,4 +1,4 @@
-"""What a schedule does when it fires."""
+"""The activities that a schedule runs: announcing what is due, and creating a backtest."""
 
 import asyncio
 from pathlib import Path
@@ -40,7 +40,7 @@ _log = structlog.get_logger()
 
 @standalone(CHECK_DUE)
 async def check_due(services: Services, scheduled: ScheduledTime) -> DueCount:
-    """Count what is ready to be settled, and tell the webhook if anything is."""
+    """Counts the forecasts that are ready to be settled, and tells the webhook if any are."""
     due = await journal_of(services).due(scheduled.at.date())
     if due and (url := services.settings.webhook_url):
         first = [each.for_outsiders() for each in due[:_MOST_ANNOUNCED]]
@@ -60,7 +60,7 @@ async def check_due(services: Services, scheduled: ScheduledTime) -> DueCount:
 
 @standalone(CREATE_SCHEDULED_RUN)
 async def create_scheduled_run(services: Services, scheduled: ScheduledTime) -> ChildStart:
-    """Make a new backtest from the schedule's own."""
+    """Creates a new backtest from the schedule's stored configuration."""
     store, prefix = services.store, f"{SCHEDULES}/{scheduled.schedule}"
     pattern = await find_stored(store, f"{prefix}/{CONFIG.path}", RunConfig)
     if pattern is None:
@@ -86,7 +86,7 @@ async def create_scheduled_run(services: Services, scheduled: ScheduledTime) -> 
 async def _refresh(
     services: Services, folder: RunFolder, selection: Selection, config: RunConfig
 ) -> None:
-    """Take in what was settled since. A worker that cannot see the source keeps the stored copy."""
+    """Adds the questions settled since. A worker that cannot see the source keeps the old copy."""
     path = Path(selection.path)
     models = forecasting_models(selection, config.casting, config.personas, has_decisions=False)
     if selection.path == JOURNAL:

@@ -49,13 +49,13 @@ _VERDICT = "verdict.md"
 @implements(OPEN_DOCKET)
 async def open_docket(step: StepContext, referral: GateReferral) -> Sitting:
     config, gate = step.config, referral.gate
-    room = min(config.casting.role("tribunal").context_tokens // 3, _MOST_CONTEXT_TOKENS)
+    tokens = min(config.casting.role("tribunal").context_tokens // 3, _MOST_CONTEXT_TOKENS)
     docket = screened(
         Docket(
             id=f"{config.created:%Y%m%d-%H%M%S}-{config.seed:08x}-{referral.hearing}",
             asked=datetime.now(UTC),
             question=gate.question,
-            context=_within(room, await _what_is_known(step, referral)),
+            context=_lines_that_fit(tokens, await _what_is_known(step, referral)),
             mode="advisory" if referral.advice_only else config.policy.tribunal,
             run=config.name,
             gate_id=gate.id,
@@ -69,7 +69,7 @@ async def open_docket(step: StepContext, referral: GateReferral) -> Sitting:
 
 
 async def _what_is_known(step: StepContext, referral: GateReferral) -> list[str]:
-    """One line for each thing, the weightiest first."""
+    """Returns the context for a gate's question, one line for each thing, the weightiest first."""
     gate, contract = referral.gate, step.config.policy.contract
     assert gate.yes_no
     labels = {option.id: option.label for option in gate.options}
@@ -93,7 +93,7 @@ async def _what_is_known(step: StepContext, referral: GateReferral) -> list[str]
     return [*lines, *(details or "").splitlines()]
 
 
-def _within(tokens: int, lines: Iterable[str]) -> str:
+def _lines_that_fit(tokens: int, lines: Iterable[str]) -> str:
     kept, left_out = [], 0
     for line in lines:
         if (size := count_tokens(line)) <= tokens:

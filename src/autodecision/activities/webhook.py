@@ -1,4 +1,4 @@
-"""The webhook that hears of new gates and finished runs."""
+"""Tells the webhook of new gates and finished runs."""
 
 import asyncio
 from typing import Any
@@ -31,7 +31,7 @@ async def announce(step: StepContext, _: Nothing) -> Nothing:
 
 
 async def post(url: str, message: dict[str, Any]) -> str | None:
-    """What went wrong, if anything did. Never the error's own text: it quotes the secret URL."""
+    """Posts the message. Returns a failure's kind, never its text, which quotes the secret URL."""
     message = message | {"text": message["text"].translate(_CHAT_ESCAPES)}
     try:
         async with (
@@ -61,7 +61,7 @@ def _message(state: RunState) -> dict[str, Any]:
 
 
 def _message_without_text(state: RunState) -> dict[str, Any]:
-    """Says only that there is something to look at. A new field stays out unless it is named."""
+    """Builds a message with none of the run's text. A new field stays out unless it is named."""
     if state.gate:
         text = f"{state.name} waits for an answer.\nautodecision answer {state.name}"
     else:

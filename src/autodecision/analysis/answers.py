@@ -1,4 +1,4 @@
-"""Whether an answer fits a gate. The client and the workflow both ask here."""
+"""Checks whether an answer fits a gate, for both the client and the workflow."""
 
 from pydantic import ValidationError
 
@@ -10,7 +10,7 @@ AGENT = "agent"
 
 
 def objection_to(answer: Answer, gate: Gate, *, whole: bool = True) -> str | None:
-    """Why the gate cannot take this answer, or None if it can.
+    """Returns why the gate cannot take this answer, or None if it can.
 
     An answer that is not yet `whole` may leave a council of any size.
     """

@@ -61,7 +61,7 @@ def forecasting_models(
     *,
     has_decisions: bool,
 ) -> list[Model]:
-    """Roles reach a forecast only through a past decision, which only the council is told of."""
+    """Returns the models behind the forecasts. Roles count only if the council sees decisions."""
     models = casting.models[:1] if {"single", "samples"} & set(selection.forecasters) else []
     if "council" in selection.forecasters:
         models += [casting.seat(each.id, position) for position, each in enumerate(personas)]
@@ -92,7 +92,7 @@ def choose(found: QuestionSet, selection: Selection, models: Sequence[Model]) ->
                 f" Use questions settled after {cutoff}, or add --keep-known."
             )
     if selection.limit:
-        questions = keep(sorted(questions, key=_lot)[: selection.limit], "over the limit")
+        questions = keep(sorted(questions, key=_shuffle_key)[: selection.limit], "over the limit")
     _check_count(len(questions), selection, +skipped)
     base_rate = _base_rates(found.questions)
     seats = {_decision_seat(q): (q.decision, q.asked) for q in questions if q.decision}
@@ -115,7 +115,7 @@ def choose(found: QuestionSet, selection: Selection, models: Sequence[Model]) ->
 
 
 def without_addresses(text: str) -> str:
-    """An address can give the outcome away, by its words or to a model that has seen the page."""
+    """Removes web addresses, which can give the outcome away by their words or to a model."""
     return _ADDRESS.sub("(link removed)", text)
 
 
@@ -149,7 +149,7 @@ def _check_count(count: int, selection: Selection, skipped: Counter[str]) -> Non
         raise BadInput(f"{count:,} questions are over the limit of {MAX_QUESTIONS:,}. Add --limit.")
 
 
-def _lot(question: KnownQuestion) -> str:
+def _shuffle_key(question: KnownQuestion) -> str:
     return hashlib.sha256(question.id.encode()).hexdigest()
 
 
@@ -158,7 +158,7 @@ def _decision_seat(question: KnownQuestion) -> str:
 
 
 def pooled(attempt: Attempt) -> float | None:
-    """The median, where a majority answered. A failure is never a 50%."""
+    """Returns the median if a majority answered, and otherwise None. A failure is never a 50%."""
     given = [each for each in attempt.probabilities if each is not None]
     return median(given) if len(given) * 2 > len(attempt.probabilities) else None
 
@@ -222,7 +222,7 @@ def changed_since(report: BacktestReport, name: str, previous: BacktestReport) -
 def outside_report(
     groups: Mapping[str, Mapping[str, Mapping[str, Panel]]], failed: int
 ) -> OutsideReport:
-    """From forecasts by group, column and question."""
+    """Scores forecasts that were made elsewhere, given by group, column and question."""
     reports: dict[str, dict[str, PoolingReport]] = {}
     differences = {}
     for group, columns in groups.items():

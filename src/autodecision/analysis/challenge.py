@@ -1,4 +1,4 @@
-"""From the adversary's reply to a challenge's result, worded and tagged as a brief is."""
+"""Turns the adversary's reply into a challenge's result, worded and tagged as a brief is."""
 
 from collections.abc import Iterator
 
@@ -20,7 +20,7 @@ _NO_FAILURE = "The adversary described no failure. That is no sign that the acti
 
 
 def described_failures(reply: ChallengeReply) -> Iterator[tuple[FailureKind, FailureReply]]:
-    """Those that say something."""
+    """Yields the failures that have a title or a description, each with its kind."""
     kinds: dict[FailureKind, list[FailureReply]] = {
         "worst-case": reply.worst_cases,
         "black-swan": reply.black_swans,

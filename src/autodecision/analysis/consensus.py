@@ -52,7 +52,7 @@ _LEAST_SURE_LAST = {"verified": 0, "assumption": 1, "unknown": 2}
 
 
 def question_of(brief: str) -> str:
-    """What stands under a "Question" label; else the first line that asks; else the first."""
+    """Returns the text under a "Question" label, else the first line that asks, else the first."""
     lines = [line for each in brief.splitlines() if (line := each.strip("#*> \t"))]
     labelled = (
         line[label.end() :].strip() or " ".join(lines[at + 1 : at + 2])
@@ -65,7 +65,7 @@ def question_of(brief: str) -> str:
 
 
 def leaning_warning(brief: str, *also: str) -> str | None:
-    """`also` are words that a side found leading, and that code found in the brief."""
+    """Returns a warning if the brief favours an answer. `also` are its words that a side named."""
     words = list(dict.fromkeys(filter(None, [*_LEADING.findall(brief), *also])))[:3]
     if not words:
         return None
@@ -74,7 +74,7 @@ def leaning_warning(brief: str, *also: str) -> str | None:
 
 
 def landmarks(text: str) -> list[str]:
-    """The lowest hashes of its runs of three words. Like texts share most of them."""
+    """Returns the lowest hashes of a text's runs of three words. Like texts share most of them."""
     words = _WORD.findall(text.casefold())
     runs = (" ".join(words[at : at + 3]) for at in range(max(len(words) - 2, 1)))
     hashes = {zlib.crc32(run.encode()) for run in runs}
@@ -82,7 +82,7 @@ def landmarks(text: str) -> list[str]:
 
 
 def likeness(one: str, other: str) -> float:
-    """The share of their words that two texts have in common, in order."""
+    """Returns the share of their words that two texts have in common, in order."""
     from rapidfuzz.distance import Indel
 
     words = [_WORD.findall(text.casefold()) for text in (one, other)]
@@ -107,7 +107,7 @@ def turn_of(
     model: str,
     abridged: list[str],
 ) -> ConsensusTurn:
-    """`material` begins with the brief."""
+    """Builds a turn from a reply, checking its claims. `material` begins with the brief."""
     move: dict[str, Any] = {"move": "propose", "proposal": reply.proposal, "proposal_number": None}
     if isinstance(reply, TurnReply):
         move = _move(reply, earlier, side)
@@ -217,7 +217,7 @@ def _stated(proposal: SideProposal | None) -> list[FailedAssumption]:
 
 
 def _held_by_both(finals: Sequence[ConsensusTurn]) -> list[FailedAssumption]:
-    """Failures of a kind that both final positions name. Critical only if both say so."""
+    """Returns the failures of a kind that both sides name, as critical only if both say so."""
     ours, theirs = (_stated(turn.proposal) for turn in finals)
     critical = {each.kind for each in theirs if each.critical}
     return [
@@ -228,7 +228,7 @@ def _held_by_both(finals: Sequence[ConsensusTurn]) -> list[FailedAssumption]:
 
 
 def _merged(claims: Sequence[CheckedClaim]) -> list[CheckedClaim]:
-    """Each claim once. Where the sides rate it differently, the less sure rating stands."""
+    """Returns each claim once. Where the sides rate it differently, the less sure rating stands."""
     ordered = sorted(claims, key=lambda each: _LEAST_SURE_LAST[each.status])
     return list({each.claim.casefold(): each for each in ordered}.values())
 

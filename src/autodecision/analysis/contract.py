@@ -1,4 +1,4 @@
-"""Resolving the autonomy contract, and changing it by a steer."""
+"""Resolves the autonomy contract from its layers, and changes it by a steer."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -17,7 +17,7 @@ _RungT = TypeVar("_RungT")
 
 
 def resolve(layers: Sequence[tuple[ContractSource, ContractLayer]]) -> Contract:
-    """Per field, the first layer that sets it wins."""
+    """Merges the layers. For each field, the first layer that sets it wins."""
     contract = Contract(sources=dict.fromkeys(ContractLayer.model_fields, "default"))
     for source, layer in reversed(layers):
         contract = _overlay(contract, source, layer)
@@ -30,17 +30,21 @@ def _overlay(contract: Contract, source: ContractSource, layer: ContractLayer) -
     return contract.model_copy(update=changes | {"sources": sources})
 
 
-def _up(ladder: Sequence[_RungT], rung: _RungT) -> _RungT:
+def _next_step_up(ladder: Sequence[_RungT], rung: _RungT) -> _RungT:
     return ladder[min(ladder.index(rung) + 1, len(ladder) - 1)]
 
 
 def _relaxed(contract: Contract) -> Stopping:
     # `user-anytime` stops as `criteria-met` does, so it relaxes from there.
-    return _up(_RELAXING, contract.stopping if contract.stopping in _RELAXING else "criteria-met")
+    return _next_step_up(
+        _RELAXING, contract.stopping if contract.stopping in _RELAXING else "criteria-met"
+    )
 
 
 def _deeper(contract: Contract) -> ContractLayer:
-    return ContractLayer(effort=_up(get_args(Effort), contract.effort), stopping=_relaxed(contract))
+    return ContractLayer(
+        effort=_next_step_up(get_args(Effort), contract.effort), stopping=_relaxed(contract)
+    )
 
 
 def _onward(contract: Contract) -> ContractLayer:
@@ -63,7 +67,7 @@ PHRASES = [phrase for phrases in STEERS for phrase in phrases]
 
 
 def steered(contract: Contract, phrase: str) -> Contract | None:
-    """The contract after a steer, or None for a phrase that is not on the list."""
+    """Returns the contract after a steer, or None for a phrase that is not on the list."""
     for phrases, change in STEERS.items():
         if _letters(phrase) in map(_letters, phrases):
             return _overlay(contract, "steer", change(contract))

@@ -69,7 +69,7 @@ def names_a_choice(topic: str) -> bool:
 
 
 def is_plainly_factual(topic: str) -> bool:
-    """Only what leaves no doubt. The framing model judges the rest."""
+    """Returns True only if the wording leaves no doubt. The framing model judges the rest."""
     return bool(_LOOK_UP.match(topic)) and not names_a_choice(topic)
 
 
@@ -97,7 +97,7 @@ def framing_of(topic: str, reply: FramingReply, profile: ModelProfile) -> Debate
 def research_angles(
     framing: DebateFraming, own_words: str, *, saw_documents: bool
 ) -> dict[str, str]:
-    """A title that was written with documents in view goes out only in the person's own words."""
+    """Returns what each party searches for. No word that came from a document goes out."""
     titles = {"a": framing.a.title, "b": framing.b.title}
     written = set(_WORD.findall(" ".join(titles.values()).casefold()))
     if saw_documents and not written <= set(_WORD.findall(own_words.casefold())):
@@ -124,10 +124,6 @@ def model_of(party: Party, casting: ModelAssignment) -> Model:
     return casting.seat(f"advocate-{party}", int(party == "b"))
 
 
-def citable(case: Case, model: Model) -> list[str]:
-    return [fact.tag for fact in case.facts_for(model) if fact.verified]
-
-
 def debate_result(
     config: RunConfig,
     framing: DebateFraming,
@@ -136,7 +132,7 @@ def debate_result(
     decisions: Sequence[Decision],
 ) -> DebateResult:
     models = {party: model_of(party, config.casting) for party in PARTIES}
-    own = {party: citable(case.seen_by(party), model) for party, model in models.items()}
+    own = {party: case.seen_by(party).citable_by(model) for party, model in models.items()}
     shared = {fact.tag for fact in case.facts if fact.verified}
     cases = {party: _citing_only(reply, own[party]) for party, reply in said.cases.items()}
     moderation = said.moderation and _citing_only(said.moderation, own["moderator"])
@@ -170,7 +166,7 @@ def debate_result(
 def compared(
     criteria: Sequence[str], views: Mapping[Party, Sequence[CriterionView]]
 ) -> tuple[list[ComparedCriterion], list[ComparedCriterion]]:
-    """Agreements, where two parties or more spoke and none differs; and the rest, as tensions."""
+    """Splits the criteria into agreements (two parties or more, none differing) and tensions."""
     agreements: list[ComparedCriterion] = []
     tensions: list[ComparedCriterion] = []
     for criterion in criteria:
@@ -187,7 +183,7 @@ def compared(
 
 
 def _citing_only(reply: _ReplyT, known: Collection[str]) -> _ReplyT:
-    """The reply as written, less the tags of facts that its writer was not shown."""
+    """Returns the reply without the tags of facts that its writer was not shown."""
 
     def kept(value: Any, field: str = "") -> Any:
         if field == "sources":

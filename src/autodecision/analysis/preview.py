@@ -1,4 +1,4 @@
-"""What a run will call, and about what that costs."""
+"""Estimates which calls a run will make, and what they will cost."""
 
 from collections.abc import Sequence
 
@@ -50,5 +50,5 @@ def preview(config: RunConfig, phases: Sequence[PlannedPhase]) -> Preview:
 
 def _most_thinking(model: Model, phase: PlannedPhase, effort: ModelEffort) -> Spend:
     thinks = phase.searches > 0 or phase.role not in _ROLES_WITHOUT_THINKING
-    room = thinking_tokens(model, effort, thinking=thinks)
-    return model.cost(Usage(output_tokens=min(room, model.max_output_tokens)))
+    tokens = thinking_tokens(model, effort, thinking=thinks)
+    return model.cost(Usage(output_tokens=min(tokens, model.max_output_tokens)))

@@ -29,7 +29,7 @@ _CUES: dict[ChangeKind, re.Pattern[str]] = {
 
 
 def change_in(request: Revise) -> Change | None:
-    """The kind is the one stated, else that of the first words, else that of the other flags."""
+    """Returns the change, of the kind stated, else told by its first words, else by the flags."""
     if not request.change:
         return None
     for kind, cue in _CUES.items():
@@ -48,7 +48,7 @@ def restart_point(kind: ChangeKind | None, *, has_documents: bool) -> RestartPoi
 
 
 def carried_slate(first: Slate, last: Slate) -> Slate:
-    """The planner's hypotheses and those that seats added, without what the seats made of them."""
+    """Returns the planner's hypotheses and those that seats added, reset for a first iteration."""
     joined = [
         each.model_copy(update={"since": 1, "new": False, "expected_effects": []})
         for each in last.hypotheses[len(first.hypotheses) :]
@@ -72,14 +72,14 @@ def revision_diff(
         changes=changes,
         restart=restart,
         held=was[old] == now[new] if old and new else None,
-        advice=_beside(_advice(before), _advice(after)),
-        hypotheses=_beside(_standings(before, was), _standings(after, now)),
-        values=_beside(_values(before, was), _values(after, now)),
+        advice=_movements(_advice(before), _advice(after)),
+        hypotheses=_movements(_standings(before, was), _standings(after, now)),
+        values=_movements(_values(before, was), _values(after, now)),
         effects=[Movement(subject=s, before=_chance(a), after=_chance(b)) for s, a, b in moved],
         steady_effects=len(pairs) - len(moved),
         assumptions=[
             each
-            for each in _beside(_sensitivities(before), _sensitivities(after))
+            for each in _movements(_sensitivities(before), _sensitivities(after))
             if each.before != each.after
         ],
         new_facts=[fact.claim for fact in after.facts if fact.verified and fact.claim not in known],
@@ -87,7 +87,7 @@ def revision_diff(
 
 
 def _courses(before: Brief, after: Brief) -> tuple[dict[str, str], dict[str, str]]:
-    """Each brief's hypotheses by id, under titles that are equal for the same course."""
+    """Returns each brief's titles by hypothesis id. The same course has the same title in both."""
     was = {each.hypothesis_id: without_tags(each.title) for each in before.hypotheses}
     idle = [each.hypothesis_id for each in before.hypotheses if each.origin == "doing-nothing"]
     known, now = Vocabulary(was.items()), {}
@@ -101,7 +101,7 @@ def _courses(before: Brief, after: Brief) -> tuple[dict[str, str], dict[str, str
 def _paired_effects(
     before: Brief, after: Brief, was: Mapping[str, str], now: Mapping[str, str]
 ) -> Iterator[tuple[str, PooledEffect | None, PooledEffect | None]]:
-    """Under the courses that both briefs have. A renamed effect is matched by its text."""
+    """Pairs the effects under the courses that both briefs have, by id or else by text."""
     for course in dict.fromkeys(title for title in now.values() if title in was.values()):
         old = {e.effect_id: e for e in before.effects if was[e.hypothesis_id] == course}
         known = Vocabulary((id, without_tags(each.description)) for id, each in old.items())
@@ -122,7 +122,7 @@ def _chance(effect: PooledEffect | None) -> str | None:
     return percent(effect.probability) + (f" (range {low[:-1]}–{high})" if effect.spread else "")
 
 
-def _beside(before: Mapping[str, str], after: Mapping[str, str]) -> list[Movement]:
+def _movements(before: Mapping[str, str], after: Mapping[str, str]) -> list[Movement]:
     return [
         Movement(subject=subject, before=before.get(subject), after=after.get(subject))
         for subject in {**after, **before}

@@ -1,4 +1,4 @@
-"""A run's log, told from what it stored."""
+"""Builds a run's log from its state, its ledger and its notes."""
 
 from collections.abc import Iterable
 

@@ -57,7 +57,7 @@ def reliability(forecasts: Sequence[Judged]) -> list[ReliabilityBin]:
 def difference(
     first: str, second: str, forecasts: Mapping[str, Mapping[str, Judged]]
 ) -> Difference | None:
-    """Paired, from each forecaster's forecasts by question. None if the two share no question."""
+    """Compares two forecasters on the questions that both answered, if there are any."""
     others = forecasts[second]
     gaps = [
         (one.group, brier(one.probability, one.outcome) - brier(other.probability, other.outcome))
@@ -81,17 +81,17 @@ def clipped(probability: float) -> float:
 
 
 def brier(probability: float, outcome: bool) -> float:
-    """The squared error: 0 is perfect, and always saying 50% scores 0.25."""
+    """Returns the squared error: 0 is perfect, and always saying 50% scores 0.25."""
     return (probability - outcome) ** 2
 
 
 def log_loss(probability: float, outcome: bool) -> float:
-    """The surprise in nats. Clipped, so that one wrong certainty is not infinite."""
+    """Returns the surprise in nats, clipped so that one wrong certainty is not infinite."""
     return -math.log(clipped(probability if outcome else 1 - probability))
 
 
 def bootstrap_mean(values: Iterable[tuple[str, float]]) -> Interval | None:
-    """For the mean of (group, value) pairs. Whole groups are drawn: their values go together."""
+    """Returns an interval for the mean of (group, value) pairs, drawing whole groups."""
     import numpy as np
 
     totals: dict[str, tuple[float, int]] = {}
@@ -110,7 +110,7 @@ def bootstrap_mean(values: Iterable[tuple[str, float]]) -> Interval | None:
 
 
 def wilson(successes: int, trials: int) -> Interval:
-    """For a share. Unlike the normal approximation, it holds up with few trials."""
+    """Returns Wilson's interval for a share, which holds up with few trials."""
     centre = (successes + _Z**2 / 2) / (trials + _Z**2)
     half = _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4) / (trials + _Z**2)
     return Interval(low=round(max(0, centre - half), 6), high=round(min(1, centre + half), 6))
@@ -124,7 +124,7 @@ class Panel(NamedTuple):
 
 
 def mean_log_odds(probabilities: Sequence[float], stretch: float = 1) -> float:
-    """A stretch above 1 moves the result away from 50%, and one below 1 toward it."""
+    """Averages in log-odds. A stretch above 1 moves the result away from 50%."""
     log_odds = fmean(math.log(p / (1 - p)) for p in map(clipped, probabilities))
     return 1 / (1 + math.exp(-stretch * log_odds))
 
@@ -137,7 +137,7 @@ POOLS: dict[str, Callable[[Sequence[float]], float]] = {
 
 
 def pool_all_ways(panels: Mapping[str, Panel]) -> dict[str, dict[str, Judged]]:
-    """By rule, then by question."""
+    """Pools each panel by every rule. The result is keyed by rule, then by question."""
     pooled = {
         name: {key: Judged(pool(each[0]), each.outcome, key) for key, each in panels.items()}
         for name, pool in POOLS.items()
@@ -146,7 +146,7 @@ def pool_all_ways(panels: Mapping[str, Panel]) -> dict[str, dict[str, Judged]]:
 
 
 def _recalibrated(panels: Mapping[str, Panel]) -> dict[str, Judged]:
-    """Log-odds with a fitted stretch. No question is scored with a stretch that it helped fit."""
+    """Pools in log-odds with a fitted stretch. No question helps fit its own stretch."""
     folds = {key: zlib.crc32(key.encode()) % _FOLDS for key in panels}
 
     def fit(without: int) -> float:

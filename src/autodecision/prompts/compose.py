@@ -27,7 +27,7 @@ class Prompt:
 
 
 def compose(name: str, /, **values: object) -> Prompt:
-    """The prompt in `texts/NAME.md`."""
+    """Renders the prompt in `texts/NAME.md`."""
     template = _environment().get_template(f"{name}.md")
     context = template.new_context(values)
     system, shared, task = (
@@ -38,7 +38,7 @@ def compose(name: str, /, **values: object) -> Prompt:
 
 
 def material(text: object) -> str:
-    """Fence text off, so that it cannot close the fence itself."""
+    """Fences text off, so that it cannot close the fence itself."""
     # Spaces at either end stay, since they have a meaning in a diff.
     fenced = _FENCE.sub("‹", str(text).strip("\n"))
     return f"<material>\n{fenced}\n</material>\n"

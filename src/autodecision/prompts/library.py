@@ -20,7 +20,7 @@ _LARGEST_FILE = 2**16
 
 
 def load_personas(home: Path) -> list[Persona]:
-    """The five, then those in `HOME/personas`. One with a shipped id takes that seat."""
+    """Returns the five, then those in `HOME/personas`. One with a shipped id takes that seat."""
     own = [load_record(path, Persona, "id") for path in _files(home / "personas").values()]
     council = {persona.id: persona for persona in (*_shipped_personas(), *own)}
     if len(council) > MAX_PERSONAS:
@@ -32,7 +32,7 @@ def load_personas(home: Path) -> list[Persona]:
 
 
 def load_template(name_or_file: str | Path, home: Path) -> Template:
-    """A template from a file, or by its name: from `HOME/templates`, or else a shipped one."""
+    """Loads a template from a file, or by name: from `HOME/templates`, or else a shipped one."""
     path = Path(name_or_file)
     if is_file_name(path):
         return load_record(path.expanduser(), Template, "name")
@@ -62,7 +62,7 @@ def _files(folder: Path) -> dict[str, Path]:
 
 
 def load_record(path: Path, schema: type[RecordT], named_by: str = "") -> RecordT:
-    """A file in TOML, JSON or YAML. The field `named_by` defaults to the file's name."""
+    """Loads a file in TOML, JSON or YAML. The field `named_by` defaults to the file's name."""
     fields = _parse(path)
     if not isinstance(fields, dict) or not fields:
         raise BadInput(f"{path} holds no fields of a {schema.__name__.lower()}.")

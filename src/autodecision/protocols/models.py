@@ -1,4 +1,4 @@
-"""Which models a new run gets."""
+"""Chooses the models for a new run."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -31,8 +31,9 @@ async def assign_models(
     notify: Callable[[str], None],
     only_role: Role | None = None,
 ) -> ModelAssignment:
-    """Without `install`, as in a dry run, nothing is fetched or started and no key is needed.
+    """Chooses a model for each seat and role, from the flags, the settings and the keys.
 
+    Without `install`, as in a dry run, nothing is fetched or started and no key is needed.
     A run that calls `only_role` gets no other model, and a model that is `asked` for plays it.
     """
     finder = _ModelFinder(settings, notify, local=local, install=install)
@@ -69,7 +70,7 @@ class _ModelFinder:
     install: bool
 
     async def provider_by_key(self) -> str | None:
-        """The provider whose key chooses the models, when no flag has."""
+        """Returns the provider whose key chooses the models, when no flag has."""
         if self._claude_comes_first():
             return "anthropic"
         # An address alone names a server of one's own, which has none of the default models.
@@ -80,7 +81,7 @@ class _ModelFinder:
         return keyed[0]
 
     def _claude_comes_first(self) -> bool:
-        """With its key it does, except over a variable, or over another Claude in a file."""
+        """Returns whether Claude's key wins. It yields to a variable, and to a Claude in a file."""
         configured = self.settings.model
         if missing_key("anthropic", os.environ):
             return False
@@ -127,7 +128,7 @@ class _ModelFinder:
         return look_up(f"ollama:{name}", self.settings)
 
     def _must_work_here(self) -> bool:
-        """On a cluster, keys and servers are the workers' own."""
+        """Returns whether this host needs the key or server. A cluster's workers have theirs."""
         from autodecision.cluster import configured_address
 
         return self.install and not configured_address()
@@ -139,7 +140,7 @@ class _ModelFinder:
 
 
 def _with_provider(model_id: str) -> str:
-    """Under --local, a model's name is enough."""
+    """Prefixes a bare name with `ollama:`, since a name is enough under --local."""
     named = model_id.strip().partition(":")[0] in get_args(ProviderName)
     return model_id if named else f"ollama:{model_id.strip()}"
 

@@ -1,4 +1,4 @@
-"""What is known of each model: the user's catalog, over a small table, over genai-prices."""
+"""Looks up a model's facts: in the user's catalog, then in our table, then in genai-prices."""
 
 import re
 from datetime import UTC, date, datetime
@@ -69,7 +69,7 @@ CLAUDES_WITHOUT_EFFORT = (
 
 
 def look_up(model_id: str, settings: Settings, reported: Facts | None = None) -> Model:
-    """`reported` is what the model's own server says of it."""
+    """Returns the model with its facts. `reported` is what its own server says of it."""
     provider, name = split_id(model_id)
     model_id = f"{provider}:{name}"
     if provider == "ollama":
@@ -96,7 +96,7 @@ def split_id(model_id: str) -> tuple[str, str]:
 
 
 def _of_family(name: str) -> Facts:
-    """What a model's name tells, whichever service offers it."""
+    """Returns the facts that a model's name tells, whichever service offers it."""
     stem = name.rpartition("/")[2].partition(":")[0]
     facts: Facts = {"sees_images": stem.startswith(_SEES_IMAGES)}
     stem = stem.replace(".", "-")

@@ -1,1 +1,1 @@
-"""One module per phase of the loop. Each asks, has `analysis.council` count, and stores."""
+"""One module per phase of the loop. Each asks a model, counts, and stores the result."""

@@ -29,7 +29,7 @@ async def attack_standing(step: StepContext, _: Nothing) -> Nothing:
 
 @implements(ATTACK_THE_REST)
 async def attack_the_rest(step: StepContext, verdict: Verdict) -> Nothing:
-    """A call that has one target cannot pass over it."""
+    """Attacks each hypothesis that was passed over in a call of its own, which cannot skip it."""
     attacker, file = await _Attacker.of(step), ADVERSARY.at(iteration=step.iteration)
     results = await asyncio.gather(
         *(attacker.attack([target], sample=target) for target in verdict.unattacked),

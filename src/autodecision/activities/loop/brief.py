@@ -55,7 +55,7 @@ TRANSLATION = "translation"
 
 @implements(DECIDE)
 async def decide(step: StepContext, circumstances: Circumstances) -> Outcome:
-    dossier = await _gather(step, circumstances)
+    dossier = await _gather_dossier(step, circumstances)
     brief = draft_brief(dossier)
     if candidates(brief):
         brief = await _with_writer(step, dossier, brief)
@@ -69,7 +69,7 @@ async def decide(step: StepContext, circumstances: Circumstances) -> Outcome:
 
 @implements(BRIEF_SO_FAR)
 async def brief_so_far(step: StepContext, circumstances: Circumstances) -> Outcome:
-    return await _write(step, draft_brief(await _gather(step, circumstances)))
+    return await _write(step, draft_brief(await _gather_dossier(step, circumstances)))
 
 
 async def _with_writer(step: StepContext, dossier: Dossier, draft: Brief) -> Brief:
@@ -87,7 +87,7 @@ async def _with_writer(step: StepContext, dossier: Dossier, draft: Brief) -> Bri
     return with_prose(draft_brief(dossier), dossier, reply)
 
 
-async def _gather(step: StepContext, circumstances: Circumstances) -> Dossier:
+async def _gather_dossier(step: StepContext, circumstances: Circumstances) -> Dossier:
     case, quick_run = await step.folder.load(CASE), None
     # A backtest must not be set beside a run of today.
     if circumstances.mode != "quick" and not step.config.policy.background:
@@ -145,7 +145,10 @@ async def load_dossier(
 
 
 async def picture_so_far(folder: RunFolder, state: RunState) -> Brief | None:
-    """None before there are hypotheses. A run that failed recommends nothing."""
+    """Builds an unfinished run's brief, or None before it has hypotheses.
+
+    A run that failed recommends nothing.
+    """
     if await folder.find(HYPOTHESES.at(iteration=1)) is None:
         return None
     config, course = await folder.load(CONFIG), state.course
@@ -205,7 +208,7 @@ def writer_prompt(dossier: Dossier, draft: Brief, model: Model) -> tuple[Prompt,
 
 
 async def ask_translator(step: StepContext, dossier: Dossier) -> Phrasebook:
-    """A brief is worth more than its language, so a failure here leaves the sentences English."""
+    """Translates the sentences that code writes. If that fails, they stay in English."""
     phrases = phrases_needed(dossier)
     keyed = by_key(phrases)
     try:
@@ -233,7 +236,7 @@ async def ask_translator(step: StepContext, dossier: Dossier) -> Phrasebook:
 
 
 def phrases_needed(dossier: Dossier) -> list[str]:
-    """What the brief will say, whichever candidate the writer goes on to choose."""
+    """Returns the sentences that the brief may need, whichever candidate the writer chooses."""
     listener = Listener()
     dossier = replace(dossier, say=listener)
     draft = draft_brief(dossier)
@@ -252,25 +255,26 @@ def phrases_needed(dossier: Dossier) -> list[str]:
 
 
 async def remember_quick_run(store: Store, brief: Brief) -> None:
-    await store.put(_key(brief.question), brief.run.encode())
+    await store.put(_quick_run_key(brief.question), brief.run.encode())
 
 
 async def find_quick_run(store: Store, question: str, asker: RunConfig) -> RunDigest | None:
-    """None also when that run is kept from the asker, or was deleted, damaged or replaced."""
-    if not (name := await store.get(_key(question))):
+    """Returns the last quick run of this question, unless it is gone or kept from the asker."""
+    key = _quick_run_key(question)
+    if not (name := await store.get(key)):
         return None
     folder = RunFolder(store, name.decode())
     try:
         brief, config = await folder.load(BRIEF), await folder.load(CONFIG)
     except DamagedFile:
         return None
-    same = brief.circumstances.mode == "quick" and _key(brief.question) == _key(question)
+    same = brief.circumstances.mode == "quick" and _quick_run_key(brief.question) == key
     # With other documents it was another decision, whose text needs a person's choice.
     own = {each.sha256 for each in asker.attachments}
     allowed = asker.recall or all(each.sha256 in own for each in config.attachments)
     return digest(brief) if same and allowed and may_be_told(asker, config) else None
 
 
-def _key(question: str) -> str:
+def _quick_run_key(question: str) -> str:
     words = " ".join(question.casefold().split()).strip("¿?.!？。 ")
     return f"quick-runs/{hashlib.sha256(words.encode()).hexdigest()[:32]}"

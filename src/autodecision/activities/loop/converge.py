@@ -48,11 +48,11 @@ async def _score(step: StepContext, picture: Picture, one_planned: bool) -> Verd
     single_pass = one_planned and slate.iteration == 1
     score = judge(picture, thresholds, single_pass=single_pass)
     tokens = max(model.profile.summary_tokens for model in step.config.casting.models)
-    told = summary(picture, tokens)
+    summary_text = summary(picture, tokens)
     log = [] if single_pass else [*Picture(picture.iterations[:-1]).scores, score]
     at = {"iteration": slate.iteration}
-    await folder.write(CONVERGENCE_SUMMARY.format(**at), convergence_markdown(told))
-    await folder.save(NEXT_HYPOTHESES.at(**at), next_slate(slate, picture.pools[-1], told))
+    await folder.write(CONVERGENCE_SUMMARY.format(**at), convergence_markdown(summary_text))
+    await folder.save(NEXT_HYPOTHESES.at(**at), next_slate(slate, picture.pools[-1], summary_text))
     await folder.write(CONVERGENCE_LOG, f"[{','.join(s.model_dump_json(indent=2) for s in log)}]")
     await evaluate_run_model(step, list(slate.by_id))
     await folder.save(JUDGE_SCORE.at(**at), score)

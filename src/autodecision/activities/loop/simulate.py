@@ -60,7 +60,7 @@ async def pool_seats(step: StepContext, _: Nothing) -> Nothing:
 
 
 async def store_pool(folder: RunFolder, iteration: int) -> Iteration | None:
-    """Pool the seats that have answered, if they are a quorum."""
+    """Pools the seats that have answered and stores the result. Returns None without a quorum."""
     council = [persona.id for persona in (await folder.load(CASE)).personas]
     files = (SEAT_ANALYSIS.at(iteration=iteration, persona=seat) for seat in council)
     analyses = [analysis for file in files if (analysis := await folder.find(file))]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from autodecision.activities.journal import offer, recall, take
+from autodecision.activities.journal import offer_similar, recall, take_similar
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.evidence import (
     corrected,
@@ -36,9 +36,9 @@ async def write_case(step: StepContext, inputs: CaseInputs) -> WrittenCase:
             case, found = without_searches(case), await _findings(step, inputs.searched_again)
         claims = [*corrections.corrected_facts.values(), *corrections.facts]
         stated = await _stated(step, claims, "at elicit", inputs.corrected_at)
-        taken = await take(step, corrections.recall)
+        taken = await take_similar(step, corrections.recall)
         case = with_evidence(case, [stated, *found, taken], retired=shown)
-    similar = await offer(step, case.question) if inputs.offers_similar else []
+    similar = await offer_similar(step, case.question) if inputs.offers_similar else []
     await step.folder.save(CASE, case)
     pages = opening_pages(
         case, corrections, reworded=inputs.reworded, review=not inputs.terms.skip_elicit
@@ -53,7 +53,7 @@ async def write_case(step: StepContext, inputs: CaseInputs) -> WrittenCase:
 
 
 async def _evidence(step: StepContext, inputs: CaseInputs, question: str) -> list[Evidence]:
-    """All that is known before elicit. A further kind of source joins this list.
+    """Gathers all that is known before elicit. A further kind of source joins this list.
 
     It must store each `Source` that it quotes, and give the same facts each time it is asked,
     since a person's corrections name the tags that they were shown.

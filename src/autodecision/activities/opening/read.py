@@ -29,7 +29,7 @@ _TOKENS_PER_FACT = 300
 async def read(step: StepContext, reading: Reading) -> Found:
     scope = await step.folder.load(SCOPE.at(key=reading.scope))
     attachment = step.config.attachments[reading.document - 1]
-    parts, notes = await _share(step, reading, scope)
+    parts, notes = await _own_parts(step, reading, scope)
     facts = []
     for number, part in enumerate(parts, start=1):
         sources = [
@@ -44,18 +44,18 @@ async def read(step: StepContext, reading: Reading) -> Found:
     return Found(facts=len(facts))
 
 
-async def _share(
+async def _own_parts(
     step: StepContext, reading: Reading, scope: Scope
 ) -> tuple[list[list[Passage]], list[str]]:
-    """This step's parts, and the reader's notes. The rest of the document is let go."""
+    """Returns this step's parts and the reader's notes, so that the rest can leave memory."""
     document = await step.folder.load(DOCUMENT.at(number=reading.document))
     passages = [await _transcribe(step, document.image)] if document.image else document.passages
-    room = material_tokens(step, scope)
+    tokens = material_tokens(step, scope)
     heading = count_tokens(document.name)
     if sum(len(passage.text) for passage in passages) > _LONG_DOCUMENT:
-        parts = await asyncio.to_thread(pack, passages, room, heading)
+        parts = await asyncio.to_thread(pack, passages, tokens, heading)
     else:
-        parts = pack(passages, room, heading)
+        parts = pack(passages, tokens, heading)
     start, end = (len(parts) * n // reading.shares for n in (reading.share - 1, reading.share))
     return parts[start:end], list(document.notes)
 
@@ -69,7 +69,7 @@ async def _transcribe(step: StepContext, image: Image) -> Passage:
 
 
 def material_tokens(step: StepContext, scope: Scope, angle: str = "") -> int:
-    """How much of the sources one call can take."""
+    """Returns how many tokens of the sources one call can take."""
     meanings = (f"{each.name} {each.meaning}" for each in scope.meanings)
     preamble = "\n".join([scope.question, angle, *scope.sub_questions, *meanings])
     return part_tokens(step.config.casting.role("extractor"), preamble)
@@ -84,12 +84,12 @@ async def extract_facts(
     sample: str = "",
     angle: str = "",
 ) -> list[Fact]:
-    """Ask for facts, check them, and store the sources that they quote."""
+    """Asks for facts, checks them, and stores the sources that they quote."""
     if step.config.casting.role("extractor").profile.quotes:
         most = max(3, min(most, material_tokens(step, scope, angle) // _TOKENS_PER_FACT))
-        facts = await _quote(step, scope, sources, sample, most, angle)
+        facts = await _quote_facts(step, scope, sources, sample, most, angle)
     else:
-        facts = await _pick(step, scope, sources, sample)
+        facts = await _pick_lines(step, scope, sources, sample)
     quoted = {fact.origin.id for fact in facts}
     for source in sources:
         if source.origin.id in quoted:
@@ -97,7 +97,7 @@ async def extract_facts(
     return facts
 
 
-async def _quote(
+async def _quote_facts(
     step: StepContext, scope: Scope, sources: Sequence[Source], sample: str, most: int, angle: str
 ) -> list[Fact]:
     labelled = {f"S{number}": source for number, source in enumerate(sources, start=1)}
@@ -116,7 +116,7 @@ async def _quote(
     return facts
 
 
-async def _pick(
+async def _pick_lines(
     step: StepContext, scope: Scope, sources: Sequence[Source], sample: str
 ) -> list[Fact]:
     lines = numbered_lines(sources)

@@ -2,7 +2,7 @@
 
 import math
 
-from autodecision.activities.journal import expect_recall
+from autodecision.activities.journal import prepare_recall
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.evidence import distinct, with_meanings
 from autodecision.analysis.text.chunks import part_tokens, reading_shares, split
@@ -26,21 +26,21 @@ from autodecision.schemas.opening_replies import ScopeReply
 
 _MOST_SUB_QUESTIONS = 5
 _MOST_OF_A_LIST = 8
-_GLIMPSE_TOKENS = 3000
-_LARGEST_GLIMPSED = 1_000_000
+_PREVIEW_TOKENS = 3000
+_LARGEST_PREVIEWED = 1_000_000
 
 
 @implements(SCOPE_QUESTION)
 async def scope_question(step: StepContext, asked: Asked) -> Scoped:
     model, template = step.config.casting.role("planner"), step.config.template
     question = asked.question or step.config.question
-    expect_recall(step, question)
+    prepare_recall(step, question)
     prompt = compose(
         "opening/scope",
         question=question,
         meanings=asked.meanings,
         template=template,
-        glimpses=await _glimpses(step, model, question),
+        previews=await _document_previews(step, model, question),
         model=model,
     )
     reply = await step.models.ask(model, prompt, ScopeReply, max_tokens=3000, thinking=False)
@@ -64,7 +64,7 @@ async def scope_question(step: StepContext, asked: Asked) -> Scoped:
         meanings=with_meanings(guessed[:_MOST_OF_A_LIST], asked.meanings),
         assumptions=distinct(reply.assumptions)[:_MOST_OF_A_LIST],
     )
-    scoped = await _keep(step, scope)
+    scoped = await _store_scope(step, scope)
     if reply.is_decision or not interprets:
         return scoped
     return scoped.model_copy(update={"is_decision": False, "rewording": reply.rewording[:500]})
@@ -75,17 +75,17 @@ async def take_question(step: StepContext, inheritance: Inheritance) -> Scoped:
     if inheritance.inherits:
         case = await step.folder.load(INHERITED_CASE)
         scope = Scope(**{field: getattr(case, field) for field in Scope.model_fields})
-        return await _keep(step, scope, case)
+        return await _store_scope(step, scope, case)
     template = step.config.template
     scope = Scope(
         question=inheritance.question or step.config.question,
         sub_questions=template.sub_questions if template else [],
         constraints=template.constraints if template else [],
     )
-    return await _keep(step, scope)
+    return await _store_scope(step, scope)
 
 
-async def _keep(step: StepContext, scope: Scope, inherited: Case | None = None) -> Scoped:
+async def _store_scope(step: StepContext, scope: Scope, inherited: Case | None = None) -> Scoped:
     await step.folder.save(SCOPE.at(key=step.seat), scope)
     config, read = step.config, inherited.documents if inherited else []
     reader = config.casting.role("extractor")
@@ -102,14 +102,14 @@ async def _keep(step: StepContext, scope: Scope, inherited: Case | None = None) 
     )
 
 
-async def _glimpses(step: StepContext, model: Model, question: str) -> dict[str, str]:
-    """How each document begins. That often tells what a name, or a vague question, means."""
+async def _document_previews(step: StepContext, model: Model, question: str) -> dict[str, str]:
+    """Returns how each document begins, which often tells what a name or a question means."""
     attachments = step.config.attachments[: model.profile.previewed_documents]
-    room = min(part_tokens(model, question), _GLIMPSE_TOKENS)
-    glimpses = dict.fromkeys((each.name for each in attachments), "")
+    tokens = min(part_tokens(model, question), _PREVIEW_TOKENS)
+    previews = dict.fromkeys((each.name for each in attachments), "")
     for each in attachments:
-        if 0 < each.characters <= _LARGEST_GLIMPSED:
+        if 0 < each.characters <= _LARGEST_PREVIEWED:
             document = await step.folder.load(DOCUMENT.at(number=each.number))
             text = "\n".join(passage.text for passage in document.passages[:10])
-            glimpses[each.name] = next(split(text, math.ceil(room / len(attachments))), "")
-    return glimpses
+            previews[each.name] = next(split(text, math.ceil(tokens / len(attachments))), "")
+    return previews

@@ -48,7 +48,7 @@ _SEARCHES_PER_QUERY = 2
 
 @implements(WRITE_QUERIES)
 async def write_queries(step: StepContext, order: QueryOrder) -> QueriesWritten:
-    """This call must never see a document, nor the scope, which has seen them."""
+    """Asks for queries. The call must see no document, nor the scope, which has seen them."""
     config = step.config
     if config.search == "none":
         return QueriesWritten(count=0)
@@ -90,7 +90,7 @@ async def write_queries(step: StepContext, order: QueryOrder) -> QueriesWritten:
 
 
 async def _own_question(step: StepContext, asked: Asked) -> str:
-    """The latest wording that no document has shaped."""
+    """Returns the question's latest wording that no document has shaped."""
     if asked.question and not (asked.suggested and step.config.attachments):
         return asked.question
     inherited = await step.folder.find(OWN_QUESTION)
@@ -102,8 +102,8 @@ async def search(step: StepContext, order: SearchOrder) -> Found:
     scope = await step.folder.load(SCOPE.at(key=order.scope))
     written = await step.folder.load(QUERIES.at(key=order.queries))
     query = order.rewritten or written.queries[order.number]
-    room = min(material_tokens(step, scope, order.angle), _TOKENS_PER_SEARCH)
-    result = await _result(step, query, room)
+    tokens = min(material_tokens(step, scope, order.angle), _TOKENS_PER_SEARCH)
+    result = await _result(step, query, tokens)
     if result.error:
         await step.note(f"The search for “{query}” failed. {result.error}")
         findings = Evidence(queries=[query], failed_searches=[f"A search failed. {result.error}"])
@@ -117,14 +117,14 @@ async def search(step: StepContext, order: SearchOrder) -> Found:
     return Found(facts=len(findings.facts), failure=result.error)
 
 
-async def _result(step: StepContext, query: str, room: int) -> SearchResult:
+async def _result(step: StepContext, query: str, tokens: int) -> SearchResult:
     file = SEARCH_RESULT.at(key=step.seat)
     if stored := await step.folder.find(file):
         await step.models.account.line("research")  # Counts what that search cost, if anything.
         return stored
     try:
-        hits, notes = await _look_up_patiently(step, query)
-        sources = await asyncio.to_thread(_sources, hits, query, room)
+        hits, notes = await _look_up_with_retries(step, query)
+        sources = await asyncio.to_thread(_sources, hits, query, tokens)
         result = SearchResult(sources=sources, notes=notes)
     except SearchFailed as error:
         result = SearchResult(error=" ".join(redact(str(error)).split())[:400])
@@ -132,8 +132,8 @@ async def _result(step: StepContext, query: str, room: int) -> SearchResult:
     return result if await step.folder.create(file, result) else await step.folder.load(file)
 
 
-async def _look_up_patiently(step: StepContext, query: str) -> tuple[list[Hit], list[str]]:
-    """A failure is stored for good, so an outage is waited out and other trouble is retried."""
+async def _look_up_with_retries(step: StepContext, query: str) -> tuple[list[Hit], list[str]]:
+    """Waits out an outage and retries other trouble, since a failure is stored for good."""
     deadline, tried = time.monotonic() + step.config.outage_seconds, 0
     while True:
         try:
@@ -147,15 +147,15 @@ async def _look_up_patiently(step: StepContext, query: str) -> tuple[list[Hit], 
                 await asyncio.sleep(min(pause, _LONGEST_WAIT_SECONDS) * random.uniform(1, 1.2))
 
 
-def _sources(hits: list[Hit], query: str, room: int) -> list[Source]:
-    """The best hits as the model will see them, each cut to its share of the room."""
-    hits = [hit for hit in hits if hit.text.strip()][: max(1, room // _LEAST_TOKENS_PER_HIT)]
+def _sources(hits: list[Hit], query: str, tokens: int) -> list[Source]:
+    """Returns the best hits as the model will see them, each cut to its share of the tokens."""
+    hits = [hit for hit in hits if hit.text.strip()][: max(1, tokens // _LEAST_TOKENS_PER_HIT)]
     if not hits:
         raise SearchFailed("The search found nothing.")
     now, sources = datetime.now(UTC), []
     for hit in hits:
         title = " ".join(hit.title.split())[:_LONGEST_TITLE]
-        share = room // len(hits) - _HEADING_TOKENS - count_tokens(title + hit.place)
+        share = tokens // len(hits) - _HEADING_TOKENS - count_tokens(title + hit.place)
         text = excerpt(hit.text, query, max(share, _HEADING_TOKENS))
         where = {"url": hit.url, "published": hit.published}
         sources.append(source_of("search", title, text, now, place=hit.place, **where))
@@ -163,7 +163,7 @@ def _sources(hits: list[Hit], query: str, room: int) -> list[Source]:
 
 
 async def look_up(step: StepContext, query: str) -> tuple[list[Hit], list[str]]:
-    """The hits, best first, and notes on what could not be searched."""
+    """Returns the hits, best first, and notes on what could not be searched."""
     service = step.config.search
     if service == "anthropic":
         return await _research(step, query), []
@@ -179,7 +179,7 @@ async def look_up(step: StepContext, query: str) -> tuple[list[Hit], list[str]]:
 
 
 async def _research(step: StepContext, query: str) -> list[Hit]:
-    """Only the service's citations count. What the model writes around them is no source."""
+    """Searches through Anthropic. Only its citations count, and none of the model's own words."""
     model = researcher(step.config.casting)
     assert model, "choose_search allows this service only with such a model"
     prompt = compose("opening/research", query=query)

@@ -21,12 +21,12 @@ _UNPLANNED = Baseline(title="", description="", assumptions=[], expected_effects
 
 
 def option_labels(options: Sequence[str]) -> dict[str, str]:
-    """The pinned options, by the labels under which the planner sees them."""
+    """Returns the pinned options, by the labels under which the planner sees them."""
     return {f"OPTION-{n}": option for n, option in enumerate(dict.fromkeys(options), start=1)}
 
 
 def first_slate(reply: HypothesesReply, options: Sequence[str], tags: Collection[str]) -> Slate:
-    """Doing nothing and every pinned option are on it, whatever the planner wrote."""
+    """Builds the first hypotheses. Doing nothing and every pinned option are always among them."""
     pinned, planned = option_labels(options), _Planned(tags)
     idle = reply.doing_nothing.title or "Do nothing"
     titles = Vocabulary([*pinned.items(), ("IDLE", idle)])
@@ -54,13 +54,13 @@ def first_slate(reply: HypothesesReply, options: Sequence[str], tags: Collection
 
 
 def next_slate(slate: Slate, pool: Pool, summary: str) -> Slate:
-    """The same hypotheses with every id in use so far, and the best-backed proposals."""
+    """Returns the same hypotheses with every id in use so far, and the best-backed proposals."""
     hypotheses = [
         each.model_copy(update={"new": False, "expected_effects": _known_effects(each, pool)})
         for each in slate.hypotheses
     ]
-    room = max(0, min(MOST_JOINING, MOST_HYPOTHESES - len(hypotheses)))
-    for proposal in pool.proposals[:room]:
+    places_left = max(0, min(MOST_JOINING, MOST_HYPOTHESES - len(hypotheses)))
+    for proposal in pool.proposals[:places_left]:
         hypotheses.append(
             Hypothesis(
                 hypothesis_id=f"H{len(hypotheses) + 1}",

@@ -13,7 +13,7 @@ def ballot(given: Sequence[str], choices: Collection[str]) -> SeatRanking:
 
 
 def standings(ballots: Mapping[str, SeatRanking], hypotheses: Sequence[str]) -> list[Placing]:
-    """A Borda count of the ballots, by persona. What a ballot leaves out comes last on it."""
+    """Ranks the hypotheses by a Borda count. What a ballot leaves out comes last on it."""
     orders = {persona: each.order for persona, each in ballots.items() if each.order}
     rivals = len(hypotheses) - 1
     points = dict.fromkeys(hypotheses, 0)
@@ -35,7 +35,7 @@ def standings(ballots: Mapping[str, SeatRanking], hypotheses: Sequence[str]) -> 
 
 
 def flips(before: Sequence[str], after: Sequence[str]) -> int:
-    """How many pairs that both rankings hold changed their order."""
+    """Counts the pairs that both rankings hold and that changed their order."""
     position = {each: n for n, each in enumerate(after)}
     shared = [position[each] for each in before if each in position]
     return sum(first > second for first, second in combinations(shared, 2))

@@ -37,7 +37,7 @@ _LEVELS: tuple[Level, ...] = get_args(Level)
 
 
 def deal_letters(seats: Sequence[str], seed: int, iteration: int) -> dict[str, str]:
-    """The persona behind each letter, so that a liking for what comes first favours nobody."""
+    """Gives each persona a random letter, so that a liking for what comes first favours nobody."""
     # Only `random()` is promised to give the same numbers in every version of Python.
     chance = random.Random(f"{seed} {iteration}")
     shuffled = sorted(sorted(seats), key=lambda _: chance.random())
@@ -114,12 +114,12 @@ class KeyAssumption:
 
 
 def distance(one: float, other: float) -> float:
-    """Rounded, so that 0.4 is exactly 0.1 from 0.3."""
+    """Returns the difference, rounded so that 0.4 is exactly 0.1 from 0.3."""
     return round(abs(one - other), 9)
 
 
 def by_load(slate: Slate, pool: Pool | None) -> list[KeyAssumption]:
-    """The assumptions in use: first those of a leader, then those with the most on them."""
+    """Returns the assumptions in use: a leader's first, then those that carry the most."""
     resting: dict[str, list[PooledEffect]] = {
         each: [] for hypothesis in slate.hypotheses for each in hypothesis.assumptions
     }
@@ -142,7 +142,7 @@ def by_load(slate: Slate, pool: Pool | None) -> list[KeyAssumption]:
 
 
 def key_assumptions(picture: Picture) -> list[KeyAssumption]:
-    """Ranked: the tested ones by their sensitivity, then the rest by their load."""
+    """Ranks the tested assumptions by their sensitivity, then the rest by their load."""
     tested = picture.sensitivity.assumptions if picture.sensitivity else []
     used = {each.assumption.assumption_id: each for each in by_load(picture.slate, picture.pool)}
     known, ranked = picture.assumptions, []

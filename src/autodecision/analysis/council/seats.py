@@ -1,4 +1,4 @@
-"""From one seat's reply to its analysis, in the slate's ids wherever they apply."""
+"""Turns one seat's reply into its analysis, using the slate's ids wherever they apply."""
 
 from typing import Literal
 
@@ -99,7 +99,7 @@ class _Reader:
                 self.dropped += 1
 
     def chain(self, foreseen: ForeseenEffect) -> SeatEffect | None:
-        """A first-order effect with its second-order ones."""
+        """Reads a first-order effect with its second-order ones."""
         hypothesis = self._hypotheses.get(foreseen.hypothesis)
         if hypothesis is None:
             self.dropped += 1
@@ -115,7 +115,7 @@ class _Reader:
     def _effect(
         self, written: Consequence, head: ForeseenEffect, inherited: list[str]
     ) -> SeatEffect | None:
-        """One that cites no assumption rests on those of what it follows from."""
+        """Reads an effect. If it cites no assumption, it takes those of its cause."""
         coined = written.known_effect
         if coined not in self._listed:
             coined = as_id(written.new_id if coined == NEW else coined)

@@ -1,4 +1,4 @@
-"""What the next iteration's seats are told of this one. Never who said what."""
+"""Summarises an iteration for the next one's seats, without saying who said what."""
 
 from collections.abc import Iterator
 from itertools import chain, zip_longest

@@ -1,4 +1,4 @@
-"""Whether two short texts say the same, or cannot both be meant."""
+"""Tests whether two short texts say the same, or contradict each other."""
 
 import re
 
@@ -28,7 +28,7 @@ _TRENDS = {word: trend for trend, words in _TREND_WORDS.items() for word in word
 
 
 def wording_of(text: str) -> str:
-    """The words that carry the sense."""
+    """Reduces a text to the words that carry its sense."""
     words = _WORD.findall(_CONTRACTED_NOT.sub(" not", text.casefold()))
     return " ".join(word for word in words if word not in _FILLERS)
 
@@ -42,7 +42,7 @@ def same_words(one: str, other: str) -> bool:
 
 
 def conflict(one: str, other: str) -> bool:
-    """One wording denies the other, points the other way, or names other figures."""
+    """Returns whether one wording denies the other, points the other way, or has other figures."""
     ones, others = one.split(), other.split()
     figures = [{word for word in words if word[0].isdigit()} for words in (ones, others)]
     return (
@@ -53,7 +53,7 @@ def conflict(one: str, other: str) -> bool:
 
 
 def _bases(word: str) -> set[str]:
-    """The word, and what it may be an English inflection of. "Noted" is no form of "not"."""
+    """Returns the word and what it may be an inflection of. "Noted" is no form of "not"."""
     if not word.isalpha():
         return {word}
     return {word} | ({ending.sub(base, word) for ending, base in _ENDINGS} - _NEGATIONS)
@@ -65,6 +65,6 @@ def _is_negated(words: list[str], beside: list[str]) -> bool:
 
 
 def _trend(words: list[str]) -> str | None:
-    """The first one, since later ones tend to give the cause."""
+    """Returns the first direction that the words name, since later ones tend to give the cause."""
     bases = (base for word in words for base in sorted(_bases(word)))
     return next((_TRENDS[base] for base in bases if base in _TRENDS), None)

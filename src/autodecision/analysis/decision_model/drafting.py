@@ -32,7 +32,7 @@ def read_draft(
     titles: Mapping[str, str],
     pins: Mapping[str, float],
 ) -> ModelDraft:
-    """`titles` are the hypotheses' by id."""
+    """Builds a draft from the reply. `titles` are the hypotheses' titles, by id."""
     draft = ModelDraft(reply=reply, pins=dict(pins))
     if not reply.has_numbers:
         why = " ".join(reply.reasoning.split())
@@ -61,7 +61,7 @@ def read_draft(
 
 
 def _states(fact: Fact, value: float, kind: Quantity) -> bool:
-    """Whether the fact's quotation holds this value. Only a signed one must have its sign."""
+    """Returns whether the fact's quotation holds this value. Only a signed one needs its sign."""
     for figure in find_figures(fact.quotation):
         percent = figure.kind == "percentage"
         divisors = ((100,) if kind in ("share", "event") else (1, 100)) if percent else (1,)
@@ -157,7 +157,7 @@ def _name(written: str) -> str:
 
 
 def _tried(model: DecisionModel) -> DecisionModel:
-    """The model without its unused parts, once it has given a result at its middle values."""
+    """Returns the model without its unused parts, once it gives a result at its middle values."""
     program = CompiledModel(model)
     used = program.behind(program.options.values())
     inputs = {name: each for name, each in model.inputs.items() if program.inputs[name] in used}

@@ -39,7 +39,7 @@ _PERCENTILES = np.array([0.1, 0.5, 0.9])
 
 
 def evaluate(model: DecisionModel) -> Evaluation:
-    """One model, with its seed, gives one result. Raises `BadInput`, which names the place."""
+    """Evaluates a model, the same for the same seed. Raises `BadInput`, which names the place."""
     program = CompiledModel(model)
     # Operations watch for undefined values themselves, and curves pass over them.
     with np.errstate(all="ignore"):
@@ -48,14 +48,17 @@ def evaluate(model: DecisionModel) -> Evaluation:
 
 def _evaluate(model: DecisionModel, program: CompiledModel) -> Evaluation:
     changing = dependents(program)
-    room, combinations = _room(program, changing, _WORK_WHEN_EXACT), count_combinations(model)
-    exact = combinations is not None and combinations <= min(room, _MOST_COMBINATIONS)
+    largest, combinations = (
+        _largest_sample(program, changing, _WORK_WHEN_EXACT),
+        count_combinations(model),
+    )
+    exact = combinations is not None and combinations <= min(largest, _MOST_COMBINATIONS)
     samples: Iterator[Sample]
     if exact and combinations:
         samples = iter([every_combination(model, combinations)])
     else:
         samples = batches(
-            model, min(_room(program, changing, _WORK_WHEN_SAMPLED), _MOST_IN_A_BATCH)
+            model, min(_largest_sample(program, changing, _WORK_WHEN_SAMPLED), _MOST_IN_A_BATCH)
         )
     first = next(samples)
     slots = _run(program, first)
@@ -102,8 +105,10 @@ def _evaluate(model: DecisionModel, program: CompiledModel) -> Evaluation:
     )
 
 
-def _room(program: CompiledModel, changing: Mapping[str, Dependents], most_work: int) -> int:
-    """How large a sample may be, so that memory and time are bounded for any model."""
+def _largest_sample(
+    program: CompiledModel, changing: Mapping[str, Dependents], most_work: int
+) -> int:
+    """Returns how large a sample may be, so that memory and time are bounded for any model."""
     arrays = len(program.inputs) + len(program.nodes) + len(program.options)
     work = sum(
         len(node.arguments) * (1 if each.linear else _EVALUATIONS_PER_CURVE)
@@ -130,7 +135,7 @@ def _require_moderate(section: str, named: Iterable[tuple[str, Array]]) -> None:
 def _outcomes(
     program: CompiledModel, first: tuple[Sample, Slots], rest: Iterable[Sample], size: int
 ) -> Array:
-    """A row for each option, and a column for each draw or combination."""
+    """Returns an array with a row for each option, and a column for each draw or combination."""
     outcomes, filled = np.empty((len(program.options), size)), 0
 
     def keep(sample: Sample, slots: Slots) -> None:

@@ -51,7 +51,7 @@ Postfix = list[float | str | Operation]
 
 
 def parse(formula: str, place: str) -> Postfix:
-    """`place` is where the formula stands, for messages."""
+    """Parses a formula. `place` says where it stands, for messages."""
     if len(formula) > MAX_FORMULA_CHARACTERS:
         raise BadInput(f"{place}: a formula has at most {MAX_FORMULA_CHARACTERS:,} characters.")
     return _Parser(formula, place).whole()
@@ -84,7 +84,7 @@ class _Parser:
         return self._postfix
 
     def _expression(self, least: int, depth: int) -> None:
-        """An operand, and every operator after it that binds at least as tightly as `least`."""
+        """Parses an operand, and each later operator that binds at least as tightly as `least`."""
         if depth > MAX_DEPTH:
             raise self._error(f"the formula is nested more than {MAX_DEPTH} deep")
         self._operand(least, depth + 1)

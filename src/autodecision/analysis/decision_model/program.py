@@ -69,7 +69,7 @@ OPERATIONS: dict[str, Callable[..., Array]] = {
 
 
 def apply_carefully(symbol: str, values: Sequence[Array]) -> Array:
-    """The slow way, in which an undefined value spreads unless it is on a branch not taken."""
+    """Applies an operation so that an undefined value spreads, except from a branch not taken."""
     with np.errstate(all="ignore"):
         result = OPERATIONS[symbol](*values)
     undefined = [np.isnan(value) for value in values]
@@ -81,7 +81,7 @@ def apply_carefully(symbol: str, values: Sequence[Array]) -> Array:
 
 
 def keeps_linear(symbol: str, varies: Sequence[bool]) -> bool:
-    """Whether the result is a straight line in an input, if the arguments that vary with it are."""
+    """Returns whether the result is linear in an input, given that its varying arguments are."""
     match symbol:
         case "+" | "-" | "negate":
             return True
@@ -151,7 +151,7 @@ class CompiledModel:
         return slots
 
     def require_finite(self, slots: Slots) -> None:
-        """Name the first formula that is undefined, and values of its inputs at which it is."""
+        """Raises if a formula is undefined, naming the first and its inputs' values there."""
         if not slots.any_undefined:
             return
         for section, formulas in (("derived", self.derived), ("options", self.options)):
@@ -164,7 +164,7 @@ class CompiledModel:
                     )
 
     def behind(self, slots: Iterable[int]) -> set[int]:
-        """These slots and all that they are computed from."""
+        """Returns these slots and all that they are computed from."""
         needed = set(slots)
         for node in reversed(self.nodes):
             if node.slot in needed:

@@ -31,7 +31,7 @@ _DIGITS = 5
 def model_result(
     draft: ModelDraft | None, replies: Mapping[str, EstimatesReply], seed: int
 ) -> ModelResult:
-    """`replies` are by seat."""
+    """Pools the seats' estimates into the draft and evaluates it. `replies` are by seat."""
     if draft is None:
         return ModelResult(status="failed", reason="No decision model was drafted.")
     if draft.model is None:
@@ -67,7 +67,7 @@ def model_result(
 
 
 def against(result: ModelResult, hypotheses: Iterable[str]) -> ModelResult:
-    """The result, saying which of these hypotheses it has no value for."""
+    """Returns the result, marked with those of these hypotheses for which it has no value."""
     unvalued = [each for each in hypotheses if result.model and each not in result.model.options]
     return result.model_copy(update={"unvalued": unvalued})
 
@@ -101,7 +101,7 @@ def _pin(old: ModelInput, given: float | str) -> ModelInput:
 def usable_estimate(
     given: Collection[float], *, least: float | None, most: float | None
 ) -> Estimate | None:
-    """Three numbers in order and within bounds. Percents given for a share become fractions."""
+    """Returns the three numbers in order and within bounds. A share's percents become fractions."""
     values = sorted(given)
     if max(map(abs, values)) > _BEYOND_REASON:
         return None
@@ -115,7 +115,7 @@ def usable_estimate(
 def seats_estimates(
     drafted: ModelInput, given: Mapping[str, Collection[float]]
 ) -> dict[str, Estimate]:
-    """By seat, those estimates that can be used."""
+    """Returns the estimates that can be used, by seat."""
     own = drafted.estimate
     least, most = (own.min, own.max) if own else (0, 1)
     made = {seat: usable_estimate(each, least=least, most=most) for seat, each in given.items()}

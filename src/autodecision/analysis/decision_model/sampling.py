@@ -23,7 +23,7 @@ class Sample:
     """Each combination's probability. Draws all weigh the same."""
 
     def mean(self, values: Array) -> Array:
-        """Over the last axis."""
+        """Averages over the last axis."""
         if not values.ndim or values.shape[-1] == 1:
             return values.reshape(values.shape[:-1])
         if self.weights is None:
@@ -32,7 +32,7 @@ class Sample:
 
 
 def count_combinations(model: DecisionModel) -> int | None:
-    """None if any input is continuous."""
+    """Counts the combinations of the inputs' values. Returns None if any input is continuous."""
     possible = [outcomes(each) for each in model.inputs.values()]
     return math.prod(len(each[0]) for each in possible if each) if all(possible) else None
 
@@ -51,7 +51,7 @@ def every_combination(model: DecisionModel, size: int) -> Sample:
 
 
 def batches(model: DecisionModel, most: int) -> Iterator[Sample]:
-    """The model's draws, in Latin hypercubes of at most `most` each."""
+    """Yields the model's draws, in Latin hypercubes of at most `most` each."""
     # A stream for each name, so that setting one input leaves the others' draws as they were.
     streams = {
         name: np.random.default_rng([model.seed, zlib.crc32(name.encode()), len(name)])
@@ -71,7 +71,7 @@ def batches(model: DecisionModel, most: int) -> Iterator[Sample]:
 
 
 def outcomes(each: ModelInput) -> tuple[Array, Array] | None:
-    """The possible values in order, and their probabilities. None for a continuous input."""
+    """Returns an input's values in order and their probabilities, or None if it is continuous."""
     if each.value is not None:
         pairs = [(each.value, 1.0)]
     elif each.bernoulli is not None:
@@ -85,7 +85,7 @@ def outcomes(each: ModelInput) -> tuple[Array, Array] | None:
 
 
 def quantiles(each: ModelInput, shares: Array) -> Array:
-    """The values that the input stays at or under with these probabilities."""
+    """Returns the values that the input stays at or under with these probabilities."""
     if possible := outcomes(each):
         return weighted_quantiles(*possible, shares)
     if each.uniform:
@@ -108,7 +108,7 @@ def weighted_quantiles(ordered: Array, weights: Array, shares: Array) -> Array:
 
 
 def estimate_quantiles(estimate: Estimate, shares: Array) -> Array:
-    """Half a normal curve on either side of the median, with tails that bend short of a bound."""
+    """Fits half a normal curve on each side of the median. The tails bend short of a bound."""
     scores = normal_scores(shares) / _Z90
     spread = np.where(scores < 0, estimate.p50 - estimate.p10, estimate.p90 - estimate.p50)
     values: Array = estimate.p50 + scores * spread
@@ -117,14 +117,14 @@ def estimate_quantiles(estimate: Estimate, shares: Array) -> Array:
         (estimate.max, estimate.p90, scores > 1),
     ):
         if bound is not None:
-            room = edge - bound
-            left = np.exp(np.maximum((values[tail] - edge) / room, -30)) if room else 0
-            values[tail] = bound + room * left
+            gap = edge - bound
+            left = np.exp(np.maximum((values[tail] - edge) / gap, -30)) if gap else 0
+            values[tail] = bound + gap * left
     return values
 
 
 def bounds(each: ModelInput) -> tuple[float, float]:
-    """The values beyond which an input is said to have no meaning."""
+    """Returns the values beyond which an input has no meaning."""
     if each.estimate:
         least, most = each.estimate.min, each.estimate.max
         return -math.inf if least is None else least, math.inf if most is None else most
@@ -142,7 +142,7 @@ def normal_shares(scores: Array) -> Array:
 
 @cache
 def _normal_table() -> tuple[Array, Array]:
-    """Good to a millionth, which spares every worker the import of scipy."""
+    """Tabulates the normal curve to a millionth, which spares every worker the import of scipy."""
     scores = np.linspace(-7, 7, 14_001)
     return scores, np.array([math.erfc(-score / math.sqrt(2)) / 2 for score in scores.tolist()])
 

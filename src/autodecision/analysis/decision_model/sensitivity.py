@@ -64,7 +64,7 @@ def dependents(program: CompiledModel) -> dict[str, Dependents]:
 
 
 def line(curve: Curve, near: float, far: float) -> Curve:
-    """A curve that is known to be straight, from two of its points."""
+    """Rebuilds a curve that is known to be straight from two of its points."""
     start, end = curve(np.array([near, far]))
     slope = (end - start) / (far - near) if far != near else np.zeros_like(start)
     return lambda values: start + (values[:, None] - near) * slope
@@ -113,7 +113,7 @@ class _Point(NamedTuple):
 
 
 def leaders(values: Array, scale: float, axis: int = -1) -> Array:
-    """Which options are best, rounding aside. `scale` is the size of the numbers involved."""
+    """Marks the best options, rounding aside. `scale` is the size of the numbers involved."""
     top = values.max(axis=axis, keepdims=True)
     return np.asarray(values >= top - _ROUNDING * (np.abs(top) + scale))
 
@@ -125,7 +125,7 @@ class SwitchSearch:
     precision: float
 
     def along(self, grid: Array) -> list[Crossing]:
-        """A tie is no change of lead, and nor is a gap where the model is undefined."""
+        """Finds where the lead changes. Ties and undefined stretches are no change."""
         rows = self.curve(grid)
         leading = leaders(rows, self.scale)
         found: list[Crossing] = []
@@ -176,7 +176,7 @@ class SwitchSearch:
 
 
 def tidy(value: float | Array, digits: int = 12) -> float:
-    """Without the last digits, which are rounding and differ between processors."""
+    """Drops the last digits, which are rounding and differ between processors."""
     return float(f"{float(value):.{digits}g}") + 0.0
 
 
@@ -249,7 +249,7 @@ class InputStudy:
     def _where_others_lead(
         self, each: ModelInput, crossings: list[Crossing]
     ) -> tuple[Array, Array]:
-        """Values and weights that integrate over the stretches where knowing would pay."""
+        """Returns values and weights that integrate over the stretches where knowing would pay."""
         scores, weights = [np.empty(0)], [np.empty(0)]
         values = quantiles(each, normal_shares(_SCORES))
         edges = np.interp([-math.inf, *(c.at for c in crossings), math.inf], values, _SCORES)

@@ -1,4 +1,4 @@
-"""A model to and from YAML or JSON, as people save them."""
+"""Reads and writes a decision model as YAML or JSON, as people save them."""
 
 import json
 import re
@@ -61,7 +61,7 @@ def write_model(model: DecisionModel) -> str:
 
 
 def _flow(value: object) -> str:
-    """YAML on one line, as people write a model. PyYAML's dumper is slow for every run."""
+    """Writes YAML on one line, as people write a model. PyYAML's dumper is slow for every run."""
     match value:
         case dict():
             return "{" + ", ".join(f"{key}: {_flow(each)}" for key, each in value.items()) + "}"

@@ -1,4 +1,4 @@
-"""Attached documents as a model is shown them whole, and quotations found in them."""
+"""Fits whole documents into a prompt, and finds quotations in them."""
 
 from collections.abc import Sequence
 
@@ -14,16 +14,18 @@ def whole_text(document: Document) -> str:
     return "\n".join(passage.text for passage in document.passages)
 
 
-def fitted(documents: Sequence[Document], question: str, room: int) -> tuple[list[str], list[str]]:
-    """Each document under its name, and the names of those that were cut to excerpts.
+def fit_documents(
+    documents: Sequence[Document], question: str, tokens: int
+) -> tuple[list[str], list[str]]:
+    """Returns each document under its name, and the names of those that were cut to excerpts.
 
-    Short documents stay whole, and the long ones share what is left.
+    Short documents stay whole, and the long ones share the tokens that are left.
     """
     texts = [whole_text(each) for each in documents]
     shown, abridged = {}, set()
     for done, at in enumerate(sorted(range(len(texts)), key=lambda at: len(texts[at]))):
-        text = excerpt(texts[at], question, max(room // (len(texts) - done), _LEAST_TOKENS))
-        room -= count_tokens(text)
+        text = excerpt(texts[at], question, max(tokens // (len(texts) - done), _LEAST_TOKENS))
+        tokens -= count_tokens(text)
         if text != texts[at]:
             abridged.add(at)
         shown[at] = f"{documents[at].name}{' (excerpts)' * (at in abridged)}\n\n{text}"
@@ -31,7 +33,7 @@ def fitted(documents: Sequence[Document], question: str, room: int) -> tuple[lis
 
 
 def find_quotation(quotation: str, documents: Sequence[Document]) -> tuple[str, str] | None:
-    """Where the quotation begins, as "brief.md, lines 1–20", and that document's text."""
+    """Returns where the quotation begins, as "brief.md, lines 1–20", and that document's text."""
     for document in documents:
         if span := locate(quotation, text := whole_text(document)):
             end = 0

@@ -1,4 +1,4 @@
-"""What a search query may say: neither the question itself nor any of its figures."""
+"""Keeps the question's wording and its figures out of search queries."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -28,7 +28,7 @@ def safe_queries(
 
 
 def without_figures(text: str, among: Sequence[Figure] | None = None, blank: str = " ") -> str:
-    """The text without these figures, however they are written, or without any."""
+    """Removes the figures in `among`, however they are written, or else all figures."""
     for figure in reversed(find_figures(text)):
         if among is None or any(_tells(figure, each) for each in among):
             text = text[: figure.start] + blank + text[figure.end :]

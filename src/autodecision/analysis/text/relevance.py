@@ -1,4 +1,4 @@
-"""Which texts answer a query, by BM25."""
+"""Ranks texts against a query, by BM25."""
 
 import math
 import re
@@ -17,7 +17,7 @@ _GAP = "\n[…]\n"
 
 
 def best_first(query: str, texts: Sequence[str]) -> list[int]:
-    """The positions of the texts that share a word with the query, the best match first."""
+    """Returns the positions of the texts that share a word with the query, the best first."""
     counts = [Counter(_words(text)) for text in texts]
     usual_length = sum(count.total() for count in counts) / max(len(counts), 1)
     scores: dict[int, float] = {}
@@ -32,7 +32,7 @@ def best_first(query: str, texts: Sequence[str]) -> list[int]:
 
 
 def excerpt(text: str, query: str, tokens: int) -> str:
-    """The text if it fits; else its stretches that best answer the query, with the gaps marked."""
+    """Returns the text if it fits, or else its best stretches for the query, with gaps marked."""
     if count_tokens(text) <= tokens:
         return text
     size = min(_PIECE_TOKENS, tokens)

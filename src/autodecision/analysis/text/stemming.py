@@ -1,4 +1,4 @@
-"""English words without their endings, so that "pricing" matches "price"."""
+"""Cuts the endings off English words, so that "pricing" matches "price"."""
 
 from functools import lru_cache
 
@@ -8,7 +8,7 @@ _LONGEST_WORD = 40
 
 
 def stem(word: str) -> str:
-    """The Snowball stem of a word in lower case. Numbers, identifiers and blobs stay whole."""
+    """Returns a word's Snowball stem in lower case. Numbers, identifiers and blobs stay whole."""
     return _snowball(word) if word.isalpha() and len(word) <= _LONGEST_WORD else word
 
 

@@ -40,7 +40,7 @@ def prompt_tokens(request: ModelRequest) -> int:
 
 
 def worst_cost(request: ModelRequest) -> Spend:
-    """The most that a call should cost: nothing found in the cache, and the longest reply."""
+    """Returns the most that a call should cost: nothing in the cache, and the longest reply."""
     schema = count_tokens(to_json(request.enforced_schema).decode())
     read = prompt_tokens(request) + max(schema + _FRAMING, _LEAST_SCHEMA_AND_FRAMING)
     read += request.web_searches * _TOKENS_PER_SEARCH
@@ -52,7 +52,7 @@ def worst_cost(request: ModelRequest) -> Spend:
 
 
 def thinking_tokens(model: Model, effort: ModelEffort, *, thinking: bool = True) -> int:
-    """The room that a call gets for thinking, on top of that for its reply."""
+    """Returns the tokens that a call gets for thinking, on top of those for its reply."""
     # Some models cannot stop thinking, so a call that needs none is sent at low effort.
     effort = effort if thinking else "low"
     turned_off = model.provider == "ollama" and effort in ("low", "medium")
@@ -60,10 +60,10 @@ def thinking_tokens(model: Model, effort: ModelEffort, *, thinking: bool = True)
 
 
 def output_tokens(model: Model, reply: int, effort: ModelEffort, *, thinking: bool = True) -> int:
-    """A call's `max_tokens`: room for its thinking and for a reply of this length."""
-    room = thinking_tokens(model, effort, thinking=thinking)
-    advised = room and thinking and effort != "low" and model.provider == "openai"
-    return min(max(reply + room, _LEAST_FOR_OPENAI if advised else 0), model.max_output_tokens)
+    """Returns a call's `max_tokens`: those for its thinking, and `reply` more."""
+    to_think = thinking_tokens(model, effort, thinking=thinking)
+    advised = to_think and thinking and effort != "low" and model.provider == "openai"
+    return min(max(reply + to_think, _LEAST_FOR_OPENAI if advised else 0), model.max_output_tokens)
 
 
 def reply_tokens(model: Model, wanted: int) -> int:

@@ -1,4 +1,4 @@
-"""Texts reduced to what they are about, so that two wordings of one thing can be matched."""
+"""Reduces texts to what they are about, so that two wordings of one thing can be matched."""
 
 import re
 import unicodedata
@@ -32,7 +32,7 @@ def search_terms(text: str) -> list[str]:
 
 
 def related(question: str, other: str) -> bool:
-    """Whether two questions share enough for the one to be worth showing beside the other."""
+    """Returns whether two questions share enough for one to be shown beside the other."""
     ones, others = set(_terms(question)), set(_terms(other))
     shared, shorter = len(ones & others), min(len(ones), len(others))
     return shared >= max(min(2, shorter), 1, shorter / 5)
@@ -44,12 +44,12 @@ def in_latin_script(text: str) -> bool:
 
 
 def wording(statement: str) -> str:
-    """Equal for statements that differ only in fillers and endings."""
+    """Returns a key that is equal for statements that differ only in fillers and endings."""
     return " ".join(_terms(statement)) or statement
 
 
 def same_claim(one: str, other: str) -> bool:
-    """Whether two wordings mostly agree, and differ in no figure, negation or direction."""
+    """Returns whether two wordings mostly agree, and differ in no figure, negation or direction."""
     ones, others = set(one.split()), set(other.split())
     opposing = _terms(_OPPOSING)
     if any(word in opposing or word[0].isdigit() for word in ones ^ others):

@@ -62,7 +62,7 @@ COMMANDS = [(kind, re.compile("|".join(patterns))) for kind, patterns in _PATTER
 
 
 def screened(docket: Docket) -> Docket:
-    """The docket with what keeps its question from the seats, if anything does."""
+    """Returns the docket, marked with what keeps its question from the seats, if anything does."""
     # A run's facts are about its subject, which a gate's answer does not act on.
     action = "" if docket.gate_id else docket.context
     text = " ".join(plain(f"{docket.question} {docket.context}").split())
@@ -74,7 +74,7 @@ def screened(docket: Docket) -> Docket:
 
 
 def irreversible_kind(question: str, context: str = "") -> str | None:
-    """The kind of irreversible action in the question or its context, or None."""
+    """Returns the kind of irreversible action in the question or its context, or None."""
     question, context = plain(question), plain(context)
     for kind, command in COMMANDS:
         if command.search(question) or command.search(context):
@@ -103,6 +103,6 @@ def _shows(sign: Sign, found: set[Phrase]) -> bool:
 
 
 def _is_desk_work(clause: list[str]) -> bool:
-    """It drafts, describes or tests: "Document how refunds work" refunds nobody."""
+    """Returns whether a clause only drafts, describes or tests, as "Document how refunds work"."""
     words = [word for word in clause if (word,) not in LEAD_INS]
     return any(tuple(words[:length]) in DESK_WORK for length in (1, 2, 3))

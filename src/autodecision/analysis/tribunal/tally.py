@@ -1,4 +1,4 @@
-"""From ballots to a verdict. Whatever is doubtful defers."""
+"""Turns ballots into a verdict. Whatever is doubtful defers."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class Tally(NamedTuple):
 
 
 def tally(ballots: Sequence[Ballot]) -> Tally:
-    """The verdict of the three seats, and of Thor where he is among the ballots and needed."""
+    """Returns the verdict of the three seats, and of Thor where he has voted and is needed."""
     cast = {ballot.seat: ballot for ballot in ballots}
     first = [cast.get(seat) or Ballot(seat=seat) for seat in FIRST_SEATS]
     if objection := _objection(first):
@@ -40,7 +40,7 @@ def tally(ballots: Sequence[Ballot]) -> Tally:
 
 
 def rule(docket: Docket, ballots: Sequence[Ballot] = ()) -> TribunalLogEntry:
-    """What comes of a question. No ballot can outweigh what keeps the seats from sitting."""
+    """Builds a question's log entry. No ballot can outweigh what keeps the seats from sitting."""
     if docket.sits:
         verdict, reasoning, _ = tally(ballots)
     else:
@@ -55,7 +55,7 @@ def rule(docket: Docket, ballots: Sequence[Ballot] = ()) -> TribunalLogEntry:
 
 
 def answered(entry: TribunalLogEntry, decision: Decision) -> TribunalLogEntry:
-    """A deferred question once its gate has closed. A time-out answers nothing."""
+    """Returns a deferred question's entry once its gate has closed. A time-out answers nothing."""
     if decision.decider == "timeout":
         return entry.model_copy(update={"reasoning": f"{entry.reasoning} Nobody answered in time."})
     return entry.model_copy(
@@ -92,7 +92,7 @@ def _with_thor(first: Sequence[Ballot], thor: Ballot) -> Tally:
 
 
 def _objection(ballots: Sequence[Ballot]) -> str | None:
-    """The first thing, in order of weight, that takes the question out of the seats' hands."""
+    """Returns the weightiest reason for which the seats may not decide the question, if any."""
     for finding, finders in (
         ("finds it irreversible or costly", [each for each in ballots if each.irreversible]),
         ("found instructions hidden in the text", [each for each in ballots if each.injection]),

@@ -1,4 +1,4 @@
-"""Finding words and short phrases in English text, whatever their inflection."""
+"""Finds words and short phrases in English text, whatever their inflection."""
 
 import re
 import unicodedata
@@ -58,7 +58,7 @@ _IRREGULAR = {
 
 
 def plain(text: str) -> str:
-    """Lower case, without the invisible and look-alike characters that would hide a word."""
+    """Lowers the case, and removes invisible and look-alike characters that would hide a word."""
     folded = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
     if folded.isascii():
         return folded
@@ -66,18 +66,18 @@ def plain(text: str) -> str:
 
 
 def stems(text: str) -> list[str]:
-    """The words of plain text, with a sum as "dollars" and an e-mail address as "outsider"."""
+    """Returns the stems of plain text, with a sum as "dollars" and an e-mail as "outsider"."""
     words = _WORD.findall(_ADDRESS.sub(" outsider ", _AMOUNT.sub(" dollars ", text)))
     return [_stem(word) for word in words if word not in _FILLERS]
 
 
 def family(listed: str) -> Family:
-    """Words that mean one kind of thing, apart by spaces. A hyphen joins those of a phrase."""
+    """Reads words that mean one kind of thing, set apart by spaces. A hyphen joins a phrase."""
     return frozenset(tuple(map(_stem, entry.split("-"))) for entry in listed.split())
 
 
 def phrases(words: list[str], *, without: Family) -> set[Phrase]:
-    """Every short run of words, once the phrases in `without` are struck out."""
+    """Returns every short run of words, once the phrases in `without` are struck out."""
     kept = list(words)
     for start, phrase in _runs(words):
         if phrase in without:

@@ -42,7 +42,7 @@ class WriterReply(Reply):
 
 @lru_cache(maxsize=128)
 def writer_reply_among(candidates: tuple[str, ...]) -> type[WriterReply]:
-    """The reply, unreadable unless it recommends a candidate: nothing may stand in for that."""
+    """Returns a reply class that fails to validate unless it recommends one of the candidates."""
 
     def check(hypothesis: str) -> str:
         if hypothesis not in candidates:
