@@ -160,6 +160,23 @@ def test_a_retry_at_the_limit_counts_what_the_second_round_has_paid(world, tmp_p
     assert world.client.backtest_report(run.name).forecasters["council"].cost_usd == 0.3
 
 
+def test_questions_that_outgrow_their_allowances_keep_within_each_limit(world, tmp_path):
+    world.set(catalog=NO_THINKING)
+    world.server.on("*", Reply(input_tokens=0, output_tokens=3000))
+    path, limit = questions(tmp_path, 2), 0.2
+    request = Backtest(path=path, forecasters=["council", "samples"], max_cost=limit)
+    name = world.client.start(request).name
+    for raised in (0.7, 1.3):
+        run = world.wait(name, expect="waiting")
+        billed = round(0.03 * world.server.count, 6)
+        assert limit - 0.04 < billed <= limit
+        assert (run.gate.kind, run.cost_usd, in_ledger(world)) == ("budget", billed, billed)
+        world.client.answer(name, "raise", {"max_cost": (limit := raised)})
+    assert (world.wait(name).cost_usd, world.server.count) == (1.2, 40)
+    scores = world.client.backtest_report(name).forecasters
+    assert (scores["council"].cost_usd, scores["samples"].cost_usd) == (0.6, 0.6)
+
+
 def test_a_local_decision_is_kept_from_hosted_forecasters(world, command):
     secret = decision("secret", "Should we sell the firm?", number=1, local=True)
     add_decisions(world.home, decision("cut"), secret)

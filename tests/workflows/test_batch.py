@@ -1,4 +1,7 @@
+import json
 import threading
+
+import pytest
 
 from autodecision import cluster
 from autodecision.client.deletion import delete_workflows, until_deleted
@@ -148,14 +151,17 @@ def under_way_and_lost(world, hold, cancel_first=False):
     eventually(lambda: len(world.server.calls) >= 2)
     if cancel_first:
         world.client.cancel(rows[0])
+    lose_workflows(world, name, *rows)
+    return name, rows
 
+
+def lose_workflows(world, *names):
     async def lose():
-        where = await cluster.connect(), world.client.settings.task_queue, [name, *rows]
+        where = await cluster.connect(), world.client.settings.task_queue, list(names)
         await delete_workflows(*where)
         await until_deleted(*where)
 
     world.background.do(lose())
-    return name, rows
 
 
 def test_a_batch_that_goes_on_from_its_record_leaves_a_cancelled_row_alone(world):
@@ -163,6 +169,21 @@ def test_a_batch_that_goes_on_from_its_record_leaves_a_cancelled_row_alone(world
     hold.set()
     world.wait(name, expect=None)
     assert [world.client.get(row).status for row in rows] == ["cancelled", "done"]
+
+
+@pytest.mark.parametrize("format_1", [False, True])
+def test_a_row_that_stopped_for_more_money_goes_on_after_a_takeover(world, format_1):
+    request = Batch(file=questions(world, "Hire?"), quick=True, search="none", max_cost=0.001)
+    name = world.finish(request, expect="waiting").name
+    [row] = world.client.batch_rows(name)
+    state = world.read(row.run, "state.json")
+    assert (state["status"], state["course"]["needs"]["usd"] > 0.001) == ("cancelled", True)
+    if format_1:
+        del state["course"]["needs"], state["course"]["workflow_version"]
+        (world.home / "runs" / row.run / "state.json").write_text(json.dumps(state))
+    lose_workflows(world, name, row.run)
+    world.client.answer(name, "raise", {"max_cost": 5})
+    assert world.wait(name).summary == ["Runs: 1 done."]
 
 
 def test_cancelling_a_batch_that_has_no_workflow_ends_its_rows(world):

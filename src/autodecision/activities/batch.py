@@ -33,7 +33,7 @@ async def await_services(step: StepContext, _: Nothing) -> Nothing:
     def trouble() -> str | None:
         return next((f"{each.trouble} No run is started." for each in before if each.trouble), None)
 
-    async with step.models.account.waiting(trouble):
+    async with step.calls.waiting(trouble):
         while trouble():
             await asyncio.sleep(_POLL_SECONDS)
             for turns, earlier in before.items():

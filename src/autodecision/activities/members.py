@@ -8,7 +8,6 @@ from autodecision.schemas.deletion import DELETED_MEMBER
 from autodecision.schemas.lifecycle import (
     CLOSE_MEMBER,
     OPEN_MEMBER,
-    SHARE_SPENT,
     ChildStart,
     Grant,
     MemberEnd,
@@ -43,7 +42,7 @@ async def open_member(step: StepContext, grant: Grant) -> MemberOpening:
         state = state.again(now).model_copy(update={"parent": config.parent})
     elif state.finished or state.parent != config.parent:
         return MemberOpening(child=None)
-    await folder.save(CONFIG, config.model_copy(update={"parent_round": step.models.account.round}))
+    await folder.save(CONFIG, config.model_copy(update={"parent_round": step.calls.round}))
     await folder.set_state(state)
     course = await resumed(folder, state.resume_state.model_copy(update={"limit": grant.allowance}))
     return MemberOpening(child=child_start(config, course))
@@ -51,9 +50,9 @@ async def open_member(step: StepContext, grant: Grant) -> MemberOpening:
 
 async def _stays_cancelled(step: StepContext, member: RunFolder, state: RunState) -> bool:
     """Returns whether a person's cancel stands. `retry` undoes it, and a takeover does not."""
-    if state.status != "cancelled" or state.error == SHARE_SPENT:
+    if state.status != "cancelled" or state.awaits_allowance:
         return False
-    same_round = (await member.load(CONFIG)).parent_round == step.models.account.round
+    same_round = (await member.load(CONFIG)).parent_round == step.calls.round
     return same_round and state.parent == step.config.name
 
 
@@ -63,8 +62,9 @@ async def close_member(step: StepContext, _: Nothing) -> MemberEnd:
         return MemberEnd(name="", status="cancelled", spent=deleted.spent)
     name = (await member_config(step.folder, step.seat)).name
     state = await RunFolder(step.folder.store, name).load(STATE)
-    spent = state.spent if state.parent == step.config.name else Spend()
-    return MemberEnd(name=name, status=state.status, spent=spent, error=state.error)
+    own = state.parent == step.config.name
+    spent, needs = (state.spent, state.course.needs) if own else (Spend(), None)
+    return MemberEnd(name=name, status=state.status, spent=spent, needs=needs, error=state.error)
 
 
 def child_start(config: RunConfig, course: ResumeState) -> ChildStart:

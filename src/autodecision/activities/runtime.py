@@ -18,7 +18,8 @@ from temporalio.client import Client as TemporalClient
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from autodecision.calls.caller import Caller
-from autodecision.calls.line import Account, Interrupted, NeedsAllowance, RunEnded
+from autodecision.calls.model_call import load_earlier_calls
+from autodecision.calls.step_calls import Interrupted, NeedsAllowance, RunEnded, StepCalls
 from autodecision.errors import (
     AutodecisionError,
     DamagedFile,
@@ -48,7 +49,7 @@ from autodecision.store.runs import RunFolder
 
 HEARTBEAT_SECONDS = 4
 _WAIT_FOR_SERVICE = timedelta(seconds=3)
-_LOOK_SECONDS = 0.25
+_POLL_SECONDS = 0.25
 
 _log = structlog.get_logger()
 
@@ -70,6 +71,8 @@ class Services:
 
 @dataclass(frozen=True)
 class StepContext:
+    """What a step's code is given. It uses `folder` for the files that its `Step` declares."""
+
     services: Services
     config: RunConfig
     folder: RunFolder
@@ -77,9 +80,13 @@ class StepContext:
     iteration: int
     seat: str
 
+    @property
+    def calls(self) -> StepCalls:
+        return self.models.calls
+
     async def note(self, message: str) -> None:
-        """Keep, for `logs`, something that went wrong and did not stop the step."""
-        message, place = redact(message), self.models.account.step
+        """Stores, for `logs`, something that went wrong and did not stop the step."""
+        message, place = redact(message), self.calls.place
         _log.warning(message)
         file = STEP_NOTE.at(step=place, digest=f"{zlib.crc32(message.encode()):08x}")
         await self.folder.save(file, StepNote(at=datetime.now(UTC), step=place, message=message))
@@ -93,76 +100,78 @@ class Implementation(Generic[TakesT, GivesT]):
     perform: Callable[[StepContext, TakesT], Awaitable[GivesT]]
 
     def as_activity(self, services: Services) -> Callable[[StepCall], Awaitable[StepResult]]:
-        turns: WeakValueDictionary[tuple[str, int, str], asyncio.Lock] = WeakValueDictionary()
+        locks: WeakValueDictionary[tuple[str, int, str], asyncio.Lock] = WeakValueDictionary()
 
         @activity.defn(name=self.step.name)
         async def run(call: StepCall) -> StepResult:
             structlog.contextvars.bind_contextvars(
                 run=call.run, phase=self.step.phase, iteration=call.iteration, seat=call.seat
             )
-            account = None
+            calls = None
             try:
                 context = await self._context(services, call)
-                account = context.models.account
+                calls = context.calls
                 if self.step.local:
                     return await self._run(context, call)
                 # When the server gives up on a try that is still at work here, the next one waits
                 # for it and finds its reply in the ledger.
-                turn = turns.setdefault((call.run, call.iteration, call.seat), asyncio.Lock())
-                with _heartbeats(lambda: context.models.account.held_up):
-                    async with turn:
+                lock = locks.setdefault((call.run, call.iteration, call.seat), asyncio.Lock())
+                with _heartbeats(lambda: context.calls.waiting_for):
+                    async with lock:
                         work = asyncio.create_task(self._run(context, call))
-                        return await _keeping_calls(work, account, services.settings.drain_seconds)
+                        return await _finish_sent_calls(
+                            work, calls, services.settings.drain_seconds
+                        )
             except Exception as error:
                 with suppress(StoreUnavailable):
-                    if account and await account.folder.is_deleted():
+                    if calls and await calls.folder.is_deleted():
                         # Unlogged, since `delete` has taken the run out of the log.
                         raise ApplicationError("The run was deleted.", non_retryable=True) from None
-                raise _failure(error, account.spent if account else Spend()) from None
+                raise _failure(error, calls.spent if calls else Spend()) from None
 
         return run
 
     async def _run(self, context: StepContext, call: StepCall) -> StepResult:
-        account = context.models.account
+        calls = context.calls
         result: dict[str, Any]
         try:
             is_first = activity.info().attempt == 1 and call.paid in (None, Spend())
-            if not (is_first or self.step.local):
-                await account.open_earlier_lines()
+            if not (is_first or self.step.local or self.step.one_call):
+                await load_earlier_calls(calls)
             value = await self.perform(context, self.step.takes.model_validate(call.argument))
             result = {"value": value.model_dump(mode="json")}
         except NeedsAllowance as short:
-            result = {"needs": short.needs, "could_do_without": short.could_do_without}
+            result = {"needs": short.needs, "optional": short.optional}
         finally:
             # No call outlives its step, whose report would then leave it out.
-            account.close()
-            while account.sent:
-                await asyncio.sleep(_LOOK_SECONDS)
-        written_off = sum((entry.cost for entry in account.entries if not entry.reply), Spend())
-        return StepResult(spent=account.spent, written_off=written_off, **result)
+            calls.close()
+            while calls.sent:
+                await asyncio.sleep(_POLL_SECONDS)
+        written_off = sum((entry.cost for entry in calls.entries if not entry.reply), Spend())
+        return StepResult(spent=calls.spent, written_off=written_off, **result)
 
     async def _context(self, services: Services, call: StepCall) -> StepContext:
         folder = RunFolder(services.store, call.run)
         config = await folder.load(CONFIG)
-        account = Account(
+        calls = StepCalls(
             folder=folder,
             config=config,
             providers=services.providers,
             in_flight=services.in_flight,
             on_entry=services.on_call,
-            step=place_of(self.step.name, call.iteration, call.seat),
+            place=place_of(self.step.name, call.iteration, call.seat),
             payer=call.payer,
             round=call.round,
             allowance=call.allowance,
         )
-        caller = Caller(account, config, call.effort, call.thrifty)
+        caller = Caller(calls, config, call.effort, call.skip_optional)
         return StepContext(services, config, folder, caller, call.iteration, call.seat)
 
 
-async def _keeping_calls(
-    work: asyncio.Task[StepResult], account: Account, drain_seconds: float
+async def _finish_sent_calls(
+    work: asyncio.Task[StepResult], calls: StepCalls, drain_seconds: float
 ) -> StepResult:
-    """The step's result. If Temporal drops this try or the worker stops, its calls still end.
+    """Returns the step's result. Sent calls finish even if the try is dropped or the worker stops.
 
     They are cut only when the run has ended, as by `cancel`, or the drain has run out.
     """
@@ -174,13 +183,13 @@ async def _keeping_calls(
                 if not (dropped or stopping.done()):
                     await asyncio.wait([work, stopping], return_when=asyncio.FIRST_COMPLETED)
                     continue
-                account.close()
+                calls.close()
                 if stopping.done():
                     deadline = min(deadline, time.monotonic() + drain_seconds)
                 # The store is asked, since Temporal reports a cancel and a lost try alike.
                 if not work.cancelling() and (
                     time.monotonic() >= deadline
-                    or (dropped and (not account.sent or await _has_ended(account)))
+                    or (dropped and (not calls.sent or await _has_ended(calls)))
                 ):
                     work.cancel()
                 await asyncio.wait([work], timeout=1)
@@ -193,9 +202,9 @@ async def _keeping_calls(
     return work.result()
 
 
-async def _has_ended(account: Account) -> bool:
+async def _has_ended(calls: StepCalls) -> bool:
     with suppress(StoreUnavailable, DamagedFile):
-        return await account.run_has_ended()
+        return await calls.run_has_ended()
     return False
 
 
@@ -233,15 +242,15 @@ def standalone(
 
 
 @contextmanager
-def _heartbeats(held_up: Callable[[], str | None] = lambda: None) -> Iterator[None]:
-    """Tell the server that the worker lives, and why it waits. A cancellation comes back so."""
+def _heartbeats(waiting_for: Callable[[], str | None] = lambda: None) -> Iterator[None]:
+    """Tells the server that the worker lives and why it waits. The answer brings any cancel."""
     loop = asyncio.get_running_loop()
 
     timer: asyncio.TimerHandle
 
     def beat() -> None:
         nonlocal timer
-        activity.heartbeat(*([redact(reason)] if (reason := held_up()) else []))
+        activity.heartbeat(*([redact(reason)] if (reason := waiting_for()) else []))
         timer = loop.call_later(HEARTBEAT_SECONDS / 2, beat)
 
     timer = loop.call_later(HEARTBEAT_SECONDS, beat)
@@ -252,7 +261,7 @@ def _heartbeats(held_up: Callable[[], str | None] = lambda: None) -> Iterator[No
 
 
 def _failure(error: Exception, spent: Spend) -> ApplicationError:
-    """Only what may pass by itself is retried. Any other error would repeat for ever."""
+    """Converts an error for Temporal, which retries only those that may pass by themselves."""
     if isinstance(error, Interrupted):
         return ApplicationError(
             "Its worker stopped or lost touch. It goes on from the calls that are stored.",

@@ -114,7 +114,7 @@ async def cast_ballot(step: StepContext, summons: SeatSummons) -> Ballot:
         async with asyncio.timeout(summons.seconds):
             ballot = await _vote(step, docket, summons)
     except TimeoutError:
-        entries = step.models.account.entries
+        entries = step.calls.entries
         cause = next((f" {e.error}" for e in entries if e.failure != "unanswered" and e.error), "")
         ballot = Ballot(
             seat=summons.seat, reason=f"The time limit passed.{cause}"[:_LONGEST_REASON]

@@ -1,4 +1,4 @@
-"""Asking a model: look in the ledger, call, store, validate, and ask once more if need be."""
+"""Asks a model for a typed reply: from the ledger if it is there, with one repair if need be."""
 
 import zlib
 from collections.abc import Callable, Sequence
@@ -12,9 +12,10 @@ from autodecision.analysis.text.tokens import (
     prompt_tokens,
     thinking_tokens,
 )
-from autodecision.calls.line import Account, Line
+from autodecision.calls.model_call import ModelCall, open_call
 from autodecision.calls.reading import ReplyT, read_reply
 from autodecision.calls.schema_support import adapt, learn, recall_support, remember_support
+from autodecision.calls.step_calls import StepCalls
 from autodecision.calls.stored import usable_reply
 from autodecision.calls.wire_schema import Choices, wire_schema
 from autodecision.errors import NoUsableReply, ProviderError
@@ -24,24 +25,26 @@ from autodecision.schemas.contract import Effort
 from autodecision.schemas.models import Image, Model, ModelReply, ModelRequest
 from autodecision.schemas.runs import RunConfig
 
-_REPLIES_PER_ROUND = 2
-_MORE_ROOM = (
+_MOST_REPLIES = 2
+"""How often a call is answered before it is given up, until the run is retried."""
+_RAISE_LIMITS = (
     "If the model can write more, set its max_output_tokens and context_tokens in the catalog."
 )
 _MOST_PAUSES = 4
-_LEAST_ROOM = 256
+_LEAST_OUTPUT_TOKENS = 256
 # `call_timeout_seconds` allows for this much thinking. More gets more time.
 _THINKING_PER_TIMEOUT = 16_000
 
 
 @dataclass(frozen=True)
 class Caller:
-    """A step's way to the models. Give each call of one step its own `sample`."""
+    """Asks models on behalf of a step. Give each call of one step its own `sample`."""
 
-    account: Account
+    calls: StepCalls
     config: RunConfig
     effort: Effort
-    thrifty: bool
+    skip_optional: bool
+    """The budget has no room for calls that the step can do without."""
 
     async def ask(
         self,
@@ -56,62 +59,62 @@ class Caller:
         thinking: bool = True,
         flaw_in: Callable[[ReplyT], str | None] | None = None,
     ) -> ReplyT:
-        """A typed reply. A flaw that `flaw_in` names is sent back once to be mended.
+        """Returns a typed reply. A flaw that `flaw_in` names is sent back once to be mended.
 
         `max_tokens` is for the reply alone. Room for thinking is added to it.
         """
-        line = await self.account.line(sample)
-        line.schema = schema
+        call = await open_call(self.calls, sample)
+        call.schema = schema
         request = self._request(
             model,
             prompt,
-            line,
+            call,
             max_tokens=max_tokens,
             json_schema=wire_schema(schema, choices or {}, tight=model.profile.needs_tight_schema),
             images=list(images),
             thinking=thinking,
         )
-        while (reply := usable_reply(line.entries, schema)) is None:
-            again = _next_try(request, line, schema)
-            await line.attempt(fitted(await self._adapted(again, line, schema)))
-        mended = any(entry.mends and entry.reply for entry in line.entries)
+        while (reply := usable_reply(call.entries, schema)) is None:
+            again = _next_try(request, call, schema)
+            await call.attempt(within_limits(await self._adapted(again, call, schema)))
+        mended = any(entry.mends and entry.reply for entry in call.entries)
         # Later steps may have built on a reply from before a `retry`, so it stands as it is.
-        settled = mended or not any(entry.reply for entry in line.this_round)
-        if settled or self.thrifty or not flaw_in or not (flaw := flaw_in(reply)):
+        final = mended or not any(entry.reply for entry in call.since_retry)
+        if final or self.skip_optional or not flaw_in or not (flaw := flaw_in(reply)):
             return reply
-        mend = _again(request, flaw, reply.model_dump_json(by_alias=True))
+        mend = _with_complaint(request, flaw, reply.model_dump_json(by_alias=True))
         try:
-            await line.attempt(fitted(await self._adapted(mend, line, schema)), mends=True)
+            await call.attempt(within_limits(await self._adapted(mend, call, schema)), mends=True)
         except NoUsableReply:
             return reply
         except ProviderError as error:
             if error.transient:
                 raise
-        return usable_reply(line.entries, schema) or reply
+        return usable_reply(call.entries, schema) or reply
 
     async def research(
         self, model: Model, prompt: Prompt, *, searches: int, sample: str = "research"
     ) -> list[ModelReply]:
-        """A free-text call with the service's own web search: one reply for each part of it."""
-        line = await self.account.line(sample)
+        """Asks for free text with the service's own web search. Returns each part's reply."""
+        call = await open_call(self.calls, sample)
         while True:
-            replies = [entry.reply for entry in line.entries if entry.reply]
+            replies = [entry.reply for entry in call.entries if entry.reply]
             if replies and (replies[-1].stop != "paused" or len(replies) > _MOST_PAUSES):
                 return replies
             turn = [block for reply in replies for block in reply.paused_turn]
-            await line.attempt(
+            await call.attempt(
                 self._request(
-                    model, prompt, line, max_tokens=4000, web_searches=searches, paused_turn=turn
+                    model, prompt, call, max_tokens=4000, web_searches=searches, paused_turn=turn
                 )
             )
 
     async def _adapted(
-        self, request: ModelRequest, line: Line, schema: type[ReplyT]
+        self, request: ModelRequest, call: ModelCall, schema: type[ReplyT]
     ) -> ModelRequest:
-        """The request as its service can take it, going by earlier calls and this one's replies."""
-        store = self.account.folder.store
+        """Adapts the request to what earlier replies showed of its service's schema support."""
+        store = self.calls.folder.store
         support = known = await recall_support(store, request.model)
-        for entry in line.entries:
+        for entry in call.entries:
             if entry.reply:
                 support = learn(support, request, entry.reply, schema)
         if support != known:
@@ -122,7 +125,7 @@ class Caller:
         self,
         model: Model,
         prompt: Prompt,
-        line: Line,
+        call: ModelCall,
         *,
         max_tokens: int,
         thinking: bool = True,
@@ -140,22 +143,22 @@ class Caller:
             thinking=thinking,
             timeout_seconds=self.config.call_timeout_seconds * slowness,
             background=self.config.policy.background,
-            seed=zlib.crc32(f"{self.config.seed} {line.call} {len(line.entries)}".encode()) >> 1,
+            seed=zlib.crc32(f"{self.config.seed} {call.key} {len(call.entries)}".encode()) >> 1,
             **rest,
         )
 
 
-def _next_try(request: ModelRequest, line: Line, schema: type[ReplyT]) -> ModelRequest:
-    """The request as first made, or the repair of the last reply, which was unusable."""
-    answered = [(e, e.reply) for e in line.entries if e.reply and e.reply.stop != "schema_refused"]
+def _next_try(request: ModelRequest, call: ModelCall, schema: type[ReplyT]) -> ModelRequest:
+    """Returns the request as first made, or one that repairs the last, unusable reply."""
+    answered = [(e, e.reply) for e in call.entries if e.reply and e.reply.stop != "schema_refused"]
     if not answered:
         return request
     last, reply = answered[-1]
     reading = read_reply(reply, schema)
     complaint = reading if isinstance(reading, str) else "it did not fit an earlier schema"
-    at_limit = reply.stop == "max_tokens" and last.max_tokens >= _room(request)
-    if sum(entry in line.this_round for entry, _ in answered) >= _REPLIES_PER_ROUND:
-        remedy = f" {_MORE_ROOM}" if at_limit else ""
+    at_limit = reply.stop == "max_tokens" and last.max_tokens >= _most_output_tokens(request)
+    if sum(entry in call.since_retry for entry, _ in answered) >= _MOST_REPLIES:
+        remedy = f" {_RAISE_LIMITS}" if at_limit else ""
         raise NoUsableReply(f"The reply of {last.model} was unusable twice: {complaint}.{remedy}")
     if reply.stop == "max_tokens":
         changes = {
@@ -163,12 +166,12 @@ def _next_try(request: ModelRequest, line: Line, schema: type[ReplyT]) -> ModelR
             # Where the model has no more room to give, less thinking makes some.
             "thinking": request.thinking and not at_limit,
         }
-        return _again(request.model_copy(update=changes), f"{complaint}; be briefer", "")
-    repair = _again(request, complaint, reply.text)
+        return _with_complaint(request.model_copy(update=changes), f"{complaint}; be briefer", "")
+    repair = _with_complaint(request, complaint, reply.text)
     return repair if reply.stop == "refusal" else with_schema_if_it_fits(repair)
 
 
-def _again(request: ModelRequest, complaint: str, previous: str) -> ModelRequest:
+def _with_complaint(request: ModelRequest, complaint: str, previous: str) -> ModelRequest:
     if not request.model.profile.mends_replies:
         return request.model_copy(update={"seed": request.seed ^ 1})
     fits = count_tokens(previous) * 3 < request.model.context_tokens - prompt_tokens(request)
@@ -177,19 +180,19 @@ def _again(request: ModelRequest, complaint: str, previous: str) -> ModelRequest
     return request.model_copy(update=changes)
 
 
-def _room(request: ModelRequest) -> int:
+def _most_output_tokens(request: ModelRequest) -> int:
     model = request.model
     return min(model.context_tokens - prompt_tokens(request), model.max_output_tokens)
 
 
-def fitted(request: ModelRequest) -> ModelRequest:
-    """The request within its model's limits. A prompt is never cut to make it fit."""
-    if (room := _room(request)) < _LEAST_ROOM:
+def within_limits(request: ModelRequest) -> ModelRequest:
+    """Lowers `max_tokens` to what the model allows. Raises if the prompt itself does not fit."""
+    if (most := _most_output_tokens(request)) < _LEAST_OUTPUT_TOKENS:
         model, length = request.model, prompt_tokens(request)
         raise NoUsableReply(
             f"A prompt of about {length:,} tokens does not fit the {model.context_tokens:,} of"
             f" {model.id}. Use a model with a longer context."
         )
     return (
-        request if request.max_tokens <= room else request.model_copy(update={"max_tokens": room})
+        request if request.max_tokens <= most else request.model_copy(update={"max_tokens": most})
     )

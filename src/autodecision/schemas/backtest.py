@@ -220,6 +220,6 @@ def forecast_seat(terms: ForecastTerms) -> str:
 
 COUNT_QUESTIONS = Step("count-questions", "backtest", Nothing, Workload, local=True)
 QUESTION = Step("question", "forecast", QuestionTerms, Nothing, child=True)
-FORECAST = Step("forecast", "forecast", ForecastTerms, Forecast)
+FORECAST = Step("forecast", "forecast", ForecastTerms, Forecast, one_call=True)
 KEEP_FORECASTS = Step("keep-forecasts", "forecast", QuestionResult, Nothing, local=True)
 SCORE = Step("score", "score", Scoring, Outcome)

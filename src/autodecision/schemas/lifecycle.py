@@ -13,7 +13,6 @@ from autodecision.schemas.steps import Nothing, Step
 SIGNALS = "signals"
 ANNOUNCE = Step("announce", "record", Nothing, Nothing, local=True)
 """Tells the worker's webhook of the state that was just recorded."""
-SHARE_SPENT = "Its share of the budget is spent."
 
 
 class SignalKey(Strict):
@@ -68,11 +67,23 @@ class MemberEnd(Record):
     status: Status
     spent: Spend
     """From this parent's budget."""
+    needs: Spend | None = None
+    """The allowance with which it could go on, if it stopped for lack of one."""
     error: str | None = None
     no_service: bool = False
     """It failed for a reason that would fail the other members too."""
 
 
+class CallKeys(Record):
+    keys: list[str]
+
+
+class CallCosts(Record):
+    by_key: dict[str, Spend]
+
+
+READ_COSTS = Step("read-costs", "record", CallKeys, CallCosts, local=True)
+"""Tells a child workflow what its calls have cost before it was started again."""
 MEMBER = Step("member", "run", Nothing, MemberEnd, child=True)
 OPEN_MEMBER = Step("open-member", "run", Grant, MemberOpening, local=True)
 CLOSE_MEMBER = Step("close-member", "run", Nothing, MemberEnd, local=True)

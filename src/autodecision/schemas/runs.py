@@ -91,6 +91,8 @@ class ResumeState(Record):
     """What each step has cost so far, read from the ledger when a workflow starts again."""
     open_gate: Gate | None = None
     """Where the run was waiting, when a workflow starts again."""
+    needs: Spend | None = None
+    """The allowance that a member needs from its parent, if it stopped for lack of it."""
     signals: list[str] = []
     """The keys of the stored signals that it has taken."""
     workflow_version: int = 1
@@ -178,7 +180,7 @@ class RunState(Stored):
 
     def again(self, now: datetime) -> "RunState":
         """Running once more, in a new round."""
-        course = self.course.model_copy(update={"round": self.course.round + 1})
+        course = self.course.model_copy(update={"round": self.course.round + 1, "needs": None})
         changes = {"status": "running", "error": None, "gate": None, "updated": now}
         return self.model_copy(update=changes | {"course": course})
 
@@ -190,6 +192,13 @@ class RunState(Stored):
     @property
     def finished(self) -> bool:
         return self.status not in ("running", "waiting")
+
+    @property
+    def awaits_allowance(self) -> bool:
+        """Says if this member stopped only so that its parent would grant it more."""
+        if self.course.workflow_version == 1:  # Format 1 recorded nothing but the message.
+            return self.error == "Its share of the budget is spent."
+        return self.course.needs is not None
 
 
 class Run(RunState):

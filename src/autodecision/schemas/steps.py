@@ -28,6 +28,8 @@ class Step(Generic[TakesT, GivesT]):
     """Quick work on the store alone, run as a local activity. It calls no model."""
     child: bool = False
     """Run as a child workflow of this name, which takes a `StepCall` and gives a `StepResult`."""
+    one_call: bool = False
+    """It makes one call, with no sample, so a later try need not list the ledger to find others."""
 
 
 def place_of(step: str, iteration: int = 0, seat: str = "") -> str:
@@ -45,7 +47,7 @@ class StepCall(Record):
     """All that this step may spend, counting what its earlier tries did."""
     paid: Spend | None = None
     """What the step is known to have paid already, such as before a `retry`."""
-    thrifty: bool = False
+    skip_optional: bool = False
     """The budget has no room for calls that the step can do without."""
     payer: str = ""
     """The place that the ledger charges, where a child workflow spends its parent's allowance."""
@@ -60,7 +62,8 @@ class StepResult(Record):
     written_off: Spend = Spend()
     """The part of `spent` that is for calls without a reply."""
     needs: Spend | None = None
-    could_do_without: bool = False
+    optional: bool = False
+    """The step can finish without the call that it `needs` more for."""
 
 
 class LedgerEntry(Stored):

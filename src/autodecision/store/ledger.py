@@ -18,6 +18,15 @@ async def attempts_at(folder: RunFolder, call: str, after: int = 0) -> list[Ledg
     return entries
 
 
+async def cost_of(folder: RunFolder, call: str) -> Spend:
+    """Returns what one call has cost, without listing the ledger. A mark counts at its worst."""
+    entries = await attempts_at(folder, call)
+    sent = await folder.find(SENT_CALL.at(call=call, attempt=len(entries) + 1))
+    # A mark is removed only after its entry is stored, so one of the two is seen.
+    entries += await attempts_at(folder, call, len(entries)) or ([sent.entry] if sent else [])
+    return sum((entry.cost for entry in entries), Spend())
+
+
 async def calls_of(folder: RunFolder, step: str) -> list[str]:
     """The calls that a step has stored or marked."""
     files = [*await folder.paths(_MARKS), *await folder.paths(_ENTRIES)]

@@ -11,7 +11,7 @@ from autodecision.schemas.schedules import (
     ScheduledWork,
 )
 from autodecision.schemas.steps import GivesT, Step
-from autodecision.workflows.engine.child_runs import run_child
+from autodecision.workflows.engine.children import run_child
 
 
 @workflow.defn(name="firing")

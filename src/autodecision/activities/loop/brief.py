@@ -26,7 +26,7 @@ from autodecision.analysis.brief.translation import (
 from autodecision.analysis.brief.wording import ProseCheck
 from autodecision.analysis.council.judge import planned_iterations
 from autodecision.analysis.text.tokens import count_tokens
-from autodecision.calls.line import NeedsAllowance
+from autodecision.calls.step_calls import NeedsAllowance
 from autodecision.errors import DamagedFile, NoUsableReply, ProviderError
 from autodecision.journal.events import may_be_told
 from autodecision.prompts.compose import Prompt, compose
@@ -60,8 +60,8 @@ async def decide(step: StepContext, circumstances: Circumstances) -> Outcome:
     if candidates(brief):
         brief = await _with_writer(step, dossier, brief)
         # What earlier rounds paid for this step, the workflow has counted already.
-        lines = step.models.account.lines.values()
-        own = sum((entry.cost for line in lines for entry in line.this_round), Spend())
+        calls = step.calls
+        own = sum((entry.cost for entry in calls.entries if entry.round == calls.round), Spend())
         in_all = circumstances.model_copy(update={"spent": circumstances.spent + own})
         brief = brief.model_copy(update={"circumstances": in_all, "written": datetime.now(UTC)})
     return await _write(step, brief)
@@ -222,8 +222,8 @@ async def ask_translator(step: StepContext, dossier: Dossier) -> Phrasebook:
             thinking=False,
         )
     except NeedsAllowance as short:
-        if not step.models.thrifty:
-            raise NeedsAllowance(short.needs, could_do_without=True) from None
+        if not step.models.skip_optional:
+            raise NeedsAllowance(short.needs, optional=True) from None
         why = "The budget had no room."
     except (NoUsableReply, ProviderError) as error:
         if isinstance(error, ProviderError) and error.transient:

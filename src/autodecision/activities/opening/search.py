@@ -13,6 +13,7 @@ from autodecision.analysis.evidence import distinct, source_of
 from autodecision.analysis.text.queries import safe_queries, without_figures
 from autodecision.analysis.text.relevance import excerpt
 from autodecision.analysis.text.tokens import count_tokens
+from autodecision.calls.model_call import open_call
 from autodecision.errors import ProviderError, SearchFailed
 from autodecision.logs import redact
 from autodecision.prompts.compose import compose
@@ -120,7 +121,7 @@ async def search(step: StepContext, order: SearchOrder) -> Found:
 async def _result(step: StepContext, query: str, tokens: int) -> SearchResult:
     file = SEARCH_RESULT.at(key=step.seat)
     if stored := await step.folder.find(file):
-        await step.models.account.line("research")  # Counts what that search cost, if anything.
+        await open_call(step.calls, "research")  # Counts what that search cost, if anything.
         return stored
     try:
         hits, notes = await _look_up_with_retries(step, query)
@@ -143,7 +144,7 @@ async def _look_up_with_retries(step: StepContext, query: str) -> tuple[list[Hit
             waits_out = isinstance(error, SearchOverloaded) and time.monotonic() < deadline
             if (tried := tried + 1) >= _TRIES and not waits_out:
                 raise
-            async with step.models.account.waiting(error.__str__):
+            async with step.calls.waiting(error.__str__):
                 await asyncio.sleep(min(pause, _LONGEST_WAIT_SECONDS) * random.uniform(1, 1.2))
 
 

@@ -1,17 +1,17 @@
-"""Tasks side by side, of which none is abandoned when another fails."""
+"""Runs tasks side by side, and abandons none when another fails."""
 
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
 from typing import TypeVar
 
-from autodecision.workflows.engine.errors import CutShort, NoReply
+from autodecision.workflows.engine.errors import CutShort, NoReply, OutOfAllowance
 
 _T = TypeVar("_T")
 
 
 async def together(*tasks: Awaitable[_T]) -> list[_T]:
-    """Like `gather`, but a failure waits for the others, so that what they paid for is stored."""
+    """Works like `gather`, but raises only once all have ended and stored what they paid for."""
     results: list[_T] = []
     failures: list[BaseException] = []
     for each in await asyncio.gather(*tasks, return_exceptions=True):
@@ -20,19 +20,26 @@ async def together(*tasks: Awaitable[_T]) -> list[_T]:
         else:
             results.append(each)
     if failures:
-        raise min(failures, key=lambda failure: isinstance(failure, NoReply | CutShort))
+        raise min(failures, key=_mildness)
     return results
 
 
 async def in_turns(tasks: Iterable[Callable[[], Awaitable[None]]], at_once: int) -> None:
-    """Run tasks in order, so many at a time. After a failure no more are begun."""
+    """Runs tasks in order, `at_once` at a time. After a failure it starts no more."""
     waiting = deque(tasks)
 
-    async def take_turns() -> None:
+    async def work_through() -> None:
         try:
             while waiting:
                 await waiting.popleft()()
         finally:
             waiting.clear()
 
-    await together(*(take_turns() for _ in range(at_once)))
+    await together(*(work_through() for _ in range(at_once)))
+
+
+def _mildness(failure: BaseException) -> int:
+    """Ranks failures, so that one that the caller can get past hides none that it cannot."""
+    if isinstance(failure, NoReply | CutShort):
+        return 2
+    return 1 if isinstance(failure, OutOfAllowance) else 0

@@ -1,8 +1,5 @@
-"""The ways in which a protocol's outline is left before its end."""
+"""The exceptions that end a protocol's workflow early."""
 
-from temporalio.exceptions import ApplicationError
-
-from autodecision.schemas.lifecycle import SHARE_SPENT
 from autodecision.schemas.models import Spend
 
 
@@ -32,11 +29,9 @@ class CutShort(Stopped):
 
 
 class OutOfAllowance(Stopped):
-    """A member has used up its share of its parent's budget. The parent starts it again."""
-
-    CAUSE = "Needs"
+    """A child workflow has used up its allowance. Its parent grants more and starts it again."""
 
     def __init__(self, needs: Spend) -> None:
-        super().__init__(SHARE_SPENT)
-        # Only an ApplicationError carries a value out of a workflow.
-        self.__cause__ = ApplicationError("The allowance that it needs", needs, type=self.CAUSE)
+        super().__init__("Its share of the budget is spent.")
+        self.needs = needs
+        """The whole allowance with which it could make its next call."""

@@ -34,13 +34,13 @@ from autodecision.schemas.runs import (
     Status,
     TermsT,
 )
-from autodecision.schemas.steps import Nothing
+from autodecision.schemas.steps import Nothing, StepCall
 from autodecision.workflows.engine.budget import Budget
 from autodecision.workflows.engine.errors import OutOfAllowance, StepFailed, Stopped
 from autodecision.workflows.engine.gates import STOP, Gates
 from autodecision.workflows.engine.hearing import hear_gate
 from autodecision.workflows.engine.signals import Signals
-from autodecision.workflows.engine.steps import Steps
+from autodecision.workflows.engine.steps import Losses, Steps
 
 _STATUS = SearchAttributeKey.for_keyword(STATUS_ATTRIBUTE_NAME)
 
@@ -57,6 +57,7 @@ class RunWorkflow:
         self._recorded: StateChange | None = None
         self._taken_steers: dict[str, ContractChange] = {}
         self._contract = Contract()
+        self._needs: Spend | None = None
 
     # The handlers take anything, because an error in one would stall the workflow.
     @workflow.signal
@@ -104,6 +105,7 @@ class RunWorkflow:
             lost=self.steps.lost,
             contract=self._contract,
             limit=self.steps.budget.limit,
+            needs=self._needs,
             signals=self._signals.taken_keys,
             workflow_version=WORKFLOW_VERSION,
         )
@@ -127,7 +129,8 @@ class RunWorkflow:
             expected = isinstance(error, StepFailed | Stopped)
             message = str(error) if expected else f"Unexpected {error!r}"
             status: Status = "cancelled" if isinstance(error, Stopped) else "failed"
-            await self._break_off(status, message, announce=not isinstance(error, OutOfAllowance))
+            self._needs = error.needs if isinstance(error, OutOfAllowance) else None
+            await self._break_off(status, message, announce=self._needs is None)
             raise ApplicationError(message, type=type(error).__name__) from error
         return outcome
 
@@ -166,8 +169,13 @@ class RunWorkflow:
                 self.steps, gate, self.gates.decisions, start.policy.tribunal_seconds
             ),
         )
-        budget = Budget(course.limit or start.policy.limit, course.paid)
-        self.steps = Steps(start, budget, self.gates, lambda: self._contract)
+        self.steps = Steps(
+            Budget(course.limit or start.policy.limit, course.paid),
+            lambda: StepCall(run=start.name, round=course.round, effort=self._contract.effort),
+            start.policy.retry_seconds,
+            losses=Losses(course.lost, lambda: len(self.gates.decisions)),
+            budget_gates=None if start.policy.shares_budget else self.gates,
+        )
         self._signals.taken_keys = list(course.signals)
 
     async def _take_steer(self, message: object) -> None:
@@ -200,7 +208,7 @@ class RunWorkflow:
         await self._signals.follow(self.steps)
 
     async def _break_off(self, status: Status, error: str, *, announce: bool = True) -> None:
-        self.steps.losses.forget_recent(answers=len(self.gates.decisions))
+        self.steps.losses.forget_recent()
         # If even this fails the workflow must still close: a client then mends the state.
         with suppress(StepFailed):
             await self._record(status, error=error, announce=announce)

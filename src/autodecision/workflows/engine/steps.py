@@ -7,10 +7,9 @@ from typing import Any
 
 from temporalio import workflow
 
-from autodecision.schemas.contract import Contract
 from autodecision.schemas.gates import NewLimit
 from autodecision.schemas.models import Spend
-from autodecision.schemas.runs import LostStep, RunStart, StepProgress
+from autodecision.schemas.runs import LostStep, StepProgress
 from autodecision.schemas.steps import GivesT, Step, StepCall, StepResult, TakesT, place_of
 from autodecision.workflows.engine.budget import FIRST_SHARE, WRAP_UP, Budget
 from autodecision.workflows.engine.concurrency import together
@@ -26,17 +25,31 @@ from autodecision.workflows.engine.gates import Gates
 
 
 class Steps:
+    """Holds an allowance for each step, runs the step, and finds more if it reports a shortfall.
+
+    When the budget has no more, it asks a person through `budget_gates`. A child workflow has
+    none, so it raises `OutOfAllowance`, and the shortfall goes up to the parent.
+    """
+
     def __init__(
-        self, start: RunStart[Any], budget: Budget, gates: Gates, contract: Callable[[], Contract]
+        self,
+        budget: Budget,
+        base_call: Callable[[], StepCall],
+        retry_seconds: float,
+        *,
+        losses: "Losses | None" = None,
+        budget_gates: Gates | None = None,
     ) -> None:
         self.budget = budget
-        self.losses = Losses(start.course.lost)
+        self.losses = losses or Losses()
         self.progress: list[StepProgress] = []
+        self.reply_costs: dict[str, Spend] = {}
+        """What each step has paid, by place, less what was written off for lost calls."""
         self.can_wrap_up = False
         """Set by a protocol once it can answer `CutShort` with a result."""
-        self._start = start
-        self._gates = gates
-        self._contract = contract
+        self._base_call = base_call
+        self._retry_seconds = retry_seconds
+        self._budget_gates = budget_gates
         self._asking_for_money = asyncio.Lock()
         self._refusal: Stopped | None = None
         self._calls_at: dict[str, int] = {}
@@ -57,23 +70,17 @@ class Steps:
         share: float = FIRST_SHARE,
         calls: int = 1,
     ) -> GivesT:
-        """Run a step. `seat` tells steps of one kind apart, and must be fit for a file's name.
+        """Runs a step. `seat` tells steps of one kind apart, and must be fit for a file's name.
 
         Its first allowance is `share` of the limit. Without `may_ask`, a step that the budget
         cannot hold fails and opens no gate. `calls` is how many it counts for in estimates.
         """
         label = step.phase.capitalize() + (f": {title}" if title else "")
         label += f", iteration {iteration}" if iteration else ""
-        call = StepCall(
-            run=self._start.name,
-            iteration=iteration,
-            seat=seat,
-            round=self._start.course.round,
-            effort=self._contract().effort,
-            argument=argument.model_dump(mode="json"),
-        )
+        own = {"iteration": iteration, "seat": seat, "argument": argument.model_dump(mode="json")}
+        call = self._base_call().model_copy(update=own)
         if step.local:
-            result = await dispatch(step, call, label, self._start.policy.retry_seconds)
+            result = await dispatch(step, call, label, self._retry_seconds)
             return step.gives.model_validate(result.value)
         shown = StepProgress(
             phase=step.phase,
@@ -86,7 +93,7 @@ class Steps:
         self.progress.append(shown)
         done_without = list(self.losses.recent)
         try:
-            result = await self._pay_for(step, call, label, share, may_ask)
+            result = await self._run_funded(step, call, label, share, may_ask)
             state = "done"
             self.losses.make_final(done_without)
             # A member that an earlier batch finished costs nothing, which says nothing of the next.
@@ -106,16 +113,18 @@ class Steps:
         iteration: int = 0,
         seat: str = "",
         title: str = "",
+        share: float = FIRST_SHARE,
     ) -> GivesT | None:
-        """Run a step that the protocol can do without. If its model fails, it joins `lost`."""
+        """Runs a step that the protocol can do without. If its model fails, it joins `lost`."""
         place = place_of(step.name, iteration, seat)
         if place in self.losses.by_place:
             return None
         try:
-            return await self.run(step, argument, iteration=iteration, seat=seat, title=title)
+            return await self.run(
+                step, argument, iteration=iteration, seat=seat, title=title, share=share
+            )
         except NoReply as failure:
-            lost = LostStep(place=place, seat=seat, reason=str(failure))
-            self.losses.add(lost, answers=len(self._gates.decisions))
+            self.losses.add(LostStep(place=place, seat=seat, reason=str(failure)))
             return None
 
     async def council(
@@ -126,7 +135,7 @@ class Steps:
         *,
         iteration: int = 0,
     ) -> dict[str, GivesT]:
-        """Run every seat (id: title) at once. Fails without a majority."""
+        """Runs every seat (id: title) at once. Raises `NoReply` unless a majority answers."""
         results = await together(
             *(
                 self.optional(step, argument, iteration=iteration, seat=seat, title=title)
@@ -142,7 +151,7 @@ class Steps:
         return answered
 
     def estimate(self, calls: int, in_sequence: int = 1) -> str:
-        """What more calls should cost, from the steps so far: "about $0.40 and 2 minutes"."""
+        """Estimates more calls from the steps so far: "about $0.40 and 2 minutes"."""
         typical = [each for each in self.progress if each.phase != "tribunal"]
         times = [(each.ended - each.started).total_seconds() for each in typical if each.ended]
         if not self._calls_at:
@@ -152,40 +161,42 @@ class Steps:
         spent = sum((self.budget.paid[place] for place in self._calls_at), Spend())
         return f"about {spent.times(calls / sum(self._calls_at.values()))} and {time}"
 
-    async def _pay_for(
+    async def _run_funded(
         self, step: Step[Any, Any], call: StepCall, label: str, share: float, may_ask: bool
     ) -> StepResult:
-        place, needs, thrifty = place_of(step.name, call.iteration, call.seat), None, False
+        place, needs, skip_optional = place_of(step.name, call.iteration, call.seat), None, False
         while True:
             allowance, paid = self.budget.hold(place, share, needs), self.budget.paid.get(place)
-            terms = {"allowance": allowance, "paid": paid, "thrifty": thrifty}
+            terms = {"allowance": allowance, "paid": paid, "skip_optional": skip_optional}
             result = await self._spend(step, call.model_copy(update=terms), label, place)
             if (needs := result.needs) is None:
                 return result
-            if result.could_do_without:
-                thrifty = not await self._comes_free(place, needs)
+            if result.optional:
+                skip_optional = not await self._wait_for_funds(place, needs)
             elif may_ask:
                 await self._find_money(place, needs)
-            elif not await self._comes_free(place, needs):
+            elif not await self._wait_for_funds(place, needs):
                 raise StepFailed("The budget has no room for the call.")
 
     async def _spend(
         self, step: Step[Any, Any], call: StepCall, label: str, place: str
     ) -> StepResult:
-        """Run a step that holds an allowance, and release that however it ends."""
+        """Runs a step that holds an allowance, and releases that however it ends."""
         spent = None
         try:
-            result = await dispatch(step, call, label, self._start.policy.retry_seconds)
+            result = await dispatch(step, call, label, self._retry_seconds)
             spent = result.spent
+            self.reply_costs[place] = spent - result.written_off
         except StepFailed as failure:
             spent = failure.spent
+            self.reply_costs[place] = spent or Spend()
             raise
         finally:
             self.budget.release(place, spent)
         return result
 
-    async def _comes_free(self, place: str, needs: Spend) -> bool:
-        """Wait for other steps to give back what they did not spend. Says if that is enough."""
+    async def _wait_for_funds(self, place: str, needs: Spend) -> bool:
+        """Waits for other steps to give back what they did not spend. Says if that is enough."""
 
         def fits() -> bool:
             return self.budget.available_for(place).covers(needs)
@@ -196,7 +207,7 @@ class Steps:
 
     async def _find_money(self, place: str, needs: Spend) -> None:
         async with self._asking_for_money:
-            while not await self._comes_free(place, needs):
+            while not await self._wait_for_funds(place, needs):
                 if self._refusal:
                     raise self._refusal
                 try:
@@ -205,12 +216,12 @@ class Steps:
                     self._refusal = refusal
 
     async def _ask_for_more(self, place: str, needs: Spend) -> None:
-        if self._start.policy.shares_budget:
-            raise OutOfAllowance(self.budget.limit - self.budget.available_for(place) + needs)
+        if (gates := self._budget_gates) is None:
+            raise OutOfAllowance(self.budget.limit_for(place, needs))
         suggestion = self.budget.suggestion(place, needs)
-        number = 1 + sum(decision.kind == "budget" for decision in self._gates.decisions)
+        number = 1 + sum(decision.kind == "budget" for decision in gates.decisions)
         gate = self.budget.gate(number, suggestion, can_wrap_up=self.can_wrap_up)
-        decision = await self._gates.ask(gate)
+        decision = await gates.ask(gate)
         if decision.option == WRAP_UP:
             raise CutShort("The budget is spent.")
         usd = NewLimit.model_validate(decision.data).max_cost or suggestion.usd
@@ -218,15 +229,22 @@ class Steps:
 
 
 class Losses:
-    """A loss is final once a reply or an answer was given without the step."""
+    """The steps that failed and that the run went on without.
 
-    def __init__(self, earlier: Iterable[LostStep]) -> None:
+    A loss is final once a later reply, or an answer at a gate, was given without the step. Until
+    then a run that fails forgets the loss, so that `retry` runs the step again.
+    """
+
+    def __init__(
+        self, earlier: Iterable[LostStep] = (), count_answers: Callable[[], int] = lambda: 0
+    ) -> None:
+        self._count_answers = count_answers
         self.by_place = {lost.place: lost for lost in earlier}
         self.recent: dict[str, int] = {}
         """Those that no reply is built on yet, with the number of answers given before each."""
 
-    def add(self, lost: LostStep, answers: int) -> None:
-        self.by_place[lost.place], self.recent[lost.place] = lost, answers
+    def add(self, lost: LostStep) -> None:
+        self.by_place[lost.place], self.recent[lost.place] = lost, self._count_answers()
 
     def make_final(self, places: Iterable[str]) -> None:
         for place in places:
@@ -235,5 +253,6 @@ class Losses:
     def forget(self, places: Collection[str]) -> None:
         self.by_place = {at: lost for at, lost in self.by_place.items() if at not in places}
 
-    def forget_recent(self, answers: int) -> None:
+    def forget_recent(self) -> None:
+        answers = self._count_answers()
         self.forget([place for place, before in self.recent.items() if before == answers])

@@ -7,7 +7,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from autodecision.calls.line import Account, NeedsAllowance, RunEnded
+from autodecision.calls.model_call import load_earlier_calls, open_call
+from autodecision.calls.step_calls import NeedsAllowance, RunEnded, StepCalls
 from autodecision.errors import NoUsableReply
 from autodecision.providers.catalog import DEFAULT_MODEL, look_up
 from autodecision.providers.registry import Providers
@@ -37,10 +38,10 @@ class Step:
             attempts=2,
         )
 
-    def account(self, round=1):
+    def new_try(self, round=1):
         worker = in_flight.InFlight(self.folder.store)
-        terms = {"step": "attack", "payer": "", "round": round, "allowance": Spend(usd=1)}
-        return Account(self.folder, self.config, self.providers, worker, print, **terms)
+        terms = {"place": "attack", "payer": "", "round": round, "allowance": Spend(usd=1)}
+        return StepCalls(self.folder, self.config, self.providers, worker, print, **terms)
 
     def entry(self, call="attack", attempt=1, **fields):
         started = datetime.now(UTC) - timedelta(minutes=1)
@@ -61,15 +62,15 @@ async def step(tmp_path, server, monkeypatch):
 
 async def test_a_second_worker_waits_for_the_first_ones_call(step, server):
     server.on("*", Reply(hold=(release := threading.Event())))
-    lines = [await step.account().line("") for _ in range(2)]
-    tries = asyncio.gather(*(line.attempt(step.request) for line in lines))
+    calls = [await open_call(step.new_try()) for _ in range(2)]
+    tries = asyncio.gather(*(call.attempt(step.request) for call in calls))
     await asyncio.to_thread(eventually, lambda: server.count)
     await asyncio.sleep(0.5)
     assert await in_flight.calls_in_flight(step.folder.store) == 1
     release.set()
     await tries
     assert server.count == 1
-    assert lines[0].entries == lines[1].entries == await ledger.all_entries(step.folder) != []
+    assert calls[0].entries == calls[1].entries == await ledger.all_entries(step.folder) != []
     assert await in_flight.calls_in_flight(step.folder.store) == 0
 
 
@@ -78,10 +79,11 @@ async def test_a_dead_workers_call_counts_before_any_other_of_the_step_is_sent(s
     sent = SentCall(worker="dead", id="call", entry=lost)
     await step.folder.create(ledger.mark_of(sent), sent)
     assert await ledger.paid_by_step(step.folder) == {"attack": lost.cost}
-    account = step.account()
-    await account.open_earlier_lines()
+    assert await ledger.cost_of(step.folder, lost.call) == lost.cost
+    calls = step.new_try()
+    await load_earlier_calls(calls)
     with pytest.raises(NeedsAllowance):
-        await (await account.line("H1")).attempt(step.request)
+        await (await open_call(calls, "H1")).attempt(step.request)
     assert (server.count, await ledger.all_entries(step.folder)) == (0, [lost])
 
 
@@ -98,13 +100,13 @@ async def test_a_call_that_format_1_gave_up_stays_lost_in_that_round(step, serve
     for attempt in (1, 2):
         await ledger.append(step.folder, step.entry(attempt=attempt, error="m answered 503."))
     with pytest.raises(NoUsableReply, match="failed 2 times"):
-        await (await step.account().line("")).attempt(step.request)
-    await (await step.account(round=2).line("")).attempt(step.request)
+        await (await open_call(step.new_try())).attempt(step.request)
+    await (await open_call(step.new_try(round=2))).attempt(step.request)
     assert server.count == 1
 
 
 async def test_a_try_from_before_a_retry_sends_nothing(step, server):
     await step.folder.set_state(RunState.beginning(step.config).again(datetime.now(UTC)))
     with pytest.raises(RunEnded):
-        await (await step.account().line("")).attempt(step.request)
+        await (await open_call(step.new_try())).attempt(step.request)
     assert (server.count, await ledger.all_entries(step.folder)) == (0, [])
