@@ -173,7 +173,7 @@ class Campaign:
                 await self._cause(event, rng)
 
     async def _cause(self, event: str, rng: random.Random) -> None:
-        service = self.client._access.local
+        service = self.client.session.local_service
         if event == "store outage":
             await self._take_store_down(rng.uniform(1, 4))
         elif event == "provider outage":

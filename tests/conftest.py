@@ -3,7 +3,6 @@ import logging
 import os
 import shutil
 import signal
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
@@ -50,14 +49,11 @@ def server():
 @pytest.fixture
 def world(tmp_path, temporal_address, monkeypatch):
     """A shared Temporal server, and a worker in this process, which also serves the probe."""
-    from autodecision import worker
-    from tests.support import probe
+    from autodecision.registry import PROTOCOLS, Entry
     from tests.support.world import open_world
 
-    flows, steps = worker.workflows(), worker.implementations()
-    monkeypatch.setattr(worker, "workflows", lambda: [*flows, probe.ProbeWorkflow])
-    monkeypatch.setattr(worker, "implementations", lambda: [*steps, probe.speak])
-    monkeypatch.setitem(sys.modules, "autodecision.protocols.probe", probe)
+    entry = Entry("tests.support.probe", "tests.support.probe", "Try the engine")
+    monkeypatch.setitem(PROTOCOLS, "probe", entry)
     with open_world(tmp_path, address=temporal_address) as opened:
         yield opened
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         StoreUnavailable,
         UnknownRun,
     )
+    from autodecision.settings import Settings
 
 __version__ = "2.0.0"
 __all__ = [
@@ -31,13 +32,14 @@ __all__ = [
     "ProviderError",
     "PublishFailed",
     "ServiceUnavailable",
+    "Settings",
     "StoreUnavailable",
     "UnknownRun",
     "__version__",
 ]
 
 # Lazy, so that no SDK loads for `--help` or inside a workflow.
-_HOMES = dict.fromkeys(__all__, "errors") | {"Client": "client.api"}
+_HOMES = dict.fromkeys(__all__, "errors") | {"Client": "client.api", "Settings": "settings"}
 
 
 def __getattr__(name: str) -> Any:

@@ -12,29 +12,18 @@ from mcp.types import ToolAnnotations
 from autodecision import __version__
 from autodecision.analysis.answers import AGENT
 from autodecision.client.api import Client
+from autodecision.client.results import deliver_and_notify
 from autodecision.errors import AutodecisionError, BadInput
+from autodecision.registry import public_protocols
 from autodecision.schemas import (
-    Backtest,
-    Batch,
-    Challenge,
-    Compare,
-    Consensus,
-    Debate,
-    Decide,
     Decision,
     Evaluation,
-    Quick,
     Request,
-    Revise,
     Run,
     TribunalQuestion,
     TribunalVerdict,
 )
 
-_STARTED: tuple[type[Request], ...] = (
-    *(Decide, Quick, Compare, Challenge),
-    *(Revise, Debate, Consensus, Batch, Backtest),
-)
 _LONGEST_WAIT = 50
 _INSTRUCTIONS = """\
 Takes a hard decision to a council of models. A start_ tool returns at once; runs take minutes and
@@ -52,7 +41,8 @@ def build_server(client: Client) -> MCPServer:
     tools = _Tools(client)
     reading: list[_Tool] = [tools.get_run, tools.read_brief, tools.list_gates, tools.evaluate_model]
     acting: list[_Tool] = [tools.answer_gate, tools.cancel_run, tools.ask_tribunal]
-    for tool in [*(_starter(client, kind) for kind in _STARTED), *acting, *reading]:
+    starting = [_starter(client, spec.request) for spec in public_protocols().values()]
+    for tool in [*starting, *acting, *reading]:
         hints = ToolAnnotations(read_only_hint=tool in reading)
         server.add_tool(_with_plain_errors(tool), annotations=hints)
     return server
@@ -65,8 +55,10 @@ class _Tools:
     async def get_run(self, run: str, wait_seconds: float = 0) -> Run:
         """A run's state. With wait_seconds (up to 50), waits that long for its end or a gate."""
         if wait_seconds > 0:
-            return await self._client.wait(run, timeout=min(wait_seconds, _LONGEST_WAIT))
-        return await self._client.get(run)
+            state = await self._client.wait(run, timeout=min(wait_seconds, _LONGEST_WAIT))
+        else:
+            state = await self._client.get(run)
+        return await _delivered(self._client, state)
 
     async def read_brief(self, run: str) -> str:
         """A run's document as Markdown, or else the picture so far, or what its gate shows."""
@@ -88,11 +80,13 @@ class _Tools:
         facts, options, removed_facts and removed_personas (lists), corrected_facts and meanings
         (objects), and personas (a list of {id, name, pursues}).
         """
-        return await self._client.answer(run, option, data, gate_id=gate_id, by=AGENT)
+        decision = await self._client.answer(run, option, data, gate_id=gate_id, by=AGENT)
+        await deliver_and_notify(self._client, await self._client.get(run))
+        return decision
 
     async def cancel_run(self, run: str) -> Run:
         """Stop a run. What it paid for stays."""
-        return await self._client.cancel(run)
+        return await _delivered(self._client, await self._client.cancel(run))
 
     async def ask_tribunal(
         self, question: str, context: str = "", high_blast: bool = False, confidential: bool = False
@@ -124,7 +118,7 @@ def _starter(client: Client, kind: type[Request]) -> _Tool:
         # Otherwise an agent could give itself what a budget gate would refuse it.
         if request.max_cost and request.max_cost > most:
             raise BadInput(f"max_cost is over the ${most:g} that the user's settings allow.")
-        return await client.start(request)
+        return await _delivered(client, await client.start(request))
 
     kind.model_rebuild()
     parameters = [
@@ -146,6 +140,11 @@ def _starter(client: Client, kind: type[Request]) -> _Tool:
     for attribute, value in described.items():
         setattr(start, attribute, value)
     return start
+
+
+async def _delivered(client: Client, run: Run) -> Run:
+    await deliver_and_notify(client, run)
+    return run
 
 
 def _with_plain_errors(tool: _Tool) -> _Tool:

@@ -10,6 +10,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
 from functools import cache
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import structlog
@@ -31,6 +32,7 @@ from autodecision.cluster.takeover import Takeover
 from autodecision.errors import ServiceUnavailable
 from autodecision.logs import configure_logs, redact
 from autodecision.providers.registry import Providers
+from autodecision.registry import PROTOCOLS, load_module
 from autodecision.schemas.runs import RunStart
 from autodecision.schemas.steps import LedgerEntry
 from autodecision.settings import Settings
@@ -50,7 +52,7 @@ _log = structlog.get_logger()
 
 
 def workflows() -> list[type]:
-    found = _members("autodecision.workflows")
+    found = _definitions("autodecision.workflows")
     return [
         each for each in found if "__temporal_workflow_definition" in getattr(each, "__dict__", {})
     ]
@@ -59,7 +61,7 @@ def workflows() -> list[type]:
 def implementations() -> list[Implementation[Any, Any] | StandaloneActivity[Any, Any]]:
     return [
         each
-        for each in _members("autodecision.activities")
+        for each in _definitions("autodecision.activities")
         if isinstance(each, Implementation | StandaloneActivity)
     ]
 
@@ -207,8 +209,13 @@ def _stop_on_signals() -> asyncio.Event:
     return stop
 
 
-@cache
-def _members(package: str) -> list[Any]:
-    paths = import_module(package).__path__
-    modules = [import_module(each.name) for each in pkgutil.walk_packages(paths, f"{package}.")]
+def _definitions(package: str) -> list[Any]:
+    """Returns what the package's modules define, and what the protocols' own modules do."""
+    modules = [*_modules(package), *(load_module(each.module) for each in PROTOCOLS.values())]
     return list({id(each): each for module in modules for each in vars(module).values()}.values())
+
+
+@cache
+def _modules(package: str) -> list[ModuleType]:
+    paths = import_module(package).__path__
+    return [import_module(each.name) for each in pkgutil.walk_packages(paths, f"{package}.")]

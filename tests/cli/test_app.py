@@ -5,11 +5,11 @@ import sys
 import pytest
 
 from autodecision import Client
-from autodecision.cli.table import MODULES
+from autodecision.cli.table import command_modules
 from autodecision.errors import BadInput
 
 
-@pytest.mark.parametrize("name", MODULES)
+@pytest.mark.parametrize("name", command_modules())
 def test_every_command_has_help_with_an_example(command, name):
     assert f"autodecision {name}" in command(name, "--help").out.split("Example", 1)[1]
 

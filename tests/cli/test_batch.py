@@ -11,7 +11,7 @@ import xlsxwriter
 from autodecision import Client
 from autodecision.documents import reading
 from autodecision.documents.batch import read_entries
-from autodecision.protocols.base import prepare
+from autodecision.protocols.prepare import prepare
 from autodecision.schemas.batch import Batch
 
 FIRST, SECOND = "Hire, or wait?", "¿Subir un 15 %?"
@@ -75,7 +75,7 @@ def test_a_dry_run_counts_each_row_once_in_its_own_mode(tmp_path, command):
 
 async def prepared_files(file, **fields):
     request = Batch(file=file, model=["anthropic:claude-sonnet-4-5"], search="none", **fields)
-    return (await prepare(Client(), request, install=False)).files
+    return (await prepare(Client().session, request, install=False)).files
 
 
 async def test_a_document_is_read_and_held_once_for_all_rows(tmp_path):

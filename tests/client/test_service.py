@@ -75,5 +75,5 @@ def test_a_cluster_without_workers_says_that_runs_wait(tmp_path, temporal_addres
 
 def test_a_link_names_the_namespace_and_quotes_the_run():
     os.environ["TEMPORAL_NAMESPACE"] = "team"
-    link = Client(ui_url="https://ui.example/")._access.ui_url("año")
+    link = Client(ui_url="https://ui.example/").session.connection.ui_url("año")
     assert link == "https://ui.example/namespaces/team/workflows/a%C3%B1o"

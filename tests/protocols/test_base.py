@@ -9,8 +9,9 @@ from unittest import mock
 import pytest
 
 from autodecision import Client
+from autodecision.client import runs
 from autodecision.errors import BadInput
-from autodecision.protocols.base import prepare
+from autodecision.protocols.prepare import prepare
 from autodecision.schemas.backtest import Backtest
 from autodecision.schemas.batch import Batch
 from autodecision.schemas.compare import Compare
@@ -18,6 +19,7 @@ from autodecision.schemas.consensus import Consensus
 from autodecision.schemas.loop.requests import Decide, Quick
 from autodecision.schemas.review import Review
 from autodecision.schemas.tribunal import Docket, HearingRequest
+from autodecision.session import Session
 from tests.support.environment import TEST_KEY
 from tests.support.fake_ollama import FakeOllama
 from tests.support.journals import add_decisions, decision
@@ -44,8 +46,8 @@ def home(tmp_path):
 def client(home, monkeypatch):
     """Its runs get their folders and stay `running`, since no workflow is launched."""
     os.environ["ANTHROPIC_API_KEY"] = TEST_KEY
-    for method in ("_temporal", "_launch", "_prepare_memory"):
-        monkeypatch.setattr(Client, method, mock.AsyncMock())
+    for owner, name in ((Session, "temporal"), (runs, "_launch"), (runs, "_prepare_memory")):
+        monkeypatch.setattr(owner, name, mock.AsyncMock())
     monkeypatch.setattr(Client, "progress", mock.AsyncMock(return_value=None))
     return Client(home, search="none")
 
@@ -71,7 +73,7 @@ async def test_the_only_role_needs_no_key_of_another_model(home):
     entry, model = await client.review("cut"), ["ollama:mine"]
     for request in (HearingRequest(docket=DOCKET, model=model), Review(entry=entry, model=model)):
         assert [
-            each.id for each in (await prepare(client, request)).config.casting.everyone
+            each.id for each in (await prepare(client.session, request)).config.casting.everyone
         ] == model
 
 
@@ -93,11 +95,11 @@ async def test_only_a_run_that_recalls_fetches_the_sentence_model(client, tmp_pa
     await client.start(Consensus(brief=written(tmp_path / "brief.md", "Which queue do we use?")))
     await client.start(Quick(question="Hire?"))
     await client.start(Decide(question="Hire?", ask="until-blocked"))
-    assert client._prepare_memory.await_count == 0
+    assert runs._prepare_memory.await_count == 0
     await client.start(Decide(question="Hire?"))
     await client.start(Quick(question="Hire?", recall=True))
     await client.start(Batch(file=written(tmp_path / "q.txt", "Lease?"), recall=True))
-    assert client._prepare_memory.await_count == 3
+    assert runs._prepare_memory.await_count == 3
 
 
 def known_question(tmp_path, **more):
@@ -124,7 +126,7 @@ async def test_a_local_decision_is_kept_from_a_forecaster_in_ollamas_cloud(home,
 async def test_a_backtests_stopping_reaches_its_past_decisions(home, tmp_path):
     path = known_question(tmp_path, decision="Ship it?")
     request = Backtest(path=path, model=[OLDER], stopping="budget")
-    files = (await prepare(Client(home), request, install=False)).files
+    files = (await prepare(Client(home).session, request, install=False)).files
     [member] = (json.loads(files[each]) for each in files if each.endswith("/config.json"))
     assert member["policy"]["contract"]["stopping"] == "budget"
 

@@ -7,7 +7,7 @@ import pytest
 
 from autodecision import Client
 from autodecision.errors import BadInput
-from autodecision.protocols.base import prepare
+from autodecision.protocols.prepare import prepare
 from autodecision.schemas import Batch, Compare, Quick, Revise
 from autodecision.schemas.review import Review
 from tests.support.environment import TEST_KEY
@@ -16,7 +16,7 @@ FILE = "endpoints/anthropic.json"
 
 
 async def bound(request):
-    files = (await prepare(Client(), request)).files
+    files = (await prepare(Client().session, request)).files
     return {path: json.loads(data)["url"] for path, data in files.items() if "endpoints/" in path}
 
 
@@ -46,5 +46,5 @@ def test_a_review_is_bound_as_the_run_that_it_reads(world):
     run = world.finish(Quick(question="Should we buy it?"))
     entry = world.client.record_outcome(run.name, "It went well.")
     del os.environ["ANTHROPIC_BASE_URL"]
-    prepared = world.background.do(prepare(Client(), Review(entry=entry)))
+    prepared = world.background.do(prepare(Client().session, Review(entry=entry)))
     assert world.server.url.encode() in prepared.files["endpoints/anthropic.json"]

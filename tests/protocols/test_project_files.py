@@ -4,7 +4,8 @@ import pytest
 
 from autodecision import Client
 from autodecision.errors import BadInput
-from autodecision.protocols.project_files import copy_out, read_project, save_result
+from autodecision.protocols.consensus import copy_out
+from autodecision.protocols.project_files import read_project, save_result
 from autodecision.schemas.consensus import Consensus
 from autodecision.schemas.debate import DebateFraming, DebateResult, Position
 from tests.support.environment import eventually
@@ -72,6 +73,7 @@ def test_only_the_home_that_started_a_run_writes_its_files_out(world, tmp_path):
     name = world.client.start(Consensus(brief=brief, out=tmp_path / "out", max_turns=2)).name
     teammate = Client(tmp_path / "other", store=str(world.home))
     eventually(lambda: world.background.do(teammate.get(name)).finished)
+    assert world.background.do(teammate.deliver(name)) is None
     assert not (tmp_path / "out").exists()
-    world.client.get(name)
+    assert world.client.deliver(name) == tmp_path / "out"
     assert (tmp_path / "out" / "DECISION.md").exists()

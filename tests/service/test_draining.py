@@ -42,7 +42,7 @@ def test_a_renewal_cuts_no_call_and_down_waits_for_the_old_worker_too(own_world,
     assert world.client.status().worker_pid != before
 
     told = []
-    world.client.inner._access.local._notify = told.append
+    world.client.inner.session.local_service._notify = told.append
     stopping = world.background.submit(world.client.inner.down())
     eventually(lambda: told)
     assert "1 call in flight" in told[0] and not stopping.done()
@@ -66,7 +66,7 @@ def test_down_stops_at_once_for_a_person_who_will_not_wait(
 
 def test_down_now_does_not_queue_behind_one_that_waits(own_world, release, command):
     told = []
-    own_world.client.inner._access.local._notify = told.append
+    own_world.client.inner.session.local_service._notify = told.append
     stopping = own_world.background.submit(own_world.client.inner.down())
     eventually(lambda: told)
     assert command("down", "--now", "--json").json["server_pid"] is None

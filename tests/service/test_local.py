@@ -41,7 +41,7 @@ def test_a_database_of_format_1_gets_the_status_attribute(own_world, monkeypatch
         temporal = await cluster.connect(address)
         return (await temporal.count_workflows("AutodecisionStatus = 'waiting'")).count
 
-    service = own_world.client.inner._access.local
+    service = own_world.client.inner.session.local_service
     with monkeypatch.context() as released:
         released.setattr(server, "_KEYWORD_ATTRIBUTES", ["AutodecisionProtocol"])
         address = own_world.background.do(service.ensure_server())
@@ -89,7 +89,7 @@ def test_the_worker_is_renewed_only_when_it_must_be(own_world, monkeypatch):
         return own_world.client.status().worker_pid
 
     async def many_callers():
-        access = own_world.client.inner._access
+        access = own_world.client.inner.session.connection
         return await asyncio.gather(*(access.connect() for _ in range(100)))
 
     assert len(set(map(id, own_world.background.do(many_callers())))) == 1
@@ -107,7 +107,7 @@ def test_the_worker_is_renewed_only_when_it_must_be(own_world, monkeypatch):
 
 
 def test_two_installs_do_not_take_turns_at_replacing_the_worker(own_world, monkeypatch):
-    watching = own_world.client.inner._access
+    watching = own_world.client.inner.session.connection
     own_world.background.do(watching.connect())
     own_world.set()
     with monkeypatch.context() as other_install:
@@ -183,5 +183,5 @@ def test_failed_starts_leave_no_second_server_and_say_why(own_world, monkeypatch
     with pytest.raises(ServiceUnavailable, match="Metrics cannot be served"):
         own_world.client.up()
 
-    service = own_world.client.inner._access.local
+    service = own_world.client.inner.session.local_service
     assert processes_in(service.folder) == {service.server.running().pid}

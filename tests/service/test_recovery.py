@@ -142,7 +142,7 @@ def test_no_call_of_a_living_client_fails_straight_after_a_kill_of_both(own_worl
 
 
 def test_a_server_that_dies_while_the_worker_starts_is_started_again(own_world, monkeypatch):
-    service, start, victims = own_world.client.inner._access.local, Daemon.start, []
+    service, start, victims = own_world.client.inner.session.local_service, Daemon.start, []
 
     def start_after_a_kill(daemon, *arguments, **details):
         if daemon.name == "worker" and not victims:

@@ -3,8 +3,11 @@
 from temporalio import workflow
 
 from autodecision.activities.runtime import implements
+from autodecision.cli.flags import RunFlags
+from autodecision.cli.launch import launch
 from autodecision.prompts.compose import Prompt
 from autodecision.protocols.base import Design
+from autodecision.registry import ProtocolSpec
 from autodecision.schemas.base import Record
 from autodecision.schemas.gates import Gate, Option
 from autodecision.schemas.replies import Reply, Sentence
@@ -15,6 +18,8 @@ from autodecision.workflows.engine.run import RunWorkflow
 
 
 class Probe(Request):
+    """Five seats say a word each, and then one more does."""
+
     protocol = "probe"
     question: str = "Is the engine sound?"
     gate: bool = False
@@ -74,9 +79,17 @@ class ProbeWorkflow(RunWorkflow):
         return Outcome(summary=["".join(seats), last.word])
 
 
-async def design(client, request):
+async def design(session, request):
     return Design(
         question=request.question,
         terms=Terms(gate=request.gate),
         phases=lambda _: [PlannedPhase(phase="speak", calls=6)],
     )
+
+
+async def probe(*, gate: bool = False, flags: RunFlags = RunFlags()) -> int:
+    """Try the engine. Example: autodecision probe --gate"""
+    return await launch(Probe, flags, gate=gate)
+
+
+PROTOCOL = ProtocolSpec(request=Probe, design=design)

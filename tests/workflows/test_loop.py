@@ -293,7 +293,7 @@ def test_a_run_can_start_at_simulate_on_files_from_another(world, monkeypatch):
         terms = LoopTerms(resume=resume, iterations=1)
         return replace(await design(client, request), terms=terms, files=kept)
 
-    monkeypatch.setattr(run_protocol, "design", resuming)
+    monkeypatch.setattr(run_protocol, "PROTOCOL", replace(run_protocol.PROTOCOL, design=resuming))
     world.server.calls.clear()
     second = world.finish(decide(iterations=1))
     assert not {"ScopeReply", "HypothesesReply"} & {call.title for call in world.server.calls}

@@ -7,11 +7,11 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib import import_module
 
 from autodecision import __version__
-from autodecision.cli.table import GROUPS, MODULES
+from autodecision.cli.table import command_groups, command_modules
 from autodecision.errors import AutodecisionError, BadInput
+from autodecision.registry import PROTOCOLS, load_module
 
 INTERRUPTED = 130
 PIPE_CLOSED = 141
@@ -71,16 +71,12 @@ def _dispatch(words: list[str]) -> int:
     if words[0] == "--version":
         print(__version__)
         return 0
-    match words:
-        case ["tribunal"] | ["tribunal", "--mode", "off" | "advisory" | "binding"]:
-            import asyncio
-
-            from autodecision.cli.piped import ask_piped
-
-            asyncio.run(ask_piped(*words[2:]))
-            return 0
-    name, rest = (words[0], words[1:]) if words[0] in MODULES else ("run", _as_question(words))
-    module = import_module(f"autodecision.cli.{MODULES[name]}")
+    modules = command_modules()
+    name, rest = (words[0], words[1:]) if words[0] in modules else ("run", _as_question(words))
+    shortcut = PROTOCOLS[name].shortcut if name in PROTOCOLS else None
+    if shortcut and load_module(shortcut).run_without_parser(rest):
+        return 0
+    module = load_module(modules[name])
     command = getattr(module, f"{name}_command", None) or getattr(module, name)
     return _invoke(name, command, rest)
 
@@ -92,9 +88,9 @@ def _as_question(words: list[str]) -> list[str]:
     if suspects and all(word.isascii() and len(word.split()) == 1 for word in suspects):
         from difflib import get_close_matches
 
-        if misplaced := [word for word in suspects if word in MODULES]:
+        if misplaced := [word for word in suspects if word in command_modules()]:
             raise BadInput(f"The command comes before its flags: autodecision {misplaced[0]} …")
-        nearest = get_close_matches(suspects[0], MODULES, n=1)
+        nearest = get_close_matches(suspects[0], command_modules(), n=1)
         hint = f"Did you mean {nearest[0]!r}?" if nearest else "Put a question in quotes."
         raise BadInput(f"Unknown command {suspects[0]!r}. {hint}")
     return words
@@ -150,6 +146,6 @@ def _overview() -> str:
         "Usage: autodecision COMMAND [--help] [--json] [--verbose]",
         '       autodecision "Should we cut prices by 20%?" --context sales.csv',
     ]
-    for group, commands in GROUPS.items():
+    for group, commands in command_groups().items():
         lines += ["", group, *(f"  {name:<13}{line}" for name, (_, line) in commands.items())]
     return "\n".join(lines)

@@ -28,8 +28,6 @@ async def verify(run: str, /, *, json: Json = False) -> int:
 
     Example: `autodecision verify cut-prices`
     """
-    from autodecision.client.api import Client
-
     result = await Client(notify=tell).verify(run)
     if json:
         print_json(result)
@@ -48,8 +46,6 @@ async def explain(run: str, tag: str, /, *, json: Json = False) -> None:
 
     Example: `autodecision explain cut-prices G3`
     """
-    from autodecision.client.api import Client
-
     found = await Client(notify=tell).explain(run, tag)
     if json:
         print_json(found)

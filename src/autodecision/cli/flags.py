@@ -1,11 +1,16 @@
 """The flags that commands have in common."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from cyclopts import Parameter
 
+from autodecision.cli.output import tell
+from autodecision.errors import BadInput
+
+_T = TypeVar("_T")
 Json = Annotated[bool, Parameter(name="--json", negative=(), help="Print one JSON document.")]
 Yes = Annotated[bool, Parameter(name="--yes", negative=(), help="Agree without being asked.")]
 
@@ -49,3 +54,28 @@ class RunFlags:
         fields = {key: value for key, value in vars(self).items() if key not in own}
         fields["ask"] = self.ask or ("until-blocked" if self.unattended else None)
         return {key: value for key, value in fields.items() if value is not None}
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Length:
+    limit: int = 20
+    """Show at most this many."""
+    all: bool = False
+    """Show all."""
+
+    @property
+    def to_fetch(self) -> int | None:
+        """One more than is shown, which tells whether there are more."""
+        if not 1 <= self.limit <= 10**9:
+            raise BadInput("--limit takes a number from 1 up. For no limit, give --all.")
+        return None if self.all else self.limit + 1
+
+    def cut(self, found: Sequence[_T]) -> Sequence[_T]:
+        if self.all or len(found) <= self.limit:
+            return found
+        tell(f"These are the newest {self.limit}. For more: --limit N, or --all.")
+        return found[: self.limit]
+
+
+USUAL_LENGTH = Length()

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from autodecision.cli.forms import ask_in_place, describe_gate
 from autodecision.cli.output import interactive, print_json, say, tell
 from autodecision.client.api import Client
+from autodecision.client.results import deliver_and_notify
 from autodecision.logs import printable
 from autodecision.schemas.runs import Progress, Run, Status, StepProgress
 
@@ -122,7 +123,8 @@ async def attach(client: Client, run: Run, *, as_json: bool) -> int:
 
 
 async def conclude(client: Client, run: Run, *, as_json: bool) -> int:
-    """Print how a run stands, and give the exit code for that."""
+    """Delivers what is due, prints how the run stands, and returns the exit code for that."""
+    await deliver_and_notify(client, run)
     if as_json:
         print_json(await with_result(client, run))
     elif run.status in ("done", "unresolved"):
@@ -137,28 +139,7 @@ async def conclude(client: Client, run: Run, *, as_json: bool) -> int:
 
 async def with_result(client: Client, run: Run) -> dict[str, Any]:
     """A run as `--json` gives it, with its protocol's result once there is one."""
-    ended = run.status in ("done", "unresolved")
-    return (await _result(client, run) if ended else {}) | dict(run)
-
-
-async def _result(client: Client, run: Run) -> dict[str, Any]:
-    match run.protocol:
-        case "backtest":
-            return dict(await client.backtest_report(run.name))
-        case "batch":
-            return {"runs": await client.batch_rows(run.name)}
-        case "challenge":
-            return {"challenge": await client.challenge_result(run.name)}
-        case "compare":
-            return {"comparison": await client.comparison(run.name)}
-        case "consensus":
-            result = await client.consensus_result(run.name)
-            return {"verdict": result.verdict, "next_action": result.next_action, "result": result}
-        case "debate":
-            return {"result": await client.debate_result(run.name)}
-        case "revise":
-            return {"revision": await client.revision(run.name)}
-    return {}
+    return (await client.result(run.name) if run.finished else {}) | dict(run)
 
 
 async def _watch(client: Client, run: Run) -> Run:

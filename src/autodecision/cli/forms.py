@@ -7,6 +7,7 @@ from typing import Any
 from autodecision.analysis.answers import objection_to
 from autodecision.cli.output import drop_typed_ahead, prompt, tell
 from autodecision.client.api import Client
+from autodecision.client.results import deliver_and_notify
 from autodecision.errors import AlreadyAnswered, BadInput
 from autodecision.schemas.gates import Answer, Decision, Gate, Option
 from autodecision.schemas.runs import Run
@@ -56,11 +57,14 @@ async def ask_in_place(client: Client, run: Run, *, by: str | None = None) -> De
             continue
         data = fill_in(run.gate, option)
         try:
-            return await client.answer(run.name, option.id, data, gate_id=run.gate.id, by=by)
+            decision = await client.answer(run.name, option.id, data, gate_id=run.gate.id, by=by)
         except BadInput as error:
             tell(error)
             if isinstance(error, AlreadyAnswered) or not (await client.get(run.name)).gate:
                 return None
+        else:
+            await deliver_and_notify(client, run)
+            return decision
 
 
 def fill_in(gate: Gate, option: Option) -> dict[str, Any] | None:

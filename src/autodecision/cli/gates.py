@@ -18,6 +18,7 @@ from autodecision.cli.output import (
     tell,
 )
 from autodecision.client.api import Client
+from autodecision.client.results import deliver_and_notify
 from autodecision.decoding import read_text
 from autodecision.errors import BadInput
 from autodecision.schemas.autonomy import ContractChange
@@ -35,7 +36,6 @@ async def inbox(*, json: Json = False) -> None:
     Example: `autodecision inbox`
     """
     from autodecision.cli.forms import describe_gate, describe_offer
-    from autodecision.client.api import Client
 
     client = Client(notify=tell)
     runs = await client.inbox()
@@ -98,7 +98,6 @@ async def answer(
         Who answers. By default, your user name.
     """
     from autodecision.cli.forms import ask_in_place, describe_gate, find_option
-    from autodecision.client.api import Client
 
     client, saved = Client(notify=tell), _read_answer(file) if file else {}
     flags = {"text": text, "max_cost": max_cost, "facts": fact, "options": pin}
@@ -124,6 +123,7 @@ async def answer(
             gate_id=gate_id,
             by=by,
         )
+        await deliver_and_notify(client, state)
     print_json(decision) if json else say(f"{state.name} took the answer: {decision.label}")
     return 0
 

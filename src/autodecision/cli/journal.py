@@ -9,10 +9,8 @@ from typing import TYPE_CHECKING, Any
 from cyclopts import Parameter
 
 from autodecision.analysis.text.names import one_line
-from autodecision.cli.flags import Json
+from autodecision.cli.flags import USUAL_LENGTH, Json, Length
 from autodecision.cli.output import (
-    USUAL_LENGTH,
-    Length,
     confirm,
     day,
     interactive,
@@ -22,10 +20,10 @@ from autodecision.cli.output import (
     say,
     tell,
 )
+from autodecision.client.api import Client
 from autodecision.errors import AutodecisionError, BadInput
 
 if TYPE_CHECKING:
-    from autodecision.client.api import Client
     from autodecision.schemas.journal import Calibration, JournalEntry
     from autodecision.schemas.review import Proposals
     from autodecision.schemas.scores import ReliabilityBin
@@ -57,7 +55,7 @@ class OutcomeFlags:
 NO_OUTCOME = OutcomeFlags()
 
 
-async def record(client: "Client", run: str, flags: OutcomeFlags) -> "Proposals | None":
+async def record(client: Client, run: str, flags: OutcomeFlags) -> "Proposals | None":
     """Gives what a model proposed, if one did."""
     name = (await client.record_outcome(run, flags.outcome, chose=flags.chose)).decision.run
     tell("Recorded.")
@@ -76,7 +74,7 @@ async def record(client: "Client", run: str, flags: OutcomeFlags) -> "Proposals 
     return proposals
 
 
-async def _confirm(client: "Client", run: str, proposals: "Proposals", *, yes: bool) -> None:
+async def _confirm(client: Client, run: str, proposals: "Proposals", *, yes: bool) -> None:
     def agreed(proposal: str, *words: str) -> bool:
         tell(f"Proposed: {proposal}")
         if yes or interactive():
@@ -98,7 +96,7 @@ async def _confirm(client: "Client", run: str, proposals: "Proposals", *, yes: b
         tell(f"Findings left out for naming nothing open or misquoting you: {proposals.dropped}.")
 
 
-async def _ask_each(client: "Client", run: str) -> None:
+async def _ask_each(client: Client, run: str) -> None:
     entry = await client.review(run)
     if entry.decision.hypotheses and entry.chosen is None:
         for known, title in entry.decision.hypotheses.items():
@@ -131,8 +129,6 @@ async def review(
 
     Example: `autodecision review cut-prices --chose H2 --outcome "Sign-ups rose by 12%."`
     """
-    from autodecision.client.api import Client
-
     client = Client(notify=tell)
     if run is None:
         if flags.given:
@@ -159,8 +155,6 @@ async def resolve(
     result
         yes or no (held or failed); void if it was never put to the test; open to take it back.
     """
-    from autodecision.client.api import Client
-
     entry = await Client(notify=tell).resolve(run, claim, result, note=note)
     settled = next(each for each in entry.claims if claim.upper() == each.label or claim == each.id)
     print_json(settled) if json else say(f"{settled.label} {settled.standing}: {settled.statement}")
@@ -178,8 +172,6 @@ async def due(*, within: int = 0, ics: bool = False, json: Json = False) -> None
     ics
         Print a calendar of all that is open, whatever its date.
     """
-    from autodecision.client.api import Client
-
     client = Client(notify=tell)
     if ics and json:
         print_json({"ics": await client.due_calendar()})
@@ -209,8 +201,6 @@ async def assumptions(*, all: bool = False, json: Json = False) -> None:
     all
         Also those that were used once and never settled.
     """
-    from autodecision.client.api import Client
-
     records = await Client(notify=tell).assumptions(everything=all)
     if json:
         print_json(records)
@@ -297,8 +287,6 @@ async def calibration(*, html: Path | None = None, force: bool = False, json: Js
     force
         Replace that file even if it is not an unedited page of this command.
     """
-    from autodecision.client.api import Client
-
     client = Client(notify=tell)
     report = await client.calibration()
     if html:

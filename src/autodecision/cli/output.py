@@ -5,18 +5,14 @@ import signal
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, TypeVar
-
-from cyclopts import Parameter
+from typing import Any
 
 from autodecision.errors import BadInput
 from autodecision.logs import printable
 from autodecision.schemas.autonomy import ContractChange
 from autodecision.schemas.contract import Contract, ContractLayer
 
-_T = TypeVar("_T")
 MEANINGS = {
     "effort": {
         "minimal": "1 iteration",
@@ -107,31 +103,6 @@ def confirm(question: str, *, yes: bool) -> bool:
         raise BadInput("There is no terminal to ask on. Add --yes to agree.")
     drop_typed_ahead()
     return prompt(f"{question} (y/n)", "n").lower() in ("y", "yes")
-
-
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
-class Length:
-    limit: int = 20
-    """Show at most this many."""
-    all: bool = False
-    """Show all."""
-
-    @property
-    def to_fetch(self) -> int | None:
-        """One more than is shown, which tells whether there are more."""
-        if not 1 <= self.limit <= 10**9:
-            raise BadInput("--limit takes a number from 1 up. For no limit, give --all.")
-        return None if self.all else self.limit + 1
-
-    def cut(self, found: Sequence[_T]) -> Sequence[_T]:
-        if self.all or len(found) <= self.limit:
-            return found
-        tell(f"These are the newest {self.limit}. For more: --limit N, or --all.")
-        return found[: self.limit]
-
-
-USUAL_LENGTH = Length()
 
 
 def day(moment: datetime) -> str:

@@ -1,5 +1,6 @@
 """Reads what another program pipes in, and serves `tribunal` without an argument parser."""
 
+import asyncio
 import sys
 from collections.abc import Sequence
 
@@ -14,6 +15,15 @@ from autodecision.schemas.tribunal import TribunalQuestion
 
 _SHAPE = 'Send one JSON object on stdin: {"question": "…", "context": "…", "high_blast": false}'
 _MAX_BYTES = 2**20
+
+
+def run_without_parser(arguments: Sequence[str]) -> bool:
+    """Serves the command lines that scripts repeat most. Returns False for any other."""
+    match arguments:
+        case [] | ["--mode", "off" | "advisory" | "binding"]:
+            asyncio.run(ask_piped(*arguments[1:]))
+            return True
+    return False
 
 
 async def ask_piped(

@@ -5,12 +5,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from autodecision import Client
 from autodecision.analysis.text.names import one_line
-from autodecision.cli.flags import Json, Yes
+from autodecision.cli.flags import USUAL_LENGTH, Json, Length, Yes
 from autodecision.cli.output import (
-    USUAL_LENGTH,
-    Length,
     confirm,
     day,
     print_json,
@@ -18,6 +15,8 @@ from autodecision.cli.output import (
     say,
     tell,
 )
+from autodecision.client.api import Client
+from autodecision.client.results import deliver_and_notify
 from autodecision.logs import printable
 from autodecision.schemas.deletion import Deletion
 
@@ -45,8 +44,6 @@ async def list_command(
     match
         Text that the name or the question must hold.
     """
-    from autodecision.client.api import Client
-
     client = Client(notify=tell)
     runs = length.cut(
         await client.runs(length.to_fetch, status=status, protocol=protocol, match=match)
@@ -79,10 +76,10 @@ async def show(run: str, /, *, json: Json = False) -> None:
     """
     from autodecision.cli.follow import with_result
     from autodecision.cli.forms import describe_gate
-    from autodecision.client.api import Client
 
     client = Client(notify=tell)
     state, text = await client.get(run), await client.document(run)
+    await deliver_and_notify(client, state)
     details = await client.gate_details(run) if state.gate else None
     if json:
         print_json(await with_result(client, state) | {"markdown": text, "gate_details": details})
@@ -100,7 +97,6 @@ async def watch(run: str, /, *, json: Json = False) -> int:
     Example: `autodecision watch cut-prices`
     """
     from autodecision.cli.follow import attach
-    from autodecision.client.api import Client
 
     client = Client(notify=tell)
     return await attach(client, await client.get(run), as_json=json)
@@ -121,7 +117,6 @@ async def wait(
         Keep waiting while somebody else answers the run's gates.
     """
     from autodecision.cli.follow import conclude
-    from autodecision.client.api import Client
 
     client = Client(notify=tell)
     state = await client.wait(run, timeout=timeout, through_gates=through_gates)
@@ -137,9 +132,8 @@ async def cancel(run: str, /, *, json: Json = False) -> None:
 
     Example: `autodecision cancel cut-prices`
     """
-    from autodecision.client.api import Client
-
-    state = await Client(notify=tell).cancel(run)
+    client = Client(notify=tell)
+    await deliver_and_notify(client, state := await client.cancel(run))
     if json:
         print_json(state)
     elif state.finished:
@@ -159,7 +153,6 @@ async def retry(run: str, /, *, detach: bool = False, json: Json = False) -> int
         Print the run's name and return.
     """
     from autodecision.cli.follow import attach
-    from autodecision.client.api import Client
 
     client = Client(notify=tell)
     state = await client.retry(run)
@@ -184,9 +177,9 @@ async def logs(run: str, /, *, json: Json = False) -> None:
 
     Example: `autodecision logs cut-prices`
     """
-    from autodecision.client.api import Client
-
-    lines = await Client(notify=tell).logs(run)
+    client = Client(notify=tell)
+    lines = await client.logs(run)
+    await deliver_and_notify(client, await client.get(run))
     if json:
         print_json(lines)
         return

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from autodecision import AutodecisionError, Client
+from autodecision import AutodecisionError
 from autodecision.cli.flags import Json
 from autodecision.cli.output import (
     drop_typed_ahead,
@@ -17,6 +17,7 @@ from autodecision.cli.output import (
     say,
     tell,
 )
+from autodecision.client.api import Client
 from autodecision.errors import BadInput
 from autodecision.schemas.service import ServiceStatus
 
@@ -129,7 +130,6 @@ async def mcp(*, json: Json = False) -> None:
 
     Example: `claude mcp add autodecision -- autodecision mcp`
     """
-    from autodecision.client.api import Client
     from autodecision.mcp_server import build_server
 
     await build_server(Client(notify=tell)).run_stdio_async()

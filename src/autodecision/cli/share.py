@@ -10,6 +10,7 @@ from cyclopts import Parameter
 from autodecision.cli.flags import Json, Yes
 from autodecision.cli.output import confirm, print_json, say, tell
 from autodecision.client.api import Client
+from autodecision.client.results import deliver_and_notify
 from autodecision.schemas.publishing import Publication, TargetName
 from autodecision.schemas.rendering import FormatName, RenderedFile
 
@@ -30,7 +31,8 @@ async def summarize(run: str, /, *, json: Json = False) -> None:
     client = Client(notify=tell)
     page = await client.summarize(run)
     if json:
-        print_json({"name": (await client.get(run)).name, "summary": page})
+        await deliver_and_notify(client, state := await client.get(run))
+        print_json({"name": state.name, "summary": page})
     else:
         say(page.rstrip())
 
@@ -165,8 +167,6 @@ async def export(
     force
         Replace the file if it exists.
     """
-    from autodecision.client.api import Client
-
     path = file or f"autodecision-{datetime.now().astimezone():%Y-%m-%d}.zip"
     written = await Client(notify=tell).export_archive(path, overwrite=force)
     print_json(written) if json else say(f"Wrote {_counts(written)} to {written.path}")
@@ -182,8 +182,6 @@ async def import_command(file: Path, /, *, skip_taken: bool = False, json: Json 
     skip_taken
         Leave out the runs whose names belong to other runs here.
     """
-    from autodecision.client.api import Client
-
     added = await Client(notify=tell).import_archive(file, skip_taken=skip_taken)
     if added.skipped:
         tell(f"Left out: {', '.join(added.skipped)}.")

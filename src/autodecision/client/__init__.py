@@ -1,1 +1,1 @@
-"""The Python API and, over it, the CLI, the MCP server and the local service."""
+"""The Python API. `api.py` holds `Client`, and lists its methods by the module that has each."""

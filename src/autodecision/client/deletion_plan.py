@@ -2,28 +2,24 @@
 
 import re
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass
 
-from autodecision.errors import BadInput, DamagedFile
-from autodecision.journal.erasure import any_of
+from autodecision.errors import BadInput
+from autodecision.journal.erasure import any_of, readable
 from autodecision.journal.index import read_each
 from autodecision.journal.plugin_runs import plugin_state
-from autodecision.schemas.backtest import ANSWER_KEY
-from autodecision.schemas.base import File, RecordT
-from autodecision.schemas.batch import BATCH_TABLE
+from autodecision.registry import Rows, find_protocol
+from autodecision.schemas.base import File
 from autodecision.schemas.brief import BRIEF
 from autodecision.schemas.case import CASE
-from autodecision.schemas.compare import COMPARED_BRIEF
 from autodecision.schemas.deletion import TOMBSTONE, Deletion, Tombstone
 from autodecision.schemas.evidence import FINDINGS
 from autodecision.schemas.handover import HANDOVER
 from autodecision.schemas.models import Spend
 from autodecision.schemas.publishing import Receipt
-from autodecision.schemas.review import REVIEWED
 from autodecision.schemas.runs import CONFIG, STATE, RunConfig
 from autodecision.schemas.schedules import SCHEDULES
-from autodecision.session import ClientCore
+from autodecision.session import Session
 from autodecision.store.base import Store
 from autodecision.store.runs import RUNS, RunFolder
 
@@ -36,11 +32,10 @@ _ON_A_CLUSTER = (
     " machines. Temporal removes the workflows within minutes."
 )
 _ON_A_BUCKET = "Earlier versions of its files, if the bucket keeps versions."
-# The files in which a run keeps what it took from another.
-_TAKEN = (
-    *(CONFIG.path, CASE.path, ANSWER_KEY.path, BRIEF.path),
+# The files in which any run keeps what it took from another.
+_COPIED_FILES = (
+    *(CONFIG.path, CASE.path, BRIEF.path),
     *(FINDINGS.at(key=key).path for key in ("journal", "journal-taken")),
-    *(COMPARED_BRIEF.at(side=side).path for side in "ab"),
 )
 
 
@@ -69,32 +64,27 @@ class Survey:
         """The run, and after it those that go with it."""
         names = [run]
         names += [n for n, each in self.tombstones.items() if each.deletion.run == run and n != run]
-        reviewed = {
-            name: entry.entry.decision.run
-            for name, config in self.configs.items()
-            if config.protocol == "review"
-            and (entry := await readable(RunFolder(self.store, name), REVIEWED))
-        }
         owners = {n: each.parent for n, each in self.configs.items() if each.policy.shares_budget}
-        while more := [
-            n for n, of in (owners | reviewed).items() if of in names and n not in names
-        ]:
+        for name, config in self.configs.items():
+            if (spec := find_protocol(config.protocol)) and spec.belongs_to:
+                owners[name] = await spec.belongs_to(RunFolder(self.store, name))
+        while more := [n for n, of in owners.items() if of in names and n not in names]:
             names += sorted(more)
         return names
 
 
-async def plan_deletion(client: ClientCore, run: str) -> Deletion:
+async def plan_deletion(session: Session, run: str) -> Deletion:
     """Raises if the run cannot go without its parent, or while a batch that lists it is live."""
-    store = client._store
+    store = session.store
     if begun := await readable(RunFolder(store, run), TOMBSTONE):
         return begun.deletion
     survey = await Survey.of(store)
     _check_parent(survey, run)
     names = await survey.family(run)
     batches = await _batches_listing(survey, names)
-    questions = [await question_of(client, name) for name in names]
+    questions = [await question_of(session, name) for name in names]
     copies = [copy for name in names for copy in await _copies(RunFolder(store, name))]
-    copies += [_ON_A_CLUSTER] * bool(client._access.cluster)
+    copies += [_ON_A_CLUSTER] * bool(session.cluster)
     copies += [_ON_A_BUCKET] * ("://" in store.location(RUNS))
     return Deletion(
         run=run,
@@ -106,32 +96,30 @@ async def plan_deletion(client: ClientCore, run: str) -> Deletion:
     )
 
 
-async def tombstone_for(client: ClientCore, deletion: Deletion, run: str) -> Tombstone:
-    state = await readable(RunFolder(client._store, run), STATE)
-    question = await question_of(client, run)
+async def tombstone_for(session: Session, deletion: Deletion, run: str) -> Tombstone:
+    state = await readable(RunFolder(session.store, run), STATE)
+    question = await question_of(session, run)
     return Tombstone(deletion=deletion, question=question, spent=state.spent if state else Spend())
 
 
-async def question_of(client: ClientCore, run: str) -> str:
-    folder = RunFolder(client._store, run)
+async def question_of(session: Session, run: str) -> str:
+    folder = RunFolder(session.store, run)
     record = await readable(folder, CONFIG) or await readable(folder, STATE)
     if record := record or await plugin_state(folder):
         return record.question
-    entries = await client._journal().of_run(run)
+    entries = await session.journal().of_run(run)
     return entries[0].decision.question if entries else ""
 
 
-async def readable(folder: RunFolder, file: File[RecordT]) -> RecordT | None:
-    """A damaged run must be deletable, and must not keep another from being deleted."""
-    with suppress(DamagedFile, BadInput):
-        return await folder.find(file)
-    return None
+def _rows_of(config: RunConfig) -> Rows | None:
+    spec = find_protocol(config.protocol)
+    return spec.rows if spec else None
 
 
 def _check_parent(survey: Survey, run: str) -> None:
     config = survey.configs.get(run)
     parent = survey.configs.get(config.parent or "") if config else None
-    if config and config.policy.shares_budget and parent and parent.protocol != "batch":
+    if config and config.policy.shares_budget and parent and not _rows_of(parent):
         raise BadInput(
             f"{run} is a part of {parent.name}, whose own files hold its text."
             f" To delete both: autodecision delete {parent.name}"
@@ -142,13 +130,12 @@ async def _batches_listing(survey: Survey, runs: Collection[str]) -> list[str]:
     found = []
     for name, config in sorted(survey.configs.items()):
         folder = RunFolder(survey.store, name)
-        if config.protocol != "batch" or name in runs:
+        if name in runs or not (rows := _rows_of(config)):
             continue
-        table = await readable(folder, BATCH_TABLE)
-        if row := next((each for each in table.rows if each.run in runs), None) if table else None:
+        if row := next((each for each in await rows.names(folder) if each in runs), None):
             if (state := await readable(folder, STATE)) and not state.finished:
                 raise BadInput(
-                    f"{row.run} is a row of {name}, which is {state.status}. Let that end, or run"
+                    f"{row} is a row of {name}, which is {state.status}. Let that end, or run"
                     f" `autodecision cancel {name}`, delete the row, and retry the batch."
                 )
             found.append(name)
@@ -163,7 +150,8 @@ async def _holders(survey: Survey, runs: Collection[str], questions: list[str]) 
     pattern = re.compile(rb"%b|%b" % (taken, any_of(texts)) if texts else taken)
 
     async def holds(name: str) -> str | None:
-        for path in _TAKEN:
+        spec = find_protocol(survey.configs[name].protocol)
+        for path in (*_COPIED_FILES, *(spec.copied_files if spec else ())):
             key = RunFolder(survey.store, name).key(path)
             if pattern.search(await survey.store.get(key) or b""):
                 return name

@@ -36,7 +36,7 @@ from autodecision.settings import Settings
 from autodecision.store.base import Store, open_store
 
 if TYPE_CHECKING:
-    from autodecision.client.service import Operating
+    from autodecision.client.api import Client
 
 _REPLY_TOKENS = 2000
 # Hypotheses, effects and assumptions as in a second iteration, where a seat's schema is 10 KB.
@@ -45,8 +45,8 @@ _QUERY = "average annual customer churn rate for software companies"
 _OTHER_SEARCH = "Choose another with --search or AUTODECISION_SEARCH."
 
 
-async def examine(client: "Operating", *, live: bool = False) -> list[Finding]:
-    checks: dict[str, Callable[[Operating], Awaitable[Verdict]]] = {
+async def examine(client: "Client", *, live: bool = False) -> list[Finding]:
+    checks: dict[str, Callable[[Client], Awaitable[Verdict]]] = {
         "home": _home,
         "store": _store,
         "temporal": _temporal,
@@ -63,7 +63,7 @@ async def examine(client: "Operating", *, live: bool = False) -> list[Finding]:
     return [*findings, *await _live(client, findings)] if live else findings
 
 
-async def _live(client: "Operating", findings: list[Finding]) -> list[Finding]:
+async def _live(client: "Client", findings: list[Finding]) -> list[Finding]:
     try:
         casting, store = await _casting(client, lambda _: None), open_store(client.settings)
     except AutodecisionError:
@@ -73,7 +73,7 @@ async def _live(client: "Operating", findings: list[Finding]) -> list[Finding]:
     return await try_services(client.settings, store, casting, sound.get("search"))
 
 
-async def _home(client: "Operating") -> Verdict:
+async def _home(client: "Client") -> Verdict:
     home = client.settings.home
     if home.exists() and not home.is_dir():
         return "problem", f"{home} is not a folder. Set AUTODECISION_HOME to one."
@@ -82,7 +82,7 @@ async def _home(client: "Operating") -> Verdict:
     return "ok", str(home)
 
 
-async def _store(client: "Operating") -> Verdict:
+async def _store(client: "Client") -> Verdict:
     store, key = open_store(client.settings), f".doctor-{uuid.uuid4().hex}"
     try:
         exclusive = await store.create(key, b"first") and not await store.create(key, b"second")
@@ -94,7 +94,7 @@ async def _store(client: "Operating") -> Verdict:
     return "ok", f"{place} can be written"
 
 
-async def _temporal(client: "Operating") -> Verdict:
+async def _temporal(client: "Client") -> Verdict:
     status = await client.status()
     if not status.local and not status.workers:
         return "problem", f"No worker polls {status.address}. Start one: autodecision worker"
@@ -107,7 +107,7 @@ async def _temporal(client: "Operating") -> Verdict:
     return "ok", f"not installed; the first run downloads it (about {TEMPORAL.megabytes} MB)"
 
 
-async def _model(client: "Operating", *, live: bool) -> Verdict:
+async def _model(client: "Client", *, live: bool) -> Verdict:
     models = (await _casting(client, client.notify)).everyone
     managed = managed_ollama(client.settings)
     # On a cluster, keys and servers are the workers' own.
@@ -121,7 +121,7 @@ async def _model(client: "Operating", *, live: bool) -> Verdict:
     return "ok", ", ".join(model.id for model in models) + ("" if live else " (not called)")
 
 
-async def _search(client: "Operating") -> Verdict:
+async def _search(client: "Client") -> Verdict:
     try:
         casting = await _casting(client, lambda _: None)
     except AutodecisionError:
@@ -130,7 +130,7 @@ async def _search(client: "Operating") -> Verdict:
     return "ok", choose_search(settings.search, casting, settings, keys_are_here=here)
 
 
-async def _casting(client: "Operating", notify: Callable[[str], None]) -> ModelAssignment:
+async def _casting(client: "Client", notify: Callable[[str], None]) -> ModelAssignment:
     return await assign_models(client.settings, (), local=False, install=False, notify=notify)
 
 

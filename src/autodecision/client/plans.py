@@ -4,46 +4,50 @@ import json
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from autodecision.client.runs import Running
 from autodecision.errors import BadInput
-from autodecision.prompts.library import is_file_name, load_record
-from autodecision.publishing.outputs import write_files
-from autodecision.schemas.loop.requests import Plan
+
+if TYPE_CHECKING:
+    from autodecision.client.api import Client
+    from autodecision.schemas.loop.requests import Plan
 
 _HEADER = "# Edit as you like, then start it with: autodecision run --plan THIS_FILE\n"
 _ALWAYS_SHOWN = ("question", "template", "constraint", "option", "persona", "context")
 
 
-class Planning(Running):
-    def check_plan(self, plan: "Plan") -> None:
-        """Refuse a template, persona or document that a run would refuse. Needs no model."""
-        from autodecision.protocols.loop import council, shaping
+def check_plan(client: "Client", plan: "Plan") -> None:
+    """Refuse a template, persona or document that a run would refuse. Needs no model."""
+    from autodecision.protocols.loop import council, template_and_tilt
 
-        shaping(self, plan.template, plan.tilt)
-        council(self, plan)
-        if plan.context:
-            from autodecision.documents.reading import read_documents
+    template_and_tilt(client.session, plan.template, plan.tilt)
+    council(client.session, plan)
+    if plan.context:
+        from autodecision.documents.reading import read_documents
 
-            read_documents(plan.context)
-
-    def save_plan(self, plan: "Plan", path: str | Path, *, overwrite: bool = False) -> None:
-        """Check a plan, and write it as YAML, or as JSON if the file is so named."""
-        self.check_plan(plan)
-        write_plan(plan, Path(path), force=overwrite)
-
-    def read_plan(self, path: str | Path) -> "Plan":
-        """A saved plan, ready for `start`."""
-        return read_plan(Path(path))
+        read_documents(plan.context)
 
 
-def read_plan(path: Path) -> Plan:
+def save_plan(client: "Client", plan: "Plan", path: str | Path, *, overwrite: bool = False) -> None:
+    """Check a plan, and write it as YAML, or as JSON if the file is so named."""
+    client.check_plan(plan)
+    _write_plan(plan, Path(path), force=overwrite)
+
+
+def read_plan(client: "Client", path: str | Path) -> "Plan":
+    """Reads a saved plan, ready for `start`."""
+    from autodecision.prompts.library import load_record
+    from autodecision.schemas.loop.requests import Plan
+
+    path = Path(path)
     plan = _without_recall(load_record(path, Plan), path)
     return _with_paths(plan, lambda each: path.parent / each.expanduser())
 
 
-def write_plan(plan: Plan, path: Path, *, force: bool) -> None:
+def _write_plan(plan: "Plan", path: Path, *, force: bool) -> None:
     import yaml
+
+    from autodecision.publishing.outputs import write_files
 
     if path.suffix.lower() == ".toml":
         raise BadInput(f"A plan is saved as YAML or JSON, and {path} is named as TOML.")
@@ -60,14 +64,16 @@ def write_plan(plan: Plan, path: Path, *, force: bool) -> None:
     write_files({path: text.encode()}, force=force)
 
 
-def _without_recall(plan: Plan, path: Path) -> Plan:
+def _without_recall(plan: "Plan", path: Path) -> "Plan":
     """A plan may come from anyone, and the earlier decisions are those of whoever starts it."""
     if plan.recall:
         raise BadInput(f"{path} may not set recall. Add --recall when you start the plan.")
     return plan
 
 
-def _with_paths(plan: Plan, move: Callable[[Path], Path]) -> Plan:
+def _with_paths(plan: "Plan", move: Callable[[Path], Path]) -> "Plan":
+    from autodecision.prompts.library import is_file_name
+
     template = plan.template
     if template and is_file_name(template):
         template = str(move(Path(template).expanduser()))

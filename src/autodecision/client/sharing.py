@@ -11,15 +11,15 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, get_args
 
 from autodecision.analysis.text.names import one_line
-from autodecision.client.results import Checking, Reporting
 from autodecision.decoding import from_system, system_path
 from autodecision.errors import BadInput, DamagedFile, FileInTheWay, PublishFailed, not_one_of
-from autodecision.protocols.earlier_runs import was_told_of_others
 from autodecision.schemas.runs import CONFIG, STATE
 
 if TYPE_CHECKING:
+    from autodecision.client.api import Client
     from autodecision.publishing.base import Publishable
     from autodecision.reports.formats import Manuscript
+    from autodecision.schemas.journal import Transfer
     from autodecision.schemas.publishing import Publication, TargetName
     from autodecision.schemas.rendering import FormatName, Rendered, RenderedFile
     from autodecision.store.runs import RunFolder
@@ -31,79 +31,156 @@ _OPENED = "opened"
 _TITLE_CHARACTERS = 150
 
 
-class Rendering(Reporting, Checking):
-    async def render(self, run: str, to: "FormatName", *, summary: bool = False) -> "Rendered":
-        """A run's document as md, html or pdf; a decision brief also as xlsx or pptx.
+async def render(
+    client: "Client", run: str, to: "FormatName", *, summary: bool = False
+) -> "Rendered":
+    """A run's document as md, html or pdf; a decision brief also as xlsx or pptx.
 
-        `summary` renders the one-pager instead. Calls no model and writes no file.
-        """
-        from autodecision.reports.formats import Manuscript, render
-        from autodecision.schemas.rendering import FormatName
+    `summary` renders the one-pager instead. Calls no model and writes no file.
+    """
+    from autodecision.reports.formats import Manuscript, render
+    from autodecision.schemas.rendering import FormatName
 
-        if to not in get_args(FormatName):
-            raise not_one_of("format", to, get_args(FormatName))
-        folder = await self._folder(run)
-        if summary:
-            manuscript = Manuscript(folder.name, SUMMARY, await self.summarize(folder.name))
-        else:
-            manuscript = await self._manuscript(folder)
-        return await asyncio.to_thread(render, manuscript, to)
+    if to not in get_args(FormatName):
+        raise not_one_of("format", to, get_args(FormatName))
+    folder = await client.session.folder(run)
+    if summary:
+        manuscript = Manuscript(folder.name, SUMMARY, await client.summarize(folder.name))
+    else:
+        manuscript = await _manuscript(client, folder)
+    return await asyncio.to_thread(render, manuscript, to)
 
-    async def render_to_file(
-        self, run: str, to: "FormatName", out: str | Path | None = None, *, force: bool = False
-    ) -> "RenderedFile":
-        """Render into the run's folder, or to `out`: a file, or a folder that exists.
 
-        Without `force`, raises `FileInTheWay` for any file but this run's own unedited output.
-        """
-        from autodecision.schemas.rendering import RenderedFile
+async def render_to_file(
+    client: "Client",
+    run: str,
+    to: "FormatName",
+    out: str | Path | None = None,
+    *,
+    force: bool = False,
+) -> "RenderedFile":
+    """Render into the run's folder, or to `out`: a file, or a folder that exists.
 
-        folder = await self._folder(run)
-        rendered = await self.render(folder.name, to)
-        if out is None:
-            path, warnings = await _write_in_run(folder, rendered, force=force)
-        else:
-            path, warnings = await _write_out(folder, rendered, Path(out), force=force)
-        return RenderedFile(run=folder.name, to=to, path=from_system(path), warnings=warnings)
+    Without `force`, raises `FileInTheWay` for any file but this run's own unedited output.
+    """
+    from autodecision.schemas.rendering import RenderedFile
 
-    async def render_for_browser(self, run: str) -> "RenderedFile":
-        """The HTML as a file on this machine, even where the store is a bucket."""
-        from autodecision.schemas.rendering import RenderedFile
+    folder = await client.session.folder(run)
+    rendered = await client.render(folder.name, to)
+    if out is None:
+        path, warnings = await _write_in_run(folder, rendered, force=force)
+    else:
+        path, warnings = await _write_out(folder, rendered, Path(out), force=force)
+    return RenderedFile(run=folder.name, to=to, path=from_system(path), warnings=warnings)
 
-        folder = await self._folder(run)
-        page = await self.render(folder.name, "html")
-        try:
-            path, _ = await _write_in_run(folder, page, force=False)
-        except FileInTheWay:
-            await folder.write(f"{_OPENED}/{page.filename}", page.content)
-            path = folder.location(f"{_OPENED}/{page.filename}")
-        if not system_path(path).is_file():
-            self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            copy = self.settings.home / _OPENED / f"{folder.name}.html"
-            path, _ = await _write_out(folder, page, copy, force=True)
-        return RenderedFile(
-            run=folder.name, to="html", path=from_system(path), warnings=page.warnings
-        )
 
-    async def _manuscript(self, folder: "RunFolder") -> "Manuscript":
-        from autodecision.reports.brief.document import markdown_files
-        from autodecision.reports.formats import Manuscript
-        from autodecision.schemas.backtest import BACKTEST_REPORT
-        from autodecision.schemas.brief import BRIEF_MARKDOWN
-        from autodecision.schemas.case import CASE
+async def render_for_browser(client: "Client", run: str) -> "RenderedFile":
+    """The HTML as a file on this machine, even where the store is a bucket."""
+    from autodecision.schemas.rendering import RenderedFile
 
-        # A run that the Claude Code plugin made has no state, and only Markdown.
-        state = await folder.find(STATE)
-        document = state.document if state else BRIEF_MARKDOWN
-        stem = PurePosixPath(document).stem if document else _SO_FAR
-        if state and document in (None, BRIEF_MARKDOWN):
-            brief = await self.brief(folder.name)
-            return Manuscript(folder.name, stem, markdown_files(brief)[BRIEF_MARKDOWN], brief)
-        if not (markdown := await self.document(folder.name)):
-            raise DamagedFile(f"{folder.location(document or '')} is missing or empty.")
-        case = await folder.find(CASE) if state else None
-        report = await folder.find(BACKTEST_REPORT)
-        return Manuscript(folder.name, stem, markdown, report, case.facts if case else ())
+    folder = await client.session.folder(run)
+    page = await client.render(folder.name, "html")
+    try:
+        path, _ = await _write_in_run(folder, page, force=False)
+    except FileInTheWay:
+        await folder.write(f"{_OPENED}/{page.filename}", page.content)
+        path = folder.location(f"{_OPENED}/{page.filename}")
+    if not system_path(path).is_file():
+        client.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        copy = client.settings.home / _OPENED / f"{folder.name}.html"
+        path, _ = await _write_out(folder, page, copy, force=True)
+    return RenderedFile(run=folder.name, to="html", path=from_system(path), warnings=page.warnings)
+
+
+async def publish(
+    client: "Client",
+    run: str,
+    to: "TargetName",
+    dest: str | None = None,
+    *,
+    recipients: Sequence[str] = (),
+    public: bool = False,
+    summary: bool = False,
+    force: bool = False,
+    agree: Callable[["Publication"], bool] = lambda _: True,
+) -> "Publication":
+    """Send a run's document to a target. Repeating the call posts nothing twice.
+
+    `summary` sends the one-pager instead. A target that takes files also gets a PDF.
+    `force` lets it replace files that are not this run's own unedited output.
+    `agree` sees what would go where before anything leaves this machine, and may stop it.
+    """
+    from autodecision.publishing.targets import open_target
+    from autodecision.schemas.publishing import Publication
+
+    folder = await client.session.folder(run)
+    target = open_target(to, dest, recipients=recipients, public=public, force=force)
+    publishable = await _publishable(client, folder, summary=summary)
+    warnings = await _warnings(folder, publishable) if to != "local" else []
+    if to != "local":
+        warnings += await _privacy_warnings(folder, publishable)
+    if target.takes_attachments:
+        pdf = await client.render(folder.name, "pdf", summary=summary)
+        publishable = replace(publishable, attachments={pdf.filename: pdf.content})
+        warnings += pdf.warnings
+    plan = Publication(
+        run=folder.name,
+        target=to,
+        destination=target.destination,
+        title=publishable.title,
+        files=list(publishable.files),
+        warnings=warnings,
+    )
+    if target.outward and not agree(plan):
+        return plan.model_copy(update={"status": "declined"})
+    with _publishing_alone(client, folder.name):
+        return await target.deliver(publishable, folder, plan)
+
+
+async def export_archive(
+    client: "Client", path: str | Path, *, overwrite: bool = False
+) -> "Transfer":
+    """Write the runs, the journal and the tribunal's log to one zip file."""
+    from autodecision.journal.archive import write_archive
+    from autodecision.publishing.outputs import check_free
+
+    target = system_path(path).expanduser().absolute()
+    # Not even an earlier archive is replaced: it may hold runs that were deleted since.
+    check_free(target, force=overwrite)
+    return await write_archive(client.session.journal(), target)
+
+
+async def import_archive(
+    client: "Client", path: str | Path, *, skip_taken: bool = False
+) -> "Transfer":
+    """Add what an archive holds and the store lacks."""
+    from autodecision.journal.archive import restore_archive
+
+    source = system_path(path).expanduser().absolute()
+    added = await restore_archive(client.session.journal(), source, skip_taken=skip_taken)
+    await client.runs(limit=1)  # The index is built now, and not by the next command.
+    return added
+
+
+async def _manuscript(client: "Client", folder: "RunFolder") -> "Manuscript":
+    from autodecision.reports.brief.document import markdown_files
+    from autodecision.reports.formats import Manuscript
+    from autodecision.schemas.backtest import BACKTEST_REPORT
+    from autodecision.schemas.brief import BRIEF_MARKDOWN
+    from autodecision.schemas.case import CASE
+
+    # A run that the Claude Code plugin made has no state, and only Markdown.
+    state = await folder.find(STATE)
+    document = state.document if state else BRIEF_MARKDOWN
+    stem = PurePosixPath(document).stem if document else _SO_FAR
+    if state and document in (None, BRIEF_MARKDOWN):
+        brief = await client.brief(folder.name)
+        return Manuscript(folder.name, stem, markdown_files(brief)[BRIEF_MARKDOWN], brief)
+    if not (markdown := await client.document(folder.name)):
+        raise DamagedFile(f"{folder.location(document or '')} is missing or empty.")
+    case = await folder.find(CASE) if state else None
+    report = await folder.find(BACKTEST_REPORT)
+    return Manuscript(folder.name, stem, markdown, report, case.facts if case else ())
 
 
 async def _write_in_run(
@@ -141,79 +218,35 @@ async def _write_out(
     return str(path), rendered.warnings + (taken if path == named else [])
 
 
-class Publishing(Rendering):
-    async def publish(
-        self,
-        run: str,
-        to: "TargetName",
-        dest: str | None = None,
-        *,
-        recipients: Sequence[str] = (),
-        public: bool = False,
-        summary: bool = False,
-        force: bool = False,
-        agree: Callable[["Publication"], bool] = lambda _: True,
-    ) -> "Publication":
-        """Send a run's document to a target. Repeating the call posts nothing twice.
+async def _publishable(client: "Client", folder: "RunFolder", *, summary: bool) -> "Publishable":
+    from autodecision.publishing.base import Publishable
 
-        `summary` sends the one-pager instead. A target that takes files also gets a PDF.
-        `force` lets it replace files that are not this run's own unedited output.
-        `agree` sees what would go where before anything leaves this machine, and may stop it.
-        """
-        from autodecision.publishing.targets import open_target
-        from autodecision.schemas.publishing import Publication
+    state = await client.session.own_state(folder)
+    if not state.finished or state.document is None:
+        raise BadInput(f"{state.name} is {state.status} and has no document to publish.")
+    if not (markdown := await folder.read_text(state.document)):
+        raise DamagedFile(f"{folder.location(state.document)} is missing or empty.")
+    title = one_line(state.question, _TITLE_CHARACTERS) or state.name
+    if summary:
+        return Publishable(state.name, title, f"{SUMMARY}.md", await client.summarize(state.name))
+    return Publishable(state.name, title, PurePosixPath(state.document).name, markdown)
 
-        folder = await self._folder(run)
-        target = open_target(to, dest, recipients=recipients, public=public, force=force)
-        publishable = await self._publishable(folder, summary=summary)
-        warnings = await _warnings(folder, publishable) if to != "local" else []
-        if to != "local":
-            warnings += await _privacy_warnings(folder, publishable)
-        if target.takes_attachments:
-            pdf = await self.render(folder.name, "pdf", summary=summary)
-            publishable = replace(publishable, attachments={pdf.filename: pdf.content})
-            warnings += pdf.warnings
-        plan = Publication(
-            run=folder.name,
-            target=to,
-            destination=target.destination,
-            title=publishable.title,
-            files=list(publishable.files),
-            warnings=warnings,
-        )
-        if target.outward and not agree(plan):
-            return plan.model_copy(update={"status": "declined"})
-        with self._publishing_alone(folder.name):
-            return await target.deliver(publishable, folder, plan)
 
-    async def _publishable(self, folder: "RunFolder", *, summary: bool) -> "Publishable":
-        from autodecision.publishing.base import Publishable
+@contextmanager
+def _publishing_alone(client: "Client", run: str) -> Iterator[None]:
+    """Two commands at once would each find no receipt, and both post."""
+    from filelock import FileLock, Timeout
 
-        state = await self._own_state(folder)
-        if not state.finished or state.document is None:
-            raise BadInput(f"{state.name} is {state.status} and has no document to publish.")
-        if not (markdown := await folder.read_text(state.document)):
-            raise DamagedFile(f"{folder.location(state.document)} is missing or empty.")
-        title = one_line(state.question, _TITLE_CHARACTERS) or state.name
-        if summary:
-            return Publishable(state.name, title, f"{SUMMARY}.md", await self.summarize(state.name))
-        return Publishable(state.name, title, PurePosixPath(state.document).name, markdown)
-
-    @contextmanager
-    def _publishing_alone(self, run: str) -> Iterator[None]:
-        """Two commands at once would each find no receipt, and both post."""
-        from filelock import FileLock, Timeout
-
-        locks = self.settings.home / "locks"
-        self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        locks.mkdir(exist_ok=True)
-        # A lock's file outlives its run, whose name is made of the question's words.
-        name = hashlib.sha256(run.encode()).hexdigest()[:16]
-        try:
-            with FileLock(locks / f"publish-{name}.lock", timeout=0):
-                yield
-        except Timeout:
-            raise PublishFailed(f"Another command is publishing {run}. Wait for it.") from None
+    locks = client.settings.home / "locks"
+    client.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    locks.mkdir(exist_ok=True)
+    # A lock's file outlives its run, whose name is made of the question's words.
+    name = hashlib.sha256(run.encode()).hexdigest()[:16]
+    try:
+        with FileLock(locks / f"publish-{name}.lock", timeout=0):
+            yield
+    except Timeout:
+        raise PublishFailed(f"Another command is publishing {run}. Wait for it.") from None
 
 
 async def _warnings(folder: "RunFolder", publishable: "Publishable") -> list[str]:
@@ -228,6 +261,8 @@ async def _warnings(folder: "RunFolder", publishable: "Publishable") -> list[str
 
 
 async def _privacy_warnings(folder: "RunFolder", publishable: "Publishable") -> list[str]:
+    from autodecision.protocols.earlier_runs import was_told_of_others
+
     warnings = []
     if (await folder.load(CONFIG)).confidential:
         warnings.append(f"{folder.name} is confidential.")

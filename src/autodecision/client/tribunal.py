@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 from autodecision.analysis.tribunal.tally import rule
-from autodecision.client.runs import Running
 from autodecision.errors import AutodecisionError, BadInput, ServiceUnavailable, not_one_of
 from autodecision.protocols.git import read_git
 from autodecision.schemas.runs import Run, TribunalMode
@@ -24,6 +23,7 @@ from autodecision.schemas.tribunal import (
 from autodecision.store import tribunal_log
 
 if TYPE_CHECKING:
+    from autodecision.client.api import Client
     from autodecision.schemas.tribunal import ReviewedDecision
 
 _HEARINGS_AT_ONCE = 4
@@ -37,75 +37,137 @@ _STATED = re.compile(r"^[-* ]*Deci(?:sion|ded): *(\S.*)", re.IGNORECASE | re.MUL
 _YES_OR_NO = re.compile(r"(yes|no)\s*($|[,.:;!(–—]|- )", re.IGNORECASE)
 
 
-class Referring(Running):
-    async def tribunal(
-        self,
-        question: "TribunalQuestion",
-        *,
-        mode: str | None = None,
-        wait: bool = False,
-        model: Sequence[str] = (),
-        local: bool = False,
-        confidential: bool = False,
-    ) -> "TribunalVerdict":
-        """Settle a yes/no question. Any failure is a defer; with `wait`, a person answers that."""
-        return await ask_tribunal(
-            self,
-            question,
-            self._tribunal_mode(mode),
-            wait=wait,
-            model=model,
-            local=local,
-            confidential=confidential,
+async def tribunal(
+    client: "Client",
+    question: "TribunalQuestion",
+    *,
+    mode: str | None = None,
+    wait: bool = False,
+    model: Sequence[str] = (),
+    local: bool = False,
+    confidential: bool = False,
+) -> "TribunalVerdict":
+    """Settle a yes/no question. Any failure is a defer; with `wait`, a person answers that."""
+    return await _ask(
+        client,
+        question,
+        _tribunal_mode(client, mode),
+        wait=wait,
+        model=model,
+        local=local,
+        confidential=confidential,
+    )
+
+
+async def tribunal_review(
+    client: "Client",
+    revisions: str,
+    *,
+    repository: str | Path | None = None,
+    rules: Sequence[Path] = (),
+    mode: str | None = None,
+    model: Sequence[str] = (),
+) -> "list[ReviewedDecision]":
+    """Put each decision in a git range to the tribunal. `rules` are text files to judge by."""
+    from autodecision.decoding import read_text
+    from autodecision.schemas.tribunal import ReviewedDecision
+
+    mode, turns = _tribunal_mode(client, mode), asyncio.Semaphore(_HEARINGS_AT_ONCE)
+
+    async def review(found: CommitDecision) -> ReviewedDecision:
+        async with turns:
+            verdict = await client.tribunal(found.question, mode=mode, model=model)
+        return ReviewedDecision(
+            commit=found.commit,
+            decision=found.decision,
+            routed=bool(verdict.seats),
+            **verdict.model_dump(include=set(ReviewedDecision.model_fields)),
         )
 
-    async def tribunal_review(
-        self,
-        revisions: str,
-        *,
-        repository: str | Path = ".",
-        rules: Sequence[Path] = (),
-        mode: str | None = None,
-        model: Sequence[str] = (),
-    ) -> "list[ReviewedDecision]":
-        """Put each decision in a git range to the tribunal. `rules` are text files to judge by."""
-        from autodecision.decoding import read_text
-        from autodecision.schemas.tribunal import ReviewedDecision
-
-        mode, turns = self._tribunal_mode(mode), asyncio.Semaphore(_HEARINGS_AT_ONCE)
-
-        async def review(found: CommitDecision) -> ReviewedDecision:
-            async with turns:
-                verdict = await self.tribunal(found.question, mode=mode, model=model)
-            return ReviewedDecision(
-                commit=found.commit,
-                decision=found.decision,
-                routed=bool(verdict.seats),
-                **verdict.model_dump(include=set(ReviewedDecision.model_fields)),
-            )
-
-        text = "\n\n".join(map(read_text, rules))
-        found = await asyncio.to_thread(decisions_in, revisions, Path(repository), text)
-        return await asyncio.gather(*map(review, found))
-
-    async def answer_hook(
-        self, event: Mapping[str, Any], *, mode: str | None = None
-    ) -> dict[str, Any] | None:
-        """The output for a Claude Code `PreToolUse` event, or None to let the person be asked."""
-        asked = two_way_questions(event)
-        verdicts = await asyncio.gather(*(self.tribunal(one.question, mode=mode) for one in asked))
-        return hook_output(event, asked, verdicts)
-
-    def _tribunal_mode(self, given: str | None) -> TribunalMode:
-        modes: tuple[TribunalMode, ...] = get_args(TribunalMode)
-        for mode in modes:
-            if mode == (given or self.settings.tribunal):
-                return mode
-        raise not_one_of("mode", given, modes)
+    text = "\n\n".join(map(read_text, rules))
+    repository = repository or client.session.project_directory()
+    found = await asyncio.to_thread(decisions_in, revisions, Path(repository), text)
+    return await asyncio.gather(*map(review, found))
 
 
-async def ask_tribunal(
-    client: Running,
+async def answer_hook(
+    client: "Client", event: Mapping[str, Any], *, mode: str | None = None
+) -> dict[str, Any] | None:
+    """The output for a Claude Code `PreToolUse` event, or None to let the person be asked."""
+    asked = two_way_questions(event)
+    verdicts = await asyncio.gather(*(client.tribunal(one.question, mode=mode) for one in asked))
+    return hook_output(event, asked, verdicts)
+
+
+@dataclass(frozen=True)
+class CommitDecision:
+    commit: str
+    decision: str
+    question: TribunalQuestion
+
+
+def decisions_in(revisions: str, repository: Path, rules: str) -> list[CommitDecision]:
+    """A commit's `Decision:` lines or, where it has none, its subject. Oldest first."""
+    if len(rules) > MAX_RULES:
+        raise BadInput(f"The rules are over the limit of {MAX_RULES:,} characters.")
+    # A...B would also list what A has gained since the merge base.
+    listing = ["rev-list", "--no-merges", "--right-only", "--abbrev-commit"]
+    listing.append(f"--max-count={MAX_COMMITS + 1}")
+    commits = read_git(repository, *listing, "--end-of-options", revisions, "--").split()
+    if len(commits) > MAX_COMMITS:
+        raise BadInput(f"{revisions} holds over {MAX_COMMITS} commits. Give a shorter range.")
+    return [each for commit in reversed(commits) for each in _of(commit, repository, rules)]
+
+
+@dataclass(frozen=True)
+class TwoWayQuestion:
+    text: str
+    labels: Mapping[str, str]
+    """The label of the option that means yes, and of the one that means no."""
+    question: TribunalQuestion
+
+
+def two_way_questions(event: Mapping[str, Any]) -> list[TwoWayQuestion]:
+    """All of the event's questions if all are yes/no, else none: a hook cannot answer a part."""
+    if event.get("tool_name") != "AskUserQuestion":
+        return []
+    if event.get("hook_event_name", "PreToolUse") != "PreToolUse":
+        return []
+    asked = event["tool_input"]["questions"]
+    found = {each.text: each for each in map(_two_way, asked) if each}
+    return list(found.values()) if len(found) == len(asked) else []
+
+
+def hook_output(
+    event: Mapping[str, Any], asked: Sequence[TwoWayQuestion], verdicts: Sequence[TribunalVerdict]
+) -> dict[str, Any] | None:
+    if not verdicts or not all(verdict.binding for verdict in verdicts):
+        return None
+    answers = {
+        each.text: each.labels[verdict.verdict]
+        for each, verdict in zip(asked, verdicts, strict=True)
+    }
+    reasons = " ".join(verdict.reasoning for verdict in verdicts)
+    return {
+        "hookSpecificOutput": {
+            "hookEventName": "PreToolUse",
+            "permissionDecision": "allow",
+            "permissionDecisionReason": f"Answered by the tribunal. {reasons}",
+            "updatedInput": {**event["tool_input"], "answers": answers},
+        }
+    }
+
+
+def _tribunal_mode(client: "Client", given: str | None) -> TribunalMode:
+    modes: tuple[TribunalMode, ...] = get_args(TribunalMode)
+    for mode in modes:
+        if mode == (given or client.settings.tribunal):
+            return mode
+    raise not_one_of("mode", given, modes)
+
+
+async def _ask(
+    client: "Client",
     question: TribunalQuestion,
     mode: TribunalMode,
     *,
@@ -146,24 +208,24 @@ def _docket(question: TribunalQuestion, mode: TribunalMode, *, wait: bool) -> Do
     return docket.model_copy(update={"run": f"tribunal-{mark}"}) if docket.sits or wait else docket
 
 
-async def _hear(client: Running, request: HearingRequest) -> TribunalLogEntry:
+async def _hear(client: "Client", request: HearingRequest) -> TribunalLogEntry:
     if request.local:
-        from autodecision.protocols.base import prepare
+        from autodecision.protocols.prepare import prepare
 
         # Installing a model is no part of the time limit.
-        await prepare(client, request)
+        await prepare(client.session, request)
     async with asyncio.timeout(client.settings.tribunal_seconds):
         run = await client.wait(await _start(client, request), timeout=0 if request.wait else None)
     if request.wait and (run := await client.wait(run.name)).gate:
         client.notify(f"Deferred to a person. To answer: autodecision answer {run.name}")
         run = await _answered(client, run.name)
-    entry = await tribunal_log.find(client._store, request.docket.id)
+    entry = await tribunal_log.find(client.session.store, request.docket.id)
     if entry is None:
         raise AutodecisionError(run.error or f"{run.name} is {run.status}, with no verdict.")
     return entry
 
 
-async def _answered(client: Running, name: str) -> Run:
+async def _answered(client: "Client", name: str) -> Run:
     """The run once it has ended. Its gate outlives the service, so the caller does too."""
     while True:
         try:
@@ -172,7 +234,7 @@ async def _answered(client: Running, name: str) -> Run:
             await asyncio.sleep(_RECONNECT_SECONDS)
 
 
-async def _start(client: Running, request: HearingRequest) -> str:
+async def _start(client: "Client", request: HearingRequest) -> str:
     try:
         return (await client.start(request)).name
     except BadInput as error:
@@ -193,32 +255,12 @@ def _obstructed(docket: Docket, error: Exception, seconds: float) -> Docket:
     return docket.model_copy(update={"obstacle": redact(cause)})
 
 
-async def _defer(client: Running, docket: Docket) -> TribunalLogEntry:
+async def _defer(client: "Client", docket: Docket) -> TribunalLogEntry:
     entry = rule(docket)
     try:
-        return await tribunal_log.enter(client._store, entry)
+        return await tribunal_log.enter(client.session.store, entry)
     except AutodecisionError as error:
         return entry.model_copy(update={"reasoning": f"{entry.reasoning} Not logged: {error}"})
-
-
-@dataclass(frozen=True)
-class CommitDecision:
-    commit: str
-    decision: str
-    question: TribunalQuestion
-
-
-def decisions_in(revisions: str, repository: Path, rules: str) -> list[CommitDecision]:
-    """A commit's `Decision:` lines or, where it has none, its subject. Oldest first."""
-    if len(rules) > MAX_RULES:
-        raise BadInput(f"The rules are over the limit of {MAX_RULES:,} characters.")
-    # A...B would also list what A has gained since the merge base.
-    listing = ["rev-list", "--no-merges", "--right-only", "--abbrev-commit"]
-    listing.append(f"--max-count={MAX_COMMITS + 1}")
-    commits = read_git(repository, *listing, "--end-of-options", revisions, "--").split()
-    if len(commits) > MAX_COMMITS:
-        raise BadInput(f"{revisions} holds over {MAX_COMMITS} commits. Give a shorter range.")
-    return [each for commit in reversed(commits) for each in _of(commit, repository, rules)]
 
 
 def _of(commit: str, repository: Path, rules: str) -> list[CommitDecision]:
@@ -242,45 +284,6 @@ def _fenced(text: str) -> str:
     text = re.sub(r"(?m)^```", "~~~", text)
     fence = max(["``", *re.findall("`+", text)], key=len) + "`"
     return f"{fence}\n{text}\n{fence}"
-
-
-@dataclass(frozen=True)
-class TwoWayQuestion:
-    text: str
-    labels: Mapping[str, str]
-    """The label of the option that means yes, and of the one that means no."""
-    question: TribunalQuestion
-
-
-def two_way_questions(event: Mapping[str, Any]) -> list[TwoWayQuestion]:
-    """All of the event's questions if all are yes/no, else none: a hook cannot answer a part."""
-    if event.get("tool_name") != "AskUserQuestion":
-        return []
-    if event.get("hook_event_name", "PreToolUse") != "PreToolUse":
-        return []
-    asked = event["tool_input"]["questions"]
-    found = {each.text: each for each in map(_two_way, asked) if each}
-    return list(found.values()) if len(found) == len(asked) else []
-
-
-def hook_output(
-    event: Mapping[str, Any], asked: Sequence[TwoWayQuestion], verdicts: Sequence[TribunalVerdict]
-) -> dict[str, Any] | None:
-    if not verdicts or not all(verdict.binding for verdict in verdicts):
-        return None
-    answers = {
-        each.text: each.labels[verdict.verdict]
-        for each, verdict in zip(asked, verdicts, strict=True)
-    }
-    reasons = " ".join(verdict.reasoning for verdict in verdicts)
-    return {
-        "hookSpecificOutput": {
-            "hookEventName": "PreToolUse",
-            "permissionDecision": "allow",
-            "permissionDecisionReason": f"Answered by the tribunal. {reasons}",
-            "updatedInput": {**event["tool_input"], "answers": answers},
-        }
-    }
 
 
 def _two_way(asked: Mapping[str, Any]) -> TwoWayQuestion | None:

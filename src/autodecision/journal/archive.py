@@ -66,30 +66,6 @@ async def write_archive(journal: Journal, path: Path) -> Transfer:
     return transfer
 
 
-async def _fill(archive: zipfile.ZipFile, journal: Journal, path: Path) -> Transfer:
-    store = journal.store
-    # Events first: a run that ends meanwhile then lacks its entry, and no entry lacks its run.
-    events = sorted(await journal.read(await journal.ids()), key=lambda each: (each.at, each.id))
-    archive.writestr(MANIFEST, Manifest(version=__version__).model_dump_json())
-    for name, records in ((JOURNAL_LINES, events), (ASSUMPTION_LINES, await journal.library())):
-        archive.writestr(name, "".join(f"{each.model_dump_json()}\n" for each in records))
-    keys = [f"{folder}/{each}" for folder in FOLDERS for each in await store.walk(folder)]
-    deleting = tuple(
-        k.removesuffix(TOMBSTONE.path) for k in keys if k.endswith(f"/{TOMBSTONE.path}")
-    )
-    keys = [key for key in keys if not key.startswith(deleting)]
-    members = {key: key for key in keys} | {
-        name: f"{PLUGIN_FOLDER}/{name}" for name in PLUGIN_FILES
-    }
-    files = 0
-    for key, member in members.items():
-        if (content := await store.get(key)) is not None:
-            archive.writestr(member, content)
-            files += 1
-    runs = {parts[1] for key in keys if len(parts := key.split("/")) > 2 and parts[0] == RUNS}
-    return Transfer(path=str(path), runs=len(runs), events=len(events), files=files)
-
-
 def open_archive(path: Path) -> zipfile.ZipFile:
     if not path.is_file():
         raise BadInput(f"There is no file {path}.")
@@ -138,31 +114,6 @@ def events_in(archive: zipfile.ZipFile) -> Iterator[AnyEvent]:
             yield event
 
 
-def _check_sizes(listed: list[zipfile.ZipInfo], path: Path) -> None:
-    room = max(_ALWAYS_ALLOWED_BYTES, path.stat().st_size * MAX_EXPANSION)
-    limits = {
-        f"{MAX_FILES:,} files": len(listed) > MAX_FILES,
-        f"{MAX_FILE_BYTES >> 20} MB for one file": any(
-            e.file_size > MAX_FILE_BYTES for e in listed
-        ),
-        f"{MAX_EXPANSION} times its size when unpacked": sum(e.file_size for e in listed) > room,
-    }
-    for limit, exceeded in limits.items():
-        if exceeded:
-            raise BadInput(f"{path} is over the limit of {limit}. Nothing was imported.")
-
-
-def _key(name: str, path: Path) -> str:
-    folder, _, rest = name.partition("/")
-    if folder == PLUGIN_FOLDER and rest in PLUGIN_FILES:
-        return rest
-    longest = max(len(part.encode()) for part in name.split("/"))
-    too_long = longest > _LONGEST_PART or len(name.encode()) > _LONGEST_PATH
-    if folder not in FOLDERS or not rest or too_long or _UNSAFE.search(name):
-        raise BadInput(f"{path} holds {name[:80]!r}, which no export would. Nothing was imported.")
-    return name
-
-
 async def restore_archive(journal: Journal, path: Path, *, skip_taken: bool) -> Transfer:
     store = journal.store
     with open_archive(path) as archive:
@@ -192,6 +143,55 @@ async def restore_archive(journal: Journal, path: Path, *, skip_taken: bool) -> 
                 events += await append(store, event)
     added = sum(map(bool, written))
     return Transfer(path=str(path), runs=added, events=events, files=files, skipped=taken)
+
+
+async def _fill(archive: zipfile.ZipFile, journal: Journal, path: Path) -> Transfer:
+    store = journal.store
+    # Events first: a run that ends meanwhile then lacks its entry, and no entry lacks its run.
+    events = sorted(await journal.read(await journal.ids()), key=lambda each: (each.at, each.id))
+    archive.writestr(MANIFEST, Manifest(version=__version__).model_dump_json())
+    for name, records in ((JOURNAL_LINES, events), (ASSUMPTION_LINES, await journal.library())):
+        archive.writestr(name, "".join(f"{each.model_dump_json()}\n" for each in records))
+    keys = [f"{folder}/{each}" for folder in FOLDERS for each in await store.walk(folder)]
+    deleting = tuple(
+        k.removesuffix(TOMBSTONE.path) for k in keys if k.endswith(f"/{TOMBSTONE.path}")
+    )
+    keys = [key for key in keys if not key.startswith(deleting)]
+    members = {key: key for key in keys} | {
+        name: f"{PLUGIN_FOLDER}/{name}" for name in PLUGIN_FILES
+    }
+    files = 0
+    for key, member in members.items():
+        if (content := await store.get(key)) is not None:
+            archive.writestr(member, content)
+            files += 1
+    runs = {parts[1] for key in keys if len(parts := key.split("/")) > 2 and parts[0] == RUNS}
+    return Transfer(path=str(path), runs=len(runs), events=len(events), files=files)
+
+
+def _check_sizes(listed: list[zipfile.ZipInfo], path: Path) -> None:
+    room = max(_ALWAYS_ALLOWED_BYTES, path.stat().st_size * MAX_EXPANSION)
+    limits = {
+        f"{MAX_FILES:,} files": len(listed) > MAX_FILES,
+        f"{MAX_FILE_BYTES >> 20} MB for one file": any(
+            e.file_size > MAX_FILE_BYTES for e in listed
+        ),
+        f"{MAX_EXPANSION} times its size when unpacked": sum(e.file_size for e in listed) > room,
+    }
+    for limit, exceeded in limits.items():
+        if exceeded:
+            raise BadInput(f"{path} is over the limit of {limit}. Nothing was imported.")
+
+
+def _key(name: str, path: Path) -> str:
+    folder, _, rest = name.partition("/")
+    if folder == PLUGIN_FOLDER and rest in PLUGIN_FILES:
+        return rest
+    longest = max(len(part.encode()) for part in name.split("/"))
+    too_long = longest > _LONGEST_PART or len(name.encode()) > _LONGEST_PATH
+    if folder not in FOLDERS or not rest or too_long or _UNSAFE.search(name):
+        raise BadInput(f"{path} holds {name[:80]!r}, which no export would. Nothing was imported.")
+    return name
 
 
 def _by_run(members: dict[str, str]) -> tuple[dict[str, list[str]], list[str]]:

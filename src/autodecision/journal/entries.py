@@ -17,17 +17,17 @@ from autodecision.schemas.journal import (
     AssumptionRecord,
     Chose,
     Claim,
+    ClaimResult,
     Decided,
     DueItem,
     ForecastClaim,
     Happened,
     JournalEntry,
     Resolved,
-    WrittenCase,
 )
 from autodecision.schemas.runs import RunConfig
 
-_RESULTS: dict[str, WrittenCase] = {
+_RESULTS: dict[str, ClaimResult] = {
     "yes": "yes",
     "no": "no",
     "true": "yes",
@@ -81,7 +81,7 @@ def course_named(entry: JournalEntry, name: str) -> str:
     raise not_one_of("option", name, (f"{known} ({title})" for known, title in courses.items()))
 
 
-def result_named(entry: JournalEntry, claim: Claim, name: str) -> WrittenCase:
+def result_named(entry: JournalEntry, claim: Claim, name: str) -> ClaimResult:
     if (result := _RESULTS.get(name.strip().casefold())) is None:
         raise not_one_of("result", name, _RESULTS)
     untaken = isinstance(claim, ForecastClaim) and road_not_taken(claim.hypothesis_id, entry.chosen)

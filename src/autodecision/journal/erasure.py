@@ -6,19 +6,21 @@ Files are matched by their bytes, so that damaged ones and a killed writer's dra
 import json
 import re
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from autodecision.decoding import from_system, system_path
-from autodecision.errors import StoreUnavailable
+from autodecision.errors import BadInput, DamagedFile, StoreUnavailable
 from autodecision.journal.events import EVENTS
 from autodecision.journal.index import INDEXES, read_each
 from autodecision.journal.plugin_runs import PLUGIN_FILES, Fields, fields_of
 from autodecision.schemas.backtest import ANSWER_KEY, JOURNAL, POSED
+from autodecision.schemas.base import File, RecordT
 from autodecision.schemas.runs import CONFIG
 from autodecision.schemas.schedules import SCHEDULES
 from autodecision.store.base import Store
 from autodecision.store.consensus_index import BRIEFS
-from autodecision.store.runs import INBOX
+from autodecision.store.runs import INBOX, RunFolder
 from autodecision.store.tribunal_log import TRIBUNAL_LOG
 
 _NAMED_MARKS = (INBOX, BRIEFS, "batches")
@@ -75,6 +77,13 @@ def erase_from_home(home: Path, runs: Collection[str]) -> None:
             path.unlink(missing_ok=True)
     except OSError as error:
         raise StoreUnavailable(f"{error.filename} cannot be deleted: {error.strerror}.") from None
+
+
+async def readable(folder: RunFolder, file: File[RecordT]) -> RecordT | None:
+    """Returns None for a damaged file too, so that damage keeps no run from being deleted."""
+    with suppress(DamagedFile, BadInput):
+        return await folder.find(file)
+    return None
 
 
 async def _erase_journal_questions(store: Store) -> None:

@@ -1,18 +1,12 @@
 """Makes the journal's events from a finished run, and stores each once."""
 
-from datetime import UTC
-from typing import Any
+from datetime import UTC, date
+from typing import TypedDict
 
-from pydantic import ConfigDict, RootModel
+from pydantic import BaseModel, ConfigDict, RootModel
 
-from autodecision.analysis.brief.tags import without_tags
-from autodecision.analysis.text.words import wording
 from autodecision.errors import DamagedFile
-from autodecision.schemas.base import File
-from autodecision.schemas.brief import BRIEF, Brief
-from autodecision.schemas.compare import COMPARISON, Comparison
-from autodecision.schemas.consensus import CONSENSUS_RESULT, ConsensusResult
-from autodecision.schemas.debate import DEBATE_RESULT, DebateResult
+from autodecision.registry import find_protocol
 from autodecision.schemas.journal import (
     AnyEvent,
     Decided,
@@ -27,15 +21,25 @@ from autodecision.store.runs import RunFolder
 
 EVENTS = "journal"
 _SUFFIX = ".json"
-Concluded = Brief | DebateResult | ConsensusResult | Comparison
-_UNRECORDED = ("tribunal", "review")
-_MOST_EFFECTS = 5
-_MOST_ASSUMPTIONS = 7
-_RESULTS: dict[str, File[Any]] = {
-    "debate": DEBATE_RESULT,
-    "consensus": CONSENSUS_RESULT,
-    "compare": COMPARISON,
-}
+MOST_EFFECTS = 5
+MOST_ASSUMPTIONS = 7
+
+
+class Findings(TypedDict, total=False):
+    """The fields of a `Decided` event that a protocol fills in from its result."""
+
+    question: str
+    recommendation: str
+    recommended: str | None
+    """The key in `hypotheses` of the recommended course."""
+    confidence: str
+    hypotheses: dict[str, str]
+    """The titles of the courses, by the id that `review --chose` takes."""
+    top_effects: list[JournalEffect]
+    assumptions: list[JournalAssumption]
+    boundaries: list[str]
+    review_date: date | None
+    forecasts: list[JournalForecast]
 
 
 class _Event(RootModel):  # type: ignore[type-arg]
@@ -75,7 +79,15 @@ def joins_journal(config: RunConfig) -> bool:
 
 
 def can_be_reviewed(config: RunConfig) -> bool:
-    return not config.policy.background and config.protocol not in _UNRECORDED
+    """Tells whether a person can record an outcome for the run."""
+    spec = find_protocol(config.protocol)
+    return not config.policy.background and not (spec and spec.journal == "left out")
+
+
+def can_be_recalled(event: Decided) -> bool:
+    """Tells whether later runs may find this decision among the similar ones."""
+    spec = find_protocol(event.protocol)
+    return not event.confidential and (spec is None or spec.journal == "recalled")
 
 
 def is_local(config: RunConfig) -> bool:
@@ -89,11 +101,13 @@ def may_be_told(config: RunConfig, earlier: RunConfig | Decided) -> bool:
 
 
 def decided(
-    config: RunConfig, state: RunState, result: Concluded | None, *, correction: str | None = None
+    config: RunConfig, state: RunState, result: BaseModel | None, *, correction: str | None = None
 ) -> Decided:
     """The id follows from the run, so that recording it twice leaves one event."""
     entry = f"{config.name}.{config.created.astimezone(UTC):%Y%m%d%H%M%S%f}"
-    summary = {"question": config.question, "recommendation": " ".join(state.summary)}
+    findings = Findings(question=config.question, recommendation=" ".join(state.summary))
+    if result and (spec := find_protocol(config.protocol)) and spec.findings:
+        findings |= spec.findings(result)
     return Decided(
         id=f"decision.{entry}.{correction}" if correction else f"decision.{entry}",
         entry=entry,
@@ -103,94 +117,11 @@ def decided(
         started=config.created,
         local=is_local(config),
         confidential=config.confidential,
-        **summary | _findings(result),
+        **findings,
     )
 
 
-def _findings(result: Concluded | None) -> dict[str, Any]:
-    match result:
-        case Brief():
-            return _of_brief(result)
-        case DebateResult():
-            return _of_debate(result)
-        case ConsensusResult():
-            return _of_consensus(result)
-        case Comparison():
-            return _of_comparison(result)
-    return {}
-
-
-def _of_debate(result: DebateResult) -> dict[str, Any]:
-    """A person's ruling stands over the moderator's, and a tie recommends nothing."""
-    courses = {"a": result.framing.a.title, "b": result.framing.b.title}
-    if result.moderation:
-        courses["hybrid"] = "The moderator's hybrid"
-    found: dict[str, Any] = {"hypotheses": {k: without_tags(v) for k, v in courses.items()}}
-    if result.rulings:
-        course, text = result.rulings[-1].course, result.rulings[-1].text
-    elif result.binding and result.is_settled:
-        course, text = result.binding.course, result.binding.decision
-    else:
-        return found
-    advice = without_tags(text or courses.get(course or "", ""))
-    return found | {"recommended": course, "recommendation": advice}
-
-
-def _of_consensus(result: ConsensusResult) -> dict[str, Any]:
-    if result.decision is None:
-        return {}
-    assumed = {
-        wording(each.claim): each.claim
-        for each in result.claims
-        if each.status == "assumption" and each.claim
-    }
-    consequences = filter(None, result.decision.consequences[:_MOST_EFFECTS])
-    return {
-        "recommendation": result.decision.decision,
-        "top_effects": [JournalEffect(description=each) for each in consequences],
-        # Results are stored under these ids, which must not change when the stemmer does.
-        "assumptions": [
-            JournalAssumption(id="_".join(text.casefold().split()), statement=text)
-            for text in list(assumed.values())[:_MOST_ASSUMPTIONS]
-        ],
-    }
-
-
-def _of_comparison(result: Comparison) -> dict[str, Any]:
-    sides: dict[str, str] = {each.label: without_tags(each.title) for each in result.sides}
-    advice = sides.get(result.leaning, result.leaning.capitalize()).rstrip(".")
-    return {
-        "hypotheses": sides,
-        "recommended": result.leaning if result.leaning in sides else None,
-        "recommendation": f"{advice}. {without_tags(result.reasoning)}".strip(),
-    }
-
-
-def _of_brief(brief: Brief) -> dict[str, Any]:
-    sensitive = [each for each in brief.assumptions if each.sensitivity == "HIGH"]
-    bearing = {each.assumption_id: each.text for each in (*brief.load_bearing, *sensitive)}
-    return {
-        "question": brief.question,
-        "recommendation": without_tags(brief.recommendation.action),
-        "recommended": brief.recommendation.hypothesis_id,
-        "confidence": brief.confidence.level,
-        "hypotheses": {each.hypothesis_id: without_tags(each.title) for each in brief.hypotheses},
-        "top_effects": [
-            JournalEffect(description=without_tags(each.description), probability=each.probability)
-            for each in brief.effects[:_MOST_EFFECTS]
-        ],
-        "assumptions": [
-            JournalAssumption(id=known, statement=without_tags(text))
-            for known, text in list(bearing.items())[:_MOST_ASSUMPTIONS]
-        ],
-        "boundaries": [without_tags(each.text) for each in brief.boundaries],
-        "review_date": brief.review_date,
-        "forecasts": [
-            JournalForecast.model_validate(each, from_attributes=True) for each in brief.forecasts
-        ],
-    }
-
-
-async def concluded(folder: RunFolder, protocol: str) -> Concluded | None:
-    result: Concluded | None = await folder.find(_RESULTS.get(protocol, BRIEF))
-    return result
+async def concluded(folder: RunFolder, protocol: str) -> BaseModel | None:
+    """Returns the run's result, if its protocol takes findings from one."""
+    spec = find_protocol(protocol)
+    return await folder.find(spec.result) if spec and spec.result and spec.findings else None

@@ -15,7 +15,7 @@ from autodecision import __version__
 from autodecision.analysis.text.words import search_terms, wording
 from autodecision.errors import DamagedFile
 from autodecision.journal.assumptions import Use
-from autodecision.journal.events import EVENTS, event_ids, read_event
+from autodecision.journal.events import EVENTS, can_be_recalled, event_ids, read_event
 from autodecision.journal.plugin_runs import read_plugin_journal
 from autodecision.providers.embedding import SENTENCE_MODEL
 from autodecision.schemas.journal import AnyEvent, Decided, JournalAssumption, Resolved
@@ -23,8 +23,6 @@ from autodecision.schemas.runs import RunState
 from autodecision.store.base import Store
 
 _PATIENCE_SECONDS = 2
-# These only prepare, gather or retell other runs.
-_NOT_RECALLED = ("plan", "batch", "summarize")
 _TABLES = """
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS events (id PRIMARY KEY, entry, type, at, subject, result) WITHOUT ROWID;
@@ -199,7 +197,7 @@ class Index:
             "INSERT INTO uses VALUES (?,?,?,?)",
             [(number, e.id, e.statement, wording(e.statement)) for e in assumed],
         )
-        if event.protocol not in _NOT_RECALLED and not event.confidential:
+        if can_be_recalled(event):
             texts = (event.question, " ".join(event.hypotheses.values()))
             self._db.execute(
                 "INSERT INTO terms (rowid, question, options) VALUES (?,?,?)",

@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 
 from autodecision.schemas.journal import (
     AnyEvent,
+    ClaimResult,
     Decided,
     Happened,
     JournalAssumption,
     JournalEffect,
     Resolved,
-    WrittenCase,
 )
 from autodecision.schemas.plugin import PLUGIN
 from autodecision.schemas.runs import CONFIG, STATE, RunState
@@ -26,7 +26,7 @@ _DOCUMENTS = ("DECISION-BRIEF.md", "CHALLENGE-BRIEF.md")
 UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
 Fields = dict[str, Any]
 _EventT = TypeVar("_EventT", Decided, Happened, Resolved)
-_RESULTS: dict[str, WrittenCase] = {"held": "yes", "true": "yes", "broke": "no", "false": "no"}
+_RESULTS: dict[str, ClaimResult] = {"held": "yes", "true": "yes", "broke": "no", "false": "no"}
 
 
 async def read_plugin_journal(store: Store) -> tuple[dict[str, AnyEvent], list[str]]:
@@ -55,22 +55,6 @@ async def plugin_state(folder: RunFolder) -> RunState | None:
         document=document,
         summary=[decision.recommendation] if decision else [],
     )
-
-
-@lru_cache(maxsize=1)
-def _parsed(*contents: bytes) -> tuple[dict[str, AnyEvent], list[str]]:
-    files, damage = [], []
-    for name, content in zip(PLUGIN_FILES, contents, strict=True):
-        lines = {
-            n: fields_of(line) for n, line in enumerate(content.splitlines(), 1) if line.strip()
-        }
-        damage += [
-            f"Line {number} of the plugin's {name} cannot be read, and is left out."
-            for number, fields in lines.items()
-            if fields is None
-        ]
-        files.append([fields for fields in lines.values() if fields])
-    return {event.id: event for event in plugin_events(*files)}, damage
 
 
 def fields_of(text: bytes) -> Fields | None:
@@ -126,6 +110,22 @@ def moment_of(fields: Fields, *first: str) -> datetime:
         return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         return UNDATED
+
+
+@lru_cache(maxsize=1)
+def _parsed(*contents: bytes) -> tuple[dict[str, AnyEvent], list[str]]:
+    files, damage = [], []
+    for name, content in zip(PLUGIN_FILES, contents, strict=True):
+        lines = {
+            n: fields_of(line) for n, line in enumerate(content.splitlines(), 1) if line.strip()
+        }
+        damage += [
+            f"Line {number} of the plugin's {name} cannot be read, and is left out."
+            for number, fields in lines.items()
+            if fields is None
+        ]
+        files.append([fields for fields in lines.values() if fields])
+    return {event.id: event for event in plugin_events(*files)}, damage
 
 
 def _journal_line(

@@ -1,6 +1,4 @@
-"""One module per protocol, named as the protocol is. Each has
+"""One module for each protocol, ending in its record `PROTOCOL`, and what those modules share.
 
-    async def design(client: ClientCore, request: ITS_REQUEST) -> Design
-
-which checks the request, costs nothing and writes nothing.
+`autodecision.registry` lists the protocols, and says what a record holds.
 """

@@ -16,6 +16,7 @@ from autodecision.schemas.contract import (
     Effort,
     Stopping,
 )
+from autodecision.session import Session
 from autodecision.settings import PROJECT_FILE, USER_FILE, Settings, find_project_file
 from autodecision.store.files import write_whole
 
@@ -28,7 +29,7 @@ def contract_for(settings: Settings, flags: ContractLayer) -> Contract:
 
 
 def change_defaults(
-    settings: Settings, values: Mapping[str, str | None], *, user: bool, write: bool
+    session: Session, values: Mapping[str, str | None], *, user: bool, write: bool
 ) -> DefaultsChange:
     """Set fields, or clear those given as None. The rest of the file stays as it is."""
     import tomlkit
@@ -38,10 +39,10 @@ def change_defaults(
             raise not_one_of("field", name, _ALLOWED)
         if value is not None and value not in _ALLOWED[name]:
             raise not_one_of(name, value, _ALLOWED[name])
-    paths: dict[ContractSource, Path] = {
-        "project": _project_file(),
-        "user": settings.home / USER_FILE,
-    }
+    settings, paths = session.settings, dict[ContractSource, Path]()
+    if session.directory or not user:
+        paths["project"] = _project_file(session.project_directory())
+    paths["user"] = settings.home / USER_FILE
     files = {
         source: tomlkit.parse(read_text(path) if path.is_file() else "")
         for source, path in paths.items()
@@ -69,6 +70,14 @@ def change_defaults(
     )
 
 
+def with_contract(settings: Settings, contract: Contract) -> Settings:
+    """Returns the settings with the contract's fields and their sources."""
+    others = {name: source for name, source in settings.sources.items() if name not in _ALLOWED}
+    own = {name: source for name, source in contract.sources.items() if source != "default"}
+    values = {name: getattr(contract, name) for name in _ALLOWED}
+    return settings.model_copy(update=values | {"sources": others | own})
+
+
 def _layers(
     settings: Settings, sources: Collection[ContractSource]
 ) -> list[tuple[ContractSource, ContractLayer]]:
@@ -79,9 +88,8 @@ def _layers(
     ]
 
 
-def _project_file() -> Path:
-    """The one in force, or else a new one at the root of the repository, or else here."""
-    here = Path.cwd()
+def _project_file(here: Path) -> Path:
+    """Returns the file in force, or else a new one's place: the repository's root, or `here`."""
     root = next((each for each in (here, *here.parents) if (each / ".git").exists()), here)
     return find_project_file(here) or root / PROJECT_FILE
 

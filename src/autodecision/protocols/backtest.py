@@ -1,7 +1,10 @@
+"""A backtest: forecasters answer questions whose outcomes are known, and are scored."""
+
 import asyncio
 from dataclasses import replace
 from datetime import UTC, datetime, time
 from pathlib import Path
+from typing import Any
 
 from autodecision.analysis.backtest import Chosen, choose, forecasting_models
 from autodecision.documents.questions import read_questions
@@ -9,25 +12,34 @@ from autodecision.errors import BadInput
 from autodecision.journal.outcomes import known_questions
 from autodecision.prompts.library import load_personas
 from autodecision.protocols.base import Design
-from autodecision.schemas.backtest import JOURNAL, Backtest, BacktestTerms, Selection
+from autodecision.registry import ProtocolSpec
+from autodecision.schemas.backtest import (
+    ANSWER_KEY,
+    BACKTEST_REPORT,
+    JOURNAL,
+    Backtest,
+    BacktestTerms,
+    Selection,
+)
 from autodecision.schemas.loop.requests import Decide
 from autodecision.schemas.requests import PlannedPhase
 from autodecision.schemas.runs import ModelAssignment
-from autodecision.session import ClientCore
+from autodecision.session import Session
+from autodecision.store.runs import RunFolder
 
 
-async def design(client: ClientCore, request: Backtest) -> Design:
+async def design(session: Session, request: Backtest) -> Design:
     if request.context or request.search not in (None, "none"):
         raise BadInput("A backtest takes no --context and no --search: they could leak outcomes.")
     if request.path == JOURNAL:
         path, own = Path(JOURNAL), None
-        entries = await client._journal().followed_up()
+        entries = await session.journal().followed_up()
     else:
         path = Path(request.path).expanduser().absolute()
         own = await asyncio.to_thread(read_questions, path)
     fields = {name: getattr(request, name) for name in Selection.model_fields}
     selection = Selection(**fields | {"path": str(path)})
-    personas = load_personas(client.settings.home)
+    personas = load_personas(session.settings.home)
     seats = {persona.id: persona.name for persona in personas}
     outline = Design(
         question=f"Backtest of {', '.join(selection.forecasters)} on {path.name}",
@@ -80,3 +92,16 @@ def _phases(selection: Selection, questions: int, seats: int) -> list[PlannedPha
         PlannedPhase(phase=name, calls=calls * questions, input_tokens=900, output_tokens=500)
         for name, calls in selection.calls_per_question(seats).items()
     ]
+
+
+async def _json_fields(folder: RunFolder) -> dict[str, Any]:
+    return dict(await folder.load(BACKTEST_REPORT))
+
+
+PROTOCOL = ProtocolSpec(
+    request=Backtest,
+    design=design,
+    result=BACKTEST_REPORT,
+    json_fields=_json_fields,
+    copied_files=[ANSWER_KEY.path],
+)

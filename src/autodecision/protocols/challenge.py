@@ -1,16 +1,25 @@
 """A challenge: grounding and the adversary alone."""
 
+from typing import Any
+
 from autodecision.protocols.base import Design
 from autodecision.protocols.opening import opening_phases, opening_terms
-from autodecision.schemas.challenge import Challenge, ChallengeTerms
+from autodecision.registry import ProtocolSpec
+from autodecision.schemas.challenge import (
+    CHALLENGE_PAGE,
+    CHALLENGE_RESULT,
+    Challenge,
+    ChallengeTerms,
+)
 from autodecision.schemas.requests import PlannedPhase
-from autodecision.session import ClientCore
+from autodecision.session import Session
+from autodecision.store.runs import RunFolder
 
 
-async def design(client: ClientCore, request: Challenge) -> Design:
+async def design(session: Session, request: Challenge) -> Design:
     # An action is no question, so there is nothing to split up or to reword.
     opening = opening_terms(
-        client, request, skip_scope=True, skip_elicit=True, private=request.private
+        session, request, skip_scope=True, skip_elicit=True, private=request.private
     )
     attack = PlannedPhase(phase="adversary", calls=1, role="adversary", output_tokens=3500)
     return Design(
@@ -19,3 +28,16 @@ async def design(client: ClientCore, request: Challenge) -> Design:
         phases=lambda config: [*opening_phases(config, opening), attack],
         recalls=True,
     )
+
+
+async def _json_fields(folder: RunFolder) -> dict[str, Any]:
+    return {"challenge": await folder.load(CHALLENGE_RESULT)}
+
+
+PROTOCOL = ProtocolSpec(
+    request=Challenge,
+    design=design,
+    document=CHALLENGE_PAGE,
+    result=CHALLENGE_RESULT,
+    json_fields=_json_fields,
+)

@@ -1,7 +1,10 @@
 """Consensus: two models, one decision."""
 
 import asyncio
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from autodecision.analysis.consensus import (
     NEARLY_IDENTICAL,
@@ -9,14 +12,16 @@ from autodecision.analysis.consensus import (
     model_of_side,
     question_of,
 )
+from autodecision.analysis.text.words import wording
 from autodecision.decoding import from_system, read_text, system_path
 from autodecision.documents.prose import text_document
 from autodecision.errors import BadInput, not_one_of
+from autodecision.journal.events import MOST_ASSUMPTIONS, MOST_EFFECTS, Findings
 from autodecision.protocols.base import Design
 from autodecision.protocols.git import read_change
 from autodecision.protocols.models import assign_models
-from autodecision.protocols.project_files import expect_handover, holds_brief
-from autodecision.publishing.outputs import check_free
+from autodecision.publishing.outputs import check_free, write_files
+from autodecision.registry import ProtocolSpec
 from autodecision.schemas.consensus import (
     BRIEF_COPY,
     CHANGED_COPY,
@@ -27,39 +32,44 @@ from autodecision.schemas.consensus import (
     TURN_LOG,
     AssumptionKind,
     Consensus,
+    ConsensusResult,
     ConsensusTerms,
 )
+from autodecision.schemas.journal import JournalAssumption, JournalEffect
 from autodecision.schemas.requests import PlannedPhase
-from autodecision.schemas.runs import CONFIG, ModelAssignment, RunConfig
-from autodecision.session import ClientCore
+from autodecision.schemas.runs import CONFIG, ModelAssignment, RunConfig, RunState
+from autodecision.session import Session
 from autodecision.store.consensus_index import like_briefs
 from autodecision.store.runs import RunFolder
+
+if TYPE_CHECKING:
+    from autodecision.verification.audit import Checks
 
 _MOST_BYTES = 1 << 20
 
 
-async def design(client: ClientCore, request: Consensus) -> Design:
+async def design(session: Session, request: Consensus) -> Design:
     brief = read_text(request.brief, _MOST_BYTES)
     if not (question := question_of(brief)):
         raise BadInput(f"{request.brief} is empty. A brief holds the question and its material.")
-    change_files = await asyncio.to_thread(_change_files, request)
+    change_files = await asyncio.to_thread(_change_files, session, request)
     # A byte that is no UTF-8 cannot be sent, so a model reads it as \xe9.
     diff = change_files.get(DIFF_COPY, b"").decode(errors="backslashreplace")
-    models = await _models(client, request)
-    earlier = await like_briefs(client._store, brief, diff)
+    models = await _models(session, request)
+    earlier = await like_briefs(session.store, brief, diff)
     # The same name attaches to its run, which is no rerun.
-    if not (request.name and await RunFolder(client._store, request.name).find(CONFIG)):
+    if not (request.name and await RunFolder(session.store, request.name).find(CONFIG)):
         _refuse_rerun(request, earlier)
         _check_out(request, brief)
     if warning := leaning_warning(brief):
-        client.notify(f"Warning: {warning}")
+        session.notify(f"Warning: {warning}")
     terms = ConsensusTerms(
         max_turns=request.max_turns,
         judge=request.judge or request.judge_model is not None,
         out=from_system(str(system_path(request.out).resolve())) if request.out else None,
         force=request.force,
         earlier_runs=list(earlier),
-        earlier_failures=await _failures(client, list(earlier)),
+        earlier_failures=await _failures(session, list(earlier)),
     )
     texts = {BRIEF_COPY: brief, DIFF_COPY: diff, CHANGED_COPY: request.changed or ""}
     outline = Design(
@@ -70,7 +80,6 @@ async def design(client: ClientCore, request: Consensus) -> Design:
         files={name: text.encode() for name, text in texts.items() if text} | change_files,
         models=models,
         searches=False,
-        on_start=lambda config: expect_handover(client.settings.home, config),
     )
 
     def with_sides(casting: ModelAssignment) -> Design:
@@ -84,14 +93,15 @@ async def design(client: ClientCore, request: Consensus) -> Design:
     return replace(outline, for_models=with_sides)
 
 
-def _change_files(request: Consensus) -> dict[str, bytes]:
+def _change_files(session: Session, request: Consensus) -> dict[str, bytes]:
     if request.diff is None:
         return {}
-    change, diff = read_change(request.repository, request.diff, _MOST_BYTES)
+    repository = session.project_directory() if request.repository == Path() else request.repository
+    change, diff = read_change(repository, request.diff, _MOST_BYTES)
     return {DIFF_COPY: diff, REVIEWED_CHANGE.path: change.model_dump_json(indent=2).encode()}
 
 
-async def _models(client: ClientCore, request: Consensus) -> list[str]:
+async def _models(session: Session, request: Consensus) -> list[str]:
     """The sides' models, and then the judge's if it is named."""
     short = {"anthropic": request.claude_model, "openai": request.codex_model}
     sides = [
@@ -104,7 +114,7 @@ async def _models(client: ClientCore, request: Consensus) -> list[str]:
         return sides
     if not sides:
         usual = await assign_models(
-            client.settings, [], local=request.local, install=False, notify=client.notify
+            session.settings, [], local=request.local, install=False, notify=session.notify
         )
         sides = [model.id for model in usual.models]
     return [*sides, request.judge_model]
@@ -137,13 +147,13 @@ def _check_out(request: Consensus, brief: str) -> None:
     nearest = next(each for each in (out / "turns", out, *out.absolute().parents) if each.exists())
     if not nearest.is_dir():
         raise BadInput(f"--out needs a folder, and {nearest} is a file.")
-    names = [DECISION_MARKDOWN, TURN_LOG, *([] if holds_brief(out, brief) else [BRIEF_COPY])]
+    names = [DECISION_MARKDOWN, TURN_LOG, *([] if _holds_brief(out, brief) else [BRIEF_COPY])]
     for path in [*(out / name for name in names), *sorted(out.glob("turns/*.md"))]:
         check_free(path, force=request.force)
 
 
-async def _failures(client: ClientCore, runs: list[str]) -> list[AssumptionKind]:
-    results = [await RunFolder(client._store, name).find(CONSENSUS_RESULT) for name in runs]
+async def _failures(session: Session, runs: list[str]) -> list[AssumptionKind]:
+    results = [await RunFolder(session.store, name).find(CONSENSUS_RESULT) for name in runs]
     return sorted({each.kind for result in results if result for each in result.failed_assumptions})
 
 
@@ -158,3 +168,73 @@ def _phases(config: RunConfig, terms: ConsensusTerms) -> list[PlannedPhase]:
         PlannedPhase(phase="judge", calls=terms.judge, role="judge", input_tokens=tokens + 3000),
         PlannedPhase(phase="hindsight", calls=1, role="judge"),
     ]
+
+
+async def _json_fields(folder: RunFolder) -> dict[str, Any]:
+    result = await folder.load(CONSENSUS_RESULT)
+    return {"verdict": result.verdict, "next_action": result.next_action, "result": result}
+
+
+def _checks() -> "Checks":
+    from autodecision.verification.consensus import check_consensus
+
+    return {"The result": check_consensus}
+
+
+def _findings(result: ConsensusResult) -> Findings:
+    if result.decision is None:
+        return {}
+    assumed = {
+        wording(each.claim): each.claim
+        for each in result.claims
+        if each.status == "assumption" and each.claim
+    }
+    consequences = filter(None, result.decision.consequences[:MOST_EFFECTS])
+    return {
+        "recommendation": result.decision.decision,
+        "top_effects": [JournalEffect(description=each) for each in consequences],
+        # Results are stored under these ids, which must not change when the stemmer does.
+        "assumptions": [
+            JournalAssumption(id="_".join(text.casefold().split()), statement=text)
+            for text in list(assumed.values())[:MOST_ASSUMPTIONS]
+        ],
+    }
+
+
+async def _delivery(folder: RunFolder, state: RunState) -> Callable[[], Path] | None:
+    """Copies the finished run's documents to `--out`."""
+    terms = ConsensusTerms.model_validate((await folder.load(CONFIG)).terms)
+    if not (out := terms.out) or state.status not in ("done", "unresolved"):
+        return None
+    turns = [path for path in await folder.paths("turns") if path.endswith(".md")]
+    paths = [DECISION_MARKDOWN, BRIEF_COPY, TURN_LOG, *turns]
+    files = {path: await folder.read_text(path) or "" for path in paths}
+    return lambda: copy_out(Path(out), files, force=terms.force)
+
+
+def copy_out(folder: Path, files: Mapping[str, str], *, force: bool = False) -> Path:
+    # The person's own brief often lies there, perhaps in another encoding than its copy.
+    kept = [BRIEF_COPY] if _holds_brief(folder, files.get(BRIEF_COPY)) else []
+    new = {folder / name: text.encode() for name, text in files.items() if name not in kept}
+    write_files(new, force=force)
+    return folder
+
+
+def _holds_brief(folder: Path, brief: str | None) -> bool:
+    try:
+        return read_text(folder / BRIEF_COPY) == brief
+    except BadInput:
+        return False
+
+
+PROTOCOL = ProtocolSpec(
+    request=Consensus,
+    design=design,
+    document=DECISION_MARKDOWN,
+    result=CONSENSUS_RESULT,
+    is_unresolved=lambda result: result.verdict == "unresolved",
+    json_fields=_json_fields,
+    checks=_checks,
+    findings=_findings,
+    delivery=_delivery,
+)

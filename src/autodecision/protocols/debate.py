@@ -1,27 +1,43 @@
 """A debate: two advocates and a moderator."""
 
 import asyncio
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from autodecision.analysis.brief.tags import without_tags
 from autodecision.analysis.debate import HINT, is_plainly_factual
-from autodecision.decoding import from_system
+from autodecision.decoding import from_system, system_path
 from autodecision.errors import BadInput
+from autodecision.journal.events import Findings
 from autodecision.protocols.base import Design
 from autodecision.protocols.opening import opening_phases, opening_terms
-from autodecision.protocols.project_files import expect_handover, read_project
-from autodecision.schemas.debate import PARTIES, Debate, DebateTerms
+from autodecision.protocols.project_files import read_project, save_result
+from autodecision.registry import ProtocolSpec
+from autodecision.schemas.debate import (
+    DEBATE_MARKDOWN,
+    DEBATE_RESULT,
+    PARTIES,
+    Debate,
+    DebateResult,
+    DebateTerms,
+)
 from autodecision.schemas.requests import PlannedPhase
-from autodecision.schemas.runs import RunConfig
-from autodecision.session import ClientCore
+from autodecision.schemas.runs import CONFIG, RunConfig, RunState
+from autodecision.session import Session
+from autodecision.store.runs import RunFolder
+
+if TYPE_CHECKING:
+    from autodecision.verification.audit import Checks
 
 
-async def design(client: ClientCore, request: Debate) -> Design:
+async def design(session: Session, request: Debate) -> Design:
     if is_plainly_factual(request.topic):
         raise BadInput(f"That is a question of fact, with nothing to debate. {HINT}")
     project = request.project
-    documents = await asyncio.to_thread(read_project, project, client.notify) if project else []
+    documents = await asyncio.to_thread(read_project, project, session.notify) if project else []
     opening = opening_terms(
-        client, request, skip_scope=True, skip_elicit=True, private=request.private
+        session, request, skip_scope=True, skip_elicit=True, private=request.private
     )
 
     def phases(config: RunConfig) -> list[PlannedPhase]:
@@ -41,13 +57,55 @@ async def design(client: ClientCore, request: Debate) -> Design:
             PlannedPhase(phase="decide", calls=1, role="judge", input_tokens=13_000),
         ]
 
+    save_folder = project or session.directory or session.settings.home
     return Design(
         question=request.topic,
-        terms=DebateTerms(
-            opening=opening, save_folder=from_system(str((project or Path()).resolve()))
-        ),
+        terms=DebateTerms(opening=opening, save_folder=from_system(str(save_folder.resolve()))),
         phases=phases,
-        on_start=lambda config: expect_handover(client.settings.home, config),
         documents=documents,
         recalls=True,
     )
+
+
+def _checks() -> "Checks":
+    from autodecision.verification.debate import check_debate
+
+    return {"The result": check_debate}
+
+
+def _findings(result: DebateResult) -> Findings:
+    """A person's ruling stands over the moderator's, and a tie recommends nothing."""
+    courses = {"a": result.framing.a.title, "b": result.framing.b.title}
+    if result.moderation:
+        courses["hybrid"] = "The moderator's hybrid"
+    found: Findings = {"hypotheses": {k: without_tags(v) for k, v in courses.items()}}
+    if result.rulings:
+        course, text = result.rulings[-1].course, result.rulings[-1].text
+    elif result.binding and result.is_settled:
+        course, text = result.binding.course, result.binding.decision
+    else:
+        return found
+    advice = without_tags(text or courses.get(course or "", ""))
+    return found | {"recommended": course, "recommendation": advice}
+
+
+async def _delivery(folder: RunFolder, state: RunState) -> Callable[[], Path] | None:
+    """Saves the result into the project, once a person has said so at the save gate."""
+    if not any(each.kind == each.option == "save" for each in state.course.decisions):
+        return None
+    terms = DebateTerms.model_validate((await folder.load(CONFIG)).terms)
+    result = await folder.load(DEBATE_RESULT)
+    kind = result.binding.kind if result.binding else "technical"
+    return lambda: save_result(system_path(terms.save_folder), result, kind)
+
+
+PROTOCOL = ProtocolSpec(
+    request=Debate,
+    design=design,
+    document=DEBATE_MARKDOWN,
+    result=DEBATE_RESULT,
+    is_unresolved=lambda result: not result.is_settled,
+    checks=_checks,
+    findings=_findings,
+    delivery=_delivery,
+)

@@ -1,24 +1,33 @@
 """The decision loop."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from autodecision.analysis.brief.tags import without_tags
 from autodecision.analysis.council.judge import planned_iterations
 from autodecision.errors import BadInput, not_one_of
+from autodecision.journal.events import MOST_ASSUMPTIONS, MOST_EFFECTS, Findings
 from autodecision.prompts.library import load_personas, load_template
 from autodecision.protocols.base import Design
 from autodecision.protocols.opening import opening_phases, opening_terms
+from autodecision.registry import ProtocolSpec
+from autodecision.schemas.brief import BRIEF, BRIEF_MARKDOWN, Brief
 from autodecision.schemas.case import OpeningTerms
+from autodecision.schemas.journal import JournalAssumption, JournalEffect, JournalForecast
 from autodecision.schemas.loop.requests import Decide, LoopTerms, Quick
 from autodecision.schemas.personas import MAX_PERSONAS, Persona, Tilt
 from autodecision.schemas.requests import PlannedPhase
 from autodecision.schemas.runs import RunConfig
-from autodecision.session import ClientCore
+from autodecision.session import Session
+from autodecision.store.runs import RunFolder
+
+if TYPE_CHECKING:
+    from autodecision.verification.audit import Checks
 
 HYPOTHESIZING = PlannedPhase(phase="hypothesize", calls=1, role="planner", output_tokens=3000)
 
 
-async def design(client: ClientCore, request: Decide) -> Design:
-    opening = opening_for(client, request, skip_elicit=request.skip_elicit)
+async def design(session: Session, request: Decide) -> Design:
+    opening = opening_for(session, request, skip_elicit=request.skip_elicit)
 
     def phases(config: RunConfig) -> list[PlannedPhase]:
         return [*framing_phases(config, opening), *loop_phases(config, request.iterations)]
@@ -27,15 +36,15 @@ async def design(client: ClientCore, request: Decide) -> Design:
         question=request.question,
         terms=LoopTerms(opening=opening, iterations=request.iterations),
         phases=phases,
-        config=shaping(client, request.template, request.tilt)
-        | {"personas": council(client, request)},
+        config=template_and_tilt(session, request.template, request.tilt)
+        | {"personas": council(session, request)},
         recalls=True,
     )
 
 
-def opening_for(client: ClientCore, request: Quick, *, skip_elicit: bool) -> OpeningTerms:
+def opening_for(session: Session, request: Quick, *, skip_elicit: bool) -> OpeningTerms:
     return opening_terms(
-        client,
+        session,
         request,
         skip_elicit=skip_elicit,
         private=request.private,
@@ -45,8 +54,8 @@ def opening_for(client: ClientCore, request: Quick, *, skip_elicit: bool) -> Ope
     )
 
 
-def council(client: ClientCore, request: Decide) -> list[Persona]:
-    known = {each.id: each for each in load_personas(client.settings.home)}
+def council(session: Session, request: Decide) -> list[Persona]:
+    known = {each.id: each for each in load_personas(session.settings.home)}
     named = [each.lower() for each in request.persona if isinstance(each, str)]
     if unknown := [each for each in named if each not in known]:
         raise not_one_of(
@@ -59,9 +68,9 @@ def council(client: ClientCore, request: Decide) -> list[Persona]:
     return list(seats.values())
 
 
-def shaping(client: ClientCore, name: str | None, tilt: Tilt) -> dict[str, Any]:
+def template_and_tilt(session: Session, name: str | None, tilt: Tilt) -> dict[str, Any]:
     """The template and the tilt, as fields of the run's configuration."""
-    template = None if name is None else load_template(name, client.settings.home)
+    template = None if name is None else load_template(name, session.settings.home)
     return {"template": template, "tilt": tilt}
 
 
@@ -84,3 +93,51 @@ def loop_phases(config: RunConfig, asked_for: int | None) -> list[PlannedPhase]:
             phase="decide", calls=1, role="writer", input_tokens=12_000, output_tokens=3000
         ),
     ]
+
+
+def brief_findings(brief: Brief) -> Findings:
+    sensitive = [each for each in brief.assumptions if each.sensitivity == "HIGH"]
+    bearing = {each.assumption_id: each.text for each in (*brief.load_bearing, *sensitive)}
+    return {
+        "question": brief.question,
+        "recommendation": without_tags(brief.recommendation.action),
+        "recommended": brief.recommendation.hypothesis_id,
+        "confidence": brief.confidence.level,
+        "hypotheses": {each.hypothesis_id: without_tags(each.title) for each in brief.hypotheses},
+        "top_effects": [
+            JournalEffect(description=without_tags(each.description), probability=each.probability)
+            for each in brief.effects[:MOST_EFFECTS]
+        ],
+        "assumptions": [
+            JournalAssumption(id=known, statement=without_tags(text))
+            for known, text in list(bearing.items())[:MOST_ASSUMPTIONS]
+        ],
+        "boundaries": [without_tags(each.text) for each in brief.boundaries],
+        "review_date": brief.review_date,
+        "forecasts": [
+            JournalForecast.model_validate(each, from_attributes=True) for each in brief.forecasts
+        ],
+    }
+
+
+def _checks() -> "Checks":
+    from autodecision.verification.loop import brief_checks
+
+    return brief_checks(with_summary=True)
+
+
+async def _json_fields(folder: RunFolder) -> dict[str, Any]:
+    """Adds none, since `Client.brief` and `brief.json` give the brief."""
+    return {}
+
+
+# `Any` lets the protocols that end in a brief too start from this record.
+PROTOCOL: ProtocolSpec[Any, Brief] = ProtocolSpec(
+    request=Decide,
+    design=design,
+    document=BRIEF_MARKDOWN,
+    result=BRIEF,
+    json_fields=_json_fields,
+    checks=_checks,
+    findings=brief_findings,
+)

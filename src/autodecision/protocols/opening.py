@@ -11,11 +11,11 @@ from autodecision.schemas.base import describe
 from autodecision.schemas.case import QUERIES_BY_EFFORT, OpeningTerms
 from autodecision.schemas.requests import PlannedPhase, Request
 from autodecision.schemas.runs import RunConfig
-from autodecision.session import ClientCore
+from autodecision.session import Session
 
 
-def opening_terms(client: ClientCore, request: Request, **terms: Any) -> OpeningTerms:
-    searches = Privacy().passed_to(request).search_for(request, client.settings) != "none"
+def opening_terms(session: Session, request: Request, **terms: Any) -> OpeningTerms:
+    searches = Privacy().passed_to(request).search_for(request, session.settings) != "none"
     try:
         return OpeningTerms(**{"searches": searches} | terms)
     except ValidationError as error:

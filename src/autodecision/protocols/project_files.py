@@ -1,32 +1,23 @@
-"""Reads a project's own documents as context, and writes a result into the user's folders."""
+"""Reads a project's own documents for a debate, and saves the debate's result among them."""
 
-import asyncio
 import re
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from filelock import FileLock
-
-from autodecision.decoding import from_system, read_text, system_path
+from autodecision.decoding import read_text
 from autodecision.documents.prose import text_document
 from autodecision.errors import BadInput
 from autodecision.protocols.git import read_git
 from autodecision.publishing.outputs import write_files
 from autodecision.reports.debate import saved_entry
-from autodecision.schemas.consensus import BRIEF_COPY, DECISION_MARKDOWN, TURN_LOG, ConsensusTerms
 from autodecision.schemas.debate import (
-    DEBATE_RESULT,
     SAVED_IN,
     DebateResult,
-    DebateTerms,
     DecisionKind,
 )
 from autodecision.schemas.documents import Document
-from autodecision.schemas.handover import HANDOVER, Handover
-from autodecision.schemas.runs import CONFIG, RunConfig
-from autodecision.store.runs import RunFolder
 
 _PATTERNS = [
     "readme*",
@@ -97,50 +88,6 @@ def _is_own_prose(project: Path, name: str) -> bool:
     return path.suffix.lower() in _PROSE and path.is_file() and path.resolve() == path
 
 
-async def expect_handover(home: Path, config: RunConfig) -> None:
-    """Note that this home started the run. The paths in its terms mean nothing in any other."""
-    home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    _mark(home, config).parent.mkdir(exist_ok=True)
-    _mark(home, config).touch()
-
-
-async def hand_over(folder: RunFolder, home: Path) -> Path | None:
-    """Where it was written. None if that was done before, or never asked for in this home."""
-    config = await folder.load(CONFIG)
-    if not _mark(home, config).exists() or await folder.find(HANDOVER):
-        return None
-    if not (write := await _writer(folder, config)):
-        return None
-
-    def alone() -> Path:
-        # `answer` and a `watch` in another terminal can get here at the same moment.
-        with FileLock(home / "locks" / "handover.lock"):
-            return write()
-
-    path = await asyncio.to_thread(alone)
-    return path if await folder.create(HANDOVER, Handover(path=from_system(str(path)))) else None
-
-
-def _mark(home: Path, config: RunConfig) -> Path:
-    # Outside the store and any archive. The seed tells the run from another of its name.
-    return system_path(home / "handovers" / f"{config.name}.{config.seed}")
-
-
-async def _writer(folder: RunFolder, config: RunConfig) -> Callable[[], Path] | None:
-    if config.protocol == "debate":
-        project = system_path(DebateTerms.model_validate(config.terms).save_folder)
-        result = await folder.load(DEBATE_RESULT)
-        kind = result.binding.kind if result.binding else "technical"
-        return lambda: save_result(project, result, kind)
-    terms = ConsensusTerms.model_validate(config.terms)
-    if not (out := terms.out):
-        return None
-    turns = [path for path in await folder.paths("turns") if path.endswith(".md")]
-    paths = [DECISION_MARKDOWN, BRIEF_COPY, TURN_LOG, *turns]
-    files = {path: await folder.read_text(path) or "" for path in paths}
-    return lambda: copy_out(Path(out), files, force=terms.force)
-
-
 def save_result(project: Path, result: DebateResult, kind: DecisionKind) -> Path:
     """The entry ends in a mark, by which a second attempt knows that the first got through."""
     mark = f"<!-- debate {result.created:%Y%m%dT%H%M%S.%f} -->\n"
@@ -153,21 +100,6 @@ def save_result(project: Path, result: DebateResult, kind: DecisionKind) -> Path
         with path.open("ab") as file:
             file.write(f"{gap}{saved_entry(result)}\n{mark}".encode())
     return path
-
-
-def copy_out(folder: Path, files: Mapping[str, str], *, force: bool = False) -> Path:
-    # The person's own brief often lies there, perhaps in another encoding than its copy.
-    kept = [BRIEF_COPY] if holds_brief(folder, files.get(BRIEF_COPY)) else []
-    new = {folder / name: text.encode() for name, text in files.items() if name not in kept}
-    write_files(new, force=force)
-    return folder
-
-
-def holds_brief(folder: Path, brief: str | None) -> bool:
-    try:
-        return read_text(folder / BRIEF_COPY) == brief
-    except BadInput:
-        return False
 
 
 def _write_adr(project: Path, result: DebateResult, mark: str) -> Path:

@@ -1,11 +1,14 @@
 """A quick run: one grounded analyst."""
 
+from dataclasses import replace
+
+from autodecision.protocols import loop
 from autodecision.protocols.base import Design
-from autodecision.protocols.loop import framing_phases, opening_for, shaping
+from autodecision.protocols.loop import framing_phases, opening_for, template_and_tilt
 from autodecision.schemas.loop.requests import Quick, QuickTerms
 from autodecision.schemas.personas import Persona
 from autodecision.schemas.requests import PlannedPhase
-from autodecision.session import ClientCore
+from autodecision.session import Session
 
 ANALYST = Persona(
     id="analyst",
@@ -20,12 +23,15 @@ QUICK_PHASES = (
 )
 
 
-async def design(client: ClientCore, request: Quick) -> Design:
-    opening = opening_for(client, request, skip_elicit=True)
+async def design(session: Session, request: Quick) -> Design:
+    opening = opening_for(session, request, skip_elicit=True)
     return Design(
         question=request.question,
         terms=QuickTerms(opening=opening),
         phases=lambda config: [*framing_phases(config, opening), *QUICK_PHASES],
-        config=shaping(client, request.template, request.tilt) | {"personas": [ANALYST]},
+        config=template_and_tilt(session, request.template, request.tilt) | {"personas": [ANALYST]},
         recalls=True,
     )
+
+
+PROTOCOL = replace(loop.PROTOCOL, request=Quick, design=design)

@@ -1,11 +1,13 @@
 """A revision of a finished run."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from autodecision.analysis.decision_model.result import pinned
 from autodecision.analysis.revise import carried_slate, change_in, restart_point
 from autodecision.errors import BadInput
+from autodecision.protocols import loop
 from autodecision.protocols.autonomy import contract_for
 from autodecision.protocols.base import Design
 from autodecision.protocols.earlier_runs import Privacy, finished_brief, recalled_in_private
@@ -19,19 +21,28 @@ from autodecision.schemas.contract import ContractLayer
 from autodecision.schemas.loop.hypotheses import Slate
 from autodecision.schemas.loop.requests import LoopTerms
 from autodecision.schemas.requests import PlannedPhase
-from autodecision.schemas.revise import EARLIER_BRIEF, EARLIER_HYPOTHESES, Revise, RevisionTerms
+from autodecision.schemas.revise import (
+    EARLIER_BRIEF,
+    EARLIER_HYPOTHESES,
+    REVISION_DIFF,
+    Revise,
+    RevisionTerms,
+)
 from autodecision.schemas.runs import CONFIG, STATE, RunConfig
-from autodecision.session import ClientCore
+from autodecision.session import Session
 from autodecision.store.picture import load_picture
 from autodecision.store.runs import RunFolder, inheritance
+
+if TYPE_CHECKING:
+    from autodecision.verification.audit import Checks
 
 _SET_TO = " is set to "
 _LONGEST_TITLE = 2000
 _STEM_OF_NAME = 38
 
 
-async def design(client: ClientCore, request: Revise) -> Design:
-    folder, brief = await finished_brief(client, request.run)
+async def design(session: Session, request: Revise) -> Design:
+    folder, brief = await finished_brief(session, request.run)
     parent, case = await folder.load(CONFIG), await folder.load(CASE)
     picture, before = await load_picture(folder), LoopTerms.model_validate(parent.terms)
     slate = carried_slate(picture.iterations[0].slate, picture.slate)
@@ -40,7 +51,7 @@ async def design(client: ClientCore, request: Revise) -> Design:
     inherited = Privacy.of(parent)
     search = inherited.passed_to(request).allowed_search(parent.search)
     if search != parent.search and change and not request.search:
-        client.notify(f"{parent.name} searched with {parent.search}. This run keeps off the web.")
+        session.notify(f"{parent.name} searched with {parent.search}. This run keeps off the web.")
     terms = RevisionTerms(
         opening=OpeningTerms(
             inherits=True,
@@ -92,7 +103,7 @@ async def design(client: ClientCore, request: Revise) -> Design:
         terms=terms,
         phases=lambda settled: _phases(settled, terms),
         config=config,
-        policy={"contract": contract_for(client.settings, asked)},
+        policy={"contract": contract_for(session.settings, asked)},
         files=files,
         searches="search" not in config,
         inherited=inherited,
@@ -154,3 +165,18 @@ def _phases(config: RunConfig, terms: RevisionTerms) -> list[PlannedPhase]:
     if restart != "simulate":
         phases.append(HYPOTHESIZING)
     return [*phases, *(QUICK_PHASES if terms.quick else loop_phases(config, terms.iterations))]
+
+
+async def _json_fields(folder: RunFolder) -> dict[str, Any]:
+    return {"revision": await folder.load(REVISION_DIFF)}
+
+
+def _checks() -> "Checks":
+    from autodecision.verification.loop import brief_checks
+
+    return brief_checks(with_summary=False)
+
+
+PROTOCOL = replace(
+    loop.PROTOCOL, request=Revise, design=design, json_fields=_json_fields, checks=_checks
+)

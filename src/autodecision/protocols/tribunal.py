@@ -1,15 +1,20 @@
+"""A hearing: the tribunal answers one yes/no question. `Client.tribunal` starts it."""
+
+from typing import Any
+
 from autodecision.protocols.base import Design
+from autodecision.registry import ProtocolSpec
 from autodecision.schemas.requests import PlannedPhase
 from autodecision.schemas.runs import ModelAssignment
 from autodecision.schemas.tribunal import DOCKET, OWN_HEARING, HearingRequest, HearingTerms
-from autodecision.session import ClientCore
+from autodecision.session import Session
 
 _SEATS = PlannedPhase(
     phase="tribunal", calls=3, role="tribunal", input_tokens=1000, output_tokens=100
 )
 
 
-async def design(client: ClientCore, request: HearingRequest) -> Design:
+async def design(session: Session, request: HearingRequest) -> Design:
     docket = request.docket
     return Design(
         question=docket.question,
@@ -22,3 +27,11 @@ async def design(client: ClientCore, request: HearingRequest) -> Design:
         searches=False,
         only_role="tribunal",
     )
+
+
+PROTOCOL: ProtocolSpec[HearingRequest, Any] = ProtocolSpec(
+    request=HearingRequest,
+    design=design,
+    public=False,
+    journal="left out",
+)

@@ -44,6 +44,8 @@ class Selection(Record):
 
 
 class Backtest(Request, Selection):
+    """Forecasters answer questions whose outcomes are known, and are scored."""
+
     protocol = "backtest"
 
     at_once: int = Field(default=4, ge=1, le=50)

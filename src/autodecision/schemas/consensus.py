@@ -32,6 +32,8 @@ HINDSIGHT = Step("hindsight", "hindsight", Nothing, Nothing)
 
 
 class Consensus(Request):
+    """Two models take turns on a brief until they agree on one decision, or cannot."""
+
     protocol: ClassVar[str] = "consensus"
 
     brief: Path

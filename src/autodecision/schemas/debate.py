@@ -38,6 +38,8 @@ BIND = Step("bind", "decide", Nothing, Nothing)
 
 
 class Debate(Request):
+    """Two advocates and a moderator argue two rounds to a binding result."""
+
     protocol: ClassVar[str] = "debate"
 
     topic: Question

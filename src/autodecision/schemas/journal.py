@@ -8,7 +8,7 @@ from pydantic import AwareDatetime, Field
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.scores import Score
 
-WrittenCase = Literal["yes", "no", "void", "open"]
+ClaimResult = Literal["yes", "no", "void", "open"]
 """Of an assumption, "yes" says that it held. "open" takes back what was said before."""
 NONE_OF_THEM = "none"
 """The choice of a course that the run did not weigh."""
@@ -83,7 +83,7 @@ class Resolved(JournalEvent):
     type: Literal["resolution"] = "resolution"
     subject: str
     """The id of a forecast or of an assumption."""
-    result: WrittenCase
+    result: ClaimResult
     note: str = ""
 
 
@@ -97,7 +97,7 @@ class Claim(Record):
     """What a person types: `F1`, `A2`."""
     id: str
     statement: str
-    result: WrittenCase = "open"
+    result: ClaimResult = "open"
     resolved_on: date | None = None
     note: str = ""
 

@@ -27,7 +27,7 @@ class Request(ContractLayer):
     """What all protocols take. A field that is left out falls back on the settings."""
 
     protocol: ClassVar[str]
-    """Names the workflow, and the module in `client.protocols` that designs the run."""
+    """The protocol's key in `registry.PROTOCOLS`, which is also its workflow's name."""
 
     name: str | None = None
     model: list[str] = []

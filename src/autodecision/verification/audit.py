@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import zip_longest
@@ -14,6 +14,7 @@ from autodecision.schemas.checking import Discrepancy
 from autodecision.schemas.runs import RunConfig, RunState
 from autodecision.store.runs import RunFolder
 
+FROM_REPLIES = "the stored replies give"
 _NAMING_FIELDS = ("tag", "effect_id", "scenario_id", "assumption_id", "id", "persona")
 _SHOWN = 90
 _LEAD_IN = 40
@@ -21,6 +22,8 @@ _LEAD_IN = 40
 
 @dataclass
 class Audit:
+    """Collects what the checks of one run looked at, and the differences that they found."""
+
     folder: RunFolder
     config: RunConfig
     state: RunState
@@ -51,6 +54,10 @@ class Audit:
             if kind != "equal":
                 one, other = "\n".join(found[start:end]), "\n".join(wanted[first:last])
                 self.report(file, _contrast(one, other, basis), f"line {start + 1}")
+
+
+Checks = Mapping[str, Callable[[Audit], Awaitable[None]]]
+"""Checks by their subject, such as "The result", which a message names if the check breaks."""
 
 
 def _unequal(found: Any, wanted: Any, place: str) -> Iterator[tuple[str, Any, Any]]:

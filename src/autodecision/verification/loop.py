@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from autodecision.activities.decision_model import estimated
 from autodecision.activities.loop.brief import TRANSLATION, load_dossier, phrases_needed
@@ -64,9 +65,8 @@ from autodecision.schemas.runs import CONFIG, STATE, RunConfig
 from autodecision.schemas.steps import place_of
 from autodecision.store.picture import load_analyses, load_picture
 from autodecision.store.runs import RunFolder
-from autodecision.verification.audit import Audit
+from autodecision.verification.audit import FROM_REPLIES, Audit, Checks
 
-_FROM_REPLIES = "the stored replies give"
 _FILES = {
     "slate": HYPOTHESES.path,
     "pool": EFFECTS.path,
@@ -78,13 +78,24 @@ _FILES = {
 }
 
 
-async def check_brief(audit: Audit) -> None:
+def brief_checks(*, with_summary: bool) -> Checks:
+    """Returns the checks of a run that ends in a brief.
+
+    `with_summary` is for a protocol whose summary is the brief's closing lines.
+    """
+    return {
+        "The iterations": check_iterations,
+        "The decision model": check_decision_model,
+        "The brief": partial(check_brief, with_summary=with_summary),
+    }
+
+
+async def check_brief(audit: Audit, *, with_summary: bool) -> None:
     brief = await audit.folder.load(BRIEF)
     audit.compare(BRIEF.path, brief, await _assembled(audit, brief), "the run's files give")
     for path, text in markdown_files(brief).items():
         await audit.compare_text(path, text, f"{BRIEF.path} gives")
-    # A protocol that builds on the loop, such as a revision, ends in words of its own.
-    if audit.config.protocol in ("run", "quick"):
+    if with_summary:
         losses = loss_lines(audit.state.course.lost, [])  # Format 1 did not state them.
         summary = [line for line in audit.state.summary if line not in losses]
         stated = {"summary": summary, "spent": audit.state.spent}
@@ -93,38 +104,17 @@ async def check_brief(audit: Audit) -> None:
     audit.checked.append("The brief, assembled anew: its headings, tables, tags and text")
 
 
-async def _assembled(audit: Audit, brief: Brief) -> Brief:
-    folder = audit.folder
-    dossier = await load_dossier(
-        folder,
-        audit.config,
-        await folder.load(CASE),
-        brief.circumstances,
-        written=brief.written,
-        quick_run=brief.quick_run,
-    )
-    phrases = await stored_reply(folder, f"{DECIDE.name}--{TRANSLATION}", TranslationReply)
-    if brief.recommendation.by_writer and phrases:
-        dossier = replace(dossier, say=phrasebook_of(phrases, phrases_needed(dossier)))
-    draft = draft_brief(dossier)
-    if not brief.recommendation.by_writer:
-        return draft
-    schema = writer_reply_among(candidates(draft))
-    reply = await stored_reply(folder, DECIDE.name, schema)
-    return with_prose(draft, dossier, reply) if reply else draft
-
-
 async def check_iterations(audit: Audit) -> None:
     stored, rebuilt = await load_picture(audit.folder), Picture(await recount(audit.folder))
     for found, wanted in zip(stored.iterations, rebuilt.iterations, strict=True):
         for part, path in _FILES.items():
             file = path.format(iteration=wanted.slate.iteration)
-            audit.compare(file, getattr(found, part), getattr(wanted, part), _FROM_REPLIES)
+            audit.compare(file, getattr(found, part), getattr(wanted, part), FROM_REPLIES)
         if wanted.pool:
             await _check_seats(audit, wanted.slate, wanted.pool)
     log = json.loads(await audit.folder.read_text(CONVERGENCE_LOG) or "[]")
     scores = [score for score in rebuilt.scores if score.state != "single-pass"]
-    audit.compare(CONVERGENCE_LOG, log, scores, _FROM_REPLIES)
+    audit.compare(CONVERGENCE_LOG, log, scores, FROM_REPLIES)
     effects = sum(len(pool.effects) for pool in rebuilt.pools)
     audit.checked.append(f"Pooled effects, recomputed from the seats' replies: {effects}")
     audit.checked.append(f"Iterations, judged anew: {len(rebuilt.scores)}")
@@ -135,20 +125,11 @@ async def check_decision_model(audit: Audit) -> None:
         return
     judged = [each for each in (await load_picture(audit.folder)).iterations if each.score]
     result = await recompute_model(audit.folder, list(judged[-1].slate.by_id))
-    audit.compare(MODEL_RESULT.path, stored, result, _FROM_REPLIES)
+    audit.compare(MODEL_RESULT.path, stored, result, FROM_REPLIES)
     if result.model:
-        await audit.compare_text(MODEL_YAML, write_model(result.model), _FROM_REPLIES)
+        await audit.compare_text(MODEL_YAML, write_model(result.model), FROM_REPLIES)
         inputs = len(result.model.inputs)
         audit.checked.append(f"Inputs of the decision model, pooled and evaluated anew: {inputs}")
-
-
-async def _check_seats(audit: Audit, slate: Slate, pool: Pool) -> None:
-    for seat, found in zip(pool.seats, await load_analyses(audit.folder, pool), strict=True):
-        call = place_of(SIMULATE.name, pool.iteration, seat)
-        reply = await stored_reply(audit.folder, call, SeatReply)
-        wanted = reply and seat_analysis(reply, slate, seat, found.model)
-        file = SEAT_ANALYSIS.at(iteration=pool.iteration, persona=seat)
-        audit.compare(file.path, found, wanted, "the seat's reply gives")
 
 
 async def recount(folder: RunFolder) -> list[Iteration]:
@@ -187,6 +168,36 @@ async def recompute_model(folder: RunFolder, hypotheses: Sequence[str]) -> Model
         )
         draft = read_draft(reply, case.facts, titles, draft.pins)
     return against(await estimated(folder, draft, (await folder.load(CONFIG)).seed), hypotheses)
+
+
+async def _assembled(audit: Audit, brief: Brief) -> Brief:
+    folder = audit.folder
+    dossier = await load_dossier(
+        folder,
+        audit.config,
+        await folder.load(CASE),
+        brief.circumstances,
+        written=brief.written,
+        quick_run=brief.quick_run,
+    )
+    phrases = await stored_reply(folder, f"{DECIDE.name}--{TRANSLATION}", TranslationReply)
+    if brief.recommendation.by_writer and phrases:
+        dossier = replace(dossier, say=phrasebook_of(phrases, phrases_needed(dossier)))
+    draft = draft_brief(dossier)
+    if not brief.recommendation.by_writer:
+        return draft
+    schema = writer_reply_among(candidates(draft))
+    reply = await stored_reply(folder, DECIDE.name, schema)
+    return with_prose(draft, dossier, reply) if reply else draft
+
+
+async def _check_seats(audit: Audit, slate: Slate, pool: Pool) -> None:
+    for seat, found in zip(pool.seats, await load_analyses(audit.folder, pool), strict=True):
+        call = place_of(SIMULATE.name, pool.iteration, seat)
+        reply = await stored_reply(audit.folder, call, SeatReply)
+        wanted = reply and seat_analysis(reply, slate, seat, found.model)
+        file = SEAT_ANALYSIS.at(iteration=pool.iteration, persona=seat)
+        audit.compare(file.path, found, wanted, "the seat's reply gives")
 
 
 async def _pool(folder: RunFolder, config: RunConfig, case: Case, slate: Slate) -> Pool:

@@ -1,22 +1,16 @@
 """Verifying a run: every check that its files allow."""
 
-from collections.abc import Awaitable, Callable
-
 from autodecision import __version__
 from autodecision.calls.stored import UnreadableReply
 from autodecision.errors import DamagedFile, StoreUnavailable
-from autodecision.schemas.brief import BRIEF, BRIEF_MARKDOWN, SEAL
+from autodecision.registry import find_protocol
+from autodecision.schemas.brief import SEAL
 from autodecision.schemas.checking import Verification
 from autodecision.schemas.runs import CONFIG, RunState
 from autodecision.store.runs import RunFolder, hashes
-from autodecision.verification.audit import Audit
-from autodecision.verification.deliberations import check_consensus, check_debate
+from autodecision.verification.audit import Audit, Checks
 from autodecision.verification.evidence import check_evidence
-from autodecision.verification.loop import check_brief, check_decision_model, check_iterations
 from autodecision.verification.replies import check_replies
-
-Check = Callable[[Audit], Awaitable[None]]
-_OWN_CHECKS: dict[str, Check] = {"debate": check_debate, "consensus": check_consensus}
 
 
 async def verify_run(folder: RunFolder, state: RunState) -> Verification:
@@ -41,15 +35,15 @@ async def verify_run(folder: RunFolder, state: RunState) -> Verification:
     )
 
 
-async def _checks_for(audit: Audit) -> dict[str, Check]:
-    """By what they check. A protocol with figures of its own adds its checks here."""
-    checks: dict[str, Check] = {"The replies": check_replies, "The evidence": check_evidence}
+async def _checks_for(audit: Audit) -> Checks:
+    """Returns the checks that hold for all runs, with those of the run's own protocol."""
+    checks = {"The replies": check_replies, "The evidence": check_evidence}
     if not audit.has_result:
         audit.not_checked.append(f"The run is {audit.state.status}, so it has no result to check.")
         return checks
-    files = await audit.folder.store.children(audit.folder.key())
-    has_brief = BRIEF.path in files or audit.state.document == BRIEF_MARKDOWN
-    sealed = has_brief or audit.config.protocol in _OWN_CHECKS or SEAL.path in files
+    spec = find_protocol(audit.config.protocol)
+    own = spec.checks() if spec and spec.checks else {}
+    sealed = bool(own) or SEAL.path in await audit.folder.store.children(audit.folder.key())
     if sealed and audit.config.version != __version__:
         # This version may count, check or word differently, which is no change to the run.
         audit.not_checked.append(
@@ -57,17 +51,9 @@ async def _checks_for(audit: Audit) -> dict[str, Check]:
             " The hashes of its files stand in for that."
         )
         return {"The replies": check_replies, "The seal": _check_seal}
-    if has_brief:
-        checks["The iterations"] = check_iterations
-        checks["The decision model"] = check_decision_model
-        checks["The brief"] = check_brief
-    elif audit.config.protocol in _OWN_CHECKS:
-        checks["The result"] = _OWN_CHECKS[audit.config.protocol]
-    else:
+    if not own:
         audit.not_checked.append("This protocol has no brief. Its own document was not rebuilt.")
-    if sealed:
-        checks["The seal"] = _check_seal
-    return checks
+    return {**checks, **own, **({"The seal": _check_seal} if sealed else {})}
 
 
 async def _check_seal(audit: Audit) -> None:

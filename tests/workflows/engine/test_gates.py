@@ -5,6 +5,7 @@ from unittest.mock import AsyncMock
 import pytest
 
 from autodecision import Client, cluster
+from autodecision.client import runs
 from autodecision.errors import AlreadyAnswered, BadInput
 from tests.support import probe
 from tests.support.environment import eventually
@@ -106,7 +107,7 @@ def test_a_gate_whose_workflow_is_gone_says_how_to_go_on(world):
 
 
 def test_a_run_whose_starter_died_can_be_cancelled(world, monkeypatch):
-    monkeypatch.setattr(Client, "_launch", AsyncMock())
+    monkeypatch.setattr(runs, "_launch", AsyncMock())
     name = world.client.start(Probe(name="never-launched")).name
     assert (world.client.cancel(name).status, world.server.count) == ("cancelled", 0)
 
@@ -115,14 +116,14 @@ def test_a_second_retry_does_not_hide_the_gate_that_the_first_reached(world, mon
     name = world.finish(Probe(gate=True), expect="waiting").name
     world.client.answer(name, "stop")
     world.wait(name, expect="cancelled")
-    first, second = Client(), world.client.inner
-    let_close = second._let_workflow_close
+    first, let_close = Client(), runs._let_workflow_close
 
     async def overtaken(*arguments):
+        monkeypatch.setattr(runs, "_let_workflow_close", let_close)
         await first.wait((await first.retry(name)).name)
         await let_close(*arguments)
 
-    monkeypatch.setattr(second, "_let_workflow_close", overtaken)
+    monkeypatch.setattr(runs, "_let_workflow_close", overtaken)
     assert world.client.retry(name).gate.id == world.client.get(name).gate.id == "fork"
 
 

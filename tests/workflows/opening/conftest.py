@@ -1,16 +1,12 @@
-import sys
-
 import pytest
 
-from autodecision import worker
+from autodecision.registry import PROTOCOLS, Entry
 from tests.workflows.opening import opener
 
 
 @pytest.fixture(autouse=True)
 def _serve_the_opener(monkeypatch):
-    flows = worker.workflows()
-    monkeypatch.setattr(worker, "workflows", lambda: [*flows, opener.OpenerWorkflow])
-    monkeypatch.setitem(sys.modules, "autodecision.protocols.opener", opener)
+    monkeypatch.setitem(PROTOCOLS, "opener", Entry(opener.__name__))
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ from temporalio import workflow
 from autodecision.prompts.library import load_personas, load_template
 from autodecision.protocols.base import Design
 from autodecision.protocols.opening import opening_phases, opening_terms
+from autodecision.registry import ProtocolSpec
 from autodecision.schemas.base import Record
 from autodecision.schemas.case import CASE, OpeningTerms
 from autodecision.schemas.requests import Request
@@ -47,8 +48,8 @@ class OpenerWorkflow(RunWorkflow):
         return Outcome()
 
 
-async def design(client, request):
-    home, terms = client.settings.home, opening_terms(client, request, **request.terms)
+async def design(session, request):
+    home, terms = session.settings.home, opening_terms(session, request, **request.terms)
     return Design(
         question=request.question,
         terms=OpenerTerms(opening=terms, angles=request.angles),
@@ -57,8 +58,11 @@ async def design(client, request):
             "personas": load_personas(home),
             "template": request.template and load_template(request.template, home),
         },
-        files=await _inherited(await client._folder(request.after)) if request.after else {},
+        files=await _inherited(await session.folder(request.after)) if request.after else {},
     )
+
+
+PROTOCOL = ProtocolSpec(request=Open, design=design)
 
 
 class Tavily(HttpServer):

@@ -1,12 +1,10 @@
-"""Debates and consensus runs, put together anew from their stored replies."""
+"""Verifies a consensus run, by reading its turns anew from the stored replies."""
 
 from autodecision.activities.attached import load_documents
 from autodecision.activities.consensus import load_decision
-from autodecision.activities.debate import load_result
 from autodecision.analysis.consensus import turn_of
 from autodecision.calls.stored import stored_reply
 from autodecision.reports.consensus import consensus_files
-from autodecision.reports.debate import debate_markdown
 from autodecision.schemas.consensus import (
     CONSENSUS_RESULT,
     CONSENSUS_TURN,
@@ -18,18 +16,8 @@ from autodecision.schemas.consensus import (
     JudgedReply,
     TurnReply,
 )
-from autodecision.schemas.debate import DEBATE_MARKDOWN, DEBATE_RESULT
 from autodecision.schemas.steps import place_of
-from autodecision.verification.audit import Audit
-
-_BASIS = "the stored replies give"
-
-
-async def check_debate(audit: Audit) -> None:
-    result = await load_result(audit.folder, audit.config, audit.state.course.decisions)
-    audit.compare(DEBATE_RESULT.path, await audit.folder.load(DEBATE_RESULT), result, _BASIS)
-    await audit.compare_text(DEBATE_MARKDOWN, debate_markdown(result), _BASIS)
-    audit.checked.append("The debate, assembled anew: its arguments, tables and result")
+from autodecision.verification.audit import FROM_REPLIES, Audit
 
 
 async def check_consensus(audit: Audit) -> None:
@@ -41,12 +29,12 @@ async def check_consensus(audit: Audit) -> None:
         if reply := await _reply_behind(audit, turn):
             given = turn.model_dump(include={"number", "side", "model", "abridged"})
             again = turn_of(reply, result.turns[: turn.number - 1], material, **given)
-            audit.compare(path, turn, again, _BASIS)
+            audit.compare(path, turn, again, FROM_REPLIES)
         else:
             audit.report(path, "has no stored reply behind it")
-    audit.compare(CONSENSUS_RESULT.path, await folder.load(CONSENSUS_RESULT), result, _BASIS)
+    audit.compare(CONSENSUS_RESULT.path, await folder.load(CONSENSUS_RESULT), result, FROM_REPLIES)
     for path, text in consensus_files(result).items():
-        await audit.compare_text(path, text, _BASIS)
+        await audit.compare_text(path, text, FROM_REPLIES)
     audit.checked.append(f"Turns, with their moves and their claims' sources: {len(result.turns)}")
 
 
