@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 
 from autodecision.logs import CONTROL
 from tests.support import random_replies
-from tests.support.protocols import PROTOCOLS, finish_base, request_for
+from tests.support.protocols import BASE, PROTOCOLS, finish_base, request_for
 
 HOSTILE = "é\x1b[2J\x9b\x07 <img src=x onerror=y> ![i](http://a.example/i) [l](javascript:y)"
 ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
@@ -49,9 +49,10 @@ def hostile(request):
 def test_hostile_questions_and_replies_stay_text(protocol, world, command, monkeypatch):
     monkeypatch.setattr(random_replies, "AWKWARD", [f"{n} {HOSTILE}" for n in range(20)])
     world.server.awkward = 0.7
-    if protocol == "revise":
+    request = hostile(request_for(protocol, "odd", world.folder))
+    if BASE in dict(request).values():
         finish_base(world)
-    run = world.finish(hostile(request_for(protocol, "odd", world.folder)), expect=None)
+    run = world.finish(request, expect=None)
     assert run.status in ("done", "unresolved"), (run.error, run.gate)
 
     # brief.md is the person's own file, as it was given.

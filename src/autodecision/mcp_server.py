@@ -111,7 +111,7 @@ class _Tools:
 
 
 def _starter(client: Client, kind: type[Request]) -> _Tool:
-    """A tool whose arguments are the request's fields."""
+    """Makes a tool whose arguments are the request's fields."""
 
     async def start(**fields: Any) -> Run:
         request, most = kind(**fields), client.settings.max_cost
@@ -148,7 +148,7 @@ async def _delivered(client: Client, run: Run) -> Run:
 
 
 def _with_plain_errors(tool: _Tool) -> _Tool:
-    """The server hides the message of any error that is not a `ToolError`."""
+    """Wraps expected errors in `ToolError`, since the server hides any other's message."""
 
     @functools.wraps(tool)
     async def call(**arguments: Any) -> Any:

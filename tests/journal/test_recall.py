@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from autodecision.client.api import Client
-from autodecision.client.runs import _prepare_memory
+from autodecision.client.runs import _fetch_sentence_model
 from autodecision.journal import recall
 from autodecision.journal.events import EVENTS
 from autodecision.journal.reading import Journal
@@ -155,7 +155,7 @@ def test_the_client_fetches_the_model_once_and_says_so(
     said = []
     client = Client(tmp_path, notify=said.append, cache=tmp_path / "own", embeddings=embeddings)
     for _ in range(2):
-        asyncio.run(_prepare_memory(client))
+        asyncio.run(_fetch_sentence_model(client))
     assert len(downloads) == fetched
     assert [line.split()[0] for line in said] == ["Downloading"] * fetched
 

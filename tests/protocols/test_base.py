@@ -46,7 +46,7 @@ def home(tmp_path):
 def client(home, monkeypatch):
     """Its runs get their folders and stay `running`, since no workflow is launched."""
     os.environ["ANTHROPIC_API_KEY"] = TEST_KEY
-    for owner, name in ((Session, "temporal"), (runs, "_launch"), (runs, "_prepare_memory")):
+    for owner, name in ((Session, "temporal"), (runs, "_launch"), (runs, "_fetch_sentence_model")):
         monkeypatch.setattr(owner, name, mock.AsyncMock())
     monkeypatch.setattr(Client, "progress", mock.AsyncMock(return_value=None))
     return Client(home, search="none")
@@ -95,11 +95,11 @@ async def test_only_a_run_that_recalls_fetches_the_sentence_model(client, tmp_pa
     await client.start(Consensus(brief=written(tmp_path / "brief.md", "Which queue do we use?")))
     await client.start(Quick(question="Hire?"))
     await client.start(Decide(question="Hire?", ask="until-blocked"))
-    assert runs._prepare_memory.await_count == 0
+    assert runs._fetch_sentence_model.await_count == 0
     await client.start(Decide(question="Hire?"))
     await client.start(Quick(question="Hire?", recall=True))
     await client.start(Batch(file=written(tmp_path / "q.txt", "Lease?"), recall=True))
-    assert runs._prepare_memory.await_count == 3
+    assert runs._fetch_sentence_model.await_count == 3
 
 
 def known_question(tmp_path, **more):

@@ -40,7 +40,7 @@ def main() -> None:
 
 
 def execute(arguments: Sequence[str]) -> int:
-    """Run one command line and give its exit code."""
+    """Runs one command line and returns its exit code."""
     end = arguments.index("--") if "--" in arguments else len(arguments)
     verbose, as_json = "--verbose" in arguments[:end], "--json" in arguments[:end]
     words = [_as_value(word) for word in arguments[:end] if word != "--verbose"]
@@ -60,7 +60,7 @@ def execute(arguments: Sequence[str]) -> int:
 
 
 def _as_value(word: str) -> str:
-    """A phrase such as "-20% or free?" is no flag. A space in front tells the parser so."""
+    """Puts a space before a phrase such as "-20% or free?", so that it is not read as a flag."""
     return f" {word}" if word.startswith("-") and " " in word.partition("=")[0] else word
 
 

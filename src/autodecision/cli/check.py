@@ -131,7 +131,7 @@ async def evaluate(
 
 
 def read_pins(given: list[str]) -> dict[str, str]:
-    """The values of `--set`, by name."""
+    """Returns the values of `--set`, by name."""
     if odd := [each for each in given if "=" not in each]:
         raise BadInput(f"--set takes NAME=VALUE, not {odd[0]!r}.")
     return {name.strip(): value for name, _, value in (each.partition("=") for each in given)}

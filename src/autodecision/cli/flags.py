@@ -49,7 +49,7 @@ class RunFlags:
     json: Json = False
 
     def request_fields(self) -> dict[str, Any]:
-        """The fields of `Request` that were given."""
+        """Returns the fields of `Request` that were given."""
         own = ("dry_run", "detach", "unattended", "json")
         fields = {key: value for key, value in vars(self).items() if key not in own}
         fields["ask"] = self.ask or ("until-blocked" if self.unattended else None)
@@ -66,7 +66,7 @@ class Length:
 
     @property
     def to_fetch(self) -> int | None:
-        """One more than is shown, which tells whether there are more."""
+        """The number to fetch: one more than is shown, which tells whether there are more."""
         if not 1 <= self.limit <= 10**9:
             raise BadInput("--limit takes a number from 1 up. For no limit, give --all.")
         return None if self.all else self.limit + 1

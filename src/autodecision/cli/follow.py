@@ -80,7 +80,7 @@ class _Board:
 
 
 def board_rows(steps: list[StepProgress]) -> Iterator[tuple[str, str, str]]:
-    """A row for each seat of a phase at work, and one for a whole phase that is done."""
+    """Yields a row for each seat of a phase at work, and one for a phase that is done."""
     order = list(dict.fromkeys((step.phase, step.iteration) for step in steps))
     ordered = sorted(steps, key=lambda step: order.index((step.phase, step.iteration)))
     for (phase, iteration), grouped in groupby(ordered, lambda step: (step.phase, step.iteration)):
@@ -104,7 +104,7 @@ def _time(steps: list[StepProgress]) -> str:
 
 
 async def attach(client: Client, run: Run, *, as_json: bool) -> int:
-    """Show the run live, ask its gates in place, and give the exit code."""
+    """Shows the run live, asks its gates in place, and returns the exit code."""
     if not run.finished:
         tell(f"Run {run.name}" + (f"\nTemporal UI: {run.ui_url}" if run.ui_url else ""))
     try:
@@ -138,7 +138,7 @@ async def conclude(client: Client, run: Run, *, as_json: bool) -> int:
 
 
 async def with_result(client: Client, run: Run) -> dict[str, Any]:
-    """A run as `--json` gives it, with its protocol's result once there is one."""
+    """Returns a run as `--json` gives it, with its protocol's result once there is one."""
     return (await client.result(run.name) if run.finished else {}) | dict(run)
 
 

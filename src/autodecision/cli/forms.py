@@ -33,7 +33,7 @@ def describe_offer(similar: dict[str, str]) -> str:
 
 
 def find_option(gate: Gate, choice: str) -> Option | None:
-    """The option with this id or number."""
+    """Returns the option with this id or number."""
     numbered = {str(n): option for n, option in enumerate(gate.options, start=1)}
     return ({option.id.casefold(): option for option in gate.options} | numbered).get(
         choice.casefold()
@@ -41,7 +41,7 @@ def find_option(gate: Gate, choice: str) -> Option | None:
 
 
 async def ask_in_place(client: Client, run: Run, *, by: str | None = None) -> Decision | None:
-    """Ask until the run takes an answer. None if somebody else's came first."""
+    """Asks until the run takes an answer. Returns None if somebody else's came first."""
     assert run.gate
     if details := await client.gate_details(run.name):
         tell(f"\n{details.strip()}")
@@ -68,7 +68,7 @@ async def ask_in_place(client: Client, run: Run, *, by: str | None = None) -> De
 
 
 def fill_in(gate: Gate, option: Option) -> dict[str, Any] | None:
-    """An entry that the gate would refuse is asked for again, and the others are kept."""
+    """Asks for an option's data, and again for each entry that the gate would refuse."""
     form = _Form(gate, option)
     match option.takes:
         case None:
@@ -133,7 +133,7 @@ def _corrections(form: _Form) -> None:
 
 
 def _council(form: _Form) -> None:
-    """A whole council can be replaced, so its size counts only once both lists are in."""
+    """Asks which personas to remove and add, and only then checks the council's size."""
     while True:
         form.ask_list("The id of a persona to remove", "removed_personas", str.lower)
         for persona_id in _entries("The id of a persona to add or edit"):

@@ -56,7 +56,7 @@ NO_OUTCOME = OutcomeFlags()
 
 
 async def record(client: Client, run: str, flags: OutcomeFlags) -> "Proposals | None":
-    """Gives what a model proposed, if one did."""
+    """Records the outcome, and returns what a model proposed, if one did."""
     name = (await client.record_outcome(run, flags.outcome, chose=flags.chose)).decision.run
     tell("Recorded.")
     if flags.outcome is None:
@@ -109,7 +109,7 @@ async def _ask_each(client: Client, run: str) -> None:
 
 
 def _one_of(question: str, allowed: list[str]) -> str:
-    """Empty if the person skips it."""
+    """Asks for one of the allowed answers. Returns "" if the person skips it."""
     answers = {each.casefold(): each for each in ("", *allowed)}
     while True:
         said = prompt(f"{question} ({'/'.join(allowed)}, or Enter to skip)").casefold()

@@ -30,7 +30,7 @@ _QUESTIONS = {
 
 
 def checked(kind: type[_ModelT], **fields: Any) -> _ModelT:
-    """A record from a command's arguments, of which None means "not given"."""
+    """Validates a command's arguments as a record. None means "not given"."""
     try:
         return kind(**{key: value for key, value in fields.items() if value is not None})
     except ValidationError as error:
@@ -38,7 +38,7 @@ def checked(kind: type[_ModelT], **fields: Any) -> _ModelT:
 
 
 async def launch(kind: type[Request], flags: RunFlags, **fields: Any) -> int:
-    """Preview the run, or start it and follow it. Gives the exit code."""
+    """Previews the run, or starts it and follows it. Returns the exit code."""
     flags = offer_interview(flags)
     client, request = Client(notify=tell), checked(kind, **flags.request_fields() | fields)
     if flags.dry_run:
@@ -62,7 +62,7 @@ def _print_preview(preview: Preview) -> None:
 
 
 def offer_interview(flags: RunFlags) -> RunFlags:
-    """The flags to run with. Asks only on a terminal, when nothing sets any field."""
+    """Asks for the contract on a terminal if nothing sets it, and returns the flags to use."""
     scripted = flags.json or flags.dry_run or flags.detach
     if scripted or not interactive() or flags.request_fields().keys() & _QUESTIONS.keys():
         return flags

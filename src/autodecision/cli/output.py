@@ -82,7 +82,7 @@ def drop_typed_ahead() -> None:
 
 
 def prompt(question: str, default: str = "") -> str:
-    """Read one line from the terminal. Its end of input counts as Ctrl-C."""
+    """Reads one line from the terminal. Its end of input counts as Ctrl-C."""
     hint = f" [{default}]" if default else ""
     print(printable(f"{question}{hint}: "), end="", file=sys.stderr, flush=True)
     # asyncio's own handler would hold Ctrl-C back until a line had been typed.
@@ -106,7 +106,7 @@ def confirm(question: str, *, yes: bool) -> bool:
 
 
 def day(moment: datetime) -> str:
-    """The plugin leaves some runs undated, and those stand at the epoch."""
+    """Formats a date, or gives "" for the epoch, where the plugin's undated runs stand."""
     return f"{moment.astimezone():%Y-%m-%d}" if moment.timestamp() > 0 else ""
 
 
@@ -118,7 +118,7 @@ def contract_fields(contract: Contract) -> dict[str, dict[str, str]]:
 
 
 def show_change(change: ContractChange, write: Callable[[str], None]) -> None:
-    """One line for each field: its value, its source, what it means, and what it was."""
+    """Writes a line for each field: its value, its source, its meaning, and what it was."""
     for name, field in contract_fields(change.after).items():
         value, old = field["value"], getattr(change.before, name)
         wraps_up = name == "stopping" and change.after.wrap_up

@@ -47,7 +47,7 @@ async def ask_piped(
 
 
 def read_stdin() -> str:
-    """Its text, whatever the console's encoding. A terminal gives none: nothing was piped."""
+    """Returns the piped text in any encoding, or "" if stdin is a terminal."""
     data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(_MAX_BYTES + 1)
     if len(data) > _MAX_BYTES:
         raise BadInput("The input on stdin is over the limit of 1 MB.")

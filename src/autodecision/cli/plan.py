@@ -96,7 +96,7 @@ async def plan(
 
 
 def _interview(fields: dict[str, Any], check: Callable[[dict[str, Any]], None]) -> None:
-    """Fill in what no flag gave. An answer that cannot be used is asked for again."""
+    """Fills in what no flag gave. An answer that cannot be used is asked for again."""
 
     def take(name: str, value: object) -> bool:
         try:

@@ -56,7 +56,7 @@ async def create(
     local
         Use a model on this machine.
     max_cost
-        The limit of each firing, in dollars; 5 by default.
+        The limit of each scheduled run, in dollars; 5 by default.
     """
     from autodecision.cli.launch import checked
     from autodecision.schemas.backtest import Backtest
@@ -84,7 +84,7 @@ async def list_schedules(*, json: Json = False) -> None:
 
 @schedule.command
 async def pause(name: str, /, *, json: Json = False) -> None:
-    """Stop a schedule from firing.
+    """Stop a schedule from starting its work.
 
     Example: `autodecision schedule pause weekly`
     """
@@ -93,7 +93,7 @@ async def pause(name: str, /, *, json: Json = False) -> None:
 
 @schedule.command
 async def resume(name: str, /, *, json: Json = False) -> None:
-    """Let a paused schedule fire again.
+    """Let a paused schedule start its work again.
 
     Example: `autodecision schedule resume weekly`
     """
@@ -102,7 +102,7 @@ async def resume(name: str, /, *, json: Json = False) -> None:
 
 @schedule.command
 async def trigger(name: str, /, *, json: Json = False) -> None:
-    """Fire a schedule now, unless its last firing is still running.
+    """Start a schedule's work now, unless the last is still running.
 
     Example: `autodecision schedule trigger weekly`
     """

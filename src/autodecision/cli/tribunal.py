@@ -21,7 +21,7 @@ tribunal = App(
 
 
 @tribunal.default
-async def settle(
+async def ask(
     *,
     mode: Mode = None,
     wait: bool = False,

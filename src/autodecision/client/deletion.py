@@ -96,7 +96,7 @@ async def delete_workflows(temporal: Client, queue: str, runs: Collection[str]) 
 
 
 async def until_deleted(temporal: Client, queue: str, runs: Collection[str]) -> None:
-    """Also deletes what the server's list, which lags, did not show at first."""
+    """Waits until the runs' workflows are gone, and deletes any that are listed only late."""
     deadline = time.monotonic() + _DELETING_SECONDS
     with reporting_refusals():
         while await executions_of(temporal, queue, runs):
@@ -109,7 +109,7 @@ async def until_deleted(temporal: Client, queue: str, runs: Collection[str]) -> 
 async def executions_of(
     temporal: Client, queue: str, runs: Collection[str]
 ) -> list[WorkflowExecution]:
-    """The oldest first. Another program's workflow with the same id is not among them."""
+    """Returns the runs' workflows, the oldest first, and none of another program's."""
     found: dict[str, WorkflowExecution] = {}
     names = list(runs)
     for start in range(0, len(names), _IDS_PER_QUERY):

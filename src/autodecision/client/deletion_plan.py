@@ -61,7 +61,7 @@ class Survey:
         return survey
 
     async def family(self, run: str) -> list[str]:
-        """The run, and after it those that go with it."""
+        """Returns the run, and after it those that go with it."""
         names = [run]
         names += [n for n, each in self.tombstones.items() if each.deletion.run == run and n != run]
         owners = {n: each.parent for n, each in self.configs.items() if each.policy.shares_budget}
@@ -143,7 +143,7 @@ async def _batches_listing(survey: Survey, runs: Collection[str]) -> list[str]:
 
 
 async def _holders(survey: Survey, runs: Collection[str], questions: list[str]) -> list[str]:
-    """The other runs that name one of these as their source, or share a question or a document."""
+    """Returns the other runs that name one of these, or share a question or a document."""
     configs = [config for name in runs if (config := survey.configs.get(name))]
     texts = [*filter(None, questions), *(file.sha256 for c in configs for file in c.attachments)]
     taken = rb'(?:"(?:parent|run)": ?"|Earlier decision )%b"' % any_of(runs)

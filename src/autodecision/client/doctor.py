@@ -46,6 +46,7 @@ _OTHER_SEARCH = "Choose another with --search or AUTODECISION_SEARCH."
 
 
 async def examine(client: "Client", *, live: bool = False) -> list[Finding]:
+    """Returns a finding for each part of the set-up."""
     checks: dict[str, Callable[[Client], Awaitable[Verdict]]] = {
         "home": _home,
         "store": _store,
@@ -137,7 +138,7 @@ async def _casting(client: "Client", notify: Callable[[str], None]) -> ModelAssi
 async def try_services(
     settings: Settings, store: Store, casting: ModelAssignment, search: str | None
 ) -> list[Finding]:
-    """A finding for each model and for the search, if there is one, and then the total cost."""
+    """Calls each model and the search, and returns a finding for each and the total cost."""
     providers = Providers(settings)
     trials = {model.id: _Trial(settings, providers) for model in casting.everyone}
     checks = [trials[model.id].call(model, store) for model in casting.everyone]

@@ -31,7 +31,7 @@ _CONFIRM_SECONDS = 30
 
 
 async def inbox(client: "Client") -> list[Run]:
-    """The runs that wait at a gate, the longest waiting first. Needs no server."""
+    """Returns the runs that wait at a gate, the longest waiting first. Needs no server."""
     await client.session.revive()
     folders = [
         RunFolder(client.session.store, name) for name in await client.session.store.children(INBOX)
@@ -42,7 +42,7 @@ async def inbox(client: "Client") -> list[Run]:
 
 
 async def gate_details(client: "Client", run: str) -> str | None:
-    """What the open gate shows beside its question, as Markdown."""
+    """Returns what the open gate shows beside its question, as Markdown."""
     folder = await client.session.folder(run)
     gate = (await client.session.run(folder)).gate
     return await folder.read_text(gate.detail_file) if gate and gate.detail_file else None
@@ -57,7 +57,7 @@ async def answer(
     gate_id: str | None = None,
     by: str | None = None,
 ) -> Decision:
-    """Answer the open gate, and confirm that the run took this answer and no other."""
+    """Answers the open gate, and confirms that the run took this answer and no other."""
     folder = await client.session.folder(run)
     state = await client.session.run(folder)
     earlier = state.course.decisions
@@ -85,7 +85,7 @@ async def answer(
 async def steer(
     client: "Client", run: str, phrase: str, *, dry_run: bool = False
 ) -> ContractChange:
-    """Change a live run's contract, and confirm that the run took the change."""
+    """Changes a live run's contract, and confirms that the run took the change."""
     from autodecision.analysis.contract import PHRASES, steered
 
     if steered(Contract(), phrase) is None:
@@ -120,7 +120,7 @@ async def steer(
 
 
 def autonomy(client: "Client") -> Contract:
-    """The contract of a run that starts now with no flags, with each field's source."""
+    """Returns the contract of a run that starts now with no flags, with each field's source."""
     from autodecision.protocols.autonomy import contract_for
 
     return contract_for(client.settings, ContractLayer())
@@ -129,7 +129,7 @@ def autonomy(client: "Client") -> Contract:
 def set_autonomy(
     client: "Client", values: Mapping[str, str | None], *, user: bool = False, dry_run: bool = False
 ) -> DefaultsChange:
-    """Save defaults for the project, or for the user. A value of None clears its field."""
+    """Saves defaults for the project, or for the user. A value of None clears its field."""
     from autodecision.protocols.autonomy import change_defaults, with_contract
 
     change = change_defaults(client.session, values, user=user, write=not dry_run)
@@ -147,7 +147,7 @@ async def _if_readable(client: "Client", folder: RunFolder) -> RunState | None:
 
 
 async def _send_answer(client: "Client", folder: RunFolder, answer: Answer) -> Decision:
-    """Signal the answer, and return whichever the gate took."""
+    """Signals the answer, and returns whichever the gate took."""
 
     def taken(run: Run) -> list[Decision]:
         return [each for each in run.course.decisions if each.gate_id == answer.gate_id]
@@ -162,7 +162,7 @@ async def _signal(
     message: Answer | Steer,
     arrived: Callable[[Run, str], object],
 ) -> Run:
-    """Store a message and signal its key. Returns the run once `arrived(run, key)` holds."""
+    """Stores a message and signal its key. Returns the run once `arrived(run, key)` holds."""
     from temporalio.service import RPCError, RPCStatusCode
 
     from autodecision.cluster import awaits_takeover
@@ -206,7 +206,7 @@ def _too_late(decision: Decision, lead: str = "") -> AlreadyAnswered:
 
 
 def _is_for_members(change: ContractChange) -> bool:
-    """The parent itself heeds only `ask`, a wrap-up, and the taking back of a wrap-up."""
+    """Tells whether the change goes beyond `ask` and a wrap-up, which the parent itself heeds."""
     before, after = change.before, change.after
     if before.effort != after.effort:
         return True

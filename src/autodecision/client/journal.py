@@ -31,7 +31,7 @@ _FURTHEST_DAYS = 36_500
 
 
 async def journal(client: "Client", limit: int | None = 20) -> list["JournalEntry"]:
-    """Past decisions, the newest first."""
+    """Returns past decisions, the newest first."""
     return await client.session.journal().newest(limit)
 
 
@@ -41,7 +41,7 @@ async def review(client: "Client", run: str) -> "JournalEntry":
 
 
 async def similar_decisions(client: "Client", run: str) -> dict[str, str]:
-    """What the open gate offers, by label, in the words that the run would be given."""
+    """Returns the decisions that the open gate offers, by label, as the run would get them."""
     from autodecision.journal.entries import retold
     from autodecision.schemas.journal import SIMILAR
 
@@ -55,7 +55,7 @@ async def similar_decisions(client: "Client", run: str) -> dict[str, str]:
 async def record_outcome(
     client: "Client", run: str, text: str | None = None, *, chose: str | None = None
 ) -> "JournalEntry":
-    """Record what happened, what was chosen, or both. Roads not taken become void."""
+    """Records what happened, what was chosen, or both. Roads not taken become void."""
     from autodecision.journal.entries import course_named
     from autodecision.schemas.journal import Chose, Happened
 
@@ -74,7 +74,7 @@ async def record_outcome(
 async def propose(
     client: "Client", run: str, *, model: Sequence[str] = (), local: bool = False
 ) -> "Proposals":
-    """Ask a model what the recorded outcome settles. This records nothing."""
+    """Asks a model what the recorded outcome settles. This records nothing."""
     from autodecision.journal.outcomes import open_claims, open_courses
     from autodecision.schemas.review import PROPOSALS, Proposals, Review
 
@@ -92,7 +92,7 @@ async def propose(
 async def resolve(
     client: "Client", run: str, claim: str, result: str, *, note: str = ""
 ) -> "JournalEntry":
-    """Settle a forecast ("F1") or an assumption ("A1"). Saying it again corrects it."""
+    """Settles a forecast ("F1") or an assumption ("A1"). Saying it again corrects it."""
     from autodecision.journal.entries import claim_named, result_named
     from autodecision.schemas.journal import Resolved
 
@@ -104,26 +104,26 @@ async def resolve(
 
 
 async def due(client: "Client", within_days: int = 0) -> list["DueItem"]:
-    """The reviews and open forecasts whose date has come, or will within so many days."""
+    """Returns the reviews and open forecasts whose date has come, or will within so many days."""
     ahead = timedelta(days=min(max(within_days, 0), _FURTHEST_DAYS))
     return await client.session.journal().due(datetime.now(UTC).date() + ahead)
 
 
 async def due_calendar(client: "Client") -> str:
-    """All open reviews and forecasts, whatever their date, as iCalendar."""
+    """Returns all open reviews and forecasts, whatever their date, as iCalendar."""
     from autodecision.reports.calendar import to_calendar
 
     return to_calendar(await client.session.journal().due(date.max), datetime.now(UTC))
 
 
 async def assumptions(client: "Client", *, everything: bool = False) -> list["AssumptionRecord"]:
-    """Those that recur or were put to the test, the most used first."""
+    """Returns the assumptions that recur or were put to the test, the most used first."""
     records = await client.session.journal().library()
     return [each for each in records if everything or each.used > 1 or each.held or each.failed]
 
 
 async def calibration(client: "Client") -> "Calibration":
-    """How good the settled forecasts were."""
+    """Scores the settled forecasts."""
     from autodecision.journal.outcomes import calibration_of
 
     journal = client.session.journal()
@@ -131,7 +131,7 @@ async def calibration(client: "Client") -> "Calibration":
 
 
 def calibration_page(client: "Client", report: "Calibration") -> str:
-    """The report as one HTML page, with charts."""
+    """Returns the report as one HTML page, with charts."""
     from autodecision.reports.calibration import calibration_layout
     from autodecision.reports.html import to_html
 
@@ -141,7 +141,7 @@ def calibration_page(client: "Client", report: "Calibration") -> str:
 async def save_calibration_page(
     client: "Client", report: "Calibration", path: str | Path, *, force: bool = False
 ) -> None:
-    """Write that page. Without `force`, it replaces only an earlier one that is unedited."""
+    """Writes `calibration_page`. Without `force`, it replaces only an unedited earlier one."""
     from autodecision.publishing.outputs import WRITTEN, Outputs
 
     page = {Path(path).expanduser(): client.calibration_page(report).encode()}

@@ -17,7 +17,7 @@ _ALWAYS_SHOWN = ("question", "template", "constraint", "option", "persona", "con
 
 
 def check_plan(client: "Client", plan: "Plan") -> None:
-    """Refuse a template, persona or document that a run would refuse. Needs no model."""
+    """Refuses a template, persona or document that a run would refuse. Needs no model."""
     from autodecision.protocols.loop import council, template_and_tilt
 
     template_and_tilt(client.session, plan.template, plan.tilt)
@@ -29,7 +29,7 @@ def check_plan(client: "Client", plan: "Plan") -> None:
 
 
 def save_plan(client: "Client", plan: "Plan", path: str | Path, *, overwrite: bool = False) -> None:
-    """Check a plan, and write it as YAML, or as JSON if the file is so named."""
+    """Checks a plan, and writes it as YAML, or as JSON if the file is so named."""
     client.check_plan(plan)
     _write_plan(plan, Path(path), force=overwrite)
 
@@ -65,7 +65,7 @@ def _write_plan(plan: "Plan", path: Path, *, force: bool) -> None:
 
 
 def _without_recall(plan: "Plan", path: Path) -> "Plan":
-    """A plan may come from anyone, and the earlier decisions are those of whoever starts it."""
+    """Raises if a plan sets `recall`, which only the person who starts it may do."""
     if plan.recall:
         raise BadInput(f"{path} may not set recall. Add --recall when you start the plan.")
     return plan

@@ -27,35 +27,35 @@ _ENDED = ("done", "unresolved")
 
 
 async def comparison(client: "Client", run: str) -> "Comparison":
-    """The table and the verdict of a finished `Compare`."""
+    """Returns the table and the verdict of a finished `Compare`."""
     from autodecision.schemas.compare import COMPARISON
 
     return await _result_file(client, run, COMPARISON)
 
 
 async def challenge_result(client: "Client", run: str) -> "ChallengeResult":
-    """The failures that a finished `Challenge` found."""
+    """Returns the failures that a finished `Challenge` found."""
     from autodecision.schemas.challenge import CHALLENGE_RESULT
 
     return await _result_file(client, run, CHALLENGE_RESULT)
 
 
 async def revision(client: "Client", run: str) -> "RevisionDiff":
-    """What moved in a finished `Revise`."""
+    """Returns what moved in a finished `Revise`."""
     from autodecision.schemas.revise import REVISION_DIFF
 
     return await _result_file(client, run, REVISION_DIFF)
 
 
 async def batch_rows(client: "Client", run: str) -> "list[BatchRow]":
-    """A batch's rows, as they stood when it last ended."""
+    """Returns a batch's rows, as they stood when it last ended."""
     from autodecision.schemas.batch import BATCH_TABLE
 
     return (await _result_file(client, run, BATCH_TABLE)).rows
 
 
 async def live_batch(client: "Client", file: str | Path) -> Run | None:
-    """The batch that is still working through this file, if one is."""
+    """Returns the batch that is still working through this file, if one is."""
     from autodecision.protocols import batch
 
     state = await batch.live_batch(client.session, Path(file))
@@ -63,7 +63,7 @@ async def live_batch(client: "Client", file: str | Path) -> Run | None:
 
 
 async def debate_result(client: "Client", run: str) -> "DebateResult":
-    """A debate's record. It is there from the moment its tie or save gate opens."""
+    """Returns a debate's result, which exists from the moment its tie or save gate opens."""
     from autodecision.schemas.debate import DEBATE_RESULT, Debate
 
     folder = await client.session.folder(run)
@@ -73,6 +73,7 @@ async def debate_result(client: "Client", run: str) -> "DebateResult":
 
 
 async def consensus_result(client: "Client", run: str) -> "ConsensusResult":
+    """Returns the turns and the decision of a finished `Consensus`."""
     from autodecision.schemas.consensus import CONSENSUS_RESULT, Consensus
 
     folder = await client.session.folder(run)
@@ -83,7 +84,7 @@ async def consensus_result(client: "Client", run: str) -> "ConsensusResult":
 
 
 async def override(client: "Client", run: str, course: str, *, by: str | None = None) -> Run:
-    """Record a person's own course as the result of a debate that has ended."""
+    """Records a person's own course as the result of a debate that has ended."""
     from autodecision.activities.debate import load_result, store_result
     from autodecision.journal.events import append, decided
     from autodecision.schemas.debate import DEBATE_MARKDOWN, DEBATE_RESULT, OVERRIDE, Debate
@@ -120,6 +121,7 @@ async def override(client: "Client", run: str, course: str, *, by: str | None = 
 
 
 async def backtest_report(client: "Client", run: str) -> "BacktestReport":
+    """Returns the scores of a finished `Backtest`."""
     from autodecision.schemas.backtest import BACKTEST_REPORT
 
     folder = await client.session.folder(run)
@@ -132,7 +134,7 @@ async def backtest_report(client: "Client", run: str) -> "BacktestReport":
 async def score_forecasts(
     client: "Client", file: str | Path, *, columns: Sequence[str] = (), by: str | None = None
 ) -> "OutsideReport":
-    """Score a file of forecasts, pooled in several ways. Needs no model and no server."""
+    """Scores a file of forecasts, pooled in several ways. Needs no model and no server."""
     from autodecision.analysis.backtest import outside_report
     from autodecision.documents.questions import read_forecasts
 

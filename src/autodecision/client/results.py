@@ -25,7 +25,7 @@ _MAX_MODEL_BYTES = 2**20
 
 
 async def document(client: "Client", run: str) -> str | None:
-    """A run's main document as Markdown, else the picture so far, else None."""
+    """Returns a run's main document as Markdown, else the picture so far, else None."""
     from autodecision.reports.brief.document import brief_outline
     from autodecision.reports.markdown import to_markdown
 
@@ -38,7 +38,7 @@ async def document(client: "Client", run: str) -> str | None:
 
 
 async def brief(client: "Client", run: str) -> "Brief":
-    """A run's brief. While the run goes on it is the picture so far, and not `is_final`."""
+    """Returns a run's brief. While the run goes on it is the picture so far, and not `is_final`."""
     folder, state = await _own_run(client, run)
     if state.status in ("failed", "cancelled"):
         raise BadInput(
@@ -52,7 +52,7 @@ async def brief(client: "Client", run: str) -> "Brief":
 
 
 async def verify(client: "Client", run: str) -> "Verification":
-    """Recompute a run's figures from its stored replies, and recheck its quotations."""
+    """Recomputes a run's figures from its stored replies, and rechecks its quotations."""
     from autodecision.verification.run import verify_run
 
     folder, state = await _own_run(client, run)
@@ -62,7 +62,7 @@ async def verify(client: "Client", run: str) -> "Verification":
 
 
 async def explain(client: "Client", run: str, tag: str) -> "Explanation":
-    """A tag's quotation in its surroundings, and what rests on it."""
+    """Returns a tag's quotation in its surroundings, and what rests on it."""
     from autodecision.verification.explanation import explain_tag
 
     folder, state = await _own_run(client, run)
@@ -71,7 +71,7 @@ async def explain(client: "Client", run: str, tag: str) -> "Explanation":
 
 
 async def summarize(client: "Client", run: str) -> str:
-    """One page of Markdown on a finished run. Calls no model; a repeat gives the same text."""
+    """Returns one page of Markdown on a finished run. It calls no model."""
     from autodecision.protocols.earlier_runs import finished_run
     from autodecision.reports.markdown import to_markdown
     from autodecision.reports.summary import brief_summary, result_summary
@@ -90,7 +90,7 @@ async def decision_model(
     draws: int | None = None,
     seed: int | None = None,
 ) -> "DecisionModel":
-    """The model in a file, a run or a mapping, with the inputs in `pins` set."""
+    """Returns the model in a file, a run or a mapping, with the inputs in `pins` set."""
     from autodecision.analysis.decision_model.result import pinned
     from autodecision.analysis.decision_model.text import checked_model, read_model
 
@@ -110,14 +110,14 @@ async def evaluate(
     source: "str | Path | Mapping[str, Any] | DecisionModel",
     pins: Mapping[str, float | str] | None = None,
 ) -> "Evaluation":
-    """Evaluate a model: `await client.evaluate("model.yaml", {"churn": 0.05})`."""
+    """Evaluates a model: `await client.evaluate("model.yaml", {"churn": 0.05})`."""
     from autodecision.analysis.decision_model.evaluation import evaluate
 
     return await asyncio.to_thread(evaluate, await client.decision_model(source, pins))
 
 
 async def read(client: "Client", file: str | Path) -> "Document":
-    """A file's passages and tables. Calls no model and starts nothing."""
+    """Returns a file's passages and tables. Calls no model and starts nothing."""
     from autodecision.documents.reading import read_document
 
     return await asyncio.to_thread(read_document, Path(file))
@@ -178,7 +178,7 @@ async def _brief_of(folder: RunFolder, state: RunState) -> "Brief | None":
 
 
 async def _model_text(client: "Client", source: str | Path) -> tuple[str, str]:
-    """What to call the model in messages, and its text. A file wins over a run."""
+    """Returns what to call the model in messages, and its text. A file wins over a run."""
     from autodecision.schemas.decision_model import MODEL_RESULT, MODEL_YAML
 
     path = Path(source)

@@ -43,7 +43,7 @@ _TIME_TO_LAUNCH = timedelta(seconds=5)
 
 
 async def preview(client: "Client", request: Request) -> Preview:
-    """The phases, calls, models and cost of a request. Calls nothing and starts nothing."""
+    """Returns the phases, calls, models and cost of a request, and starts nothing."""
     from autodecision.protocols.prepare import prepare
 
     prepared = await prepare(client.session, request, install=False)
@@ -51,7 +51,7 @@ async def preview(client: "Client", request: Request) -> Preview:
 
 
 async def start(client: "Client", request: Request) -> Run:
-    """Start a run and return at once. The same name with the same request gives that run."""
+    """Starts a run and returns at once. The same name with the same request gives that run."""
     from autodecision.journal.entries import may_recall
     from autodecision.protocols.delivery import expect_delivery
     from autodecision.protocols.prepare import prepare
@@ -63,7 +63,7 @@ async def start(client: "Client", request: Request) -> Run:
             client.notify(f"The price of {model.id} is unknown; the limit is {tokens:,} tokens.")
     await client.session.temporal(prepared.config)
     if may_recall(prepared.config):
-        await _prepare_memory(client)
+        await _fetch_sentence_model(client)
     config = await _claim(client, prepared.config, named=prepared.named)
     folder = RunFolder(client.session.store, config.name)
     if state := await folder.find(STATE):
@@ -81,7 +81,7 @@ async def start(client: "Client", request: Request) -> Run:
 
 
 async def retry(client: "Client", run: str) -> Run:
-    """Go on with a failed or cancelled run. No stored reply is paid for again."""
+    """Resumes a failed or cancelled run. No stored reply is paid for again."""
     folder = await client.session.folder(run)
     state, config = await client.session.own_state(folder), await folder.load(CONFIG)
     if state.status not in ("failed", "cancelled"):
@@ -100,7 +100,7 @@ async def retry(client: "Client", run: str) -> Run:
 
 
 async def get(client: "Client", run: str) -> Run:
-    """Where a run stands, from the store. Needs no server."""
+    """Returns a run's state from the store. It needs no server."""
     state = await client.session.run(await client.session.folder(run))
     if not state.finished:
         await client.session.revive()
@@ -108,7 +108,7 @@ async def get(client: "Client", run: str) -> Run:
 
 
 async def progress(client: "Client", run: str) -> Progress | None:
-    """A live run's steps and cost so far, or None while no worker answers for it."""
+    """Returns a live run's steps and cost so far, or None while no worker answers for it."""
     from temporalio.client import WorkflowQueryFailedError
 
     with suppress(ServiceUnavailable, StoreUnavailable, WorkflowQueryFailedError):
@@ -123,7 +123,7 @@ async def progress(client: "Client", run: str) -> Progress | None:
 
 
 async def held_up(client: "Client", run: str) -> list[str]:
-    """What a live run's steps are waiting for, such as a model service that is down."""
+    """Returns what a live run's steps are waiting for, such as a model service that is down."""
     from autodecision.service.live_runs import stalls_of
 
     with suppress(ServiceUnavailable, StoreUnavailable):
@@ -135,7 +135,7 @@ async def held_up(client: "Client", run: str) -> list[str]:
 
 
 async def logs(client: "Client", run: str) -> list[LogLine]:
-    """Each call, warning and answer of a run, in order. Needs no server."""
+    """Returns each call, warning and answer of a run, in order. Needs no server."""
     from autodecision.analysis.run_log import run_log
 
     folder = await client.session.folder(run)
@@ -146,7 +146,7 @@ async def logs(client: "Client", run: str) -> list[LogLine]:
 async def wait(
     client: "Client", run: str, *, through_gates: bool = False, timeout: float | None = None
 ) -> Run:
-    """The run once it has ended or needs a person, or as it is after `timeout` seconds."""
+    """Returns the run once it has ended or needs a person, or after `timeout` seconds."""
     folder = await client.session.folder(run)
     state = await client.session.run(folder)
     if state.finished or (state.gate and not through_gates):
@@ -159,7 +159,7 @@ async def wait(
 
 
 async def cancel(client: "Client", run: str) -> Run:
-    """Stop a run. What it paid for stays, and `retry` goes on from there."""
+    """Stops a run. What it paid for stays, and `retry` goes on from there."""
     from temporalio.service import RPCError, RPCStatusCode
 
     folder = await client.session.folder(run)
@@ -177,7 +177,7 @@ async def cancel(client: "Client", run: str) -> Run:
 
 
 async def launch_again(client: "Client", folder: RunFolder) -> None:
-    """Temporal does not know the run: its starter died, or the server lost its database."""
+    """Restarts a run that Temporal lacks, as its starter died or the database was lost."""
     with suppress(StoreUnavailable, ServiceUnavailable):
         state = await client.session.state(folder)
         config = await folder.load(CONFIG)
@@ -193,7 +193,7 @@ async def list_runs(
     protocol: str | None = None,
     match: str = "",
 ) -> list[Run]:
-    """The newest first. `match` is looked for in names and questions. Needs no server."""
+    """Lists runs, the newest first. `match` is looked for in names and questions."""
     from autodecision.journal.reading import RunFilter, newest_runs
 
     if status not in (None, *get_args(Status)):
@@ -204,7 +204,7 @@ async def list_runs(
 
 
 async def delete(client: "Client", run: str, *, dry_run: bool = False) -> "Deletion":
-    """Erase a run and the runs that it started, for good. A live one is stopped.
+    """Erases a run and the runs that it started, for good. A live one is stopped.
 
     It takes the full name. A `dry_run` also takes the start of one, and changes nothing.
     If it is interrupted, deleting again finishes it.
@@ -226,8 +226,8 @@ async def delete(client: "Client", run: str, *, dry_run: bool = False) -> "Delet
         raise type(error)(f"{error} To finish: autodecision delete {deletion.run}") from None
 
 
-async def _prepare_memory(client: "Client") -> None:
-    """A worker would fetch the sentence model too, but unseen, and too late for this run."""
+async def _fetch_sentence_model(client: "Client") -> None:
+    """Fetches the sentence model. A worker would do so unseen, and too late for this run."""
     from autodecision.providers.embedding import WORTH_EMBEDDING, is_installed, model_folder
 
     model = model_folder(client.settings)
@@ -241,7 +241,7 @@ async def _prepare_memory(client: "Client") -> None:
 
 
 async def _claim(client: "Client", wanted: RunConfig, *, named: bool) -> RunConfig:
-    """Take the name, or the first free one like it. The write decides between two at once."""
+    """Takes the name, or the first free one like it. The write decides between two at once."""
     for number in count(1):
         name = wanted.name if number == 1 else f"{wanted.name}-{number}"
         config, folder = (
@@ -286,7 +286,7 @@ async def _launch(client: "Client", config: RunConfig, course: ResumeState) -> N
 
 
 async def _let_workflow_close(client: "Client", folder: RunFolder, ended: RunState) -> None:
-    """A workflow records its end a moment before it closes."""
+    """Waits for the workflow to close, which it does a moment after recording its end."""
     from temporalio.service import RPCError, RPCStatusCode
 
     deadline = asyncio.get_running_loop().time() + _CLOSING_SECONDS
@@ -328,7 +328,7 @@ async def _follow(client: "Client", folder: RunFolder, *, through_gates: bool) -
 
 
 async def _closing(client: "Client", folder: RunFolder) -> None:
-    """Return when the workflow has closed, mending a state that it could not write itself."""
+    """Waits until the workflow has closed, and mends a state that it could not write."""
     from temporalio.client import WorkflowFailureError
     from temporalio.service import RPCError, RPCStatusCode
 

@@ -32,7 +32,7 @@ async def create_schedule(
     every: str | None = None,
     cron: str | None = None,
 ) -> Schedule:
-    """Run a backtest, or with none the due check, `every` "7d" or by `cron` in UTC."""
+    """Schedules a backtest, or with none the due check, `every` "7d" or by `cron` in UTC."""
     from temporalio import client as temporal
 
     from autodecision.cluster.schedules import temporal_schedule, timing
@@ -59,6 +59,7 @@ async def create_schedule(
 
 
 async def schedule(client: "Client", name: str) -> Schedule:
+    """Returns a schedule's timing and counts."""
     async with _handle(client, name) as handle:
         described = await handle.describe()
     memo, info, paused = await described.memo(), described.info, described.schedule.state.paused
@@ -75,6 +76,7 @@ async def schedule(client: "Client", name: str) -> Schedule:
 
 
 async def schedules(client: "Client") -> list[Schedule]:
+    """Lists the schedules."""
     # From the store: Temporal's own list lags, and holds other programs' schedules too.
     found = []
     for name in await client.session.store.children(SCHEDULES):
@@ -90,22 +92,24 @@ async def schedules(client: "Client") -> list[Schedule]:
 
 
 async def pause_schedule(client: "Client", name: str) -> Schedule:
+    """Stops a schedule from starting its work, until it is resumed."""
     return await _set_paused(client, name, paused=True)
 
 
 async def resume_schedule(client: "Client", name: str) -> Schedule:
+    """Lets a paused schedule start its work again."""
     return await _set_paused(client, name, paused=False)
 
 
 async def trigger_schedule(client: "Client", name: str) -> Schedule:
-    """Fire now, unless the last firing is still running."""
+    """Starts a schedule's work now, unless the last is still running."""
     async with _handle(client, name) as handle:
         await handle.trigger()
     return await client.schedule(name)
 
 
 async def delete_schedule(client: "Client", name: str) -> None:
-    """The runs that it made stay."""
+    """Deletes a schedule. The runs that it made stay."""
     try:
         async with _handle(client, name) as handle:
             await handle.delete()
@@ -128,7 +132,7 @@ async def _set_paused(client: "Client", name: str, *, paused: bool) -> Schedule:
 async def _store_template(client: "Client", name: str, prepared: "Prepared | None") -> None:
     files = {}
     if prepared:
-        # Nobody is watching a firing: it confirms nothing, and at its cost limit it scores
+        # Nobody is watching a scheduled run: it confirms nothing, and at its cost limit it scores
         # what it has.
         policy = prepared.config.policy
         contract = policy.contract.model_copy(update={"ask": "until-blocked"})

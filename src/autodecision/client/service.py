@@ -1,4 +1,4 @@
-"""The local service and its health."""
+"""The client's methods that start, stop and examine the local service."""
 
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 async def up(client: "Client", *, restart: bool = False) -> "ServiceStatus":
-    """Start the local server and worker. With `restart`, drain and renew the worker."""
+    """Starts the local server and worker. With `restart`, drains and renews the worker."""
     if not client.session.cluster:
         await client.session.local_service.ensure(restart=restart)
     elif restart:
@@ -22,7 +22,7 @@ async def up(client: "Client", *, restart: bool = False) -> "ServiceStatus":
 
 
 async def down(client: "Client", *, now: bool = False) -> "ServiceStatus":
-    """Stop this home's processes, and never a cluster's. Unfinished runs wait.
+    """Stops this home's processes, and never a cluster's. Unfinished runs wait.
 
     Model calls in flight are waited for. With `now` they are cut off, and paid for again.
     """
@@ -31,12 +31,12 @@ async def down(client: "Client", *, now: bool = False) -> "ServiceStatus":
 
 
 async def calls_in_flight(client: "Client") -> int:
-    """The model calls that `down` would wait for. Starts nothing."""
+    """Counts the model calls that `down` would wait for. Starts nothing."""
     return await client.session.local_service.calls_in_flight()
 
 
 async def status(client: "Client") -> "ServiceStatus":
-    """What is running, and what runs wait for. Restarts what died, and starts nothing new."""
+    """Reports what is running and what runs wait for. It restarts a process that died."""
     from autodecision.schemas.service import ServiceStatus
 
     if address := client.session.cluster:
@@ -50,14 +50,14 @@ async def status(client: "Client") -> "ServiceStatus":
 
 
 async def doctor(client: "Client", *, live: bool = False) -> "list[Finding]":
-    """Check the set-up. With `live`, send each model in use one cheap call, and one search."""
+    """Checks the set-up. With `live`, sends each model in use one cheap call, and one search."""
     from autodecision.client.doctor import examine
 
     return await examine(client, live=live)
 
 
 def serve(client: "Client") -> None:
-    """Make this process a worker until SIGTERM or Ctrl-C. Call it outside an event loop."""
+    """Makes this process a worker until SIGTERM or Ctrl-C. Call it outside an event loop."""
     import asyncio
 
     from autodecision.worker import run_worker

@@ -34,7 +34,7 @@ _TITLE_CHARACTERS = 150
 async def render(
     client: "Client", run: str, to: "FormatName", *, summary: bool = False
 ) -> "Rendered":
-    """A run's document as md, html or pdf; a decision brief also as xlsx or pptx.
+    """Renders a run's document as md, html or pdf; a decision brief also as xlsx or pptx.
 
     `summary` renders the one-pager instead. Calls no model and writes no file.
     """
@@ -59,7 +59,7 @@ async def render_to_file(
     *,
     force: bool = False,
 ) -> "RenderedFile":
-    """Render into the run's folder, or to `out`: a file, or a folder that exists.
+    """Renders into the run's folder, or to `out`: a file, or a folder that exists.
 
     Without `force`, raises `FileInTheWay` for any file but this run's own unedited output.
     """
@@ -75,7 +75,7 @@ async def render_to_file(
 
 
 async def render_for_browser(client: "Client", run: str) -> "RenderedFile":
-    """The HTML as a file on this machine, even where the store is a bucket."""
+    """Writes the HTML to a file on this machine, even where the store is a bucket."""
     from autodecision.schemas.rendering import RenderedFile
 
     folder = await client.session.folder(run)
@@ -104,7 +104,7 @@ async def publish(
     force: bool = False,
     agree: Callable[["Publication"], bool] = lambda _: True,
 ) -> "Publication":
-    """Send a run's document to a target. Repeating the call posts nothing twice.
+    """Sends a run's document to a target. Repeating the call posts nothing twice.
 
     `summary` sends the one-pager instead. A target that takes files also gets a PDF.
     `force` lets it replace files that are not this run's own unedited output.
@@ -140,7 +140,7 @@ async def publish(
 async def export_archive(
     client: "Client", path: str | Path, *, overwrite: bool = False
 ) -> "Transfer":
-    """Write the runs, the journal and the tribunal's log to one zip file."""
+    """Writes the runs, the journal and the tribunal's log to one zip file."""
     from autodecision.journal.archive import write_archive
     from autodecision.publishing.outputs import check_free
 
@@ -153,7 +153,7 @@ async def export_archive(
 async def import_archive(
     client: "Client", path: str | Path, *, skip_taken: bool = False
 ) -> "Transfer":
-    """Add what an archive holds and the store lacks."""
+    """Adds what an archive holds and the store lacks."""
     from autodecision.journal.archive import restore_archive
 
     source = system_path(path).expanduser().absolute()
@@ -234,7 +234,7 @@ async def _publishable(client: "Client", folder: "RunFolder", *, summary: bool) 
 
 @contextmanager
 def _publishing_alone(client: "Client", run: str) -> Iterator[None]:
-    """Two commands at once would each find no receipt, and both post."""
+    """Locks the run, or two commands at once would each find no receipt, and both post."""
     from filelock import FileLock, Timeout
 
     locks = client.settings.home / "locks"

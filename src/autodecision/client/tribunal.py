@@ -47,7 +47,7 @@ async def tribunal(
     local: bool = False,
     confidential: bool = False,
 ) -> "TribunalVerdict":
-    """Settle a yes/no question. Any failure is a defer; with `wait`, a person answers that."""
+    """Answers a yes/no question. Any failure is a defer; with `wait`, a person answers that."""
     return await _ask(
         client,
         question,
@@ -68,7 +68,7 @@ async def tribunal_review(
     mode: str | None = None,
     model: Sequence[str] = (),
 ) -> "list[ReviewedDecision]":
-    """Put each decision in a git range to the tribunal. `rules` are text files to judge by."""
+    """Puts each decision in a git range to the tribunal. `rules` are text files to judge by."""
     from autodecision.decoding import read_text
     from autodecision.schemas.tribunal import ReviewedDecision
 
@@ -93,7 +93,7 @@ async def tribunal_review(
 async def answer_hook(
     client: "Client", event: Mapping[str, Any], *, mode: str | None = None
 ) -> dict[str, Any] | None:
-    """The output for a Claude Code `PreToolUse` event, or None to let the person be asked."""
+    """Answers a Claude Code `PreToolUse` event, or returns None to let the person be asked."""
     asked = two_way_questions(event)
     verdicts = await asyncio.gather(*(client.tribunal(one.question, mode=mode) for one in asked))
     return hook_output(event, asked, verdicts)
@@ -107,7 +107,7 @@ class CommitDecision:
 
 
 def decisions_in(revisions: str, repository: Path, rules: str) -> list[CommitDecision]:
-    """A commit's `Decision:` lines or, where it has none, its subject. Oldest first."""
+    """Returns each commit's `Decision:` lines, or else its subject, the oldest first."""
     if len(rules) > MAX_RULES:
         raise BadInput(f"The rules are over the limit of {MAX_RULES:,} characters.")
     # A...B would also list what A has gained since the merge base.
@@ -128,7 +128,7 @@ class TwoWayQuestion:
 
 
 def two_way_questions(event: Mapping[str, Any]) -> list[TwoWayQuestion]:
-    """All of the event's questions if all are yes/no, else none: a hook cannot answer a part."""
+    """Returns the event's questions if all are yes/no, since a hook cannot answer a part."""
     if event.get("tool_name") != "AskUserQuestion":
         return []
     if event.get("hook_event_name", "PreToolUse") != "PreToolUse":
@@ -226,7 +226,7 @@ async def _hear(client: "Client", request: HearingRequest) -> TribunalLogEntry:
 
 
 async def _answered(client: "Client", name: str) -> Run:
-    """The run once it has ended. Its gate outlives the service, so the caller does too."""
+    """Waits for the run's end, also while the service is down."""
     while True:
         try:
             return await client.wait(name, through_gates=True)
@@ -280,7 +280,7 @@ def _of(commit: str, repository: Path, rules: str) -> list[CommitDecision]:
 
 
 def _fenced(text: str) -> str:
-    """The screen takes a line that starts with ``` for a fence. No line of a diff does."""
+    """Fences the text. Its own ``` lines are changed, or the screen would end the fence there."""
     text = re.sub(r"(?m)^```", "~~~", text)
     fence = max(["``", *re.findall("`+", text)], key=len) + "`"
     return f"{fence}\n{text}\n{fence}"

@@ -48,7 +48,7 @@ class Manifest(Record):
 
 
 async def write_archive(journal: Journal, path: Path) -> Transfer:
-    """The file appears whole or not at all, and only its owner can read it."""
+    """Writes the archive, whole or not at all, as a file that only its owner can read."""
     try:
         descriptor, draft = tempfile.mkstemp(prefix=".partial-", dir=path.parent)
         try:
@@ -74,7 +74,7 @@ def open_archive(path: Path) -> zipfile.ZipFile:
 
 
 def checked_members(archive: zipfile.ZipFile, path: Path) -> dict[str, str]:
-    """The members that are restored as files, by their keys in the store."""
+    """Checks the archive, and returns the members to restore, by their keys in the store."""
     listed = [each for each in archive.infolist() if not each.is_dir()]
     _check_sizes(listed, path)
     names = [each.filename for each in listed]
@@ -95,7 +95,7 @@ def checked_members(archive: zipfile.ZipFile, path: Path) -> dict[str, str]:
 
 
 def read_member(archive: zipfile.ZipFile, name: str) -> bytes:
-    """No more than it claims to hold, which is what was measured."""
+    """Reads a member up to its declared size, which is what the limits were checked against."""
     with archive.open(name) as member:
         return member.read(archive.getinfo(name).file_size)
 
@@ -211,7 +211,7 @@ async def _is_another(folder: RunFolder, keys: list[str], read: Callable[[str], 
 
 
 def _identity(config: bytes | None) -> object:
-    """A configuration, without what changes when a parent starts its member again."""
+    """Returns a configuration, without what changes when a parent starts its member again."""
     with suppress(ValueError, RecursionError):
         if isinstance(fields := json.loads(config or b""), dict):
             return fields | {"parent": None, "policy": None}
@@ -219,7 +219,7 @@ def _identity(config: bytes | None) -> object:
 
 
 async def _restore_run(folder: RunFolder, keys: list[str], read: Callable[[str], bytes]) -> int:
-    """How many files were written. The configuration claims the name, and the state comes last."""
+    """Writes the configuration first and the state last, and returns the number of files."""
     config, state, written = folder.key(CONFIG.path), folder.key(STATE.path), 0
     here = await folder.store.get(state)
     # Only the unfinished copy of an earlier import gives way to a later one.
@@ -235,7 +235,7 @@ async def _restore_run(folder: RunFolder, keys: list[str], read: Callable[[str],
 
 
 def _at_rest(content: bytes) -> bytes:
-    """No workflow comes with a live run, and none may start and spend without being asked to."""
+    """Marks an unfinished run as cancelled, so that it cannot start and spend unasked."""
     with suppress(ValidationError):
         if not (state := RunState.model_validate_json(content)).finished:
             ending = {"status": "cancelled", "gate": None, "error": _UNFINISHED}

@@ -21,7 +21,7 @@ class Use(NamedTuple):
 
 
 def records_of(uses: Iterable[Use]) -> list[AssumptionRecord]:
-    """The most used first. Given `uses` from the oldest on, each keeps its first statement."""
+    """Groups uses, given oldest first, into assumptions' records, the most used first."""
     groups: dict[str, dict[str, Use]] = {}
     known_as: dict[str, str] = {}
     namesakes: dict[str, list[str]] = {}
@@ -39,7 +39,7 @@ def records_of(uses: Iterable[Use]) -> list[AssumptionRecord]:
 
 
 def record_of(assumption: JournalAssumption, uses: Iterable[Use]) -> AssumptionRecord | None:
-    """How it fared, under its own statement. None if it was never put to the test."""
+    """Returns an assumption's record, or None if it was never put to the test."""
     own = wording(assumption.statement)
     alike = {
         use.entry: use

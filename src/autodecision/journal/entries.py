@@ -45,7 +45,7 @@ _RANK = 200
 
 
 def entries_of(events: Iterable[AnyEvent]) -> list[JournalEntry]:
-    """The newest first."""
+    """Groups events into entries, the newest first."""
     by_entry: dict[str, list[AnyEvent]] = {}
     for event in sorted(events, key=lambda each: (each.at, each.id)):
         by_entry.setdefault(event.entry, []).append(event)
@@ -54,7 +54,7 @@ def entries_of(events: Iterable[AnyEvent]) -> list[JournalEntry]:
 
 
 def due_by(entries: Iterable[JournalEntry], day: date) -> list[DueItem]:
-    """The longest overdue first."""
+    """Returns what is due by that day, the longest overdue first."""
     items = (item for entry in entries for item in _awaited(entry) if item.due <= day)
     return sorted(items, key=lambda item: (item.due, item.run, item.label or ""))
 
@@ -73,7 +73,7 @@ def claim_named(entry: JournalEntry, name: str) -> Claim:
 
 
 def course_named(entry: JournalEntry, name: str) -> str:
-    """The id of a hypothesis, given that or its title."""
+    """Returns the id of a hypothesis, given that or its title."""
     courses = entry.decision.hypotheses | {NONE_OF_THEM: "another course"}
     for known, title in courses.items():
         if name.strip().casefold() in (known.casefold(), title.casefold()):
@@ -141,7 +141,7 @@ def _awaited(entry: JournalEntry) -> Iterator[DueItem]:
 
 
 def may_recall(config: RunConfig) -> bool:
-    """Whether the run is set to look for similar decisions: to take them, or to offer them."""
+    """Tells whether the run looks for similar decisions, to take them or to offer them."""
     opening = config.terms.get("opening")
     elicits = opening is not None and not opening["skip_elicit"]
     offers = elicits and config.policy.contract.ask != "until-blocked"
@@ -168,7 +168,7 @@ def as_fact(source: Source) -> Fact:
 
 
 def retold(entry: JournalEntry) -> str:
-    """The words that a run is given, and that a person is shown before taking them."""
+    """Words a decision as a run is given it, and as a person sees it before taking it."""
     decision = entry.decision
     parts = [f"An earlier decision, of {decision.at:%Y-%m-%d}, asked {_quoted(decision.question)}."]
     if decision.recommendation:

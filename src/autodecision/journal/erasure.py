@@ -30,7 +30,7 @@ _PLUGIN_REFERENCES = "decisions_referenced"
 
 
 def any_of(texts: Iterable[str]) -> bytes:
-    """A pattern for these texts as they stand inside a JSON string."""
+    """Returns a pattern for these texts as they stand inside a JSON string."""
     forms = {
         json.dumps(each, ensure_ascii=plain)[1:-1] for each in texts for plain in (False, True)
     }
@@ -87,7 +87,7 @@ async def readable(folder: RunFolder, file: File[RecordT]) -> RecordT | None:
 
 
 async def _erase_journal_questions(store: Store) -> None:
-    """A scheduled backtest of the journal holds a copy of them, which each firing makes anew."""
+    """Erases the journal's questions from scheduled backtests, which copy them anew."""
     for name in await store.children(SCHEDULES):
         prefix = f"{SCHEDULES}/{name}"
         if re.search(_ON_THE_JOURNAL, await store.get(f"{prefix}/{CONFIG.path}") or b""):

@@ -48,7 +48,7 @@ class _Event(RootModel):  # type: ignore[type-arg]
 
 
 async def append(store: Store, event: AnyEvent) -> bool:
-    """False if an event with this id is there already."""
+    """Stores an event. Returns False if one with this id is there already."""
     return await store.create(_key(event.id), event.model_dump_json().encode())
 
 
@@ -74,7 +74,7 @@ def _key(event_id: str) -> str:
 
 
 def joins_journal(config: RunConfig) -> bool:
-    """At its end. A comparison is one entry, or it would fill all of a later run's recall."""
+    """Tells whether the run's end enters it. A comparison is one entry, and its sides none."""
     return can_be_reviewed(config) and not config.is_side
 
 
@@ -95,7 +95,7 @@ def is_local(config: RunConfig) -> bool:
 
 
 def may_be_told(config: RunConfig, earlier: RunConfig | Decided) -> bool:
-    """Whether anything of the earlier run may enter this one."""
+    """Tells whether anything of the earlier run may enter this one."""
     was_local = earlier.local if isinstance(earlier, Decided) else is_local(earlier)
     return not earlier.confidential and (is_local(config) or not was_local)
 
@@ -103,7 +103,7 @@ def may_be_told(config: RunConfig, earlier: RunConfig | Decided) -> bool:
 def decided(
     config: RunConfig, state: RunState, result: BaseModel | None, *, correction: str | None = None
 ) -> Decided:
-    """The id follows from the run, so that recording it twice leaves one event."""
+    """Makes a run's event. Its id follows from the run, so storing it twice leaves one."""
     entry = f"{config.name}.{config.created.astimezone(UTC):%Y%m%d%H%M%S%f}"
     findings = Findings(question=config.question, recommendation=" ".join(state.summary))
     if result and (spec := find_protocol(config.protocol)) and spec.findings:

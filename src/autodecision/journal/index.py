@@ -57,7 +57,7 @@ class Index:
         self._db.close()
 
     def prepare(self) -> bool:
-        """True if it had to be made anew."""
+        """Creates the tables if they are missing, and returns whether they were."""
         self._db.execute("PRAGMA synchronous = OFF")
         # When another machine deletes a run, its text must leave this file too.
         self._db.execute("PRAGMA secure_delete = ON")
@@ -107,7 +107,7 @@ class Index:
         return self._column("SELECT entry FROM decisions WHERE run = ?", run)
 
     def due_by(self, day: date) -> list[str]:
-        """Those whose first date has come, whatever was settled since."""
+        """Returns the entries whose first date has come, whatever was settled since."""
         return self._column("SELECT entry FROM decisions WHERE due <= ?", day.isoformat())
 
     def followed_up(self) -> list[str]:
@@ -127,7 +127,7 @@ class Index:
         return dict(self._db.execute(query, (match, with_local, limit))) if match else {}
 
     def can_recall(self, count: int) -> bool:
-        """Whether there are so many decisions to be found."""
+        """Tells whether at least `count` decisions can be recalled."""
         return bool(self._column("SELECT 1 FROM vectors LIMIT 1 OFFSET ?", count - 1))
 
     def without_vectors(self, limit: int) -> dict[int, str]:
@@ -149,7 +149,7 @@ class Index:
     def uses(
         self, like: Collection[JournalAssumption] | None = None, *, with_local: bool = True
     ) -> list[Use]:
-        """The oldest first. With `like`, only of what may be one of those assumptions."""
+        """Returns the uses of assumptions, the oldest first; with `like`, only of similar ones."""
         query = """
             SELECT entry, run, id, statement, wording, (
                 SELECT result FROM events WHERE entry = decisions.entry AND subject = uses.id
@@ -174,7 +174,7 @@ class Index:
                 self._add_run(each.name, each.created.timestamp(), each, each.status)
 
     def runs(self, status: str | None, protocol: str | None, words: str) -> list[str]:
-        """The newest first. A status that can still change is not gone by."""
+        """Returns runs' names, the newest first. A status that can still change excludes none."""
         query = """
             SELECT name FROM runs
             WHERE (?1 IS NULL OR status NOT IN ('done', 'unresolved', 'ended')
@@ -242,7 +242,7 @@ class IndexedEvents:
         self._catching_up = asyncio.Lock()
 
     async def consult(self, ask: Callable[[Index], Awaitable[_T]]) -> _T:
-        """A damaged index is built again. One that is locked or cannot be kept is done without."""
+        """Runs `ask` on the index. It rebuilds a damaged one, and uses memory for a locked one."""
         for _ in range(2):
             try:
                 if not self._had_home:  # Later, a missing home is one that was moved.
@@ -258,7 +258,7 @@ class IndexedEvents:
         return await self._consult(":memory:", ask)
 
     async def read(self, ids: Sequence[str]) -> list[AnyEvent]:
-        """From the files themselves, less those that are damaged."""
+        """Reads events from their files, and skips those that are damaged."""
         return await read_each(ids, self._event, self.warn)
 
     async def ids(self) -> list[str]:
@@ -294,7 +294,7 @@ async def read_each(
     read: Callable[[str], Awaitable[_T | None]],
     warn: Callable[[str], None] = lambda _: None,
 ) -> list[_T]:
-    """Many at once, for a bucket's sake. What is damaged is reported, and the rest still read."""
+    """Reads many at once, as a bucket is slow. It reports and skips what is damaged."""
 
     async def attempt(name: str) -> _T | None:
         try:

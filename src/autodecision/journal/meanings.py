@@ -1,4 +1,4 @@
-"""Finding decisions by what their questions mean."""
+"""Finds decisions by what their questions mean."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -22,7 +22,7 @@ async def meanings_of(embedder: Embedder, questions: Sequence[str]) -> list[Floa
 
 
 async def embed(index: Index, embedder: Embedder, most: int, *asked: str) -> list[Floats]:
-    """The vectors of `asked`. In the same pass, the newest decisions that lack one get theirs."""
+    """Returns the vectors of `asked`, and stores those of the newest decisions that lack one."""
     missing = index.without_vectors(most)
     vectors = await meanings_of(embedder, [*asked, *missing.values()])
     if halved := [each.astype(np.float16).tobytes() for each in vectors[len(asked) :]]:
@@ -33,7 +33,7 @@ async def embed(index: Index, embedder: Embedder, most: int, *asked: str) -> lis
 def nearest(
     stored: Mapping[str, bytes], asked: Floats, words: Mapping[str, float], most: int
 ) -> dict[str, bool]:
-    """The best by meaning and by their scores for `words`, and whether each is near in meaning."""
+    """Returns the best entries by meaning and by `words`, and whether each is near in meaning."""
     if not stored:
         return {}
     vectors = np.array([np.frombuffer(each, np.float16) for each in stored.values()], np.float32)
@@ -45,7 +45,7 @@ def nearest(
 
 
 def _centred_cosines(vectors: Floats, asked: Floats) -> Floats:
-    """Less what the journal's questions share, such as their trade. No vector is copied."""
+    """Returns the cosines after taking out what all questions share. It copies no vector."""
     mean = vectors.sum(axis=0) / (len(vectors) + _SHRINKAGE)
     own = asked - mean
     lengths = np.sqrt(1 - 2 * (vectors @ mean) + mean @ mean) * np.linalg.norm(own)

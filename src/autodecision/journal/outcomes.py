@@ -19,7 +19,7 @@ def open_claims(entry: JournalEntry) -> dict[str, Claim]:
 
 
 def open_courses(entry: JournalEntry) -> list[str]:
-    """What may still be named as the choice."""
+    """Returns the ids of the courses that may still be named as the choice."""
     undecided = entry.decision.hypotheses and entry.chosen is None
     return [*entry.decision.hypotheses, NONE_OF_THEM] if undecided else []
 
@@ -45,7 +45,7 @@ def proposals_of(entry: JournalEntry, reply: ReviewReply) -> Proposals:
 
 
 def calibration_of(entries: Sequence[JournalEntry], forecasts_made: int) -> Calibration:
-    """A decision's forecasts stand and fall together, so intervals resample whole decisions."""
+    """Scores the forecasts. Intervals resample whole decisions, whose forecasts correlate."""
     pooled: list[Judged] = []
     personas: dict[str, list[Judged]] = defaultdict(list)
     models: dict[str, list[Judged]] = defaultdict(list)
@@ -77,7 +77,7 @@ def calibration_of(entries: Sequence[JournalEntry], forecasts_made: int) -> Cali
 def known_questions(
     entries: Sequence[JournalEntry], models: Sequence[Model], *, confidential: bool = False
 ) -> QuestionSet:
-    """Each holds only what was known when the forecast was made, and not its probability.
+    """Turns settled forecasts into questions that hold only what was known at the time.
 
     What was decided with local models alone is kept from hosted ones, and what is confidential
     from a backtest that is not.

@@ -30,12 +30,12 @@ _RESULTS: dict[str, ClaimResult] = {"held": "yes", "true": "yes", "broke": "no",
 
 
 async def read_plugin_journal(store: Store) -> tuple[dict[str, AnyEvent], list[str]]:
-    """Its events by id, and a sentence for each line that cannot be read."""
+    """Returns the plugin's events by id, and a message for each line that cannot be read."""
     return _parsed(*[await store.get(name) or b"" for name in PLUGIN_FILES])
 
 
 async def plugin_state(folder: RunFolder) -> RunState | None:
-    """None unless the folder holds one of its runs."""
+    """Returns a state for a run of the plugin's, or None if the folder holds no such run."""
     files = await folder.store.children(folder.key())
     config = fields_of(await folder.store.get(folder.key(CONFIG.path)) or b"") or {}
     if not files or STATE.path in files or "format" in config:
@@ -94,7 +94,7 @@ def plugin_events(journal: list[Fields], library: list[Fields]) -> list[AnyEvent
 
 
 def bare_decision(run: str, question: str, at: datetime) -> Decided:
-    """For a run that the plugin left out of its journal."""
+    """Makes an event for a run that the plugin left out of its journal."""
     return _event(Decided, run, at, protocol=PLUGIN, question=question, started=at)
 
 
@@ -168,7 +168,7 @@ def _effect(fields: Fields) -> JournalEffect:
 
 
 def _event(kind: type[_EventT], run: str, at: datetime, **fields: Any) -> _EventT:
-    """The plugin rewrites its lines, so the id follows from the content."""
+    """Makes an event whose id follows from its content, since the plugin rewrites its lines."""
     digest = hashlib.sha256(repr((run, at, fields)).encode()).hexdigest()[:24]
     return kind(id=f"{PLUGIN}.{digest}", entry=f"{run}.{PLUGIN}", run=run, at=at, **fields)
 
@@ -179,7 +179,7 @@ def _text(fields: Fields, *names: str) -> str:
 
 
 def _list(fields: Fields, name: str, bare: str) -> list[Fields]:
-    """A list of objects, in which a lone string stands for the field `bare`."""
+    """Returns a list of objects, in which a lone string stands for the field `bare`."""
     found = fields.get(name)
     listed = found if isinstance(found, list) else []
     return [each if isinstance(each, dict) else {bare: each} for each in listed]

@@ -26,7 +26,7 @@ class Journal(IndexedEvents):
         return await self._entries(lambda index: index.of_run(run))
 
     async def followed_up(self) -> list[JournalEntry]:
-        """The decisions in which something may be settled."""
+        """Returns the decisions in which something may be settled."""
         return await self._entries(Index.followed_up)
 
     async def due(self, day: date) -> list[DueItem]:
@@ -47,7 +47,7 @@ class Journal(IndexedEvents):
     async def records(
         self, assumptions: Sequence[JournalAssumption], *, with_local: bool
     ) -> list[AssumptionRecord | None]:
-        """How each of these fared, if it was ever put to the test."""
+        """Returns each assumption's record, or None for one that was never put to the test."""
 
         async def ask(index: Index) -> list[AssumptionRecord | None]:
             uses = index.uses(assumptions, with_local=with_local) if index.has_resolutions() else []
@@ -56,7 +56,7 @@ class Journal(IndexedEvents):
         return await self.consult(ask)
 
     async def on_offer(self, similar: SimilarDecisions) -> dict[str, JournalEntry]:
-        """By label, less those that have left the journal since."""
+        """Returns the offered decisions by label, less those that have left the journal."""
         labels = {hashed: label for label, hashed in similar.by_label.items()}
         entries = await self._entries(
             lambda index: [each for each in index.newest(None) if entry_hash(each) in labels]

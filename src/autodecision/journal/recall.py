@@ -31,7 +31,7 @@ class Memory:
         self._behind = False
 
     async def recall(self, question: str, *, with_local: bool = True) -> list[JournalEntry]:
-        """The most similar decisions, the best first."""
+        """Returns the most similar decisions, the best first."""
 
         async def ask(index: Index) -> list[JournalEntry]:
             best = await self._similar(index, question, with_local=with_local)
@@ -46,7 +46,7 @@ class Memory:
         return await self._journal.consult(ask)
 
     async def prepare(self, notify: Callable[[str], None]) -> None:
-        """Once the journal is long enough, fetch the model and embed the newest that lack it."""
+        """Fetches the model and embeds the newest decisions, once the journal is long enough."""
 
         async def ask(index: Index) -> None:
             model = self._model_for(index)
@@ -59,7 +59,7 @@ class Memory:
         await self._journal.consult(ask)
 
     def expect(self, question: str) -> None:
-        """Where earlier recalls went by meaning, embed a question now so that its own need not."""
+        """Embeds a question ahead of its recall, if earlier recalls went by meaning."""
         if self._embedder and in_latin_script(question):
             from autodecision.journal.meanings import meanings_of
 
@@ -68,12 +68,12 @@ class Memory:
             task.add_done_callback(self._ahead.discard)
 
     def catch_up(self) -> None:
-        """Prepare in the background, if the last recall lacked the model or some vectors."""
+        """Prepares in the background, if the last recall lacked the model or some vectors."""
         if self._behind and (self._preparing is None or self._preparing.done()):
             self._preparing = asyncio.create_task(self.prepare(self._journal.warn))
 
     async def _similar(self, index: Index, question: str, *, with_local: bool) -> dict[str, bool]:
-        """The best entries first, and whether each is known to be near in meaning."""
+        """Returns the best entries first, and whether each is known to be near in meaning."""
         words = index.matching(question, _MOST_MATCHES, with_local=with_local)
         # To the model, all texts in a script that it does not know look alike.
         model = self._model_for(index) if in_latin_script(question) else None

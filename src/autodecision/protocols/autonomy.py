@@ -24,14 +24,14 @@ _ALLOWED = {"effort": get_args(Effort), "stopping": get_args(Stopping), "ask": g
 
 
 def contract_for(settings: Settings, flags: ContractLayer) -> Contract:
-    """The contract of a run that starts now with these flags."""
+    """Returns the contract of a run that starts now with these flags."""
     return resolve([("flag", flags), *_layers(settings, get_args(ContractSource))])
 
 
 def change_defaults(
     session: Session, values: Mapping[str, str | None], *, user: bool, write: bool
 ) -> DefaultsChange:
-    """Set fields, or clear those given as None. The rest of the file stays as it is."""
+    """Sets fields, or clears those given as None. The rest of the file stays as it is."""
     import tomlkit
 
     for name, value in values.items():

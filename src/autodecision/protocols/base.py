@@ -19,14 +19,14 @@ from autodecision.schemas.runs import ModelAssignment, Role, RunConfig
 
 @dataclass(frozen=True)
 class Design:
-    """What a protocol makes of its request."""
+    """A protocol's plan for one run, from which `prepare` makes the run's configuration."""
 
     question: str
     terms: Record
     """The workflow's own argument. It enters the history, so long text goes in `files`."""
     phases: Callable[[RunConfig], Sequence[PlannedPhase]]
     config: Mapping[str, Any] = field(default_factory=dict)
-    """Further fields of `RunConfig`, such as personas, or a `casting` that is already settled."""
+    """Further fields of `RunConfig`, such as personas, or a `casting` that is already chosen."""
     policy: Mapping[str, Any] = field(default_factory=dict)
     documents: Sequence[Document] = ()
     """Attached before those of `--context`."""
@@ -86,7 +86,7 @@ class DocumentCache:
         return CachedDocument(document)
 
     async def read(self, paths: Sequence[Path]) -> list[CachedDocument]:
-        """One run's documents, in order. The limits count those that were read before, too."""
+        """Reads one run's documents, in order. The limits count those from the cache too."""
         if not paths:
             return []
         from autodecision.documents.base import MAX_DOCUMENTS, check_unpacked

@@ -157,7 +157,7 @@ async def _note_batch(session: Session, file: Path, run: str) -> None:
 
 
 async def live_batch(session: Session, file: Path) -> RunState | None:
-    """An unfinished batch of a file of this name, which a second would race for some row."""
+    """Returns an unfinished batch that has this file's name and shares a row with it."""
     for name in await session.store.children(_batches_of(file)):
         state = await RunFolder(session.store, name).find(STATE)
         is_live = state and state.protocol == Batch.protocol and not state.finished
@@ -167,7 +167,7 @@ async def live_batch(session: Session, file: Path) -> RunState | None:
 
 
 async def _shares_a_row(batch: RunFolder, file: Path) -> bool:
-    """Rows tell two files apart where a path or a hash cannot: a file may be moved or edited."""
+    """Compares rows, and not a path or a hash, since a file may be moved or edited."""
     rows = (await batch.load(BATCH_TABLE)).rows
     questions, runs = {row.question for row in rows}, {row.run for row in rows}
     return any(

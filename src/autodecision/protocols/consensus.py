@@ -102,7 +102,7 @@ def _change_files(session: Session, request: Consensus) -> dict[str, bytes]:
 
 
 async def _models(session: Session, request: Consensus) -> list[str]:
-    """The sides' models, and then the judge's if it is named."""
+    """Returns the sides' models, and then the judge's if it is named."""
     short = {"anthropic": request.claude_model, "openai": request.codex_model}
     sides = [
         *request.model,
@@ -158,7 +158,7 @@ async def _failures(session: Session, runs: list[str]) -> list[AssumptionKind]:
 
 
 def _phases(config: RunConfig, terms: ConsensusTerms) -> list[PlannedPhase]:
-    """The most that the run can take. It ends at the first acceptance."""
+    """Plans the most calls that the run can take. It ends at the first acceptance."""
     characters = sum(each.characters for each in config.attachments)
     tokens = 1000 + min(characters // 3, config.casting.models[0].profile.document_tokens)
     turns = terms.max_turns - 2

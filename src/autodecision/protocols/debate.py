@@ -74,7 +74,7 @@ def _checks() -> "Checks":
 
 
 def _findings(result: DebateResult) -> Findings:
-    """A person's ruling stands over the moderator's, and a tie recommends nothing."""
+    """Returns the person's ruling, or else the moderator's. A tie recommends nothing."""
     courses = {"a": result.framing.a.title, "b": result.framing.b.title}
     if result.moderation:
         courses["hybrid"] = "The moderator's hybrid"

@@ -42,12 +42,12 @@ async def finished_brief(session: Session, run: str) -> tuple[RunFolder, "Brief"
 
 
 async def recalled_in_private(folder: RunFolder) -> bool:
-    """Whether a run may have been told of decisions that are kept from hosted models."""
+    """Tells whether a run may have been told of decisions that are kept from hosted models."""
     return is_local(await folder.load(CONFIG)) and await was_told_of_others(folder)
 
 
 async def was_told_of_others(folder: RunFolder) -> bool:
-    """Whether earlier decisions' text is among the facts of a run, or of those that it gathers."""
+    """Tells whether earlier decisions' text is among the facts of a run or of its parts."""
     from autodecision.schemas.case import CASE
 
     spec = find_protocol((await folder.load(CONFIG)).protocol)
@@ -64,11 +64,11 @@ class Privacy:
 
     @classmethod
     def of(cls, *runs: RunConfig) -> "Privacy":
-        """The strictest among these runs."""
+        """Returns the strictest privacy among these runs."""
         return cls(any(map(is_local, runs)), any(run.confidential for run in runs))
 
     def passed_to(self, request: Request) -> "Privacy":
-        """What was local stays local unless a hosted model is named. Confidential stays so."""
+        """Returns a new run's privacy: local unless it names a hosted model; confidential stays."""
         # Under --local a model may be named without its provider, so the names are not read.
         names_hosted = not request.local and not all(
             may_be_local(*split_id(each)) for each in request.model
@@ -79,12 +79,12 @@ class Privacy:
         )
 
     def allowed_search(self, standing: str) -> str:
-        """What is left of a search that was not named for this run."""
+        """Returns a search from the settings, or "none" if it would send private queries out."""
         goes_out = standing == "auto" or standing in WEB_SERVICES
         return "none" if goes_out and (self.local or self.confidential) else standing
 
     def search_for(self, request: Request, settings: Settings) -> str:
-        """The search to use, which may be `auto`. Raises if it contradicts `confidential`."""
+        """Returns the search to use, maybe `auto`. Raises if it contradicts `confidential`."""
         # An argument of `Client` names a search as a flag does. A file or a variable does not.
         named = request.search or (
             settings.search if settings.sources.get("search") == "flag" else None

@@ -1,4 +1,4 @@
-"""Reading a git repository."""
+"""Reads commits and diffs from a git repository."""
 
 import subprocess
 from collections.abc import Sequence
@@ -20,14 +20,14 @@ _COMMITS_LISTED, _SUBJECT_CHARACTERS = 50, 150
 def read_git(
     repository: Path, *arguments: str, most: int = 10_000, subject: str = "that range"
 ) -> str:
-    """What git prints, up to `most` bytes: a commit can be of any size."""
+    """Returns what git prints, up to `most` bytes: a commit can be of any size."""
     output = _run(repository, arguments, most, subject)
     text = output[:most].decode(errors="replace").strip("\n")
     return f"{text}\n(The rest is left out.)" if len(output) > most else text
 
 
 def read_change(repository: Path, revisions: str, most: int) -> "tuple[ReviewedChange, bytes]":
-    """What a range changed since its merge base, and git's diff of that, byte for byte.
+    """Returns what a range changed since its merge base, and git's exact diff of that.
 
     A single revision stands for the change from there to the working tree.
     """
@@ -62,7 +62,7 @@ def read_change(repository: Path, revisions: str, most: int) -> "tuple[ReviewedC
 
 
 def _ends(repository: Path, revisions: str) -> tuple[str, str | None]:
-    """Where a range starts and ends. It is never read as an option or a path."""
+    """Returns a range's start and end. The range is never read as an option or a path."""
     if revisions.strip() and not revisions.startswith("-") and revisions.isprintable():
         # git spells A..B as "B ^A", and A...B as "B A ^BASE". It repeats the "--" at the end.
         match read_git(repository, "rev-parse", revisions, "--").split()[:-1]:

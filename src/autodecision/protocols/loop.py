@@ -69,7 +69,7 @@ def council(session: Session, request: Decide) -> list[Persona]:
 
 
 def template_and_tilt(session: Session, name: str | None, tilt: Tilt) -> dict[str, Any]:
-    """The template and the tilt, as fields of the run's configuration."""
+    """Returns the template and the tilt, as fields of the run's configuration."""
     template = None if name is None else load_template(name, session.settings.home)
     return {"template": template, "tilt": tilt}
 
@@ -79,7 +79,7 @@ def framing_phases(config: RunConfig, opening: OpeningTerms) -> list[PlannedPhas
 
 
 def loop_phases(config: RunConfig, asked_for: int | None) -> list[PlannedPhase]:
-    """From simulate on, if every planned iteration runs and those after the second are full."""
+    """Plans the calls from simulate on, as if every planned iteration ran."""
     planned, seats = planned_iterations(config.policy.contract, asked_for), len(config.personas)
     full = max(1, planned - 1)
     return [

@@ -23,7 +23,7 @@ def opening_terms(session: Session, request: Request, **terms: Any) -> OpeningTe
 
 
 def opening_phases(config: RunConfig, terms: OpeningTerms) -> list[PlannedPhase]:
-    """The opening's calls, for `--dry-run`."""
+    """Returns the opening's calls, for `--dry-run`."""
     searching = terms.searches and config.search != "none"
     queries = QUERIES_BY_EFFORT[config.policy.contract.effort] if searching else 0
     reader = config.casting.role("extractor")

@@ -47,7 +47,7 @@ async def prepare(
     casting: ModelAssignment | None = None,
     document_cache: DocumentCache | None = None,
 ) -> Prepared:
-    """Check everything and freeze it. Without `install`, no local model is fetched or started."""
+    """Checks a request and freezes its run. Without `install`, it fetches no local model."""
     if request.name is not None:
         check_name(request.name)
     settings = session.settings
@@ -179,7 +179,7 @@ def _policy(session: Session, request: Request) -> Policy:
 
 
 def _keep_from_hosted(private_runs: Sequence[str], casting: ModelAssignment) -> None:
-    """Dropping the recalled facts would not do: hypotheses and briefs may repeat them."""
+    """Raises if a hosted model would see a private run, whose brief may repeat its recall."""
     hosted = [model.id for model in casting.everyone if not model.is_local]
     if private_runs and hosted:
         raise BadInput(
@@ -217,7 +217,7 @@ def _fingerprint(request: Request, design: Design, documents: Sequence[Document]
 async def _first_endpoints(
     session: Session, casting: ModelAssignment, builds_on: Sequence[RunConfig]
 ) -> dict[str, str]:
-    """Those of the runs that it builds on, and else this shell's.
+    """Returns the endpoints of the runs that this one builds on, and else this process's.
 
     A cluster's client does not know the workers' endpoints, so the first call binds the rest.
     """

@@ -83,13 +83,13 @@ def _listed(project: Path, *options: str) -> set[str]:
 
 
 def _is_own_prose(project: Path, name: str) -> bool:
-    """A link could lead to an ignored file, or out of the project."""
+    """Tells whether it is prose and no link, which could lead to an ignored or outside file."""
     path = project.resolve() / name
     return path.suffix.lower() in _PROSE and path.is_file() and path.resolve() == path
 
 
 def save_result(project: Path, result: DebateResult, kind: DecisionKind) -> Path:
-    """The entry ends in a mark, by which a second attempt knows that the first got through."""
+    """Writes the result into the project. A mark at its end keeps a retry from repeating it."""
     mark = f"<!-- debate {result.created:%Y%m%dT%H%M%S.%f} -->\n"
     if kind == "technical":
         return _write_adr(project, result, mark)
@@ -103,7 +103,7 @@ def save_result(project: Path, result: DebateResult, kind: DecisionKind) -> Path
 
 
 def _write_adr(project: Path, result: DebateResult, mark: str) -> Path:
-    """Beside the project's highest-numbered record."""
+    """Writes the next decision record, beside the project's highest-numbered one."""
     records = {
         path: int(found[1])
         for folder in _ADR_FOLDERS

@@ -113,7 +113,7 @@ async def design(session: Session, request: Revise) -> Design:
 
 
 async def _own_question(folder: RunFolder, parent: RunConfig, case: Case) -> Scope:
-    """The case's question, unless a model worded it with documents in view."""
+    """Returns the case's question, unless a model worded it with documents in view."""
     decisions = (await folder.load(STATE)).course.decisions
     by_model = parent.attachments and any(d.kind == d.option == "reword" for d in decisions)
     own = Scope(question=parent.question if by_model else case.question)
@@ -123,7 +123,7 @@ async def _own_question(folder: RunFolder, parent: RunConfig, case: Case) -> Sco
 def _read_pins(
     brief: Brief, given: Mapping[str, float | str]
 ) -> tuple[dict[str, float], list[str]]:
-    """The values by name, and each as a fact, since the seats do not see the decision model."""
+    """Returns the values by name, and as facts, since the seats do not see the decision model."""
     if not given:
         return {}, []
     if not (brief.decision_model and brief.decision_model.model):
@@ -152,7 +152,7 @@ def _incumbent(brief: Brief, slate: Slate) -> str | None:
 
 
 def _phases(config: RunConfig, terms: RevisionTerms) -> list[PlannedPhase]:
-    """A change of unknown kind is priced as the dearest: new data."""
+    """Plans the calls. A change of unknown kind is priced as the dearest: new data."""
     kind = (terms.change.kind or "data") if terms.change else None
     restart = restart_point(kind, has_documents=terms.has_documents)
     looks_up = terms.opening.model_copy(update={"searches": terms.searches and kind == "data"})

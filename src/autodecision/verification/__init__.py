@@ -1,1 +1,1 @@
-"""Checking a run against its own stored replies and sources. No model and no server take part."""
+"""Checks a run against its own stored replies and sources. No model and no server take part."""

@@ -39,13 +39,13 @@ class Audit:
         self.differences.append(Discrepancy(file=file, place=place, problem=problem))
 
     def compare(self, file: str, stored: object, expected: object, basis: str) -> None:
-        """Report each value that differs. `basis` is what gave the expected ones."""
+        """Reports each value that differs. `basis` is what gave the expected ones."""
         ours, theirs = to_jsonable_python([stored, expected])
         for place, found, wanted in _unequal(ours, theirs, ""):
             self.report(file, _contrast(found, wanted, basis), place.lstrip("."))
 
     async def compare_text(self, file: str, expected: str, basis: str) -> None:
-        """Report each stretch of lines that differs."""
+        """Reports each stretch of lines that differs."""
         if (stored := await self.folder.read_text(file)) is None:
             self.report(file, "is missing")
             return
@@ -79,7 +79,7 @@ def _unequal(found: Any, wanted: Any, place: str) -> Iterator[tuple[str, Any, An
 
 
 def _by_name(items: list[Any]) -> dict[str, Any]:
-    """By what people call them where that tells them apart, else by position."""
+    """Keys items by their names where those tell them apart, and else by position."""
     named = {_name(item): item for item in items}
     if "" in named or len(named) < len(items):
         return {str(position): item for position, item in enumerate(items)}

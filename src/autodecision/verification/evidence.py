@@ -1,4 +1,4 @@
-"""Sources against their hashes, and facts against their sources."""
+"""Checks sources against their hashes, and facts against their sources."""
 
 from autodecision.analysis.evidence import text_hash
 from autodecision.analysis.text.quotations import flaw_in_fact

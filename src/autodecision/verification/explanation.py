@@ -1,4 +1,4 @@
-"""What stands behind a tag, and what rests on it."""
+"""Explains what stands behind a tag, and what rests on it."""
 
 from collections.abc import Iterator
 

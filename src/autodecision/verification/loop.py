@@ -133,7 +133,7 @@ async def check_decision_model(audit: Audit) -> None:
 
 
 async def recount(folder: RunFolder) -> list[Iteration]:
-    """Equal to the stored iterations, unless a stored file or a reply has been changed."""
+    """Works out the iterations anew from the stored replies."""
     config, case = await folder.load(CONFIG), await folder.load(CASE)
     stored = (await load_picture(folder)).iterations
     slate, rebuilt = stored[0].slate, list[Iteration]()
@@ -157,7 +157,7 @@ async def recount(folder: RunFolder) -> list[Iteration]:
 
 
 async def recompute_model(folder: RunFolder, hypotheses: Sequence[str]) -> ModelResult:
-    """Equal to the stored decision model, on the same terms."""
+    """Works out the decision model anew from the stored replies."""
     if draft := await folder.find(MODEL_DRAFT):
         slate, case = await folder.load(HYPOTHESES.at(iteration=1)), await folder.load(CASE)
         titles = {each.hypothesis_id: each.title for each in slate.hypotheses}

@@ -1,4 +1,4 @@
-"""Every reply that was usable when it was stored, against today's schema of it."""
+"""Checks every reply that was usable when it was stored against today's schema for it."""
 
 from functools import cache
 from importlib import import_module
@@ -32,7 +32,7 @@ async def check_replies(audit: Audit) -> None:
 
 @cache
 def reply_schemas() -> dict[str, type[Reply]]:
-    """By the name of each class."""
+    """Returns every reply's schema, by the name of its class."""
     modules = walk_packages(schemas.__path__, f"{schemas.__name__}.")
     return {
         name: each

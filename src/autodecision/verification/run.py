@@ -1,4 +1,4 @@
-"""Verifying a run: every check that its files allow."""
+"""Verifies a run with every check that its files allow."""
 
 from autodecision import __version__
 from autodecision.calls.stored import UnreadableReply
