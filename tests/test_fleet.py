@@ -14,7 +14,7 @@ import pytest
 
 from autodecision import cluster
 from autodecision.schemas.loop.requests import Decide, Quick
-from autodecision.service.processes import free_port
+from autodecision.service.host import free_port
 from autodecision.store.bucket import BucketStore
 from tests.support.environment import eventually
 from tests.support.http_server import HttpResponse, HttpServer

@@ -6,7 +6,6 @@ import threading
 import pytest
 
 from autodecision import BadInput
-from autodecision.cli import service as commands
 from autodecision.schemas import Decide, Quick
 from tests.support.environment import eventually
 from tests.support.model_server import ModelServer, Reply
@@ -56,8 +55,8 @@ def test_a_renewal_cuts_no_call_and_down_waits_for_the_old_worker_too(own_world,
 def test_down_stops_at_once_for_a_person_who_will_not_wait(
     own_world, release, command, monkeypatch
 ):
-    monkeypatch.setattr(commands, "interactive", lambda: True)
-    monkeypatch.setattr(commands, "prompt", lambda *_: "n")
+    monkeypatch.setattr("autodecision.cli.service.interactive", lambda: True)
+    monkeypatch.setattr("autodecision.cli.service.prompt", lambda *_: "n")
     assert command("down", "--json").json["worker_pid"] is None
     release.set()
     own_world.wait("held")

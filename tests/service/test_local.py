@@ -14,8 +14,7 @@ from temporalio.service import RPCError
 from autodecision import BadInput, cluster
 from autodecision.errors import ServiceUnavailable
 from autodecision.schemas.loop.requests import Decide, Quick
-from autodecision.service import local, server
-from autodecision.service import ollama as local_model
+from autodecision.service import ollama, renewal, server
 from tests.support.environment import TEST_KEY, eventually
 
 pytestmark = pytest.mark.slow
@@ -102,7 +101,7 @@ def test_the_worker_is_renewed_only_when_it_must_be(own_world, monkeypatch):
     assert second != first
     assert "a-second-test-key" in str(own_world.server.calls[-1].headers)
 
-    monkeypatch.setattr(local, "_build", lambda: "an upgrade")
+    monkeypatch.setattr(renewal, "build_id", lambda: "an upgrade")
     assert own_world.client.up().worker_pid != second
 
 
@@ -111,7 +110,7 @@ def test_two_installs_do_not_take_turns_at_replacing_the_worker(own_world, monke
     own_world.background.do(watching.connect())
     own_world.set()
     with monkeypatch.context() as other_install:
-        other_install.setattr(local, "_build", lambda: "another install")
+        other_install.setattr(renewal, "build_id", lambda: "another install")
         theirs = own_world.client.up().worker_pid
     own_world.background.do(watching.connect())
     assert own_world.client.status().worker_pid == theirs
@@ -163,8 +162,8 @@ def test_the_users_file_reaches_the_worker_but_takes_no_store_from_a_run(own_wor
 
 def test_the_local_model_comes_back_only_for_a_run_that_needs_it(own_world):
     run, client = own_world.finish(Decide(question=QUESTION), expect="waiting"), own_world.client
-    own_world.background.do(local_model.start(client.settings, print))
-    own_world.background.do(local_model.stop(client.settings))
+    own_world.background.do(ollama.start(client.settings, print))
+    own_world.background.do(ollama.stop(client.settings))
     assert client.up().ollama_pid is None
 
     config = own_world.read(run, "config.json")

@@ -5,10 +5,8 @@ import os
 import pytest
 
 from autodecision.errors import BadInput
-from autodecision.protocols.models import cast
+from autodecision.protocols.models import assign_models
 from autodecision.providers.ollama_api import OllamaApi
-from autodecision.service import local_model as choice
-from autodecision.service import local_model as installed
 from autodecision.service import ollama
 from autodecision.service.model_table import SMALLEST, Machine
 from autodecision.settings import load_settings
@@ -41,7 +39,9 @@ def managed(monkeypatch):
 
 
 async def local_model(*asked, notify=print, **settings):
-    chosen = await cast(load_settings(settings), asked, local=True, install=True, notify=notify)
+    chosen = await assign_models(
+        load_settings(settings), asked, local=True, install=True, notify=notify
+    )
     return chosen.models[0]
 
 
@@ -78,7 +78,9 @@ async def test_a_name_that_nobody_has_is_refused(managed):
 
 
 async def test_an_ollama_that_is_too_old_is_passed_over(own, managed, monkeypatch):
-    monkeypatch.setattr(choice, "this_machine", lambda: Machine(8, 2, has_gpu=False))
+    monkeypatch.setattr(
+        "autodecision.service.local_model.this_machine", lambda: Machine(8, 2, has_gpu=False)
+    )
     own.add("mine", 8e9)
     own.version, notes = "0.4.7", []
     assert (await local_model(notify=notes.append)).name == SMOL
@@ -87,7 +89,9 @@ async def test_an_ollama_that_is_too_old_is_passed_over(own, managed, monkeypatc
 
 @pytest.mark.parametrize(("memory", "context"), [(64, 32768), (11, 24576), (10, 16384), (8, 8192)])
 async def test_the_context_is_the_longest_that_the_memory_holds(own, monkeypatch, memory, context):
-    monkeypatch.setattr(installed, "this_machine", lambda: Machine(memory, 8, has_gpu=False))
+    monkeypatch.setattr(
+        "autodecision.service.local_model.this_machine", lambda: Machine(memory, 8, has_gpu=False)
+    )
     own.add("mine", 8e9, layout=LLAMA_8B, context=131_072)
     assert (await OllamaApi(own.url).show("mine")).bytes_per_token == 128 * 1024
     assert (await local_model()).context_tokens == context

@@ -7,9 +7,7 @@ import pytest
 
 from autodecision.errors import ServiceUnavailable
 from autodecision.providers.ollama_api import OllamaApi
-from autodecision.service import ollama as downloads
-from autodecision.service import ollama as server
-from autodecision.service import programs
+from autodecision.service import ollama, programs
 from autodecision.service.model_table import SMALLEST
 from autodecision.settings import load_settings
 from tests.support.fake_ollama import FakeOllama
@@ -19,7 +17,7 @@ TINY = replace(SMALLEST, name="a/b", megabytes=1)
 
 @pytest.fixture
 def settings(tmp_path, monkeypatch):
-    monkeypatch.setattr(downloads, "_download", lambda _, to: to.mkdir(parents=True, exist_ok=True))
+    monkeypatch.setattr(ollama, "_download", lambda _, to: to.mkdir(parents=True, exist_ok=True))
     os.environ["PATH"] = str(tmp_path)
     return load_settings({"cache": tmp_path / "cache"})
 
@@ -32,20 +30,20 @@ def put_ollama(folder, script):
 
 
 async def import_model(settings, model=TINY):
-    with FakeOllama() as ollama:
-        await downloads.import_weights(OllamaApi(ollama.url), model, settings, print)
+    with FakeOllama() as fake:
+        await ollama.import_weights(OllamaApi(fake.url), model, settings, print)
 
 
 async def test_a_failed_import_gives_ollamas_reason_and_keeps_the_download(tmp_path, settings):
     put_ollama(tmp_path, 'read first < Modelfile\necho "Error: $* $first" >&2\nexit 1')
     with pytest.raises(ServiceUnavailable, match=r": create a/b --quantize q8_0 FROM \.$"):
         await import_model(settings)
-    assert (server.models_folder(settings) / "incoming/a/b").exists()
+    assert (ollama.models_folder(settings) / "incoming/a/b").exists()
 
 
 async def test_an_import_leaves_only_the_weights_that_a_model_uses(tmp_path, settings):
     put_ollama(tmp_path, "")
-    models = server.models_folder(settings)
+    models = ollama.models_folder(settings)
     used, unused, partial = (f"sha256-{end}" for end in ("a" * 64, "b" * 64, "c" * 64 + "-partial"))
     (models / "blobs").mkdir(parents=True)
     for name in (used, unused, partial):
@@ -63,7 +61,7 @@ async def test_a_disk_that_is_too_small_is_named_before_the_download(tmp_path, s
     put_ollama(tmp_path, "")
     with pytest.raises(ServiceUnavailable, match=r"GB free.*AUTODECISION_CACHE"):
         await import_model(settings, replace(TINY, megabytes=10**12))
-    assert not (server.models_folder(settings) / "incoming").exists()
+    assert not (ollama.models_folder(settings) / "incoming").exists()
 
 
 @pytest.mark.parametrize(
@@ -83,4 +81,4 @@ async def test_an_old_ollama_on_the_path_is_passed_over(
 
     monkeypatch.setattr(programs, "_install", install)
     on_path = put_ollama(tmp_path, f"echo '{said}'")
-    assert (await server.ollama_program(settings, print) == on_path) is used
+    assert (await ollama.ollama_program(settings, print) == on_path) is used

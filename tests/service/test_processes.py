@@ -9,7 +9,8 @@ import sys
 import pytest
 
 from autodecision.errors import ServiceUnavailable
-from autodecision.service.processes import Daemon, free_port, locked
+from autodecision.service.host import free_port, locked
+from autodecision.service.processes import Daemon
 from tests.support.environment import eventually
 
 SLEEPER = [sys.executable, "-c", "import time; time.sleep(120)"]

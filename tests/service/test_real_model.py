@@ -8,7 +8,7 @@ import pytest
 
 from autodecision.calls.wire_schema import wire_schema
 from autodecision.errors import ServiceUnavailable
-from autodecision.protocols.models import cast
+from autodecision.protocols.models import assign_models
 from autodecision.providers.ollama_address import managed_ollama
 from autodecision.providers.ollama_api import OllamaApi
 from autodecision.providers.registry import Providers
@@ -34,7 +34,9 @@ async def test_the_managed_model_keeps_to_a_schema_and_comes_back_after_a_stop()
     providers = Providers(settings)
     try:
         asked = [f"ollama:{SMALLEST.name}"]
-        model = (await cast(settings, asked, local=True, install=True, notify=print)).models[0]
+        model = (
+            await assign_models(settings, asked, local=True, install=True, notify=print)
+        ).models[0]
         assert (model.small, model.context_tokens, model.price.output) == (True, 8192, 0)
         request = ModelRequest(
             model=model, prompt="Raise or hold the price?", json_schema=SCHEMA, max_tokens=100
@@ -63,11 +65,13 @@ async def test_a_model_with_qwens_parser_writes_a_whole_sentence_with_thinking_o
     settings, name = load_settings({"ollama_threads": 1}), "test-thinker"
     providers = Providers(settings)
     try:
-        await cast(settings, [SMALLEST.name], local=True, install=True, notify=print)
+        await assign_models(settings, [SMALLEST.name], local=True, install=True, notify=print)
         api = OllamaApi(managed_ollama(settings).url)
         as_qwen = {"renderer": "qwen3.5", "parser": "qwen3.5"}
         await api.derive(name, source=SMALLEST.name, changes=as_qwen)
-        model = (await cast(settings, [name], local=True, install=True, notify=print)).models[0]
+        model = (
+            await assign_models(settings, [name], local=True, install=True, notify=print)
+        ).models[0]
         assert model.thinks
         schema = wire_schema(ForecastReply, {}, tight=True)
 

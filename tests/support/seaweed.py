@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
-from autodecision.service.processes import free_port
+from autodecision.service.host import free_port
 from autodecision.service.programs import Program
 from tests.support.environment import eventually, program_path
 

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 
 from autodecision import cluster, worker
-from autodecision.service.processes import free_port, listens
+from autodecision.service.host import free_port, listens
 from autodecision.service.programs import TEMPORAL
 from autodecision.service.server import server_arguments
 from autodecision.settings import load_settings

@@ -33,20 +33,23 @@ class Access:
 
     @cached_property
     def cluster(self) -> str | None:
-        """The address that Temporal's own settings name."""
+        """Returns the address that Temporal's own settings name."""
         from autodecision.cluster import configured_address
 
         return configured_address()
 
     async def connect(self, needs: Set[str] = frozenset()) -> "Client":
-        """A connection with a worker behind it. Called often, so cheap when all is well."""
+        """Returns a connection with a worker behind it.
+
+        It is called often, and is cheap if all is well.
+        """
         if client := self._if_well(needs):
             return client
         async with self._turn:
             return self._if_well(needs) or await self._establish(needs)
 
     async def revive(self) -> None:
-        """Restart a local service that died. Costs nothing otherwise, and starts no new one."""
+        """Restarts a local service that died. It costs nothing otherwise, and starts no new one."""
         if self.local.died and not self.cluster:
             await self.connect()
 

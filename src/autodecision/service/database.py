@@ -30,7 +30,7 @@ def set_aside_if_damaged(folder: Path) -> bool:
 
 
 def knows_workflow(folder: Path, workflow_id: str) -> bool:
-    """Only reads, so the server may be running."""
+    """Says whether the file holds this workflow. It only reads, so the server may be running."""
     address, query = f"{(folder / DATABASE).as_uri()}?mode=ro", "executions WHERE workflow_id = ?"
     with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as db:
         return bool(db.execute(f"SELECT 1 FROM {query} LIMIT 1", [workflow_id]).fetchone())

@@ -27,7 +27,7 @@ async def live_names(temporal: Client, base_queue: str) -> list[str]:
 
 
 async def stalls_of(temporal: Client, names: list[str]) -> list[Stall]:
-    """The steps of these runs that are being tried again, or are waiting out an outage."""
+    """Returns the steps of these runs that are being tried again, or are waiting out an outage."""
     turns = asyncio.Semaphore(_AT_ONCE)
 
     async def of_run(name: str) -> list[Stall]:

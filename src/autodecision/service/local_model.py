@@ -33,13 +33,13 @@ _GB_PER_PARAMETER = 0.8e-9
 
 
 class LocalModels:
-    """Without `install`, nothing is fetched and nothing is started."""
+    """Finds local models. Without `install`, it fetches nothing and starts nothing."""
 
     def __init__(self, settings: Settings, notify: Callable[[str], None], *, install: bool) -> None:
         self._settings, self._notify, self._install = settings, notify, install
 
     async def running(self) -> Model | None:
-        """The best model of the user's own Ollama, or else of a managed one that runs."""
+        """Returns the best model of the user's own Ollama, or else of a managed one that runs."""
         if model := await self._own():
             return model
         managed = managed_ollama(self._settings)
@@ -48,7 +48,7 @@ class LocalModels:
         return None
 
     async def provide(self) -> Model:
-        """The best model of the user's own Ollama, or else the first that can be had."""
+        """Returns the best model of the user's own Ollama, or else the first that can be had."""
         if model := await self._own():
             return model
         *better, last = candidates_for(this_machine())
@@ -60,7 +60,7 @@ class LocalModels:
         return await self._obtain(last.name, last)
 
     async def provide_named(self, name: str) -> Model:
-        """That model, from the user's own Ollama if it is there."""
+        """Returns the named model, from the user's own Ollama if it is there."""
         own = OllamaApi(own_ollama_url())
         listed = listed_as(name)
         with suppress(ServiceUnavailable, ProviderError):
@@ -76,7 +76,10 @@ class LocalModels:
             raise BadInput(str(error)) from None
 
     async def named(self, name: str) -> Model:
-        """A model that should be there already. Raises `ServiceUnavailable` if Ollama is not."""
+        """Returns a model that should be installed.
+
+        Raises `ServiceUnavailable` if Ollama is down.
+        """
         managed = managed_ollama(self._settings)
         if self._install and managed and name in managed.models:
             await ollama.ensure_running(self._settings, self._notify)
@@ -102,7 +105,7 @@ class LocalModels:
         return version >= _OLDEST_USABLE
 
     async def _from_library_or_hub(self, name: str, listed: Candidate) -> Model:
-        """A model that was asked for by Ollama's name for it, and that Hugging Face has too."""
+        """Gets a model that was asked for by its Ollama name, and that Hugging Face has too."""
         managed = managed_ollama(self._settings)
         if self._install and not (managed and listed.name in managed.models):
             try:
@@ -129,7 +132,7 @@ class LocalModels:
 
 
 async def best_chat_model(api: OllamaApi, settings: Settings) -> Model | None:
-    """The largest that fits the memory. None if nothing answers, or it has no chat model."""
+    """Returns the largest chat model that fits the memory, or None if Ollama offers none."""
     with suppress(ServiceUnavailable, ProviderError):
         names = [name for name in await api.names() if not name.startswith(TWIN_PREFIX)]
         shown = await asyncio.gather(*map(api.show, names), return_exceptions=True)
@@ -155,7 +158,7 @@ def as_model(api: OllamaApi, installed: Installed, settings: Settings) -> Model:
 
 
 def _context_for(installed: Installed, memory_gb: float) -> int:
-    """As much as the model's prompts need, or else the most that the memory holds."""
+    """Returns the context that the model's prompts need, or else the most that the memory holds."""
     if installed.small:
         return SMALL_CONTEXT
     fitting = (each for each in _CONTEXTS if _fits(installed, each, memory_gb))
@@ -168,7 +171,7 @@ def _fits(installed: Installed, context: int, memory_gb: float) -> bool:
 
 
 def _memory_gb(api: OllamaApi) -> float:
-    """This machine's memory says nothing of an Ollama that runs on another."""
+    """Returns the memory to plan with. This machine's says nothing of an Ollama on another."""
     return this_machine().memory_gb if api.is_here else math.inf
 
 

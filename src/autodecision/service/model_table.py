@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from autodecision.service.processes import usable_cores
+from autodecision.service.host import usable_cores
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ _HUB = re.compile(r"^(https://)?(hf|huggingface)\.co/")
 
 
 def listed_as(name: str) -> Candidate | None:
-    """The listed model that a name means, in any capitals, as an address or without its maker."""
+    """Finds a listed model by its name in any capitals, as an address or without its maker."""
     given = _HUB.sub("", name.lower()).removesuffix(":latest")
     for each in SHORTLIST:
         if given in (each.name.lower(), each.name.lower().rpartition("/")[2], *each.library_names):

@@ -10,8 +10,9 @@ from urllib.parse import urlsplit
 from autodecision.errors import ServiceUnavailable
 from autodecision.providers.ollama_address import ManagedOllama, managed_file, managed_ollama
 from autodecision.providers.ollama_api import OllamaApi, read_version
+from autodecision.service.host import LOOPBACK, free_port, listens, locked
 from autodecision.service.model_table import Candidate, has_nvidia_gpu
-from autodecision.service.processes import LOOPBACK, Daemon, free_port, listens, locked
+from autodecision.service.processes import Daemon
 from autodecision.service.programs import Program, provide_program
 from autodecision.service.variables import keyless_variables
 from autodecision.settings import Settings
@@ -40,13 +41,13 @@ def pid(settings: Settings) -> int | None:
 
 
 async def ensure_running(settings: Settings, notify: Callable[[str], None]) -> None:
-    """Start it again if it has stopped. In a home that never had one, do nothing."""
+    """Restarts Ollama if it has stopped. In a home that never had one, it does nothing."""
     if managed_ollama(settings) and not pid(settings):
         await start(settings, notify)
 
 
 async def start(settings: Settings, notify: Callable[[str], None]) -> str:
-    """Install and start it as needed, and give its address."""
+    """Installs and starts Ollama as needed, and returns its address."""
     daemon = _daemon(settings)
     async with locked(_lock(settings)):
         known = managed_ollama(settings)
@@ -63,7 +64,7 @@ async def start(settings: Settings, notify: Callable[[str], None]) -> str:
 
 
 async def stop(settings: Settings) -> bool:
-    """False if it was not running."""
+    """Stops Ollama. Returns False if it was not running."""
     if not pid(settings):
         return False
     async with locked(_lock(settings)):
@@ -71,7 +72,7 @@ async def stop(settings: Settings) -> bool:
 
 
 async def record_model(settings: Settings, name: str) -> None:
-    """Let the worker know that this server is the one that holds a model."""
+    """Records for the worker that this server holds a model."""
     async with locked(_lock(settings)):
         if (known := managed_ollama(settings)) and name not in known.models:
             _write(settings, ManagedOllama(url=known.url, models=[*known.models, name]))
@@ -100,7 +101,7 @@ def ollama_environment(settings: Settings, url: str) -> dict[str, str]:
 
 
 def _is_recent(program: Path) -> bool:
-    """An older Ollama may not run the models of the shortlist."""
+    """Says whether this Ollama is new enough to run the listed models."""
     # It names a running server's version first, and its own last.
     said = subprocess.run(
         [program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, text=True
@@ -123,7 +124,7 @@ def _write(settings: Settings, record: ManagedOllama) -> None:
 async def pull(
     api: OllamaApi, name: str, settings: Settings, notify: Callable[[str], None]
 ) -> None:
-    """From Ollama's library."""
+    """Downloads a model from Ollama's library."""
     reported = -1
     async with locked(_download_lock(settings)):
         async for done, size in api.pull(name):
@@ -136,7 +137,7 @@ async def pull(
 async def import_weights(
     api: OllamaApi, model: Candidate, settings: Settings, notify: Callable[[str], None]
 ) -> None:
-    """From the safetensors of a ChatML model on Hugging Face. A broken download is resumed."""
+    """Imports a ChatML model's safetensors from Hugging Face. A broken download is resumed."""
     models = models_folder(settings)
     folder = models / "incoming" / model.name
     program = await ollama_program(settings, lambda _: None)
@@ -154,7 +155,7 @@ async def import_weights(
 
 
 def _download_lock(settings: Settings) -> Path:
-    """Homes share the folder, and an import's clearing up would undo another's download."""
+    """Locks the folder that homes share, or one import's clearing up would undo another's."""
     return models_folder(settings) / "incoming.lock"
 
 
@@ -183,7 +184,7 @@ def _create(program: Path, model: Candidate, folder: Path, environment: dict[str
 
 
 def _remove_unused_weights(models: Path) -> None:
-    """Ollama keeps two full-size copies of what it quantizes, which no model refers to."""
+    """Deletes the two full-size copies that Ollama keeps of what it quantizes."""
     manifests = (each for each in (models / "manifests").rglob("*") if each.is_file())
     in_use = "".join(each.read_text(errors="replace") for each in manifests)
     for blob in (models / "blobs").glob("sha256-" + "?" * 64):

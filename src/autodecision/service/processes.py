@@ -1,16 +1,15 @@
-"""Processes that outlive the command that started them."""
+"""Starts, records and stops processes that outlive the command that started them."""
 
 import asyncio
 import json
 import os
 import signal
-import socket
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -19,9 +18,8 @@ import psutil
 
 from autodecision.errors import ServiceUnavailable
 from autodecision.logs import redact
+from autodecision.service.host import is_same_place
 from autodecision.store.files import write_whole
-
-LOOPBACK = "127.0.0.1"
 
 _POLL_SECONDS = 0.02
 _LONGEST_LOG = 20_000_000
@@ -39,17 +37,17 @@ class Started:
 
     @property
     def alive(self) -> bool:
-        """False from the moment of a kill, although a large process takes a while to end."""
+        """Is False from the moment of a kill, although a large process takes a while to end."""
         return self.exists and not _is_ending(self.pid)
 
     @property
     def exists(self) -> bool:
-        """True as long as it may hold its ports and files."""
+        """Is True as long as the process may hold its ports and files."""
         birth = _birth(self.pid) if self.pid else None
         return birth is not None and abs(birth - self.birth) < 0.005
 
     def environment(self) -> dict[str, str]:
-        """The variables that the process was started with; none once it has ended."""
+        """Returns the variables that the process was started with; none once it has ended."""
         with suppress(psutil.Error):
             return psutil.Process(self.pid).environ() if self.alive else {}
         return {}
@@ -71,7 +69,7 @@ class Daemon:
         return self.folder / f"{self.name}.json"
 
     def last(self) -> Started | None:
-        """The latest start, whether or not that process lives.
+        """Returns the latest start, whether or not that process lives.
 
         A record that came with a copy of the home names the original's process. It gets no pid.
         """
@@ -82,7 +80,7 @@ class Daemon:
         return replace(started, pid=0) if self._works_elsewhere(started) else started
 
     def began_here(self, started: Started) -> bool:
-        """False if the home was copied or moved since."""
+        """Returns False if the home was copied or moved since the process started."""
         if folder := started.details.get("folder"):
             return is_same_place(folder, self.folder)
         with suppress(psutil.Error):  # Format 1 recorded no folder.
@@ -97,7 +95,10 @@ class Daemon:
     def start(
         self, command: Sequence[str | Path], environment: Mapping[str, str], **details: Any
     ) -> Started:
-        """Start it apart from this terminal. `details` go on disk, so they must hold no key."""
+        """Starts the process apart from this terminal.
+
+        `details` go on disk, so must hold no key.
+        """
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if self.log.exists() and self.log.stat().st_size > _LONGEST_LOG:
             self.log.replace(self.log.with_suffix(".log.1"))
@@ -131,7 +132,7 @@ class Daemon:
         return self._write(Started(started.pid, started.birth, started.details | details))
 
     async def until(self, ready: Callable[[], bool], seconds: float = 90) -> None:
-        """Wait for a start to complete. If it does not, the error quotes the end of the log."""
+        """Waits for a start to complete. If it does not, the error quotes the end of the log."""
         deadline = time.monotonic() + seconds
         while not ready():
             if not self.running() or time.monotonic() > deadline:
@@ -165,7 +166,10 @@ class Daemon:
         self._record.unlink(missing_ok=True)
 
     async def stop(self, grace: float = 10) -> bool:
-        """Ask it to end, and after `grace` seconds kill it. False if it was not running."""
+        """Asks the process to end, and kills it after `grace` seconds.
+
+        False if none was running.
+        """
         started = self.last()
         if started is None:
             return False
@@ -214,60 +218,9 @@ class Daemon:
         return redact(lines[-1])[:300] if lines else "its log is empty."
 
 
-@asynccontextmanager
-async def locked(path: Path) -> AsyncIterator[None]:
-    """Exclude other processes and other tasks. The lock of a killed holder comes free."""
-    from filelock import FileLock, Timeout
-
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    lock = FileLock(path, thread_local=False, blocking=False)
-    while not lock.is_locked:
-        try:
-            lock.acquire()
-        except Timeout:
-            await asyncio.sleep(_POLL_SECONDS)
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-def usable_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    # A container sees all of its host's cores, and may use only a share.
-    with suppress(OSError, ValueError):
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-        cores = min(cores or 1, quota // period)
-    return cores or 1
-
-
-def free_port(preferred: int = 0) -> int:
-    """A loopback port that nothing listens on: the preferred one if possible."""
-    try:
-        with socket.create_server((LOOPBACK, preferred)) as listener:
-            return int(listener.getsockname()[1])
-    except OSError:
-        if not preferred:
-            raise
-    return free_port()
-
-
-def listens(port: int) -> bool:
-    with socket.socket() as probe:
-        probe.settimeout(1)
-        return probe.connect_ex((LOOPBACK, port)) == 0
-
-
-def is_same_place(one: str | Path, other: str | Path) -> bool:
-    try:
-        return os.path.samefile(one, other)
-    except OSError:
-        return False
-
-
 @contextmanager
 def _lifeline() -> Iterator[tuple[int, tuple[int, ...]]]:
-    """A pipe's end for a watchdog, and the descriptors that the watched process must hold."""
+    """Gives a pipe's end for a watchdog, and the descriptors that the watched process must hold."""
     watched, held = os.pipe()
     try:
         # Windows needs no watchdog: it refuses to move or delete a working directory.
@@ -278,12 +231,12 @@ def _lifeline() -> Iterator[tuple[int, tuple[int, ...]]]:
 
 
 def _reap(child: "subprocess.Popen[bytes]") -> None:
-    """A caller that lives long would otherwise collect zombies."""
+    """Waits for the child in a thread, or a caller that lives long would collect zombies."""
     threading.Thread(target=child.wait, daemon=True).start()
 
 
 def _stat(pid: int) -> list[bytes]:
-    """The fields of Linux's /proc/PID/stat, from the third on."""
+    """Returns the fields of Linux's /proc/PID/stat, from the third on."""
     with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
         return file.read().rpartition(b")")[2].split()
 
@@ -300,7 +253,7 @@ def _is_ending(pid: int) -> bool:
 
 
 def _birth(pid: int) -> float | None:
-    """When the process began, or None if it has ended."""
+    """Returns when the process began, or None if it has ended."""
     try:
         if sys.platform == "linux":
             # Counted from the boot, because psutil's figure moves whenever the clock is set.

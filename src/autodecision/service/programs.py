@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autodecision.errors import ServiceUnavailable
-from autodecision.service.processes import locked
+from autodecision.service.host import locked
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,8 @@ from typing import Any
 
 from autodecision.errors import ServiceUnavailable
 from autodecision.service.database import DAMAGED, DATABASE, set_aside_if_damaged
-from autodecision.service.processes import (
-    LOOPBACK,
-    Daemon,
-    Started,
-    free_port,
-    listens,
-    usable_cores,
-)
+from autodecision.service.host import LOOPBACK, free_port, listens, usable_cores
+from autodecision.service.processes import Daemon, Started
 from autodecision.service.programs import TEMPORAL, provide_program
 
 RETENTION = timedelta(days=90)
@@ -56,7 +50,7 @@ _TUNING: dict[str, Any] = {
 
 
 def server_arguments(port: int, database: Path | None = None) -> list[str]:
-    """What follows `temporal`, but for the UI. Tests and benchmarks start the same server."""
+    """Returns the arguments of `temporal`, but for the UI's. Tests start the same server."""
     arguments = ["server", "start-dev", "--ip", LOOPBACK, "--port", str(port)]
     for name in _KEYWORD_ATTRIBUTES:
         arguments += ["--search-attribute", f"{name}=Keyword"]
@@ -79,7 +73,7 @@ def ui_of(server: Started) -> str:
 
 
 async def start_server(daemon: Daemon, cache: Path, notify: Callable[[str], None]) -> Started:
-    """Start it on the ports it had before, where those are free, so that links stay good."""
+    """Starts the server on the ports it had before, if they are free, so that links stay good."""
     program = await provide_program(TEMPORAL, cache, notify)
     # Another program can take a chosen port, and a busy server can refuse its first request.
     for _ in range(_TRIES - 1):

@@ -55,13 +55,13 @@ _SECRET = re.compile("KEY|TOKEN|SECRET|PASSWORD|HEADERS")
 
 
 def groups_of(config: RunConfig) -> set[str]:
-    """The groups that a run depends on."""
+    """Returns the groups that a run depends on."""
     used = {model.provider for model in config.casting.everyone} | {config.search}
     return (used & GROUPS.keys()) | FOR_ANY_WORK
 
 
 def groups_in_file(settings: Settings) -> set[str]:
-    """Those that this shell takes from the user's file, where a variable would overrule it."""
+    """Returns the groups that come from the user's file, where a variable would overrule it."""
     return {
         group
         for group, names in _SETTINGS_OF.items()
@@ -70,7 +70,7 @@ def groups_in_file(settings: Settings) -> set[str]:
 
 
 def own_variables(settings: Settings) -> dict[str, str]:
-    """This process's variables, with the client's arguments in place of its own settings."""
+    """Returns this process's variables, with the client's arguments in place of its settings."""
     variables = {
         name: value
         for name, value in os.environ.items()
@@ -91,7 +91,7 @@ def own_variables(settings: Settings) -> dict[str, str]:
 
 
 def keyless_variables() -> dict[str, str]:
-    """This process's variables, for a program that talks to none of the user's services."""
+    """Returns this process's variables, for a program that talks to none of the user's services."""
     grouped = {name for group in GROUPS.keys() - {"network"} for name in GROUPS[group]}
     return {
         name: value
@@ -101,13 +101,13 @@ def keyless_variables() -> dict[str, str]:
 
 
 def file_digest(settings: Settings) -> int:
-    """Changes when the user's file says something new to a worker."""
+    """Returns a checksum of the worker's settings in the user's file."""
     names = [name for name in _WORKER_SETTINGS if settings.sources.get(name) == "user"]
     return zlib.crc32(repr([(name, _as_text(settings, name)) for name in names]).encode())
 
 
 def lacking(own: Variables, held: Variables) -> set[str]:
-    """The groups to which this shell only adds, and for which the worker has no key."""
+    """Returns the groups to which this shell only adds, and for which the worker has no key."""
     return {
         group
         for group in GROUPS.keys() - _WITH_DEFAULTS
@@ -116,7 +116,7 @@ def lacking(own: Variables, held: Variables) -> set[str]:
 
 
 def differing(own: Variables, held: Variables) -> set[str]:
-    """The groups in which this shell says something else than the worker was told."""
+    """Returns the groups in which this shell says something else than the worker was told."""
     return {
         group
         for group in GROUPS
@@ -125,7 +125,7 @@ def differing(own: Variables, held: Variables) -> set[str]:
 
 
 def harmful(own: Variables, held: Variables) -> set[str]:
-    """The differing groups that would take a key, a model or their files from unfinished runs."""
+    """Returns the differing groups that would cost unfinished runs a key, a model or files."""
     return {
         group
         for group in differing(own, held)
@@ -134,7 +134,7 @@ def harmful(own: Variables, held: Variables) -> set[str]:
 
 
 def merged(own: Variables, held: Variables, changed: set[str]) -> dict[str, str]:
-    """A new worker's variables: this shell's, with what the old one held outside `changed`."""
+    """Returns a new worker's variables: this shell's, and the old worker's outside `changed`."""
     variables = dict(own)
     for group in GROUPS.keys() - changed - lacking(own, held):
         for name in GROUPS[group]:
@@ -148,7 +148,7 @@ def part(variables: Variables, group: str) -> dict[str, str]:
 
 
 def _silent(own: Variables, held: Variables, group: str) -> bool:
-    """This shell has no key and nothing new, so the worker keeps what it has."""
+    """Says whether this shell has no key and nothing new, so that the worker keeps what it has."""
     if group in _WITH_DEFAULTS or _has_key(own, group):
         return False
     return part(own, group).items() <= part(held, group).items()
