@@ -1,4 +1,4 @@
-"""Users' text files, however they were saved."""
+"""Reads users' text files, however they were saved."""
 
 import os
 import stat
@@ -19,7 +19,7 @@ _ASCII_NAMES = sys.getfilesystemencoding() == "ascii"
 
 
 def system_text(text: str) -> str:
-    """A file's name or an argument as the system takes it: in UTF-8, under an ASCII locale."""
+    """Returns a name or an argument as the system takes it: in UTF-8, under an ASCII locale."""
     return os.fsdecode(text.encode(errors="surrogateescape")) if _ASCII_NAMES else text
 
 
@@ -28,12 +28,12 @@ def system_path(path: str | Path) -> Path:
 
 
 def from_system(text: str) -> str:
-    """The reverse of `system_text`."""
+    """Reverses `system_text`."""
     return text.encode(errors="surrogateescape").decode(errors="replace") if _ASCII_NAMES else text
 
 
 def check_file(path: Path, limit: int = MAX_FILE_BYTES) -> None:
-    """Refuse what is missing or too large, and a device or a pipe, which may never end."""
+    """Raises for a missing or oversized file, and for a device or pipe, which may not end."""
     with _refusing_os_errors(path):
         status = os.stat(system_path(path))
     if not stat.S_ISREG(status.st_mode):
@@ -43,7 +43,7 @@ def check_file(path: Path, limit: int = MAX_FILE_BYTES) -> None:
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
-    """A user's file, or a one-line refusal."""
+    """Reads a user's file, or raises with one line that says why it cannot."""
     check_file(path, limit)
     with _refusing_os_errors(path):
         return system_path(path).read_bytes()
@@ -54,7 +54,7 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
 
 
 def decode(data: bytes, name: str) -> str:
-    """The text of `data`, with plain line ends, composed accents and no byte-order mark."""
+    """Returns the text of `data`, with plain line ends, composed accents and no byte-order mark."""
     import chardet
 
     encoding = chardet.detect(

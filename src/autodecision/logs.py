@@ -18,7 +18,10 @@ def printable(text: object) -> str:
 
 
 def redact(text: str) -> str:
-    """`text` without this process's keys. Services quote a key in the error that refuses it."""
+    """Removes this process's keys from `text`.
+
+    Services quote a key in the error that refuses it.
+    """
     for name, value in os.environ.items():
         if _is_secret(name):
             for secret in _as_sent(name, value):
@@ -41,7 +44,7 @@ def _is_secret(name: str) -> bool:
 
 
 def configure_logs(*, as_json: bool = False, level: int = logging.INFO) -> None:
-    """Send the product's logs, and the libraries' warnings, to stderr in one format."""
+    """Sends the product's logs, and the libraries' warnings, to stderr in one format."""
     import structlog
     from structlog.stdlib import ProcessorFormatter
 

@@ -28,12 +28,12 @@ _ENDPOINTS = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT
 
 
 def _names_no_deleted_run(record: logging.LogRecord) -> bool:
-    """A step that outlives its workflow is told so by name, after `delete` has cleaned the log."""
+    """Filters out the warning that would name a deleted run when a step outlives its workflow."""
     return "not found for" not in record.getMessage()
 
 
 def worker_runtime(metrics_address: str | None) -> Runtime:
-    """Its warnings join the worker's log, and it serves http://METRICS_ADDRESS/metrics."""
+    """Returns a runtime that joins the worker's log and serves http://METRICS_ADDRESS/metrics."""
     # Python's one thread sets the pace, and further native ones only wake each other.
     os.environ.setdefault("TOKIO_WORKER_THREADS", "1")
     (logger := logging.getLogger("temporalio.core")).addFilter(_names_no_deleted_run)
@@ -79,7 +79,7 @@ class Metrics:
 
 @contextmanager
 def tracing() -> Iterator[list[Interceptor]]:
-    """The interceptors that make a span of each workflow and step; none without a collector."""
+    """Returns interceptors that make a span of each workflow and step, given a collector."""
     if not any(map(os.getenv, _ENDPOINTS)):
         yield []
         return

@@ -5,7 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autodecision.analysis.decision_model.evaluation import evaluate
-from autodecision.reports.charts import brief as charts
+from autodecision.reports.charts.brief import (
+    convergence_charts,
+    outcome_charts,
+    probability_charts,
+    tornado_charts,
+)
 from autodecision.reports.charts.drawing import to_svg
 from autodecision.reports.charts.kinds import RangeChart, RangeRow
 from autodecision.reports.charts.scores import score_charts
@@ -31,7 +36,7 @@ def with_model(**fields):
 def test_the_tornado_of_the_textbook_case_shows_the_lead_and_both_switches():
     options = {"small": "8 if strong else 7", "medium": "14 if strong else 5"}
     options["large"] = "20 if strong else -9"
-    [chart] = charts.tornado(with_model(inputs={"strong": {"bernoulli": 0.8}}, options=options))
+    [chart] = tornado_charts(with_model(inputs={"strong": {"bernoulli": 0.8}}, options=options))
     [row] = chart.rows
     assert (row.span, row.ends) == ((-16, 6), ("no", "yes"))
     assert row.note == "medium leads below a chance of 70%; small leads below a chance of 25%"
@@ -39,7 +44,7 @@ def test_the_tornado_of_the_textbook_case_shows_the_lead_and_both_switches():
 
 
 def test_an_input_that_moves_only_a_rival_is_in_the_tornado_and_a_fixed_one_is_not():
-    [chart] = charts.tornado(sample_brief())
+    [chart] = tornado_charts(sample_brief())
     assert [row.ends for row in chart.rows] == [
         ("$180,000", "$800,000"),
         ("20%", "3%"),
@@ -49,15 +54,15 @@ def test_an_input_that_moves_only_a_rival_is_in_the_tornado_and_a_fixed_one_is_n
 
 def test_when_less_is_better_the_cheapest_option_comes_first():
     brief = with_model(goal="minimize", options={"H1": "9", "H2": "2"})
-    [chart] = charts.outcomes(brief)
+    [chart] = outcome_charts(brief)
     assert [row.mark for row in chart.rows] == [2, 9]
     assert "Lower is better" in plain(chart.caption)
-    assert charts.tornado(brief) == []
+    assert tornado_charts(brief) == []
 
 
 def test_every_vote_has_a_disc_and_none_hides_another():
     brief = sample_brief()
-    [chart] = charts.probabilities(brief)
+    [chart] = probability_charts(brief)
     discs = [(each.get("cx"), each.get("cy")) for each in shapes(to_svg(chart, 700), "circle")]
     votes = sum(len(each.votes) for each in brief.top_effects)
     assert len(set(discs)) == votes + len(brief.seats)
@@ -65,7 +70,7 @@ def test_every_vote_has_a_disc_and_none_hides_another():
 
 def test_a_brief_has_no_chart_of_what_it_lacks():
     brief = sample_brief(mode="medium", numbers=False)
-    assert charts.outcomes(brief) == charts.tornado(brief) == charts.convergence(brief) == []
+    assert outcome_charts(brief) == tornado_charts(brief) == convergence_charts(brief) == []
 
 
 def test_a_label_stays_text():
@@ -96,11 +101,11 @@ def test_a_reliability_dot_lies_where_its_bin_says():
 
 
 @given(st.text("aW 価", max_size=200), st.integers(3, 40))
-def test_wrapping_loses_nothing_and_keeps_to_its_room(text, room):
-    lines = wrapped(text, room)
+def test_wrapping_loses_nothing_and_keeps_to_its_width(text, width):
+    lines = wrapped(text, width)
     assert "".join(lines).replace(" ", "") == text.replace(" ", "")
-    assert all(ems(line) <= room + 1e-9 for line in lines)
-    assert len(wrapped(text, room, 2)) == min(len(lines), 2)
+    assert all(ems(line) <= width + 1e-9 for line in lines)
+    assert len(wrapped(text, width, 2)) == min(len(lines), 2)
 
 
 def test_a_cut_never_leaves_part_of_a_figure():

@@ -1,4 +1,5 @@
 import asyncio
+import inspect
 import itertools
 import os
 import runpy
@@ -8,7 +9,6 @@ import pytest
 
 from autodecision.errors import BadInput, DamagedFile, StoreUnavailable
 from autodecision.schemas.runs import CONFIG, STATE
-from autodecision.store import folder as folder_module
 from autodecision.store.folder import FolderStore
 from autodecision.store.runs import RunDeleted, RunFolder
 from tests.compatibility.homes import FINISHED, unpack_home
@@ -43,8 +43,8 @@ async def test_a_document_from_a_later_version_is_refused(tmp_path):
 
 
 async def test_a_draft_of_another_container_with_this_pid_is_left_alone(tmp_path, monkeypatch):
-    twin = runpy.run_path(folder_module.__file__)["FolderStore"](tmp_path)
-    monkeypatch.setattr(folder_module, "_writes", itertools.count())
+    twin = runpy.run_path(inspect.getfile(FolderStore))["FolderStore"](tmp_path)
+    monkeypatch.setattr("autodecision.store.folder._writes", itertools.count())
     store = FolderStore(tmp_path)
     assert await asyncio.gather(store.create("a", b"1"), twin.create("b", b"2")) == [True, True]
     assert (await store.get("a"), await store.get("b")) == (b"1", b"2")

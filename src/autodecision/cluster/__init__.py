@@ -33,7 +33,7 @@ _RETRY_ATTRIBUTE_SECONDS = 60
 
 
 def configured_address() -> str | None:
-    """The cluster that Temporal's own settings name. With none, the local service is used."""
+    """Returns the cluster that Temporal's settings name. With none, the local service is used."""
     return _configured().get("target_host")
 
 
@@ -47,7 +47,7 @@ async def connect(
     runtime: Runtime | None = None,
     interceptors: Sequence[Interceptor] = (),
 ) -> Client:
-    """Connect to the local server at `local_address`, or else to the configured cluster."""
+    """Connects to the local server at `local_address`, or else to the configured cluster."""
     config = {"target_host": local_address} if local_address else _configured()
     try:
         async with asyncio.timeout(_CONNECT_SECONDS):
@@ -66,7 +66,7 @@ async def connect(
 
 @contextmanager
 def reporting_refusals() -> Iterator[None]:
-    """Temporal's errors leave the block as the product's own."""
+    """Turns Temporal's errors inside the block into the product's own."""
     try:
         yield
     except RPCError as error:
@@ -74,7 +74,7 @@ def reporting_refusals() -> Iterator[None]:
 
 
 def task_queue(base: str, *, background: bool, version: int = WORKFLOW_VERSION) -> str:
-    """Backtests have a queue and slots of their own, so that they starve nobody."""
+    """Returns the queue's name. Backtests have their own, so that they starve nobody."""
     name = f"{base}-background" if background else base
     return f"{name}-v{version}" if version > 1 else name
 
@@ -99,14 +99,14 @@ async def awaits_takeover(handle: WorkflowHandle[Any, Any], base_queue: str) -> 
 
 
 def tags(protocol: str, known: Collection[SearchAttributeKey[Any]]) -> TypedSearchAttributes:
-    """The search attributes of a new workflow, as far as the server knows them."""
+    """Returns the search attributes of a new workflow, as far as the server knows them."""
     values = {PROTOCOL_ATTRIBUTE: protocol, STATUS_ATTRIBUTE: "running"}
     pairs = [SearchAttributePair(key, value) for key, value in values.items() if key in known]
     return TypedSearchAttributes(pairs)
 
 
 def launch_options(config: RunConfig, base_queue: str) -> dict[str, Any]:
-    """How a run's workflow is started, by a client or as a child."""
+    """Returns the options that start a run's workflow, from a client or as a child."""
     return {
         "id": config.name,
         "task_queue": task_queue(base_queue, background=config.policy.background),
@@ -115,7 +115,7 @@ def launch_options(config: RunConfig, base_queue: str) -> dict[str, Any]:
 
 @cache
 def _silent_runtime() -> Runtime:
-    """The SDK's default prints warnings to stdout, where they would spoil JSON and MCP."""
+    """Returns a runtime that prints no warnings to stdout, where they would spoil JSON and MCP."""
     return Runtime(telemetry=TelemetryConfig(logging=None))
 
 

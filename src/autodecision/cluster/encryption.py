@@ -101,7 +101,7 @@ def _decrypt(payload: Payload, cipher: AESGCM) -> Payload | None:
 
 
 def _is_label(payload: Payload) -> bool:
-    """A bare string is a label for the UI: arguments and results are all records."""
+    """Says whether a payload is a label for the UI. Only labels are bare strings."""
     return payload.data[:1] == b'"'
 
 

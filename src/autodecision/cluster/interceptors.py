@@ -22,7 +22,7 @@ from autodecision.schemas.runs import Progress
 
 
 class RunInterceptor(Interceptor):
-    """With `hides_text`, as on the local service, a query's result holds ids and counts alone."""
+    """Adds both to a worker. With `hides_text`, a query's result holds ids and counts alone."""
 
     def __init__(self, *, hides_text: bool) -> None:
         self._inbound = _QueriesWithoutText if hides_text else _Queries
@@ -64,7 +64,7 @@ class _QueriesWithoutText(_Queries):
 
 
 class _TaggedChildren(WorkflowOutboundInterceptor):
-    """A child gets the attributes that its parent has, which are those that the server knows."""
+    """Gives a child its parent's search attributes, which are those that the server knows."""
 
     async def start_child_workflow(
         self, input: StartChildWorkflowInput

@@ -1,4 +1,4 @@
-"""A stored schedule, as Temporal takes it."""
+"""Turns a stored schedule into Temporal's, and back."""
 
 import re
 from datetime import timedelta
@@ -19,7 +19,7 @@ from autodecision.errors import BadInput
 from autodecision.schemas.schedules import ScheduledWork, ScheduleRecord
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-# Missed firings all come due together, so that the first runs and the rest are skipped as overlaps.
+# Missed times all come due together, so that the first runs and the rest are skipped as overlaps.
 _CATCH_UP = timedelta(days=35)
 
 

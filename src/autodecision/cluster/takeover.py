@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from datetime import UTC
 
 import structlog
-from temporalio.api.common.v1 import WorkflowExecution as Execution
+from temporalio.api.common import v1
 from temporalio.api.enums.v1 import PendingActivityState
 from temporalio.api.workflowservice.v1 import (
     DeleteWorkflowExecutionRequest,
@@ -87,7 +87,7 @@ class Takeover:
                 await self._replace(sorted(family, key=lambda each: each.start_time))
 
     async def _is_at_work(self, execution: WorkflowExecution) -> bool:
-        """An older worker still has a step of it, whose call would be paid for twice."""
+        """Says whether an older worker still runs a step, whose call would be paid for twice."""
         described = await self._describe(execution.id)
         steps = described.raw_description.pending_activities if described else ()
         started = PendingActivityState.PENDING_ACTIVITY_STATE_STARTED
@@ -169,11 +169,11 @@ class Takeover:
             await self.temporal.create_schedule(name, schedule, memo=record.memo)
 
     async def _erase_clear_histories(self) -> None:
-        """Format 1 left its runs' text unencrypted, for any user of the machine to read."""
+        """Deletes format 1's histories, whose unencrypted text any user of the machine can read."""
         for each in await self._listed(task_queues(self.queue, 1), "ExecutionStatus != 'Running'"):
             request = DeleteWorkflowExecutionRequest(
                 namespace=self.temporal.namespace,
-                workflow_execution=Execution(workflow_id=each.id, run_id=each.run_id),
+                workflow_execution=v1.WorkflowExecution(workflow_id=each.id, run_id=each.run_id),
             )
             with _unless_gone():
                 await self.temporal.workflow_service.delete_workflow_execution(request)

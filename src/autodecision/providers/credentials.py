@@ -29,7 +29,7 @@ MANAGED_OLLAMA = "the Ollama of --local"
 
 
 def base_url(provider: str, environment: Mapping[str, str]) -> str:
-    """The address to call, with any credentials that it holds."""
+    """Returns the address to call, with any credentials that it holds."""
     if provider == "ollama":
         return own_ollama_url(environment)
     variable, official = _ADDRESSES[provider]
@@ -37,7 +37,7 @@ def base_url(provider: str, environment: Mapping[str, str]) -> str:
 
 
 def endpoint(provider: str, environment: Mapping[str, str]) -> str:
-    """The address in one spelling and without credentials, as a run is bound to it."""
+    """Returns the address in one spelling and without credentials, as a run is bound to it."""
     try:
         url = urlsplit(base_url(provider, environment).strip())
         port = "" if url.port in (None, _USUAL_PORTS.get(url.scheme)) else f":{url.port}"
@@ -62,7 +62,7 @@ def wrong_endpoint(run: str, provider: str, bound: str, here: str) -> ServiceUna
 
 
 def missing_key(provider: str, environment: Mapping[str, str]) -> str | None:
-    """The variable that the provider needs and that is not set."""
+    """Returns the variable that the provider needs and that is not set."""
     variable = _KEYS.get(provider)
     # A server of one's own, such as vLLM, may need no key.
     if variable is None or (provider == "openai" and environment.get("OPENAI_BASE_URL")):
@@ -71,7 +71,7 @@ def missing_key(provider: str, environment: Mapping[str, str]) -> str | None:
 
 
 def api_key(provider: str, environment: Mapping[str, str]) -> str:
-    """The key to send. The SDKs insist on one even where the service does not."""
+    """Returns the key to send. The SDKs insist on one even where the service does not."""
     if variable := missing_key(provider, environment):
         raise MissingCredentials(
             f"The worker has no {variable}. Set it, then run: autodecision up --restart"

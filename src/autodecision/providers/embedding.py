@@ -42,7 +42,7 @@ class SentenceEncoder:
         self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
     def encode(self, texts: Sequence[str]) -> list[Floats]:
-        """Each text's vector is the mean of its tokens' vectors, scaled to length 1."""
+        """Returns for each text the mean of its tokens' vectors, scaled to length 1."""
         encoded = self._tokenizer.encode_batch(texts)
         mask = np.array([each.attention_mask for each in encoded], np.int64)
         inputs = {
@@ -56,7 +56,7 @@ class SentenceEncoder:
 
 
 class Embedder:
-    """One pass at a time, which texts that wait together share."""
+    """Runs the encoder one pass at a time. Texts that wait together share a pass."""
 
     def __init__(self, encoder: SentenceEncoder) -> None:
         self._encoder = encoder
@@ -85,7 +85,7 @@ class Embedder:
 
 
 def model_folder(settings: Settings) -> Path | None:
-    """None where the `embeddings` setting is off."""
+    """Returns the model's folder, or None if the `embeddings` setting is off."""
     if not settings.embeddings:
         return None
     return settings.cache_folder / "embeddings" / SENTENCE_MODEL.partition("/")[2]

@@ -70,7 +70,7 @@ class Turns:
     async def take(
         self, *, background: bool, ticket: Ticket | None = None
     ) -> AsyncIterator[Callable[[], None]]:
-        """Enter when the call may start. Gives the function to call when its reply begins."""
+        """Enters when the call may start, and gives the function to call when its reply begins."""
         ticket, turn = ticket or Ticket(), asyncio.get_running_loop().create_future()
         queue = self._background if background else self._foreground
         heapq.heappush(queue, (ticket.rank, turn, ticket))
@@ -158,7 +158,7 @@ class SharedPrefixes:
 
     @asynccontextmanager
     async def stagger(self, request: ModelRequest) -> AsyncIterator[Callable[[], None]]:
-        """Enter when the call may start. Gives the function to call when its reply begins."""
+        """Enters when the call may start, and gives the function to call when its reply begins."""
         key = _prefix_of(request)
         if key is None or key in self._begun:
             if key is not None:

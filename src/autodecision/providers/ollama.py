@@ -84,7 +84,7 @@ class Twins:
     async def name_for(
         self, api: OllamaApi, version: Version, model: Model, *, thinking: bool
     ) -> str:
-        """The name under which the model has the run's context, and keeps to a schema."""
+        """Returns the name under which the model has the run's context, and keeps to a schema."""
         names = await api.names()
         if model.name.removesuffix(":latest") not in names:
             return model.name  # The call itself gets Ollama's message.

@@ -38,7 +38,7 @@ def managed_ollama(settings: Settings) -> ManagedOllama | None:
 
 
 def own_ollama_url(environment: Mapping[str, str] = os.environ) -> str:
-    """`OLLAMA_HOST`, read as Ollama reads it: the scheme, the host and the port may be left out."""
+    """Reads `OLLAMA_HOST` as Ollama does: the scheme, the host and the port may be left out."""
     given = environment.get("OLLAMA_HOST", "").strip()
     try:
         parts = urlsplit(given if "://" in given else f"http://{given}")
@@ -52,6 +52,6 @@ def own_ollama_url(environment: Mapping[str, str] = os.environ) -> str:
 
 
 def ollama_url(model_name: str, settings: Settings) -> str:
-    """The server that holds a model."""
+    """Returns the address of the server that holds a model."""
     managed = managed_ollama(settings)
     return managed.url if managed and model_name in managed.models else own_ollama_url()

@@ -57,7 +57,7 @@ class OllamaApi:
         return urlsplit(self.url).hostname in ("127.0.0.1", "::1", "localhost")
 
     async def version(self) -> Version:
-        """A server that states none, as an imitation may, counts as the newest."""
+        """Returns the version. A server that states none, as an imitation may, counts as newest."""
         async with self._talking(seconds=10) as http:
             response = await http.get("/api/version")
         return read_version(response.text if response.is_success else "")
@@ -83,13 +83,13 @@ class OllamaApi:
         )
 
     async def derive(self, name: str, *, source: str, changes: dict[str, Any]) -> None:
-        """Make a model that differs only in its settings. It shares the source's weights."""
+        """Makes a model that differs only in its settings. It shares the source's weights."""
         wanted = {"model": name, "from": source, "stream": False} | changes
         async with self._talking(seconds=120) as http:
             _body(await http.post("/api/create", json=wanted))
 
     async def pull(self, name: str) -> AsyncIterator[tuple[int, int]]:
-        """Download from Ollama's library, giving the bytes done and to do of the current file."""
+        """Downloads from Ollama's library, and yields the current file's bytes done and in all."""
         async with (
             self._talking(seconds=300) as http,
             http.stream("POST", "/api/pull", json={"model": name}) as response,
@@ -121,13 +121,16 @@ class OllamaApi:
 
 
 def read_version(text: str) -> Version:
-    """The last version number in the text. A build from source says 0.0.0, and counts as new."""
+    """Returns the last version number in the text.
+
+    A build from source says 0.0.0, and counts as new.
+    """
     found = [tuple(map(int, each)) for each in re.findall(r"(\d+)\.(\d+)\.(\d+)", text)]
     return found[-1] if found and any(found[-1]) else _NEWEST
 
 
 def _bytes_per_token(info: dict[str, Any]) -> int:
-    """A sixteen-bit key and value for each head of each layer that attends."""
+    """Counts a sixteen-bit key and value for each head of each layer that attends."""
 
     def stated(name: str, otherwise: int) -> int:
         value = info.get(f"{info.get('general.architecture')}.{name}")

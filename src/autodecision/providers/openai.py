@@ -189,7 +189,7 @@ class _CompletionCall:
         finish = choice.get("finish_reason")
         if error := body.get("error") or choice.get("error") or (finish == "error" and finish):
             failure = _error(self._request.model.id, error)
-            # OpenRouter follows a stop at the token limit with an error. More room mends that.
+            # OpenRouter follows a stop at the token limit with an error. A higher one mends that.
             self._finish = self._finish if self._finish == "length" else None
             self._error = str(failure)
             raise failure

@@ -27,14 +27,14 @@ class Providers:
         self._turns = {name: _turns(name, settings) for name in get_args(ProviderName)}
 
     def warm(self) -> None:
-        """Load the SDKs that there are keys for, so that no call waits for an import."""
+        """Loads the SDKs that there are keys for, so that no call waits for an import."""
         for name in get_args(ProviderName):
             if name != "ollama":
                 with suppress(AutodecisionError):
                     self._provider(name)
 
     def endpoint(self, model: Model) -> str:
-        """Where this worker sends a model's calls. Raises if it has no key for them."""
+        """Returns where this worker sends a model's calls. Raises if it has no key for them."""
         self._provider(model.provider)
         if model.provider == "ollama":
             return endpoints_here([model], self._settings)["ollama"]
@@ -45,7 +45,7 @@ class Providers:
 
     @asynccontextmanager
     async def turn(self, request: ModelRequest, ticket: Ticket) -> AsyncIterator[Send]:
-        """Enter when the call may start. Gives the function that sends it, once."""
+        """Enters when the call may start, and gives the function that sends it once."""
         name = request.model.provider
         provider = self._provider(name)
         async with (
@@ -60,7 +60,7 @@ class Providers:
             yield lambda: provider.complete(request, on_begun)
 
     async def complete(self, request: ModelRequest) -> ModelReply:
-        """Send one call outside any run, once. Its time limit starts when its turn comes."""
+        """Sends one call outside any run, once. Its time limit starts when its turn comes."""
         async with self.turn(request, Ticket()) as send:
             return await send()
 
@@ -76,7 +76,7 @@ class Providers:
 
 
 def endpoints_here(models: Iterable[Model], settings: Settings) -> dict[str, str]:
-    """Where this process's variables lead for these models, by provider."""
+    """Returns where this process's variables lead for these models, by provider."""
     endpoints: dict[str, str] = {}
     for model in models:
         managed = managed_ollama(settings) if model.provider == "ollama" else None

@@ -45,7 +45,7 @@ _DECODER = json.JSONDecoder(strict=False)
 
 
 def bounds_in_words(schema: Schema, refused: frozenset[str]) -> Schema:
-    """The schema with the `refused` keywords moved into its descriptions. Do not change it."""
+    """Moves the `refused` keywords into descriptions. The result is cached: do not change it."""
     return _reworded_once(to_json(schema), refused)
 
 
@@ -87,16 +87,16 @@ def with_schema_in_prompt(request: ModelRequest) -> ModelRequest:
 
 
 def with_schema_if_it_fits(request: ModelRequest) -> ModelRequest:
-    """The schema in the prompt too, unless it would crowd the reply out of a short context."""
+    """Adds the schema to the prompt, unless it would crowd the reply out of a short context."""
     showing = with_schema_in_prompt(request)
     fits = prompt_tokens(showing) + request.max_tokens // 2 <= request.model.context_tokens
     return showing if fits else request
 
 
-async def structured_reply(request: ModelRequest, exchange: Awaitable[ModelReply]) -> ModelReply:
-    """The reply with its JSON picked out. A refusal of the schema is a reply too, and is free."""
+async def structured_reply(request: ModelRequest, replying: Awaitable[ModelReply]) -> ModelReply:
+    """Picks the JSON out of the reply. A refusal of the schema becomes a reply, at no cost."""
     try:
-        reply = await exchange
+        reply = await replying
     except (AccountRefused, CutStream):
         raise
     except ProviderError as error:
@@ -113,7 +113,7 @@ async def structured_reply(request: ModelRequest, exchange: Awaitable[ModelReply
 
 
 def extract_json(text: str, schema: Schema) -> str:
-    """The answer in `text` as plain JSON. Empty if `text` is that already, or holds no answer."""
+    """Returns the answer as plain JSON, or "" if `text` is that already or holds no answer."""
     try:
         whole = from_json(text)
     except ValueError:
@@ -126,7 +126,7 @@ def extract_json(text: str, schema: Schema) -> str:
 
 
 def _last_answer(text: str, schema: Schema) -> dict[str, Any] | None:
-    """The last object with most of the schema's fields. One inside thinking tags is a draft."""
+    """Finds the last object with most of the schema's fields. One in thinking tags is a draft."""
     fields, answer, position = schema.get("properties", {}).keys(), None, 0
     for _ in range(_MOST_OBJECTS_TRIED):
         if not (found := _OBJECT_OR_END_OF_THINKING.search(text, position)):
@@ -143,7 +143,7 @@ def _last_answer(text: str, schema: Schema) -> dict[str, Any] | None:
 
 
 def _respelled(value: Any, node: Schema) -> Any:
-    """The value, with the members of enums in the schema's own capitals."""
+    """Returns the value, with the members of enums in the schema's own capitals."""
     if isinstance(value, dict) and (fields := node.get("properties")):
         return {name: _respelled(each, fields.get(name, {})) for name, each in value.items()}
     if isinstance(value, list) and "items" in node:

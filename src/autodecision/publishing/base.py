@@ -44,17 +44,17 @@ class Publishable:
 
 
 class Target(Protocol):
-    """Making one checks its token and its destination, and sends nothing."""
+    """A place to publish to. Making one checks its token and destination, and sends nothing."""
 
     destination: str
     outward: bool
-    """Whether the parcel leaves this machine."""
+    """Whether the document leaves this machine."""
     takes_attachments: bool
 
     async def deliver(
         self, publishable: Publishable, folder: RunFolder, plan: Publication
     ) -> Publication:
-        """Safe to repeat, also after a failure."""
+        """Delivers the document. It is safe to repeat, also after a failure."""
 
 
 def arrived(plan: Publication, url: object, *, earlier: bool = False) -> Publication:
@@ -89,7 +89,10 @@ class ServiceApi:
         self._headers = {"Authorization": f"Bearer {token}", **(headers or {})}
 
     async def call(self, method: str, path: str, **arguments: Any) -> Any:
-        """The reply's JSON. Only a rate limit is tried again: any other try could post twice."""
+        """Returns the reply's JSON.
+
+        It retries only a rate limit, since other tries could post twice.
+        """
         for tries in range(1, _TRIES + 1):
             response = await self._send(method, path, **arguments)
             wait = _rate_limit_seconds(response)
@@ -130,7 +133,7 @@ class ServiceApi:
 
 
 def _rate_limit_seconds(response: httpx2.Response) -> float | None:
-    """GitHub marks a rate limit with 403 as well, and may give its end in place of its length."""
+    """Reads a rate limit's wait. GitHub also uses 403, and may give the time of its end."""
     headers = response.headers
     if response.status_code not in (403, 429):
         return None
@@ -150,17 +153,17 @@ class PostingTarget(ABC, Generic[PartT]):
 
     @abstractmethod
     def split(self, publishable: Publishable) -> list[PartT]:
-        """The parcel in parts that keep to the service's limits."""
+        """Splits the document into parts that keep to the service's limits."""
 
     @abstractmethod
     async def post(self, part: PartT, mark: str, first: Post | None) -> Post:
-        """Post a part, under the first one if there is one."""
+        """Posts a part, under the first one if there is one."""
 
     @abstractmethod
     async def find(
         self, part: PartT, mark: str, first: Post | None, since: datetime
     ) -> Post | None:
-        """The post with this mark, if it arrived."""
+        """Returns the post with this mark, if it arrived."""
 
     async def deliver(
         self, publishable: Publishable, folder: RunFolder, plan: Publication

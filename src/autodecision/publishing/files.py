@@ -112,7 +112,7 @@ class Drive:
         return arrived(plan, remote)
 
     async def _fetch(self, remote: str, names: Collection[str]) -> dict[str, bytes]:
-        """Those of the files that the remote already holds."""
+        """Returns those of the files that the remote already holds."""
         with tempfile.TemporaryDirectory() as fetched:
             wanted = [f"--include=/{name}" for name in names]
             await self._copy(remote, *wanted, remote, fetched, fine=_NO_SUCH_FOLDER)

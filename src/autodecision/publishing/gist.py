@@ -1,4 +1,4 @@
-"""A GitHub gist."""
+"""Publishes a document as a GitHub gist."""
 
 from datetime import datetime
 from itertools import count

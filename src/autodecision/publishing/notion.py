@@ -1,4 +1,4 @@
-"""A Notion page. What one request cannot hold goes into pages beneath it."""
+"""Publishes a document as a Notion page. What one request cannot hold goes into subpages."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -86,14 +86,14 @@ def _share_of_request(text: str) -> float:
 
 
 def _written(block: TextBlock) -> Iterator[str]:
-    """A block in Notion's own Markdown, where a line is a block and a table is made of tags."""
+    """Writes a block in Notion's Markdown, where a line is a block and a table is made of tags."""
     if block.kind == "table":
         header, *rows = (
             "<tr>" + "".join(f"<td>{_inline(cell)}</td>" for cell in row) + "</tr>"
             for row in block.rows
         )
-        room = _TABLE_ROWS / _REQUEST_LINES
-        for some in pack(rows, _share_of_request, room) or [[]]:
+        limit = _TABLE_ROWS / _REQUEST_LINES
+        for some in pack(rows, _share_of_request, limit) or [[]]:
             yield "\n".join(['<table header-row="true">', header, *some, "</table>"])
         return
     start = {

@@ -1,4 +1,4 @@
-"""The one way to write a file for a person. It replaces only what the product wrote itself."""
+"""Writes files for a person, and replaces only what the product wrote itself."""
 
 import hashlib
 import os
@@ -35,7 +35,7 @@ def check_free(path: Path, *, force: bool = False, own: Collection[str] = ()) ->
 def write_files(
     files: Mapping[Path, bytes], *, force: bool = False, own: Collection[str] = ()
 ) -> None:
-    """Writes none of the files if one is in the way. One with the same content never is."""
+    """Writes all the files, or none if one would replace other content that is not ours."""
     for path, content in files.items():
         check_free(path, force=force, own={*own, _hash(content)})
     for path, content in files.items():
@@ -90,7 +90,7 @@ class Outputs:
         return path
 
     async def may_replace(self, found: bytes | None, content: bytes) -> bool:
-        """For a file that is not on this machine's disk."""
+        """Says whether a remote file that holds `found` may be replaced without loss."""
         return not found or found == content or _hash(found) in await self._marks()
 
     async def remember(self, contents: Iterable[bytes]) -> None:
@@ -107,7 +107,7 @@ class Outputs:
 
 
 def _claim(path: Path, own: Collection[str]) -> bool:
-    """Of several runs that want a free name at the same moment, only one gets it."""
+    """Takes a free name. Of several runs that want it at the same moment, only one gets it."""
     place = system_path(path)
     with _reporting(path):
         try:

@@ -1,4 +1,4 @@
-"""A Slack message, continued in its thread.
+"""Publishes a document as a Slack message, continued in its thread.
 
 The text goes as rich-text elements, in which Slack reads no markup, so it cannot mention anyone.
 """
@@ -87,7 +87,7 @@ class Slack(PostingTarget[SlackMessage]):
             query["cursor"] = cursor
 
     async def _call(self, verb: str, method: str, **arguments: Any) -> Any:
-        """Slack reports its errors inside a 200."""
+        """Calls a method, and raises for the errors that Slack reports inside a 200."""
         reply = await self._api.call(verb, f"/{method}", **arguments)
         if not reply.get("ok"):
             error = str(reply.get("error"))

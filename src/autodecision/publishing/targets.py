@@ -1,4 +1,4 @@
-"""From a target's name and options to the target."""
+"""Builds a publishing target from its name and options."""
 
 from collections.abc import Sequence
 from typing import get_args

@@ -1,4 +1,4 @@
-"""A backtest's report."""
+"""Writes a backtest's report."""
 
 from autodecision.reports.charts.scores import difference_charts, score_charts
 from autodecision.reports.layout import PageLayout

@@ -1,4 +1,4 @@
-"""BATCH.md."""
+"""Writes BATCH.md, the table of a batch's results."""
 
 from collections import Counter
 
@@ -35,7 +35,7 @@ def tally(table: BatchTable) -> str:
 
 
 def trouble_with(row: BatchRow) -> str:
-    """For a row that is not done."""
+    """Says why a row is not done."""
     if row.status == "needs a person":
         return f"Line {row.line} was set aside at the question: {row.result} {_TO_ANSWER}"
     return f"Line {row.line}: {row.result or f'{row.run} is {row.status}.'}"

@@ -1,4 +1,4 @@
-"""Dates to come back on, as iCalendar (RFC 5545)."""
+"""Writes a decision's review dates as iCalendar (RFC 5545)."""
 
 import hashlib
 import re

@@ -1,4 +1,4 @@
-"""How good the journal's forecasts were."""
+"""Writes the report on how good the journal's forecasts were."""
 
 from collections.abc import Mapping
 

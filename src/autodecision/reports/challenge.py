@@ -1,4 +1,4 @@
-"""CHALLENGE.md."""
+"""Writes CHALLENGE.md, which lists the ways in which a plan could fail."""
 
 from autodecision.analysis.brief.tags import ESTIMATED, MEASURED, percent, under, without_tags
 from autodecision.reports.brief.evidence import data_foundation, with_sources
@@ -48,7 +48,7 @@ def challenge_outline(result: ChallengeResult) -> Outline:
 
 
 def challenge_lines(result: ChallengeResult) -> list[str]:
-    """The gravest failures, for a terminal."""
+    """Returns the gravest failures, for a terminal."""
     lines = [
         sentences(
             f"Failure: {each.title.rstrip('.')} ({_odds(each)})",

@@ -54,7 +54,7 @@ def comparison_outline(result: Comparison) -> Outline:
 
 
 def comparison_lines(result: Comparison) -> list[str]:
-    """The verdict, for a terminal."""
+    """Returns the verdict, for a terminal."""
     lines = [
         *result.notices,
         *(f"{side.label}: {side.title}" for side in result.sides),
@@ -77,7 +77,7 @@ def _tips(result: Comparison, label: str) -> list[str]:
 
 
 def side_of(brief: Brief, label: SideLabel, *, shares_evidence: bool) -> ComparedSide:
-    """A fresh side is the course that was asked about, whatever its run went on to recommend."""
+    """Sums up one side. A fresh run stands for the course asked about, whatever it recommends."""
     best = min(brief.hypotheses, key=lambda each: each.standing.rank if each.standing else 99)
     subject = brief.hypotheses[0] if shares_evidence else brief.recommended or best
     shared = {fact.tag for fact in brief.facts} if shares_evidence else set()
@@ -129,7 +129,7 @@ def _supported(assumption: RankedAssumption) -> str:
 
 
 def _numbers(brief: Brief, name: str, assumptions: list[RankedAssumption]) -> Iterator[str]:
-    """What the decision model expects, then the sourced figures that the course rests on."""
+    """Lists what the decision model expects, then the sourced figures that the course rests on."""
     if brief.evaluation and name in brief.evaluation.options:
         expected, best = option_values(brief, name)
         yield f"Expected value: {expected}"

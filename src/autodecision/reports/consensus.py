@@ -1,4 +1,4 @@
-"""DECISION.md, the log and the turns of a consensus run."""
+"""Writes DECISION.md, the log and the turns of a consensus run."""
 
 from collections.abc import Sequence
 
@@ -57,7 +57,7 @@ def consensus_summary(result: ConsensusResult) -> list[str]:
 
 
 def turn_section(turn: ConsensusTurn) -> Section:
-    """It names no model, so that neither side nor the judge can go by reputation."""
+    """Shows a turn without its model's name, so that no side or judge can go by reputation."""
     move = {
         "propose": f"proposal {turn.proposal_number}",
         "accept": f"accepts proposal {turn.proposal_number}",

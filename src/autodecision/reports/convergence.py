@@ -1,4 +1,4 @@
-"""convergence-summary.md: what the next iteration's seats are told, for a person to read."""
+"""Writes convergence-summary.md, which shows a person what the next iteration's seats are told."""
 
 from autodecision.reports.markdown import to_markdown
 from autodecision.reports.outline import Bullets, Outline

@@ -58,7 +58,7 @@ def debate_markdown(result: DebateResult) -> str:
 
 
 def saved_entry(result: DebateResult, number: str = "") -> str:
-    """A file of its own, given the `number` of an ADR; else a section to append."""
+    """Returns a whole file if given the `number` of an ADR, and else a section to append."""
     blocks: list[Block] = [
         Prose(f"Decided in the debate {result.run} of {result.created:%Y-%m-%d}."),
         *map(Notice, result.caveats),

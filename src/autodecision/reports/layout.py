@@ -1,4 +1,4 @@
-"""An outline with what a designed page adds to it, and estimates of the room its text takes."""
+"""An outline with what a designed page adds to it, and estimates of the space its text takes."""
 
 import re
 import unicodedata
@@ -32,7 +32,7 @@ _LONGEST_WORD = 16
 
 @dataclass(frozen=True)
 class Headline:
-    """What a reader with ten seconds gets."""
+    """The top of page one, for a reader with ten seconds."""
 
     label: str
     action: Phrase
@@ -42,12 +42,12 @@ class Headline:
 
     @property
     def is_long(self) -> bool:
-        """Too long for large type."""
+        """Says whether the headline is too long for large type."""
         return len(plain(self.action)) > _LONG_ACTION
 
     @property
     def pips(self) -> list[bool]:
-        """The confidence as a gauge."""
+        """Returns the confidence as a gauge."""
         return [place <= _LEVELS.index(self.confidence) for place in range(len(_LEVELS))]
 
 
@@ -74,7 +74,7 @@ class PageLayout:
 
 
 def with_quotations(notes: Mapping[str, TagNote], facts: Iterable[Fact]) -> dict[str, TagNote]:
-    """The notes, with the words on which each fact among them rests."""
+    """Adds to each fact's note the quotation on which it rests."""
     return dict(notes) | {
         fact.tag: replace(notes[fact.tag], quotation=fact.quotation, flaw=fact.flaw)
         for fact in facts
@@ -83,14 +83,14 @@ def with_quotations(notes: Mapping[str, TagNote], facts: Iterable[Fact]) -> dict
 
 
 def own_blocks(section: Section) -> tuple[Sequence[Block], Sequence[Block]]:
-    """A section's blocks before its first subsection, and those from there on."""
+    """Splits a section's blocks at its first subsection."""
     nested = (place for place, block in enumerate(section.blocks) if isinstance(block, Section))
     first = next(nested, len(section.blocks))
     return section.blocks[:first], section.blocks[first:]
 
 
 def as_terms(bullets: Bullets) -> list[tuple[str, Phrase]]:
-    """Bullets that all have a short bold label, as labels and texts. Otherwise nothing."""
+    """Returns bullets as labels and texts if all have a short bold label, and else nothing."""
     terms: list[tuple[str, Phrase]] = []
     for item in bullets.items:
         match inlines(item):
@@ -104,28 +104,28 @@ def as_terms(bullets: Bullets) -> list[tuple[str, Phrase]]:
 
 
 def one_line(text: str) -> str:
-    """Line breaks as spaces, and so the controls that XML forbids or that reverse a text."""
+    """Puts spaces for line breaks, and for controls that XML forbids or that reverse a text."""
     return _UNPRINTABLE.sub(" ", text)
 
 
 def running(text: str) -> str:
-    """`one_line`, in which no line can end between a sum and its minus sign."""
+    """Returns `one_line`, in which no line can end between a sum and its minus sign."""
     return _MINUS.sub("\N{NON-BREAKING HYPHEN}", one_line(text))
 
 
 def ems(text: str) -> float:
-    """A text's width in a wide sans-serif font, as a multiple of the font's size."""
+    """Estimates a text's width in a wide sans-serif font, as a multiple of the font's size."""
     return sum(map(_width, text))
 
 
-def wrapped(text: str, room: float, most: int | None = None) -> list[str]:
-    """Lines of at most `room` ems. What does not fit in `most` lines ends in an ellipsis."""
+def wrapped(text: str, max_width: float, most: int | None = None) -> list[str]:
+    """Wraps a text at `max_width` ems. What does not fit in `most` lines ends in an ellipsis."""
     lines: list[str] = []
     rest = one_line(text).strip()
     while rest:
-        end = _fitting(rest, room)
+        end = _characters_that_fit(rest, max_width)
         if end < len(rest) and len(lines) + 1 == most:
-            end = _break(rest, _fitting(rest, room - 1))
+            end = _break(rest, _characters_that_fit(rest, max_width - 1))
             # Part of a figure would read as another figure.
             kept = rest[:end] if rest[end : end + 1] == " " else rest[:end].rstrip("0123456789,.")
             return [*lines, kept.rstrip() + "…"]
@@ -135,15 +135,15 @@ def wrapped(text: str, room: float, most: int | None = None) -> list[str]:
     return lines
 
 
-def column_shares(grid: Grid, room: float) -> list[float]:
-    """Each column gets room for its longest word. The rest goes to those with most to say."""
+def column_shares(grid: Grid, max_width: float) -> list[float]:
+    """Shares out the width: each column's longest word fits, and long columns get the rest."""
     least, wish = [], []
     for place, name in enumerate(grid.columns):
         cells = [plain(row[place]) for row in grid.rows] or [name]
         words = (word[:_LONGEST_WORD] for cell in (name, *cells) for word in cell.split())
         least.append(max(map(ems, words), default=1) + 1.5)
         wish.append(min(fmean(map(len, cells)), 120) + 1)
-    spare = max(room - sum(least), 0)
+    spare = max(max_width - sum(least), 0)
     widths = [need + spare * more / sum(wish) for need, more in zip(least, wish, strict=True)]
     return [width / sum(widths) for width in widths]
 
@@ -156,9 +156,9 @@ def _width(character: str) -> float:
     return 0.72 if character.isupper() else 0.63
 
 
-def _fitting(text: str, room: float) -> int:
+def _characters_that_fit(text: str, max_width: float) -> int:
     for count, character in enumerate(text):
-        if (room := room - _width(character)) < 0:
+        if (max_width := max_width - _width(character)) < 0:
             return max(count, 1)
     return len(text)
 

@@ -1,4 +1,4 @@
-"""An outline as Markdown. Only what could act as markup is escaped, so it reads well as it is."""
+"""Writes an outline as Markdown. It escapes only what could act as markup, to stay readable."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -81,7 +81,7 @@ def _row(cells: Sequence[Phrase]) -> str:
 
 
 def _line(phrase: Phrase) -> str:
-    """A phrase at the start of a line, where more characters have a meaning."""
+    """Writes a phrase at the start of a line, where more characters need escaping."""
     text = _phrase(phrase)
     start = _BLOCK_START.match(text)
     return f"{text[: start.end()]}\\{text[start.end() :]}" if start else text

@@ -56,7 +56,7 @@ def parse_blocks(markdown: str) -> list[TextBlock]:
 
 
 def flow(blocks: Sequence[TextBlock]) -> list[list[Span]]:
-    """Each block as running text, for a reader with no headings or tables."""
+    """Returns each block as running text, for a target that has no headings or tables."""
     paragraphs = []
     for block in blocks:
         if block.kind == "table":
@@ -76,12 +76,12 @@ def plain_text(blocks: Sequence[TextBlock]) -> str:
     return "".join(f"{s.text} <{s.url}>" if s.url else s.text for s in spans).lstrip()
 
 
-def pack(items: Iterable[ItemT], size: Callable[[ItemT], float], room: float) -> list[list[ItemT]]:
-    """`items` in order, in groups that fit the room. One that is too large stands alone."""
+def pack(items: Iterable[ItemT], size: Callable[[ItemT], float], limit: float) -> list[list[ItemT]]:
+    """Splits `items`, in order, into groups within `limit`. One that is too large stands alone."""
     groups: list[list[ItemT]] = []
     used = 0.0
     for item in items:
-        if not groups or used + size(item) > room:
+        if not groups or used + size(item) > limit:
             groups.append([])
             used = 0
         groups[-1].append(item)
@@ -192,7 +192,7 @@ def _phrase(spans: Sequence[Span]) -> list[Inline]:
 
 
 def _notes(part: TextBlock) -> dict[str, TagNote]:
-    """The rows of a table of sources, which starts with Tag and ends with Claim and Source."""
+    """Reads a table of sources, which starts with Tag and ends with Claim and Source."""
     rows = [[plain(_phrase(cell)) for cell in row] for row in part.rows]
     if not rows or rows[0][0] != "Tag" or rows[0][-2:] != ["Claim", "Source"]:
         return {}

@@ -1,4 +1,4 @@
-"""The opening of a run as Markdown: its scope, its facts, and what a person put in."""
+"""Writes a run's opening as Markdown: its scope, its facts, and what a person put in."""
 
 from collections.abc import Iterable
 
@@ -23,7 +23,7 @@ from autodecision.schemas.gates import Corrections
 def opening_pages(
     case: Case, corrections: Corrections | None, *, reworded: bool, review: bool
 ) -> dict[str, str]:
-    """The text of each page, by its file's name."""
+    """Returns the text of each page, by its file's name."""
     pages = {
         "context-extracted.md": _scope(case),
         "ground-data.md": _evidence(case),

@@ -69,7 +69,7 @@ class Grid:
 
 @dataclass(frozen=True, slots=True)
 class Section:
-    """Its level follows from how deeply it is nested."""
+    """A heading with its blocks. Its level follows from how deeply it is nested."""
 
     heading: str
     blocks: Sequence["Block"]
@@ -87,7 +87,7 @@ class Outline:
 
 
 def inlines(*parts: Inline | Phrase) -> list[Inline]:
-    """Pieces and phrases as one flat phrase, with neighbouring strings joined."""
+    """Flattens pieces and phrases into one phrase, and joins neighbouring strings."""
     flat: list[Inline] = []
     for part in parts:
         for piece in (part,) if isinstance(part, Inline) else part:
@@ -99,7 +99,7 @@ def inlines(*parts: Inline | Phrase) -> list[Inline]:
 
 
 def tagged(text: str) -> Phrase:
-    """A text whose tags, such as "[G1]", are known to have their row in Sources."""
+    """Turns the tags in a text, such as "[G1]", into `Tag`s. Each must have its row in Sources."""
     if "[" not in text:
         return text
     pieces = enumerate(TAG.split(text))
@@ -107,7 +107,7 @@ def tagged(text: str) -> Phrase:
 
 
 def labelled(label: str, *parts: Inline | Phrase) -> list[Inline]:
-    """A phrase behind a bold label: **Action:** …"""
+    """Returns a phrase behind a bold label: **Action:** …"""
     return inlines(Bold(f"{label}:"), " ", *parts)
 
 
@@ -116,12 +116,12 @@ def joined(phrases: Sequence[Phrase], separator: str = "; ") -> list[Inline]:
 
 
 def paragraphs(text: str) -> list[Prose]:
-    """A text whose line breaks matter, as one paragraph for each line."""
+    """Returns one paragraph for each line of a text whose line breaks matter."""
     return [Prose(line) for line in text.splitlines() if line.strip()]
 
 
 def plain(phrase: Phrase) -> str:
-    """A phrase as bare characters, for a terminal or a cell."""
+    """Returns a phrase as bare characters, for a terminal or a cell."""
     return "".join(map(_characters, inlines(phrase)))
 
 
@@ -132,7 +132,7 @@ def tags_in(outline: Outline) -> set[str]:
 
 
 def phrases_in(blocks: Sequence[Block]) -> Iterator[Phrase]:
-    """Every paragraph, bullet and cell, in reading order."""
+    """Gives every paragraph, bullet and cell, in reading order."""
     for block in blocks:
         match block:
             case Section():
@@ -158,7 +158,7 @@ def _characters(piece: Inline) -> str:
 
 
 def listed(heading: str, phrases: Iterable[Phrase], *, empty: str = "") -> list[Block]:
-    """A section of bullets. With none, it says `empty` or is left out."""
+    """Returns a section of bullets. With none, it says `empty` or is left out."""
     if items := [each for each in phrases if plain(each).strip()]:
         return [Section(heading, [Bullets(items)])]
     return [Section(heading, [Prose(empty)])] if empty else []

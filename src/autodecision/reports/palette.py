@@ -19,5 +19,5 @@ _SEATS = ("#1f7f5c", "#b8472f", "#6f55b5", "#8f6a00", "#1c70b0", "#ad3f80", "#5b
 
 
 def seat_colour(number: int) -> str:
-    """For the seats from 1 up. White digits can be read on each."""
+    """Returns a seat's colour, counting from 1. White digits can be read on each."""
     return _SEATS[(number - 1) % len(_SEATS)]

@@ -1,4 +1,4 @@
-"""REVISION-DIFF.md."""
+"""Writes REVISION-DIFF.md, which says what a revision changed."""
 
 from collections.abc import Sequence
 

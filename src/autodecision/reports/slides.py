@@ -27,7 +27,11 @@ from autodecision.reports.brief.evidence import data_foundation
 from autodecision.reports.brief.page_layout import headline
 from autodecision.reports.brief.page_one import executive_summary, masthead, options_table
 from autodecision.reports.brief.phrases import sentences
-from autodecision.reports.charts import brief as charts
+from autodecision.reports.charts.brief import (
+    outcome_charts,
+    probability_charts,
+    tornado_charts,
+)
 from autodecision.reports.charts.kinds import RangeChart, RangeRow
 from autodecision.reports.layout import as_terms, column_shares, one_line, running, wrapped
 from autodecision.reports.outline import Bullets, Grid, Notice, Prose, plain
@@ -99,7 +103,7 @@ class Deck:
 
 
 class Slide:
-    """What has to be cut to fit is kept whole in the speaker's notes."""
+    """One slide. Text that is cut to fit is kept whole in the speaker's notes."""
 
     def __init__(self, slide: Any) -> None:
         self._slide, self.shapes = slide, slide.shapes
@@ -116,7 +120,7 @@ class Slide:
         shape.element.remove(shape.element.xpath("p:style")[0])
 
     def write(self, area: Area, passages: Sequence[SlideText], *, tight: bool = False) -> None:
-        """`tight` is for a label: no gaps, and in the middle of its area."""
+        """Writes text into an area. `tight` is for a label: it has no gaps and is centred."""
         self.fill(self.shapes.add_textbox(*area.lengths).text_frame, area, passages, tight=tight)
 
     def fill(
@@ -140,9 +144,11 @@ class Slide:
             self._set(paragraph, replace(passage, size=size), area.width, most, font)
 
     def table(self, area: Area, grid: Grid) -> float:
-        """Gives the height that it took."""
-        room = (area.height - _HEADER) / max(len(grid.rows), 1) - 2 * _CELL_MARGIN
-        size = next((each for each in (15, 14, 13) if _holds(grid, area.width, room, each)), 12)
+        """Draws a table, and returns its height."""
+        row_height = (area.height - _HEADER) / max(len(grid.rows), 1) - 2 * _CELL_MARGIN
+        size = next(
+            (each for each in (15, 14, 13) if _holds(grid, area.width, row_height, each)), 12
+        )
         shape = self.shapes.add_table(len(grid.rows) + 1, len(grid.columns), *area.lengths)
         table = shape.table
         table._tbl.tblPr[0].text = _PLAIN_TABLE
@@ -150,10 +156,10 @@ class Slide:
         for column, width in zip(table.columns, widths, strict=True):
             column.width = Pt(width)
         for number, row in enumerate([grid.columns, *grid.rows]):
-            most = max(int(room / (size * _LEADING)), 1) if number else 2
+            most = max(int(row_height / (size * _LEADING)), 1) if number else 2
             cells = zip(map(plain, row), widths, strict=True)
             lines = max(len(wrapped(text, (width - 15) / size, most)) for text, width in cells)
-            height = min(lines * size * _LEADING + 14, room) + 2 * _CELL_MARGIN
+            height = min(lines * size * _LEADING + 14, row_height) + 2 * _CELL_MARGIN
             table.rows[number].height = Pt(height if number else _HEADER)
             for place, text in enumerate(map(plain, row)):
                 cell = table.cell(number, place)
@@ -182,19 +188,19 @@ def rgb(colour: str) -> RGBColor:
 
 
 def _holds(grid: Grid, width: float, row_height: float, size: int) -> bool:
-    """Whether every cell is whole at this size."""
+    """Says whether every cell fits uncut at this size."""
     rooms = [(share * width - 15) / size for share in column_shares(grid, width / size)]
     cells = (each for row in grid.rows for each in zip(map(plain, row), rooms, strict=True))
     return all(len(wrapped(*each)) * size * _LEADING <= row_height for each in cells)
 
 
 def _gap_above(passage: SlideText, size: float, gap: float) -> float:
-    """A heading stands nearer to its own text than to the text before it."""
+    """Returns the gap above a passage. A heading stands nearer to the text that follows it."""
     return size * gap * (4 if passage.opens else 1)
 
 
 def _fit(passages: Sequence[SlideText], area: Area, gap: float) -> tuple[float, int]:
-    """The scale of the type, and the most lines for one passage: shrink first, and then cut."""
+    """Returns the scale of the type and the most lines for a passage. It shrinks before it cuts."""
 
     def height(scale: float, most: int) -> float:
         sizes = [int(each.size * scale) for each in passages]
@@ -218,8 +224,8 @@ def render_slides(brief: Brief) -> bytes:
     deck = Deck(brief.question, without_tags(byline))
     _recommendation(deck, brief)
     _table(deck.slide("The options"), BODY, options_table(brief), _MOST_OPTIONS)
-    computed = charts.outcomes(brief) + charts.tornado(brief, _CHART_ROWS)
-    for chart in computed + charts.probabilities(brief, _CHART_ROWS):
+    computed = outcome_charts(brief) + tornado_charts(brief, _CHART_ROWS)
+    for chart in computed + probability_charts(brief, _CHART_ROWS):
         draw_chart(deck.slide(chart.title), BODY, chart)
     _risks(deck.slide("What could go wrong"), brief)
     _next_steps(deck.slide("Next steps"), brief)
@@ -287,7 +293,7 @@ def _evidence(slide: Slide, brief: Brief) -> None:
 
 
 def _table(slide: Slide, area: Area, grid: Grid, most: int) -> float:
-    """The first rows, with the others in the speaker's notes. Gives the height that it took."""
+    """Draws the first rows, puts the others in the speaker's notes, and returns the height."""
     shown = Grid(grid.columns, grid.rows[: min(most, int(area.height) // 42)])
     left_out = grid.rows[len(shown.rows) :]
     for row in left_out:
@@ -353,7 +359,7 @@ def draw_chart(slide: Slide, area: Area, chart: RangeChart) -> None:
 
 
 def _series(chart: RangeChart, row: RangeRow, y: float) -> Iterator[_Series]:
-    """Series are named by code alone: their names go into the cells of the chart's workbook."""
+    """Adds a series. Its name must not be a user's text, as it goes into the chart's workbook."""
     for low, high, ink in chart.bars(row):
         yield _Series("Range", [(low, y), (high, y)], COLOURS[ink], 3 if row.votes else 14)
     if row.mark is not None:

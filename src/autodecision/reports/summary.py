@@ -1,4 +1,4 @@
-"""One page to share. It only selects from a run's result, so it adds no figure of its own."""
+"""Writes a one-page summary. It only selects from a run's result, and adds no figure."""
 
 from autodecision.reports.brief.page_one import executive_summary, masthead, shortened
 from autodecision.reports.brief.phrases import entry, sentences
@@ -40,7 +40,7 @@ def brief_summary(brief: Brief) -> Outline:
 
 
 def result_summary(state: RunState) -> Outline:
-    """For a protocol with no brief: the lines in which it ended."""
+    """Sums up a run that has no brief by its closing lines."""
     title = f"Summary: {shortened(' '.join(state.question.split()), _LONGEST_TITLE)}"
     lines = [shortened(line, 2 * _LONGEST_ENTRY) for line in state.summary if line.strip()]
     whole = f"The whole result is in the {state.protocol} run {state.name}."

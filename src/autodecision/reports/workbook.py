@@ -75,7 +75,7 @@ class SheetWriter:
         self._across(text, 10, font_color="#555F6D")
 
     def table(self, columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
-        """Its first row of values is `self.row + 2`, counted from 0. An empty one is left out."""
+        """Writes a table unless it is empty. Its values start in row `self.row + 2`, from 0."""
         if not (rows := list(rows)):
             return
         self.row += 1
@@ -92,7 +92,7 @@ class SheetWriter:
         self.row += 1
 
     def listing(self, columns: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
-        """A sheet's only table, which can be sorted and filtered and keeps its heading in view."""
+        """Writes a sheet's only table, which can be sorted and filtered, under a frozen heading."""
         head = self.row + 1
         self.table(columns, rows)
         if rows:
@@ -101,7 +101,7 @@ class SheetWriter:
             self._sheet.repeat_rows(head)
 
     def _fit(self, cells: Sequence[Cell]) -> None:
-        """Not every viewer grows a row to its wrapped text."""
+        """Sets a row's height, since not every viewer grows a row to its wrapped text."""
         lines = max(
             len(textwrap.wrap(cell[:2000], width - 3)) if isinstance(cell, str) else 1
             for cell, width in zip(cells, self._widths, strict=False)
@@ -157,7 +157,7 @@ def _short(cell: Quantity) -> str:
 
 
 def render_workbook(brief: Brief) -> bytes:
-    """The same brief gives the same bytes."""
+    """Returns the workbook. The same brief always gives the same bytes."""
     file = BytesIO()
     with Workbook(file, {"in_memory": True}) as book:
         book.set_properties({"created": brief.written.replace(tzinfo=None)})
@@ -231,7 +231,7 @@ def _write_sources(book: Any, brief: Brief) -> None:
 
 
 def write_live_model(book: Any, model: DecisionModel, evaluation: Evaluation) -> None:
-    """Names are in column A and values in column B."""
+    """Writes the decision model as formulas, with names in column A and values in column B."""
     sheet = SheetWriter(book, "Model", [34, 18, 10, 56, 34, 10])
     sheet.title(model.name or "Decision model")
     sheet.remark(
@@ -346,7 +346,7 @@ class _Piece(NamedTuple):
 
 
 def spreadsheet_formula(formula: str, cells: Mapping[str, str]) -> str:
-    """`cells` has the reference of every name."""
+    """Translates a model's formula into Excel's. `cells` has the reference of every name."""
     stack: list[_Piece] = []
     for each in parse(formula, "formula"):
         if isinstance(each, Operation):

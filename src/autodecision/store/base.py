@@ -10,7 +10,7 @@ _NO_NAMES = frozenset(("", ".", ".."))
 
 
 class Store(Protocol):
-    """Keys are relative paths with `/`. A reader sees a whole file or none.
+    """Holds files under relative paths with `/`. A reader sees a whole file or none.
 
     Every method raises `StoreUnavailable` when the store cannot be used.
     """
@@ -18,35 +18,35 @@ class Store(Protocol):
     async def get(self, key: str) -> bytes | None: ...
 
     async def put(self, key: str, data: bytes) -> None:
-        """Write durably."""
+        """Writes durably."""
 
     async def create(self, key: str, data: bytes) -> bool:
-        """Write durably unless the key exists. Of several writers, exactly one gets True."""
+        """Writes durably unless the key exists. Of several writers, exactly one gets True."""
 
     async def delete(self, key: str) -> None: ...
 
     async def children(self, prefix: str) -> list[str]:
-        """The sorted names of the files and folders directly under `prefix`."""
+        """Returns the sorted names of the files and folders directly under `prefix`."""
 
     async def walk(self, prefix: str, *, drafts: bool = False) -> list[str]:
-        """The sorted paths, from `prefix`, of all files under it. `drafts` adds unfinished ones."""
+        """Returns the sorted paths of all files, from `prefix`. `drafts` adds unfinished ones."""
 
     async def prune(self, prefix: str) -> None:
-        """Remove the empty folders at and under `prefix`."""
+        """Removes the empty folders at and under `prefix`."""
 
     def location(self, key: str) -> str:
-        """The path or URL that a person would use."""
+        """Returns the path or URL that a person would use."""
 
 
 def check_key(key: str) -> str:
-    """Refuse a key that could lead out of the store."""
+    """Raises for a key that could lead out of the store."""
     if "\\" in key or "\0" in key or not _NO_NAMES.isdisjoint(key.split("/")):
         raise BadInput(f"{key!r} cannot name a stored file.")
     return key
 
 
 def open_store(settings: Settings, *, remake: bool = False) -> Store:
-    """A folder that vanishes while it is open is an error, unless it may be made again."""
+    """Opens the store. A folder that vanishes later is an error, unless it may be made again."""
     if settings.store and "://" in settings.store:
         if not settings.store.startswith("s3://"):
             raise BadInput("The setting `store` takes a folder or s3://BUCKET/PREFIX.")

@@ -106,7 +106,7 @@ class BucketStore:
         return sorted(set(_below(prefix, paths)))
 
     async def prune(self, prefix: str) -> None:
-        """A bucket has no folders."""
+        """Does nothing, since a bucket has no folders."""
 
     async def walk(self, prefix: str, *, drafts: bool = False) -> list[str]:
         check_key(prefix)
@@ -116,7 +116,7 @@ class BucketStore:
         return sorted(_below(prefix, [each["path"] for each in listed]))
 
     async def _persist(self, operation: Callable[[], Awaitable[_T]]) -> _T:
-        """Try a few times. A longer outage is waited out by Temporal, or shown to the user."""
+        """Tries a few times. A longer outage is waited out by Temporal, or shown to the user."""
         pauses = list(_PAUSES)
         while True:
             try:

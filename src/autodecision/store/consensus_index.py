@@ -1,4 +1,4 @@
-"""The briefs of consensus runs, filed under their landmarks so that no scan finds a like one."""
+"""Indexes the briefs of consensus runs by their landmarks, to find similar ones without a scan."""
 
 import asyncio
 from collections import Counter
@@ -18,7 +18,7 @@ async def remember_brief(folder: RunFolder) -> None:
 
 
 async def like_briefs(store: Store, brief: str, diff: str) -> dict[str, float]:
-    """The runs on the same matter with their likeness, the closest first."""
+    """Returns the runs on the same matter with their likeness, the closest first."""
     matter = f"{brief}\n{diff}"
     filed = await asyncio.gather(*(store.children(f"{BRIEFS}/{at}") for at in landmarks(matter)))
     shared = Counter(name for names in filed for name in names)
@@ -30,5 +30,5 @@ async def like_briefs(store: Store, brief: str, diff: str) -> dict[str, float]:
 
 
 async def _matter(folder: RunFolder) -> str:
-    """With the diff, so that one standing brief can review different changes."""
+    """Returns what is compared. It includes the diff, as one brief may review many changes."""
     return "\n".join([await folder.read_text(path) or "" for path in (BRIEF_COPY, DIFF_COPY)])

@@ -8,7 +8,7 @@ from autodecision.store.runs import RunFolder
 
 
 async def endpoints_of(folder: RunFolder) -> dict[str, str]:
-    """The endpoints by provider. A member has its parent's until its own first call."""
+    """Returns the endpoints by provider. A member has its parent's until its own first call."""
     config = await folder.load(CONFIG)
     parent = _payer(folder, config)
     endpoints = await endpoints_of(parent) if parent and await parent.find(CONFIG) else {}
@@ -19,7 +19,7 @@ async def endpoints_of(folder: RunFolder) -> dict[str, str]:
 
 
 async def bind(folder: RunFolder, config: RunConfig, provider: str, url: str) -> str:
-    """The run's endpoint for a provider, which becomes `url` if it has none yet."""
+    """Returns the run's endpoint for a provider, which becomes `url` if it has none yet."""
     file = ENDPOINT.at(provider=provider)
     if bound := await folder.find(file):
         return bound.url
@@ -30,7 +30,7 @@ async def bind(folder: RunFolder, config: RunConfig, provider: str, url: str) ->
 
 
 def binding_files(endpoints: Mapping[str, str]) -> dict[str, bytes]:
-    """The files that bind a new run from its start."""
+    """Returns the files that bind a new run from its start."""
     return {
         ENDPOINT.at(provider=provider).path: Endpoint(url=url).model_dump_json(indent=2).encode()
         for provider, url in endpoints.items()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def write_whole(path: Path, data: bytes) -> None:
-    """A reader sees the old file or the new one, which keeps the old one's permissions."""
+    """Replaces a file atomically, and keeps its permissions."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         with draft.open("wb") as file:

@@ -90,7 +90,7 @@ class FolderStore:
 
     @asynccontextmanager
     async def _on_disk(self, path: str, data: bytes) -> AsyncIterator[str]:
-        """A draft that has reached the disk, so that a power cut leaves no empty file."""
+        """Gives a draft that has reached the disk, so that a power cut leaves no empty file."""
         with self._reporting():
             draft, descriptor = self._draft(path, data)
             try:
@@ -109,7 +109,7 @@ class FolderStore:
             raise StoreUnavailable(f"{self._root} was moved or deleted.")
 
     def _draft(self, path: str, data: bytes) -> tuple[str, int]:
-        """A file beside `path` that holds `data`, and its open descriptor."""
+        """Returns a file beside `path` that holds `data`, and its open descriptor."""
         folder = path.rpartition("/")[0]
         draft = f"{folder}/{_DRAFT}{os.getpid()}-{next(_writes)}"
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)

@@ -1,4 +1,4 @@
-"""Which calls living workers still wait for, told through the store.
+"""Records in the store which calls living workers still wait for.
 
 While a worker has calls out, it rewrites one small file each second.
 """
@@ -82,7 +82,7 @@ class InFlight:
 
 
 async def calls_in_flight(store: Store) -> int:
-    """How many calls living workers have sent and not stored, as of about a second ago."""
+    """Counts the calls that living workers have sent and not stored, as of a second ago."""
     reports = [await _read(store, f"{WORKERS}/{file}") for file in await store.children(WORKERS)]
     return sum(len(report.calls) for report in reports if report and _is_fresh(report.at))
 

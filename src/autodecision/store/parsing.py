@@ -1,4 +1,4 @@
-"""Stored documents as records. One that a later version wrote is told from a damaged one."""
+"""Parses stored documents, and tells one that a later version wrote from a damaged one."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,7 +24,7 @@ async def find_stored(store: Store, key: str, schema: type[RecordT]) -> RecordT 
 
 
 def parse_stored(schema: type[RecordT], data: bytes, place: Callable[[], str]) -> RecordT:
-    """`place` names the document, and is worked out only for an error."""
+    """Parses a document. `place` gives its name, and is called only for an error."""
     try:
         if len(data) > _SMALL:
             return schema.model_validate_json(data)

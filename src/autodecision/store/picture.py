@@ -1,4 +1,4 @@
-"""Reading a run's iterations."""
+"""Reads a run's iterations from its folder."""
 
 from autodecision.schemas.loop.effects import EFFECTS, SEAT_ANALYSIS, Pool, SeatAnalysis
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, Slate
@@ -9,25 +9,25 @@ from autodecision.store.runs import RunFolder
 
 
 async def load_picture(folder: RunFolder, *, with_analyses: bool = False) -> Picture:
-    """Whatever exists of every iteration, in a run that has its hypotheses."""
+    """Loads whatever exists of every iteration. The run must have its hypotheses."""
     iterations = [await load_iteration(folder, 1)]
     while slate := await folder.find(HYPOTHESES.at(iteration=len(iterations) + 1)):
-        iterations.append(await _around(folder, slate))
+        iterations.append(await _load_iteration_of(folder, slate))
     pool = Picture(iterations).pool
     return Picture(iterations, await load_analyses(folder, pool) if pool and with_analyses else ())
 
 
 async def load_iteration(folder: RunFolder, iteration: int) -> Iteration:
-    return await _around(folder, await folder.load(HYPOTHESES.at(iteration=iteration)))
+    return await _load_iteration_of(folder, await folder.load(HYPOTHESES.at(iteration=iteration)))
 
 
 async def load_analyses(folder: RunFolder, pool: Pool) -> list[SeatAnalysis]:
-    """The analyses that went into a pool."""
+    """Loads the analyses that went into a pool."""
     files = (SEAT_ANALYSIS.at(iteration=pool.iteration, persona=seat) for seat in pool.seats)
     return [await folder.load(file) for file in files]
 
 
-async def _around(folder: RunFolder, slate: Slate) -> Iteration:
+async def _load_iteration_of(folder: RunFolder, slate: Slate) -> Iteration:
     at = {"iteration": slate.iteration}
     return Iteration(
         slate=slate,

@@ -1,6 +1,6 @@
 """A run's folder, read and written through its schemas, with its child runs and its seal.
 
-Each is prepared under `members/SEAT/` in its parent's folder, and copied out when its turn comes.
+A child run is prepared under `members/SEAT/` in its parent's folder, and copied out when it starts.
 """
 
 import asyncio
@@ -28,12 +28,12 @@ _LARGE = 1_000_000
 
 
 class RunDeleted(UnknownRun):
-    """The run was deleted while this was at work on it. The message must not name it."""
+    """The run was deleted during this work. The message must not name it."""
 
 
 @dataclass(unsafe_hash=True)
 class RunFolder:
-    """Once it has read the run's configuration, it writes only as long as that run exists."""
+    """A run's files. Once it has read the configuration, it writes only while that run exists."""
 
     store: Store
     name: str
@@ -64,7 +64,7 @@ class RunFolder:
         self._note(file, record)
 
     async def create(self, file: File[RecordT], record: RecordT) -> bool:
-        """Save durably unless the file exists; see `Store.create`."""
+        """Saves durably unless the file exists; see `Store.create`."""
         data = record.model_dump_json(indent=2).encode()
         async with self._unless_deleted(file.path):
             return await self.store.create(self.key(file.path), data)
@@ -79,18 +79,18 @@ class RunFolder:
             await self.store.put(self.key(path), data)
 
     async def paths(self, under: str = "") -> list[str]:
-        """All files under a subfolder, as paths from the run's folder."""
+        """Returns all files under a subfolder, as paths from the run's folder."""
         found = await self.store.walk(self.key(under))
         return [f"{under}/{path}" if under else path for path in found]
 
     async def copy_from(self, prefix: str) -> None:
-        """Take over the files that were prepared under `prefix`, all but the configuration."""
+        """Copies the files that were prepared under `prefix`, all but the configuration."""
         for path in await self.store.walk(prefix):
             if path != CONFIG.path:
                 await self.write(path, await self.store.get(f"{prefix}/{path}") or b"")
 
     async def begin(self, state: RunState) -> bool:
-        """Write the first state. False if somebody else has."""
+        """Writes the first state. Returns False if somebody else has."""
         return await self.create(STATE, state)
 
     async def set_state(self, state: RunState) -> None:
@@ -103,7 +103,7 @@ class RunFolder:
             await self.store.delete(f"{INBOX}/{self.name}")
 
     async def is_deleted(self) -> bool:
-        """Whether the run that this has read is gone. The seed tells it from a later namesake."""
+        """Says whether the run that was read is gone. Its seed tells it from a later namesake."""
         with suppress(DamagedFile):
             if self._seed is not None:
                 config = await self.find(CONFIG)
@@ -120,7 +120,7 @@ class RunFolder:
 
     @asynccontextmanager
     async def _unless_deleted(self, path: str) -> AsyncIterator[None]:
-        """`delete` removes the configuration first, so it or this removes what is written."""
+        """Undoes a write that raced with `delete`, which removes the configuration first."""
         await self._check_exists()
         try:
             yield
@@ -134,7 +134,7 @@ class RunFolder:
 
 
 async def inheritance(folder: RunFolder, case: Case) -> dict[str, bytes]:
-    """A case with its sources from `folder`, as the files of a run whose opening `inherits`."""
+    """Returns a case and its sources from `folder`, as files for a run whose opening `inherits`."""
     files = {INHERITED_CASE.path: case.model_dump_json(indent=2).encode()}
     for source in {fact.origin.id for fact in case.facts}:
         file = SOURCE.at(id=source)
@@ -149,7 +149,7 @@ async def member_config(parent: RunFolder, seat: str) -> RunConfig:
 
 
 async def member_states(parent: RunFolder) -> dict[str, RunState]:
-    """The members that have begun on this run's budget, by seat."""
+    """Returns the members that have begun on this run's budget, by seat."""
     states = {}
     for seat in await parent.store.children(parent.key(MEMBERS)):
         if await parent.find(DELETED_MEMBER.at(seat=seat)):
@@ -169,7 +169,7 @@ async def end_members(parent: RunFolder) -> None:
 
 
 async def seal(folder: RunFolder, results: Iterable[str]) -> None:
-    """For a protocol's last step. `results` are the paths of the documents that it wrote."""
+    """Records the hashes of a run's files at its end. `results` are its documents' paths."""
     # Documents for people are named in capitals. Those of later steps may be written anew.
     paths = [
         path
@@ -180,13 +180,13 @@ async def seal(folder: RunFolder, results: Iterable[str]) -> None:
 
 
 async def reseal(folder: RunFolder, paths: Iterable[str]) -> None:
-    """Take in files that the product wrote anew, and vouch for no other change."""
+    """Updates the seal for files that the product wrote anew, and for no others."""
     sealed = (await folder.load(SEAL)).sha256
     await folder.save(SEAL, Seal(sha256=sealed | await hashes(folder, paths)))
 
 
 async def hashes(folder: RunFolder, paths: Iterable[str]) -> dict[str, str]:
-    """By path, for those files that exist."""
+    """Returns the SHA-256 of each of these files that exists, by path."""
     found = {}
     for path in paths:
         if (data := await folder.store.get(folder.key(path))) is not None:

@@ -1,4 +1,4 @@
-"""The answers and steers that were sent to a run."""
+"""Stores the answers and steers that were sent to a run."""
 
 import json
 from contextlib import suppress
@@ -10,7 +10,7 @@ from autodecision.store.runs import RunFolder
 
 
 async def store_signal(folder: RunFolder, message: bytes, at: datetime, mark: str) -> str:
-    """Returns its key. Keys sort by time, and `mark` tells those of one moment apart."""
+    """Stores it and returns its key. Keys sort by time; `mark` tells those of one moment apart."""
     key = f"{at:%Y%m%d-%H%M%S-%f}-{mark}"
     await folder.store.create(_place(folder, key), message)
     return key
@@ -21,7 +21,7 @@ async def withdraw_signal(folder: RunFolder, key: str) -> None:
 
 
 async def read_signals(folder: RunFolder, key: str | None) -> dict[str, dict[str, Any]]:
-    """One message, or with no key all. A file that is no JSON object is passed over."""
+    """Reads one message, or all without a key. It skips a file that is no JSON object."""
     files = [key] if key else await folder.store.children(folder.key(SIGNALS))
     messages = {}
     for each in (file.removesuffix(".json") for file in files):

@@ -12,7 +12,7 @@ async def find(store: Store, docket_id: str) -> TribunalLogEntry | None:
 
 
 async def enter(store: Store, entry: TribunalLogEntry) -> TribunalLogEntry:
-    """Log a verdict, and give the one that stands.
+    """Logs a verdict, and returns the one that stands.
 
     The first stands, so that a late worker cannot contradict the defer that a caller was given.
     """

@@ -1,4 +1,4 @@
-"""Which search service a run gets."""
+"""Chooses the search service of a run."""
 
 import os
 from pathlib import Path
@@ -14,9 +14,9 @@ TAVILY_KEY = "TAVILY_API_KEY"
 
 
 def choose_search(
-    asked: str, casting: ModelAssignment, settings: Settings, *, keys_are_here: bool = True
+    asked: str, assignment: ModelAssignment, settings: Settings, *, keys_are_here: bool = True
 ) -> str:
-    """The service that the run freezes; never `auto`.
+    """Returns the service that the run keeps, which is never `auto`.
 
     Unless `keys_are_here`, as on a cluster, a named service's key and address are the workers' own.
     """
@@ -26,7 +26,7 @@ def choose_search(
         return FOLDER + str(_folder(asked.removeprefix(FOLDER)))
     has_searxng = (settings.searxng_url or "").startswith(("http://", "https://"))
     lacks = {
-        "anthropic": None if researcher(casting) else "an anthropic: model in the run",
+        "anthropic": None if researcher(assignment) else "an anthropic: model in the run",
         "tavily": None if os.environ.get(TAVILY_KEY) else TAVILY_KEY,
         "searxng": None if has_searxng else "an http(s) address in AUTODECISION_SEARXNG_URL",
         "ddgs": None,
@@ -41,9 +41,9 @@ def choose_search(
     return asked
 
 
-def researcher(casting: ModelAssignment) -> Model | None:
-    """The model that uses Anthropic's web search: the extractor, if it can."""
-    models = [casting.role("extractor"), *casting.everyone]
+def researcher(assignment: ModelAssignment) -> Model | None:
+    """Returns the model that uses Anthropic's web search: the extractor, if it can."""
+    models = [assignment.role("extractor"), *assignment.everyone]
     return next((model for model in models if model.provider == "anthropic"), None)
 
 

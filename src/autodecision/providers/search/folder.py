@@ -1,4 +1,4 @@
-"""Search in a folder of the user's own files."""
+"""Searches a folder of the user's own files."""
 
 import os
 from collections.abc import Callable
@@ -20,7 +20,7 @@ Reader = Callable[[Path], Document]
 
 
 def files_in(folder: Path) -> list[Path]:
-    """The documents under a folder, without hidden ones and without following links."""
+    """Lists the documents under a folder, without hidden ones and without following links."""
     files, size = [], 0
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
@@ -37,7 +37,7 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def search_folder(folder: Path, query: str, read: Reader) -> tuple[list[Hit], list[str]]:
-    """The passages that best match, and a note if any file could not be searched."""
+    """Returns the passages that best match, and a note if any file could not be searched."""
     try:
         if not folder.is_dir():
             raise SearchFailed(f"The worker cannot see the folder {folder}.")

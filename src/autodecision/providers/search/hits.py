@@ -1,4 +1,4 @@
-"""What every search service gives."""
+"""The results and errors that all search services share."""
 
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -18,7 +18,7 @@ class SearchBusy(SearchFailed):
 
 
 class SearchOverloaded(SearchBusy):
-    """The service itself said so, which a machine that is offline would never hear."""
+    """The service itself said that it is busy, so this machine is not offline."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Hit:
 
 
 def is_web_address(url: str) -> bool:
-    """Reports link to it, so it may be nothing like `javascript:`."""
+    """Says whether a report may link to it, which rules out the like of `javascript:`."""
     try:
         parts = urlsplit(url)
     except ValueError:

@@ -1,4 +1,4 @@
-"""Fetching a page that a search named, from public addresses only."""
+"""Fetches a page that a search named, from public addresses only."""
 
 import asyncio
 import socket
@@ -44,7 +44,7 @@ class PageFetcher:
     seconds: float = 10
 
     async def read(self, url: str) -> tuple[str, str | None]:
-        """A page's main text, and its date if it gives one."""
+        """Returns a page's main text, and its date if it gives one."""
         try:
             async with asyncio.timeout(self.seconds):
                 body, response = await self._download(url)
@@ -71,7 +71,7 @@ class PageFetcher:
         raise SearchFailed("The page redirects too often.")
 
     async def _pinned(self, url: str) -> httpx2.Request:
-        """A request to the very address that was checked, so that DNS cannot change its answer."""
+        """Builds a request to the checked address, so that DNS cannot change its answer."""
         if not is_web_address(url):
             raise SearchFailed("The page has no web address.")
         target = httpx2.URL(url)

@@ -1,4 +1,4 @@
-"""Tavily, SearXNG and ddgs."""
+"""Searches the web through Tavily, SearXNG or ddgs."""
 
 import asyncio
 import os
@@ -105,7 +105,7 @@ async def _results(service: str, method: str, url: str, **request: Any) -> list[
 def _hits(
     results: list[Any], *, url: str, snippet: str, page: str = "", date: str = ""
 ) -> list[Hit]:
-    """Hits from results whose fields go by these names."""
+    """Makes hits from results whose fields go by these names."""
     hits = {
         _field(each, url): Hit(
             title=_field(each, "title"),
@@ -127,7 +127,7 @@ def _field(result: Mapping[str, Any], name: str) -> str:
 
 
 async def _with_page(hit: Hit, pages: PageFetcher) -> Hit:
-    """The hit with its page's text. Where that cannot be had, the snippet stays, marked as one."""
+    """Adds the page's text to a hit. Where that fails, the snippet stays, marked as one."""
     try:
         text, published = await pages.read(hit.url or "")
     except SearchFailed:

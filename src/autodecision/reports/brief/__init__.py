@@ -1,1 +1,1 @@
-"""A `Brief` as an outline, which every format renders."""
+"""Turns a `Brief` into an outline, which every format renders."""

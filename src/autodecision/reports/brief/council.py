@@ -1,4 +1,4 @@
-"""How the council argued, what attacked its work, and whether it settled."""
+"""Writes the brief's sections on the council's arguments, the adversary and convergence."""
 
 from autodecision.analysis.brief.recommendation import widest_range
 from autodecision.analysis.brief.tags import ESTIMATED, MEASURED, percent, seat_tag, under

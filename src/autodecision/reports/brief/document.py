@@ -1,4 +1,4 @@
-"""The brief's sections in their order. Other tools read the headings, so they never change."""
+"""Puts the brief's sections in order. Other tools read the headings, so those never change."""
 
 from collections.abc import Sequence
 
@@ -36,7 +36,7 @@ def brief_outline(brief: Brief) -> Outline:
 
 
 def markdown_files(brief: Brief) -> dict[str, str]:
-    """The Markdown that belongs in the run's folder, by path."""
+    """Returns the Markdown that belongs in the run's folder, by path."""
     files = {BRIEF_MARKDOWN: to_markdown(brief_outline(brief))}
     if brief.quick_run:
         blocks = comparison(brief, brief.quick_run)

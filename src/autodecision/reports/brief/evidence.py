@@ -38,7 +38,7 @@ def data_foundation(brief: Brief | ChallengeResult) -> Section:
 
 
 def with_sources(outline: Outline, references: Sequence[Reference]) -> Outline:
-    """The document, closed by a row for each tag that it uses."""
+    """Returns the document with a closing table that has a row for each tag that it uses."""
     used = tags_in(outline)
     table = sources([each for each in references if each.tag in used])
     return Outline(outline.title, [*outline.blocks, table], outline.refs)

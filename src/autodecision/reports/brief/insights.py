@@ -1,4 +1,4 @@
-"""What held, what may give way, and the decision model that says where."""
+"""Writes the brief's stable and fragile insights, and its section on the decision model."""
 
 from autodecision.analysis.brief.boundaries import input_label
 from autodecision.analysis.brief.tags import COMPUTED, MEASURED, percent, under

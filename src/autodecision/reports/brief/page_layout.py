@@ -1,4 +1,4 @@
-"""A brief as HTML and PDF show it. The words are the outline's; page one is set for a glance."""
+"""Lays out a brief for HTML and PDF. The words are the outline's; page one is set for a glance."""
 
 from dataclasses import replace
 
@@ -6,7 +6,12 @@ from autodecision.analysis.brief.tags import without_tags
 from autodecision.reports.brief.document import brief_outline
 from autodecision.reports.brief.page_one import shortened, why_not_higher
 from autodecision.reports.brief.phrases import sentence
-from autodecision.reports.charts import brief as charts
+from autodecision.reports.charts.brief import (
+    convergence_charts,
+    outcome_charts,
+    probability_charts,
+    tornado_charts,
+)
 from autodecision.reports.layout import Headline, PageLayout, TagNote, as_terms, with_quotations
 from autodecision.reports.outline import (
     Block,
@@ -44,10 +49,10 @@ def brief_layout(brief: Brief) -> PageLayout:
     return PageLayout(
         replace(outline, title=without_tags(title), blocks=blocks),
         charts={
-            summary.heading: charts.outcomes(brief),
-            "Effects Map": charts.probabilities(brief),
-            "Decision Model": charts.tornado(brief),
-            "Convergence Log": charts.convergence(brief),
+            summary.heading: outcome_charts(brief),
+            "Effects Map": probability_charts(brief),
+            "Decision Model": tornado_charts(brief),
+            "Convergence Log": convergence_charts(brief),
         },
         notes=with_quotations(notes, brief.facts),
         headline=headline(brief),
@@ -67,7 +72,7 @@ def headline(brief: Brief) -> Headline:
 
 
 def _page_one(summary: Section, shown: set[str]) -> Section:
-    """Dissent and the options come first, so that no long text pushes them off the page."""
+    """Puts dissent and the options first, so that no long text pushes them off the page."""
     first: list[Block] = [each for each in summary.blocks if isinstance(each, Notice)]
     first += [_terse(each) for each in summary.blocks if isinstance(each, Grid)]
     items = []
@@ -80,6 +85,6 @@ def _page_one(summary: Section, shown: set[str]) -> Section:
 
 
 def _terse(options: Grid) -> Grid:
-    """Later sections have each title and effect in full."""
+    """Shortens titles and effects for page one. Later sections have them in full."""
     rows = [[tagged(shortened(plain(cell), _LONGEST_CELL)) for cell in row] for row in options.rows]
     return Grid(options.columns, rows)

@@ -1,4 +1,4 @@
-"""What a reader with two minutes gets: the notices, seven bullets and the options."""
+"""Writes the brief's first page: the notices, seven bullets and the options."""
 
 from autodecision.analysis.brief.recommendation import main_effect, widest_range
 from autodecision.analysis.brief.tags import COMPUTED, MEASURED, percent, under, without_tags
@@ -15,7 +15,7 @@ _LONGEST_DECISION = 400
 
 
 def masthead(brief: Brief) -> list[Block]:
-    """The notices, then who made the brief, in what time and at what cost."""
+    """Returns the notices, then who made the brief, in what time and at what cost."""
     notices: list[Block] = [Notice(tagged(each)) for each in brief.notices]
     if brief.remaining:
         notices.append(Notice(entry("What remains", sentences(*brief.remaining))))
@@ -62,7 +62,7 @@ def executive_summary(brief: Brief) -> Section:
 
 
 def options_table(brief: Brief) -> Grid:
-    """The options side by side, the best ranked first."""
+    """Returns the options side by side, the best ranked first."""
     evaluation = brief.evaluation
     upside = ["Expected Value", "Chance of Being Best"] if evaluation else ["Main Gain"]
     rows = []
@@ -85,7 +85,7 @@ def why_not_higher(brief: Brief, most: int | None = None) -> str:
 
 
 def closing_lines(brief: Brief) -> list[str]:
-    """The result in a few lines, for a terminal."""
+    """Returns the result in a few lines, for a terminal."""
     lines = [
         *brief.notices,
         f"Recommendation: {sentence(brief.recommendation.action)}",
@@ -98,7 +98,7 @@ def closing_lines(brief: Brief) -> list[str]:
 
 
 def shortened(text: str, most: int) -> str:
-    """Cut where no figure is parted from its scale or its tag."""
+    """Shortens a text without parting a figure from its scale or its tag."""
     if len(text) <= most:
         return text
     head = text[:most].rpartition(" ")[0] or text[:most]
@@ -149,7 +149,7 @@ def _main(brief: Brief, hypothesis_id: str, direction: str) -> str:
 
 
 def option_values(brief: Brief, hypothesis_id: str) -> list[str]:
-    """What the decision model expects of an option, and the chance that it is the best."""
+    """Returns what the decision model expects of an option, and the chance that it is the best."""
     evaluation = brief.evaluation
     if not evaluation or (result := evaluation.options.get(hypothesis_id)) is None:
         return [brief.say("Not valued"), ""]

@@ -46,7 +46,7 @@ def option(brief: Brief, hypothesis_id: str) -> str:
 
 
 def status(hypothesis: WeighedHypothesis) -> str:
-    """In English."""
+    """Returns a hypothesis's status, in English."""
     if (standing := hypothesis.standing) is None:
         return "Not weighed"
     return standing.status.capitalize() + (" (tied)" if standing.tied else "")
@@ -62,7 +62,7 @@ def range_of(effect: PooledEffect) -> str:
 
 
 def chance(brief: Brief, effect: PooledEffect) -> str:
-    """A probability never goes without its range, except that of a lone analyst."""
+    """Writes a probability with its range. Only that of a lone analyst has none."""
     alone = brief.circumstances.mode == "quick"
     spread = "" if alone else f" ({brief.say('range')} {range_of(effect)})"
     return f"{percent(effect.probability)}{spread} [{tag_of(effect)}]"
@@ -85,7 +85,7 @@ def names(brief: Brief, personas: Sequence[str]) -> str:
 
 
 def hotspot(brief: Brief, effect: PooledEffect) -> str:
-    """An effect with the two seats that are furthest apart on it."""
+    """Describes an effect with the two seats that are furthest apart on it."""
     low, *_, high = sorted(effect.votes, key=effect.votes.__getitem__)
     ends = "; ".join(
         brief.say(

@@ -13,7 +13,7 @@ from autodecision.schemas.decision_model import DecisionModel, InputResult
 _MOST_INPUTS = 8
 
 
-def outcomes(brief: Brief) -> list[RangeChart]:
+def outcome_charts(brief: Brief) -> list[RangeChart]:
     if (found := brief.evaluation) is None:
         return []
     unit, lower_is_better = spelled_out(found.unit), found.goal == "minimize"
@@ -38,7 +38,7 @@ def outcomes(brief: Brief) -> list[RangeChart]:
     return [RangeChart("Each option's range of outcomes", tagged(caption), rows, unit, 0)]
 
 
-def tornado(brief: Brief, most: int = _MOST_INPUTS) -> list[RangeChart]:
+def tornado_charts(brief: Brief, most: int = _MOST_INPUTS) -> list[RangeChart]:
     model, found = brief.decision_model and brief.decision_model.model, brief.evaluation
     if not (model and found):
         return []
@@ -60,7 +60,7 @@ def tornado(brief: Brief, most: int = _MOST_INPUTS) -> list[RangeChart]:
     return [RangeChart(title, tagged(caption), rows, unit, 0, harm_below_zero=True)]
 
 
-def probabilities(brief: Brief, most: int | None = None) -> list[RangeChart]:
+def probability_charts(brief: Brief, most: int | None = None) -> list[RangeChart]:
     if not brief.effects:
         return []
     alone = brief.circumstances.mode == "quick"
@@ -87,7 +87,7 @@ def probabilities(brief: Brief, most: int | None = None) -> list[RangeChart]:
     return [RangeChart(title, tagged(caption), rows, SHARE, key=key)]
 
 
-def convergence(brief: Brief) -> list[RangeChart]:
+def convergence_charts(brief: Brief) -> list[RangeChart]:
     rows = []
     for score in brief.convergence:
         stability, state = score.assumption_stability, score.state.replace("-", " ")

@@ -32,7 +32,7 @@ class Canvas:
         self._shapes.append(svg.Circle(cx=x, cy=y, r=radius, fill=COLOURS[ink], class_=[ink]))
 
     def seat(self, x: float, y: float, number: int) -> None:
-        """A numbered disc, so that colour alone never tells seats apart."""
+        """Draws a numbered disc, so that colour alone never tells seats apart."""
         disc = svg.Circle(cx=round(x, 1), cy=round(y, 1), r=SEAT_RADIUS, fill=seat_colour(number))
         self._shapes.append(disc)
         self.words(x, y + 3.4, str(number), 10, "paper", "middle")

@@ -1,4 +1,4 @@
-"""A chart as SVG, laid out for the width it gets, so that a phone's is no miniature."""
+"""Draws a chart as SVG, laid out for the width it gets, so that it stays legible on a phone."""
 
 import math
 from collections.abc import Sequence
@@ -14,19 +14,19 @@ _LONGEST_END = 7
 
 
 def to_svg(chart: Chart, width: int, font_width: float = 1) -> str:
-    """`font_width` is below 1 where the font is known to be narrower than the widest."""
+    """Draws the chart. `font_width` is below 1 for a font that is narrower than the widest."""
     if isinstance(chart, ReliabilityChart):
         return _reliability(chart, width)
     return _Ranges(chart, width, font_width).drawn()
 
 
 class _Ranges:
-    """Labels stand beside their bars, or above them where there is no room."""
+    """Draws a `RangeChart`. Labels stand beside their bars, or above them if it is narrow."""
 
     def __init__(self, chart: RangeChart, width: int, font_width: float) -> None:
         self.chart, self.canvas, self.stacked = chart, Canvas(width), width < _NARROW
         self.left = 0 if self.stacked else width * 0.43
-        self.label_room = (width if self.stacked else self.left - 12) / font_width
+        self.label_width = (width if self.stacked else self.left - 12) / font_width
         ends = (_end(end) for row in chart.rows for end in row.ends or ())
         self.margin = max((ems(end) * _SMALL + 6 for end in ends), default=SEAT_RADIUS + 1)
         self.ticks = chart.ticks(2 if self.stacked and chart.harm_below_zero else 4)
@@ -47,21 +47,21 @@ class _Ranges:
         x, y = 0.0, 9.0
         for number, name in enumerate(self.chart.key, start=1):
             name = "".join(wrapped(name, 14, 1))
-            room = ems(name) * _SMALL + 24
-            if x + room > self.canvas.width:
+            width = ems(name) * _SMALL + 24
+            if x + width > self.canvas.width:
                 x, y = 0, y + 19
             self.canvas.seat(x + SEAT_RADIUS + 1, y, number)
             self.canvas.words(x + 19, y + 4, name, _SMALL, "muted")
-            x += room
+            x += width
         return y + 15 if self.chart.key else 1
 
     def _row(self, row: RangeRow, top: float) -> float:
         """Draws one row, and gives its lower edge."""
         canvas, y = self.canvas, top + 2
         canvas.line(0, top, canvas.width, top, "rule")
-        for line in wrapped(row.label, self.label_room / _LABEL, 2):
+        for line in wrapped(row.label, self.label_width / _LABEL, 2):
             canvas.words(0, y := y + _LEADING, line, _LABEL, "text")
-        for line in wrapped(row.note, self.label_room / _SMALL, 2):
+        for line in wrapped(row.note, self.label_width / _SMALL, 2):
             canvas.words(0, y := y + _LEADING - 2, line, _SMALL, "muted")
         lanes = _lanes([self._x(value) for _, value in row.votes])
         depth = max(lanes, default=0)
@@ -89,7 +89,7 @@ class _Ranges:
             canvas.words(self._x(row.span[1]) + 5, y + 4, _end(row.ends[1]), _SMALL, "text")
 
     def _axis(self, y: float) -> None:
-        """A label that would touch its neighbour is left out. A long unit is in the caption."""
+        """Draws the axis, without labels that would touch. A long unit is in the caption."""
         unit = self.chart.unit if self.chart.unit == SHARE or len(self.chart.unit) <= 3 else ""
         taken = -math.inf
         for tick in self.ticks:
@@ -106,7 +106,7 @@ def _end(text: str) -> str:
 
 
 def _lanes(positions: Sequence[float]) -> list[int]:
-    """For each disc, the first lane in which it covers no other."""
+    """Returns, for each disc, the first lane in which it covers no other."""
     placed: list[tuple[float, int]] = []
     for x in positions:
         taken = {lane for other, lane in placed if abs(other - x) < 2 * SEAT_RADIUS - 1}

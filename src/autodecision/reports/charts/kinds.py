@@ -40,7 +40,7 @@ class RangeChart:
     key: Sequence[str] = ()
 
     def ticks(self, steps: int) -> list[float]:
-        """Round values that cover every row, in about so many steps."""
+        """Returns round values that cover every row, in about so many steps."""
         values = [value for row in self.rows for value in row.values]
         values += [] if self.baseline is None else [self.baseline]
         values += [0, 1] if self.unit == SHARE and self.baseline is None else []
@@ -54,7 +54,7 @@ class RangeChart:
         return [number * step for number in range(first, max(last, first + 1) + 1)]
 
     def bars(self, row: RangeRow) -> list[tuple[float, float, Ink]]:
-        """A row's span, parted at zero if that is where it turns bad."""
+        """Returns a row's span, split at zero if that is where it turns bad."""
         if row.span is None:
             return []
         low, high = row.span
@@ -65,7 +65,7 @@ class RangeChart:
 
 @dataclass(frozen=True)
 class ReliabilityChart:
-    """What was forecast against what happened."""
+    """A chart of what was forecast against what happened."""
 
     title: str
     caption: Phrase

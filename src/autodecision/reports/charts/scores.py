@@ -13,7 +13,7 @@ _HOW_TO_READ = (
 
 
 def score_charts(scores: Mapping[str, Score]) -> list[Chart]:
-    """The Brier scores side by side, then each forecaster's reliability."""
+    """Charts the Brier scores side by side, then each forecaster's reliability."""
     rows = [
         RangeRow(name, f"{each.brier:.4f}, n {each.n:,}", _span(each.brier_interval), each.brier)
         for name, each in scores.items()

@@ -1,4 +1,4 @@
-"""An edition as one HTML file, with no script and nothing to fetch."""
+"""Writes a `PageLayout` as one HTML file, with no script and nothing to fetch."""
 
 from autodecision.reports.html.page import to_html
 

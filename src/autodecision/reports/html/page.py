@@ -1,4 +1,4 @@
-"""The page's markup. Every text passes through `_text`, and so stays text."""
+"""Writes the HTML page. Every text is escaped in `_text`, so none can act as markup."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -149,7 +149,7 @@ class _Body:
         return f"<figure><figcaption>{caption}</figcaption>{drawings}</figure>"
 
     def _notes(self) -> Iterator[str]:
-        """On a screen each is a popover. On paper, those with a quotation are a last section."""
+        """Writes the tags' notes: popovers on a screen, a last section of quotations on paper."""
         notes = self.page_layout.notes
         if any(note.quotation for note in notes.values()):
             yield '<h2 class="on-paper">Quotations</h2>'
@@ -189,7 +189,7 @@ class _Body:
 
 
 def _held_together(tag: re.Match[str]) -> str:
-    """A line never starts with the full stop after a tag."""
+    """Joins a tag to the punctuation after it, so that no line starts with a full stop."""
     return f'<span class="cited">{"&nbsp;" * len(tag[1])}{tag[2]}</span>'
 
 

@@ -1,4 +1,4 @@
-"""An edition as a PDF, set by Typst."""
+"""Writes a `PageLayout` as a PDF, set by Typst."""
 
 from autodecision.reports.pdf.typesetting import Typeset, to_pdf
 

@@ -1,4 +1,4 @@
-"""An edition as the JSON that `report.typ` reads. Text reaches Typst as data, never as markup."""
+"""Turns a `PageLayout` into the JSON that `report.typ` reads, so that no text acts as markup."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -136,5 +136,5 @@ def _piece(piece: Inline) -> Node:
 
 
 def _text(text: str) -> str:
-    """With places to break in any word that could run out of its column."""
+    """Adds places to break to any word that could run out of its column."""
     return _UNBREAKABLE.sub("\\g<0>\u200b", running(text))

@@ -45,12 +45,12 @@ def _compiled(source: bytes, content: object) -> bytes:
 
 @cache
 def _fonts() -> typst.Fonts:
-    """Typst's own, and the system's for other scripts."""
+    """Returns Typst's own fonts, and the system's for other scripts."""
     return typst.Fonts()
 
 
 def _without_glyphs(text: str) -> list[str]:
-    """Typst draws an empty box without a warning. In a trial PDF, such a box reads as NUL."""
+    """Finds characters that Typst would draw as empty boxes. In a trial PDF they read as NUL."""
     doubtful = sorted(
         each for each in set(text) if each > "ſ" and each not in "–—‘’“”…€" and each.isprintable()
     )
