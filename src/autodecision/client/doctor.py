@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from autodecision import __version__
 from autodecision.analysis.text.tokens import output_tokens, reply_tokens
-from autodecision.calls.caller import fitted
+from autodecision.calls.caller import within_limits
 from autodecision.calls.reading import read_reply
 from autodecision.calls.schema_support import adapt, learn, remember_support
 from autodecision.calls.wire_schema import wire_schema
@@ -171,7 +171,7 @@ class _Trial:
         try:
             # As in a run, the call is repeated only when it has shown how the schema must be sent.
             while True:
-                reply = await self._send(fitted(adapt(request, support)))
+                reply = await self._send(within_limits(adapt(request, support)))
                 if (learned := learn(support, request, reply, SeatReply)) == support:
                     break
                 support = learned
