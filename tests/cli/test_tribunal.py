@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from autodecision.cli.app import execute
-from autodecision.service.processes import free_port
+from autodecision.service.host import free_port
 from tests.support.ballots import ballot, seats_answer
 from tests.support.environment import TEST_KEY, eventually
 from tests.support.world import open_world

@@ -23,8 +23,8 @@ from autodecision.prompts.compose import compose
 from autodecision.protocols.models import assign_models
 from autodecision.providers.base import CutStream
 from autodecision.providers.credentials import missing_key
-from autodecision.providers.ollama import OllamaApi
 from autodecision.providers.ollama_address import managed_ollama, own_ollama_url
+from autodecision.providers.ollama_api import OllamaApi
 from autodecision.providers.registry import Providers
 from autodecision.providers.search.choice import FOLDER, choose_search, researcher
 from autodecision.schemas.loop.replies import NEW, NEW_ASSUMPTIONS, SeatReply
