@@ -73,7 +73,7 @@ def test_a_run_is_tagged_where_the_server_can(temporal_address, monkeypatch):
 CALLS_TO_A_DEAD_SERVER = """
 import asyncio, sys
 from autodecision import cluster, logs
-from autodecision.telemetry.runtime import worker_runtime
+from autodecision.telemetry import worker_runtime
 
 async def main():
     both = [await cluster.connect(sys.argv[1], runtime=it) for it in (None, worker_runtime(None))]

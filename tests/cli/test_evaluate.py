@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-BUILDING = Path(__file__).parents[3] / "examples/building.yaml"
+BUILDING = Path(__file__).parents[2] / "examples/building.yaml"
 BOMB = "a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(9))
 
 

@@ -59,7 +59,7 @@ def downloads(monkeypatch):
 
 def memory_of(home, count=3, warn=print):
     filler = {f"plot-{n}": f"Buy plot {n}?" for n in range(count - len(QUESTIONS))}
-    add_decisions(home, *(decision(*each) for each in (QUESTIONS | filler).items()))
+    add_decisions(home, *(decision(*each) for each in list((QUESTIONS | filler).items())[:count]))
     return Memory(Journal(FolderStore(home), home, warn), home / "model")
 
 

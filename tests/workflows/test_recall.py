@@ -13,7 +13,7 @@ from tests.support.http_server import HttpResponse, HttpServer
 from tests.support.journals import RIVALS, add_decisions, decision, files_under
 from tests.workflows.engine.test_oversight import worker_with
 
-QUESTION = "Is it time to lower our pricing?"
+QUESTION = "Is it time to cut our pricing?"
 EARLIER = "Should we cut prices for Halvard by 20%?"
 OUTCOME = "We went ahead in April. Sign-ups rose by 14% in the quarter."
 THEIR_WORDS = ("Halvard", "cut-halvard", "went ahead in April", "Cut prices for new customers")

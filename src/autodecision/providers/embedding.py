@@ -18,7 +18,7 @@ _MOST_TOKENS = 128
 _TEXTS_PER_PASS = 16
 # A question is needed twice: to recall with, and to be recalled once it is decided.
 _REMEMBERED = 1000
-WORTH_EMBEDDING = 20
+WORTH_EMBEDDING = 3
 """With fewer decisions than this, the journal is searched by words alone."""
 SENTENCE_MODEL, _MEGABYTES = "Xenova/all-MiniLM-L6-v2", 91
 _TOKENIZER, _WEIGHTS, _FAILED = "tokenizer.json", "onnx/model.onnx", "failed"
