@@ -103,8 +103,7 @@ async def test_verify_names_a_reply_that_no_longer_fits(
     assert "no longer fits its schema (added: Field required)" in found[file]
 
 
-@pytest.mark.parametrize("reader", ["rounds", "record"])
-def test_a_run_that_goes_on_fails_at_such_a_reply_and_pays_for_nothing(world, monkeypatch, reader):
+def test_a_run_that_goes_on_fails_at_such_a_reply_and_pays_for_nothing(world, monkeypatch):
     replies = iter([{"argument": "Too little."}])
     world.server.on("AdvocacyReply", lambda _: next(replies, None))
     broke = world.server.on("RebuttalReply", Failure(402, "credit balance too low"))
@@ -115,7 +114,7 @@ def test_a_run_that_goes_on_fails_at_such_a_reply_and_pays_for_nothing(world, mo
     assert sorted(marks) == ["", "AdvocacyReply", "AdvocacyReply"]
 
     with monkeypatch.context() as changed:
-        module = f"autodecision.activities.debate.{reader}"
+        module = "autodecision.activities.debate"
         changed.setattr(f"{module}.AdvocacyReply", with_field("AdvocacyReply"))
         world.client.retry(name)
         assert "no longer fits its schema" in world.wait(name, expect="failed").error
