@@ -141,6 +141,7 @@ async def test_a_protocol_with_no_brief_has_its_evidence_checked(client, folder)
     for path in ("brief.json", "seal.json"):
         (folder / path).unlink()
     change(folder / "state.json", "DECISION-BRIEF.md", "ground-data.md")
+    change(folder / "config.json", '"protocol": "run"', '"protocol": "challenge"')
     result = await client.verify("cut")
     assert result.ok and "no brief" in result.not_checked[0]
     assert (await client.explain("cut", "D1")).excerpt.quotation == QUOTATION
