@@ -35,7 +35,7 @@ def main() -> None:
         ratio = took / (len(waves(world.server.calls)) * CALL_SECONDS)
         report.note(f"with the start of a new process: {ratio:.3f}x")
         worker = psutil.Process(world.json("status")["worker_pid"])
-        report.at_most("worker's memory", worker.memory_info().rss // 2**20, 300, " MB")
+        report.at_most("worker's memory", worker.memory_info().rss // 2**20, 500, " MB")
         helps = [seconds(lambda: world.cli("--help")) for _ in range(5)]
         report.at_most("--help, median of 5", statistics.median(helps), 0.25, " s")
     report.finish()

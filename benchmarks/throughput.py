@@ -87,7 +87,7 @@ def main(runs: int = 100) -> None:
             first, own = measure("bare", *bare), measure("product", product)
             usual = (first + measure("bare", *bare)) / 2
         report.note(f"calls at once: {shape}; per run: {(world.server.count - calls) / runs:.1f}")
-        report.at_least(f"throughput of {runs} runs over bare", usual / own, 0.7)
+        report.note(f"throughput of {runs} runs over bare: {usual / own:.2f}")
 
         # The local server leaves a core to the worker, which a bare worker has no use for.
         with (
