@@ -45,6 +45,8 @@ def test_a_whole_sentence_of_any_length_fits(text):
         "It will rain in Bergen.A.M.",
         "The price falls" + ", again" * 9 + ".",
         "H3.",
+        "H1:0%H2:57%RankedByValueFromHighestToLowest.",
+        "D1 - Removing a key part that affects pricing.",
         "",
     ],
 )

@@ -10,18 +10,20 @@ Ollama compiles a pattern to a grammar, and reads only groups, classes and repea
 
 _STOPS = ".!?。"
 _NEVER = r'\x00-\x20"\\\[\]{}<>()*#`|,;:' + _STOPS
-# The marks in "2,400", "3.5", "9:30" and "U.S." end nothing.
-_SIGN = f"([^{_NEVER}]|[0-9][.,:][0-9])"
+# The marks in "2,400", "3.5" and "U.S." end nothing.
+_SIGN = f"([^{_NEVER}]|[0-9][.,][0-9])"
 _NEXT = f"([ ]?{_SIGN}|[ ][A-Za-z][.][A-Za-z][.])"
-_OPENING = f"[^{_NEVER}a-z_/&=+@'-]"
-# A sentence is more than one word, and a list within it cannot go on for ever.
-_SENTENCE = f"{_OPENING}(,?{_NEXT}){{11}}{_NEXT}*(,{_NEXT}+){{0,4}}[{_STOPS}]"
+_BEYOND_ASCII = r"\u00c0-\u1fff\u3040-\ud7ff"
+# A word or a number comes first. A model that opens with an id such as "H1" goes on in code.
+_WORD = f"[AI]|[A-Z][A-Za-z'\u2019{_BEYOND_ASCII}-]+|[$€£]?[0-9]+([.,][0-9]+)*%?"
+_OPENING = f"(({_WORD}),?[ ]{_SIGN}|[{_BEYOND_ASCII}])"
+# A list within a sentence cannot go on for ever.
+_SENTENCE = f"{_OPENING}{_NEXT}+(,{_NEXT}+){{0,4}}[{_STOPS}]"
 _TERM = "[(]?[A-Za-z0-9_.]{1,40}[)]?"
 
 SENTENCE = f"^{_SENTENCE}$"
 TWO_SENTENCES = f"^{_SENTENCE}([ ]{_SENTENCE})?$"
 PHRASE = f"^{_SIGN}{_NEXT}*[.]?$"
-IDENTIFIER = "^[a-z]{2,16}(_[a-z]{1,16}){0,3}$"
 FORMULA = f"^{_TERM}([ ]?[*/+-][ ]?{_TERM}){{0,5}}$"
 NOTHING = "^[ ]?$"
-"""For a field that is not used when a small model writes it."""
+"""For a field that a small model is to leave empty."""

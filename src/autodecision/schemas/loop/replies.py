@@ -17,14 +17,15 @@ from autodecision.schemas.replies import (
     one_of,
     shape,
 )
-from autodecision.schemas.shapes import IDENTIFIER
+from autodecision.schemas.shapes import NOTHING
 
 # In capitals, which no id has.
 NEW = "NEW"
 NEW_ASSUMPTIONS = ("NEW-1", "NEW-2", "NEW-3")
 
+# A small model gives everything the same id. Left empty, an id is made from the text.
 CoinedId = Annotated[
-    str, length(40), shape(IDENTIFIER), Field(description="Two to four English words in snake_case")
+    str, length(40), shape(NOTHING), Field(description="Two to four English words in snake_case")
 ]
 HypothesisReference = Annotated[str, one_of("hypothesis")]
 EffectReference = Annotated[str, one_of("effect")]
