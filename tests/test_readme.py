@@ -51,7 +51,7 @@ def test_the_first_command_takes_the_real_local_model_to_a_brief(tmp_path):
         assert not set("{}") & set(parts["Executive Summary"] + parts["Recommendation"])
         advice = world.read(run["name"], "brief.json")["recommendation"]
         assert advice["by_writer"]
-        for text in (advice["action"], advice["reasoning"], advice["pre_mortem"]):
+        for text in (advice["reasoning"], advice["pre_mortem"], advice["review_trigger"]):
             assert re.search(r"[.!?]$", text), text
         world.cli("verify", run["name"])
 

@@ -7,6 +7,7 @@ import pytest
 
 from autodecision.calls.wire_schema import wire_schema
 from autodecision.schemas import shapes
+from autodecision.schemas.loop.replies import HypothesesReply
 from tests.schemas.test_replies import REPLIES, nodes
 
 
@@ -53,3 +54,16 @@ def test_a_whole_sentence_of_any_length_fits(text):
 def test_debris_and_half_sentences_do_not(text):
     assert not re.fullmatch(shapes.SENTENCE, text)
     assert not re.fullmatch(shapes.TWO_SENTENCES, text)
+
+
+def test_a_small_model_is_not_asked_to_name_a_course_or_coin_an_id():
+    schema = wire_schema(HypothesesReply, defaultdict(list), small=True)
+    course = schema["properties"]["first_course"]["properties"]
+    effect = course["expected_effects"]["items"]["properties"]
+    assert course["title"]["pattern"] == effect["effect_id"]["pattern"] == shapes.NOTHING
+
+
+def test_a_given_beginning_must_be_finished():
+    pattern = shapes.beginning("Stop if")
+    assert re.fullmatch(pattern, "Stop if churn passes 3.5%.")
+    assert not any(re.fullmatch(pattern, each) for each in ("Stop if.", "Stop if the", "It is so."))

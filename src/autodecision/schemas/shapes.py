@@ -18,7 +18,8 @@ _BEYOND_ASCII = r"\u00c0-\u1fff\u3040-\ud7ff"
 _WORD = f"[AI]|[A-Z][A-Za-z'\u2019{_BEYOND_ASCII}-]+|[$€£]?[0-9]+([.,][0-9]+)*%?"
 _OPENING = f"(({_WORD}),?[ ]{_SIGN}|[{_BEYOND_ASCII}])"
 # A list within a sentence cannot go on for ever.
-_SENTENCE = f"{_OPENING}{_NEXT}+(,{_NEXT}+){{0,4}}[{_STOPS}]"
+_REST = f"{_NEXT}+(,{_NEXT}+){{0,4}}[{_STOPS}]"
+_SENTENCE = _OPENING + _REST
 _TERM = "[(]?[A-Za-z0-9_.]{1,40}[)]?"
 
 SENTENCE = f"^{_SENTENCE}$"
@@ -27,3 +28,9 @@ PHRASE = f"^{_SIGN}{_NEXT}*[.]?$"
 FORMULA = f"^{_TERM}([ ]?[*/+-][ ]?{_TERM}){{0,5}}$"
 NOTHING = "^[ ]?$"
 """For a field that a small model is to leave empty."""
+WEEK_OR_MONTH = "^(Week|Month) [1-9]$"
+
+
+def beginning(words: str) -> str:
+    """A sentence that the model finishes. A field's name alone does not tell it what to write."""
+    return f"^{words} {_SIGN}{_REST}$"

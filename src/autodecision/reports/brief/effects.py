@@ -24,7 +24,9 @@ def hypotheses_explored(brief: Brief) -> Section:
     rows = [
         [
             each.hypothesis_id,
-            tagged(sentences(each.title, each.description, _provenance(brief, each))),
+            tagged(
+                sentences(*dict.fromkeys([each.title, each.description]), _provenance(brief, each))
+            ),
             brief.say(phrases.status(each)),
             cell(_first_few(each.assumptions, texts)),
         ]

@@ -51,6 +51,8 @@ class Baseline(Reply):
 
 
 class PlannedCourse(Baseline):
+    # A small model would write "First course". Left empty, the description is the title.
+    title: Annotated[Label, shape(NOTHING)]
     option: Annotated[str, one_of("option")] = Field(
         description="The pinned option that this course is, or NEW"
     )
