@@ -70,15 +70,15 @@ def wordy(node, rng):
 def test_that_context_holds_every_prompt_with_its_whole_reply(
     world, ollama, monkeypatch, protocol, small
 ):
-    def fitted(request):
+    def within_limits(request):
         if (result := real(request)).max_tokens < min(
             request.max_tokens, request.model.max_output_tokens
         ):
             squeezed.append(request.json_schema["title"])
         return result
 
-    real, squeezed = caller.fitted, []
-    monkeypatch.setattr(caller, "fitted", fitted)
+    real, squeezed = caller.within_limits, []
+    monkeypatch.setattr(caller, "within_limits", within_limits)
     monkeypatch.setattr(local_model, "this_machine", lambda: Machine(7.5, 8, False))
     os.environ["OLLAMA_HOST"] = ollama.url
     ollama.on("*", lambda call: wordy(call.schema, random.Random(call.number)))
