@@ -3,7 +3,6 @@ import zipfile
 
 import pytest
 
-from autodecision.journal import archive as checking
 from tests.support.journals import add_decisions, add_plugin_runs, add_run, decision, files_under
 
 
@@ -93,7 +92,7 @@ def test_a_live_run_arrives_at_rest_until_a_later_archive_ends_it(tmp_path, comm
 def test_a_bad_archive_is_refused_before_anything_is_written(
     archive, command, tmp_path, monkeypatch, name, content, cause
 ):
-    monkeypatch.setattr(checking, "_ALWAYS_ALLOWED_BYTES", 1_000_000)
+    monkeypatch.setattr("autodecision.journal.archive._ALWAYS_ALLOWED_BYTES", 1_000_000)
     with (
         zipfile.ZipFile(archive) as good,
         zipfile.ZipFile("bad.zip", "w", zipfile.ZIP_DEFLATED) as bad,

@@ -8,7 +8,7 @@ from datetime import timedelta
 import pytest
 
 from autodecision import Client
-from autodecision.cli import journal as outcomes
+from autodecision.cli import journal
 from autodecision.store.folder import FolderStore
 from tests.support.journals import (
     BEGAN,
@@ -72,8 +72,8 @@ def test_bad_input_is_named_and_records_nothing(home, command, words, cause):
 
 def test_with_no_model_the_outcome_is_recorded_and_the_person_is_asked(home, command, monkeypatch):
     typed = iter(["h9", "h1", "yes", "", "no"])
-    monkeypatch.setattr(outcomes, "interactive", lambda: True)
-    monkeypatch.setattr(outcomes, "prompt", lambda _: next(typed))
+    monkeypatch.setattr(journal, "interactive", lambda: True)
+    monkeypatch.setattr(journal, "prompt", lambda _: next(typed))
     printed = command("review", "cut-0", "--outcome", "It went well.", "--json")
     assert "No model read the outcome" in printed.err
     assert [each["text"] for each in printed.json["outcomes"]] == ["It went well."]

@@ -2,7 +2,6 @@ import io
 from pathlib import Path
 
 from autodecision import Client
-from autodecision.cli import plan as wizard
 from tests.support.notes import CHURN, attach_notes
 
 
@@ -29,7 +28,7 @@ def test_a_saved_plan_starts_a_run_from_anywhere(world, command, monkeypatch):
 
 def test_the_wizard_asks_again_after_a_bad_answer(command, monkeypatch):
     answers = ["", "Hire?", "hirng", "hiring", "By June", "", "", "nobody", "", "gone.pdf", ""]
-    monkeypatch.setattr(wizard, "interactive", lambda: True)
+    monkeypatch.setattr("autodecision.cli.plan.interactive", lambda: True)
     monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(answers) + "\n"))
     printed = command("plan")
 

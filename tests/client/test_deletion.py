@@ -8,8 +8,7 @@ import pytest
 
 from autodecision import BadInput, Client, DamagedFile, StoreUnavailable, UnknownRun, cluster
 from autodecision.cli import output
-from autodecision.cli import runs as delete_command
-from autodecision.client import deletion as erasing
+from autodecision.cli.runs import _describe
 from autodecision.schemas import Backtest, Batch, Compare, Decide, Quick, Revise, TribunalQuestion
 from autodecision.store.folder import FolderStore
 from tests.support.ballots import seats_answer
@@ -169,7 +168,7 @@ def test_it_names_the_runs_that_took_its_text_and_leaves_them(world):
 
     assert deletion.held_by == ["again", "both"]
     assert "Published at https://gist.example/1" in deletion.not_reached
-    assert "Published at" in delete_command._describe(deletion)
+    assert "Published at" in _describe(deletion)
     assert {each.name for each in world.client.runs()} == {"dea", "again", "both"}
 
 
@@ -205,7 +204,7 @@ def test_an_export_leaves_out_a_run_that_is_partly_deleted(world, monkeypatch):
     async def interrupted(*_):
         raise StoreUnavailable("The disk is gone.")
 
-    monkeypatch.setattr(erasing, "_erase_files", interrupted)
+    monkeypatch.setattr("autodecision.client.deletion._erase_files", interrupted)
     with pytest.raises(StoreUnavailable):
         world.client.delete(NAME)
     world.client.export_archive(world.folder / "all.zip")
