@@ -170,13 +170,13 @@ async def _fill(archive: zipfile.ZipFile, journal: Journal, path: Path) -> Trans
 
 
 def _check_sizes(listed: list[zipfile.ZipInfo], path: Path) -> None:
-    room = max(_ALWAYS_ALLOWED_BYTES, path.stat().st_size * MAX_EXPANSION)
+    allowed = max(_ALWAYS_ALLOWED_BYTES, path.stat().st_size * MAX_EXPANSION)
     limits = {
         f"{MAX_FILES:,} files": len(listed) > MAX_FILES,
         f"{MAX_FILE_BYTES >> 20} MB for one file": any(
             e.file_size > MAX_FILE_BYTES for e in listed
         ),
-        f"{MAX_EXPANSION} times its size when unpacked": sum(e.file_size for e in listed) > room,
+        f"{MAX_EXPANSION} times its size when unpacked": sum(e.file_size for e in listed) > allowed,
     }
     for limit, exceeded in limits.items():
         if exceeded:

@@ -9,7 +9,7 @@ from autodecision.schemas.steps import Step
 
 ScheduleKind = Literal["backtest", "due"]
 SCHEDULES = "schedules"
-"""Under this and its name, the store holds the run that each firing of a backtest copies."""
+"""Under this and its name, the store holds the run that each scheduled backtest copies."""
 
 
 class ScheduleRecord(Stored):
@@ -43,7 +43,7 @@ class Schedule(Record):
     paused: bool
     fired: int
     skipped: int
-    """Firings left out because the one before was still running, or was made up for."""
+    """Scheduled times left out because the one before was still running, or was made up for."""
     running: int
     next_firing: datetime | None
 
