@@ -14,8 +14,7 @@ from temporalio.service import RPCError
 from autodecision import BadInput, cluster
 from autodecision.errors import ServiceUnavailable
 from autodecision.schemas.loop.requests import Decide, Quick
-from autodecision.service import local, server
-from autodecision.service import ollama as local_model
+from autodecision.service import ollama, renewal, server
 from tests.support.environment import TEST_KEY, eventually
 
 pytestmark = pytest.mark.slow
@@ -41,7 +40,7 @@ def test_a_database_of_format_1_gets_the_status_attribute(own_world, monkeypatch
         temporal = await cluster.connect(address)
         return (await temporal.count_workflows("AutodecisionStatus = 'waiting'")).count
 
-    service = own_world.client.inner._access.local
+    service = own_world.client.inner.session.local_service
     with monkeypatch.context() as released:
         released.setattr(server, "_KEYWORD_ATTRIBUTES", ["AutodecisionProtocol"])
         address = own_world.background.do(service.ensure_server())
@@ -89,7 +88,7 @@ def test_the_worker_is_renewed_only_when_it_must_be(own_world, monkeypatch):
         return own_world.client.status().worker_pid
 
     async def many_callers():
-        access = own_world.client.inner._access
+        access = own_world.client.inner.session.connection
         return await asyncio.gather(*(access.connect() for _ in range(100)))
 
     assert len(set(map(id, own_world.background.do(many_callers())))) == 1
@@ -102,16 +101,16 @@ def test_the_worker_is_renewed_only_when_it_must_be(own_world, monkeypatch):
     assert second != first
     assert "a-second-test-key" in str(own_world.server.calls[-1].headers)
 
-    monkeypatch.setattr(local, "_build", lambda: "an upgrade")
+    monkeypatch.setattr(renewal, "build_id", lambda: "an upgrade")
     assert own_world.client.up().worker_pid != second
 
 
 def test_two_installs_do_not_take_turns_at_replacing_the_worker(own_world, monkeypatch):
-    watching = own_world.client.inner._access
+    watching = own_world.client.inner.session.connection
     own_world.background.do(watching.connect())
     own_world.set()
     with monkeypatch.context() as other_install:
-        other_install.setattr(local, "_build", lambda: "another install")
+        other_install.setattr(renewal, "build_id", lambda: "another install")
         theirs = own_world.client.up().worker_pid
     own_world.background.do(watching.connect())
     assert own_world.client.status().worker_pid == theirs
@@ -163,8 +162,8 @@ def test_the_users_file_reaches_the_worker_but_takes_no_store_from_a_run(own_wor
 
 def test_the_local_model_comes_back_only_for_a_run_that_needs_it(own_world):
     run, client = own_world.finish(Decide(question=QUESTION), expect="waiting"), own_world.client
-    own_world.background.do(local_model.start(client.settings, print))
-    own_world.background.do(local_model.stop(client.settings))
+    own_world.background.do(ollama.start(client.settings, print))
+    own_world.background.do(ollama.stop(client.settings))
     assert client.up().ollama_pid is None
 
     config = own_world.read(run, "config.json")
@@ -183,5 +182,5 @@ def test_failed_starts_leave_no_second_server_and_say_why(own_world, monkeypatch
     with pytest.raises(ServiceUnavailable, match="Metrics cannot be served"):
         own_world.client.up()
 
-    service = own_world.client.inner._access.local
+    service = own_world.client.inner.session.local_service
     assert processes_in(service.folder) == {service.server.running().pid}

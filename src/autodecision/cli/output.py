@@ -5,18 +5,14 @@ import signal
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, TypeVar
-
-from cyclopts import Parameter
+from typing import Any
 
 from autodecision.errors import BadInput
 from autodecision.logs import printable
 from autodecision.schemas.autonomy import ContractChange
 from autodecision.schemas.contract import Contract, ContractLayer
 
-_T = TypeVar("_T")
 MEANINGS = {
     "effort": {
         "minimal": "1 iteration",
@@ -86,7 +82,7 @@ def drop_typed_ahead() -> None:
 
 
 def prompt(question: str, default: str = "") -> str:
-    """Read one line from the terminal. Its end of input counts as Ctrl-C."""
+    """Reads one line from the terminal. Its end of input counts as Ctrl-C."""
     hint = f" [{default}]" if default else ""
     print(printable(f"{question}{hint}: "), end="", file=sys.stderr, flush=True)
     # asyncio's own handler would hold Ctrl-C back until a line had been typed.
@@ -109,33 +105,8 @@ def confirm(question: str, *, yes: bool) -> bool:
     return prompt(f"{question} (y/n)", "n").lower() in ("y", "yes")
 
 
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
-class Length:
-    limit: int = 20
-    """Show at most this many."""
-    all: bool = False
-    """Show all."""
-
-    @property
-    def to_fetch(self) -> int | None:
-        """One more than is shown, which tells whether there are more."""
-        if not 1 <= self.limit <= 10**9:
-            raise BadInput("--limit takes a number from 1 up. For no limit, give --all.")
-        return None if self.all else self.limit + 1
-
-    def cut(self, found: Sequence[_T]) -> Sequence[_T]:
-        if self.all or len(found) <= self.limit:
-            return found
-        tell(f"These are the newest {self.limit}. For more: --limit N, or --all.")
-        return found[: self.limit]
-
-
-USUAL_LENGTH = Length()
-
-
 def day(moment: datetime) -> str:
-    """The plugin leaves some runs undated, and those stand at the epoch."""
+    """Formats a date, or gives "" for the epoch, where the plugin's undated runs stand."""
     return f"{moment.astimezone():%Y-%m-%d}" if moment.timestamp() > 0 else ""
 
 
@@ -147,7 +118,7 @@ def contract_fields(contract: Contract) -> dict[str, dict[str, str]]:
 
 
 def show_change(change: ContractChange, write: Callable[[str], None]) -> None:
-    """One line for each field: its value, its source, what it means, and what it was."""
+    """Writes a line for each field: its value, its source, its meaning, and what it was."""
     for name, field in contract_fields(change.after).items():
         value, old = field["value"], getattr(change.before, name)
         wraps_up = name == "stopping" and change.after.wrap_up

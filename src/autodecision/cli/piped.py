@@ -1,5 +1,6 @@
 """Reads what another program pipes in, and serves `tribunal` without an argument parser."""
 
+import asyncio
 import sys
 from collections.abc import Sequence
 
@@ -14,6 +15,15 @@ from autodecision.schemas.tribunal import TribunalQuestion
 
 _SHAPE = 'Send one JSON object on stdin: {"question": "…", "context": "…", "high_blast": false}'
 _MAX_BYTES = 2**20
+
+
+def run_without_parser(arguments: Sequence[str]) -> bool:
+    """Serves the command lines that scripts repeat most. Returns False for any other."""
+    match arguments:
+        case [] | ["--mode", "off" | "advisory" | "binding"]:
+            asyncio.run(ask_piped(*arguments[1:]))
+            return True
+    return False
 
 
 async def ask_piped(
@@ -37,7 +47,7 @@ async def ask_piped(
 
 
 def read_stdin() -> str:
-    """Its text, whatever the console's encoding. A terminal gives none: nothing was piped."""
+    """Returns the piped text in any encoding, or "" if stdin is a terminal."""
     data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(_MAX_BYTES + 1)
     if len(data) > _MAX_BYTES:
         raise BadInput("The input on stdin is over the limit of 1 MB.")

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from autodecision import __version__
 from autodecision.analysis.text.tokens import output_tokens, reply_tokens
-from autodecision.calls.caller import fitted
+from autodecision.calls.caller import within_limits
 from autodecision.calls.reading import read_reply
 from autodecision.calls.schema_support import adapt, learn, remember_support
 from autodecision.calls.wire_schema import wire_schema
@@ -23,8 +23,8 @@ from autodecision.prompts.compose import compose
 from autodecision.protocols.models import assign_models
 from autodecision.providers.base import CutStream
 from autodecision.providers.credentials import missing_key
-from autodecision.providers.ollama import OllamaApi
 from autodecision.providers.ollama_address import managed_ollama, own_ollama_url
+from autodecision.providers.ollama_api import OllamaApi
 from autodecision.providers.registry import Providers
 from autodecision.providers.search.choice import FOLDER, choose_search, researcher
 from autodecision.schemas.loop.replies import NEW, NEW_ASSUMPTIONS, SeatReply
@@ -36,7 +36,7 @@ from autodecision.settings import Settings
 from autodecision.store.base import Store, open_store
 
 if TYPE_CHECKING:
-    from autodecision.client.service import Operating
+    from autodecision.client.api import Client
 
 _REPLY_TOKENS = 2000
 # Hypotheses, effects and assumptions as in a second iteration, where a seat's schema is 10 KB.
@@ -45,8 +45,9 @@ _QUERY = "average annual customer churn rate for software companies"
 _OTHER_SEARCH = "Choose another with --search or AUTODECISION_SEARCH."
 
 
-async def examine(client: "Operating", *, live: bool = False) -> list[Finding]:
-    checks: dict[str, Callable[[Operating], Awaitable[Verdict]]] = {
+async def examine(client: "Client", *, live: bool = False) -> list[Finding]:
+    """Returns a finding for each part of the set-up."""
+    checks: dict[str, Callable[[Client], Awaitable[Verdict]]] = {
         "home": _home,
         "store": _store,
         "temporal": _temporal,
@@ -63,7 +64,7 @@ async def examine(client: "Operating", *, live: bool = False) -> list[Finding]:
     return [*findings, *await _live(client, findings)] if live else findings
 
 
-async def _live(client: "Operating", findings: list[Finding]) -> list[Finding]:
+async def _live(client: "Client", findings: list[Finding]) -> list[Finding]:
     try:
         casting, store = await _casting(client, lambda _: None), open_store(client.settings)
     except AutodecisionError:
@@ -73,7 +74,7 @@ async def _live(client: "Operating", findings: list[Finding]) -> list[Finding]:
     return await try_services(client.settings, store, casting, sound.get("search"))
 
 
-async def _home(client: "Operating") -> Verdict:
+async def _home(client: "Client") -> Verdict:
     home = client.settings.home
     if home.exists() and not home.is_dir():
         return "problem", f"{home} is not a folder. Set AUTODECISION_HOME to one."
@@ -82,7 +83,7 @@ async def _home(client: "Operating") -> Verdict:
     return "ok", str(home)
 
 
-async def _store(client: "Operating") -> Verdict:
+async def _store(client: "Client") -> Verdict:
     store, key = open_store(client.settings), f".doctor-{uuid.uuid4().hex}"
     try:
         exclusive = await store.create(key, b"first") and not await store.create(key, b"second")
@@ -94,7 +95,7 @@ async def _store(client: "Operating") -> Verdict:
     return "ok", f"{place} can be written"
 
 
-async def _temporal(client: "Operating") -> Verdict:
+async def _temporal(client: "Client") -> Verdict:
     status = await client.status()
     if not status.local and not status.workers:
         return "problem", f"No worker polls {status.address}. Start one: autodecision worker"
@@ -107,7 +108,7 @@ async def _temporal(client: "Operating") -> Verdict:
     return "ok", f"not installed; the first run downloads it (about {TEMPORAL.megabytes} MB)"
 
 
-async def _model(client: "Operating", *, live: bool) -> Verdict:
+async def _model(client: "Client", *, live: bool) -> Verdict:
     models = (await _casting(client, client.notify)).everyone
     managed = managed_ollama(client.settings)
     # On a cluster, keys and servers are the workers' own.
@@ -121,7 +122,7 @@ async def _model(client: "Operating", *, live: bool) -> Verdict:
     return "ok", ", ".join(model.id for model in models) + ("" if live else " (not called)")
 
 
-async def _search(client: "Operating") -> Verdict:
+async def _search(client: "Client") -> Verdict:
     try:
         casting = await _casting(client, lambda _: None)
     except AutodecisionError:
@@ -130,14 +131,14 @@ async def _search(client: "Operating") -> Verdict:
     return "ok", choose_search(settings.search, casting, settings, keys_are_here=here)
 
 
-async def _casting(client: "Operating", notify: Callable[[str], None]) -> ModelAssignment:
+async def _casting(client: "Client", notify: Callable[[str], None]) -> ModelAssignment:
     return await assign_models(client.settings, (), local=False, install=False, notify=notify)
 
 
 async def try_services(
     settings: Settings, store: Store, casting: ModelAssignment, search: str | None
 ) -> list[Finding]:
-    """A finding for each model and for the search, if there is one, and then the total cost."""
+    """Calls each model and the search, and returns a finding for each and the total cost."""
     providers = Providers(settings)
     trials = {model.id: _Trial(settings, providers) for model in casting.everyone}
     checks = [trials[model.id].call(model, store) for model in casting.everyone]
@@ -170,7 +171,7 @@ class _Trial:
         try:
             # As in a run, the call is repeated only when it has shown how the schema must be sent.
             while True:
-                reply = await self._send(fitted(adapt(request, support)))
+                reply = await self._send(within_limits(adapt(request, support)))
                 if (learned := learn(support, request, reply, SeatReply)) == support:
                     break
                 support = learned

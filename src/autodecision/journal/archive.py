@@ -48,7 +48,7 @@ class Manifest(Record):
 
 
 async def write_archive(journal: Journal, path: Path) -> Transfer:
-    """The file appears whole or not at all, and only its owner can read it."""
+    """Writes the archive, whole or not at all, as a file that only its owner can read."""
     try:
         descriptor, draft = tempfile.mkstemp(prefix=".partial-", dir=path.parent)
         try:
@@ -66,30 +66,6 @@ async def write_archive(journal: Journal, path: Path) -> Transfer:
     return transfer
 
 
-async def _fill(archive: zipfile.ZipFile, journal: Journal, path: Path) -> Transfer:
-    store = journal.store
-    # Events first: a run that ends meanwhile then lacks its entry, and no entry lacks its run.
-    events = sorted(await journal.read(await journal.ids()), key=lambda each: (each.at, each.id))
-    archive.writestr(MANIFEST, Manifest(version=__version__).model_dump_json())
-    for name, records in ((JOURNAL_LINES, events), (ASSUMPTION_LINES, await journal.library())):
-        archive.writestr(name, "".join(f"{each.model_dump_json()}\n" for each in records))
-    keys = [f"{folder}/{each}" for folder in FOLDERS for each in await store.walk(folder)]
-    deleting = tuple(
-        k.removesuffix(TOMBSTONE.path) for k in keys if k.endswith(f"/{TOMBSTONE.path}")
-    )
-    keys = [key for key in keys if not key.startswith(deleting)]
-    members = {key: key for key in keys} | {
-        name: f"{PLUGIN_FOLDER}/{name}" for name in PLUGIN_FILES
-    }
-    files = 0
-    for key, member in members.items():
-        if (content := await store.get(key)) is not None:
-            archive.writestr(member, content)
-            files += 1
-    runs = {parts[1] for key in keys if len(parts := key.split("/")) > 2 and parts[0] == RUNS}
-    return Transfer(path=str(path), runs=len(runs), events=len(events), files=files)
-
-
 def open_archive(path: Path) -> zipfile.ZipFile:
     if not path.is_file():
         raise BadInput(f"There is no file {path}.")
@@ -98,7 +74,7 @@ def open_archive(path: Path) -> zipfile.ZipFile:
 
 
 def checked_members(archive: zipfile.ZipFile, path: Path) -> dict[str, str]:
-    """The members that are restored as files, by their keys in the store."""
+    """Checks the archive, and returns the members to restore, by their keys in the store."""
     listed = [each for each in archive.infolist() if not each.is_dir()]
     _check_sizes(listed, path)
     names = [each.filename for each in listed]
@@ -119,7 +95,7 @@ def checked_members(archive: zipfile.ZipFile, path: Path) -> dict[str, str]:
 
 
 def read_member(archive: zipfile.ZipFile, name: str) -> bytes:
-    """No more than it claims to hold, which is what was measured."""
+    """Reads a member up to its declared size, which is what the limits were checked against."""
     with archive.open(name) as member:
         return member.read(archive.getinfo(name).file_size)
 
@@ -136,31 +112,6 @@ def events_in(archive: zipfile.ZipFile) -> Iterator[AnyEvent]:
                     f"Line {number} of the archive's {JOURNAL_LINES} has too long an id."
                 )
             yield event
-
-
-def _check_sizes(listed: list[zipfile.ZipInfo], path: Path) -> None:
-    room = max(_ALWAYS_ALLOWED_BYTES, path.stat().st_size * MAX_EXPANSION)
-    limits = {
-        f"{MAX_FILES:,} files": len(listed) > MAX_FILES,
-        f"{MAX_FILE_BYTES >> 20} MB for one file": any(
-            e.file_size > MAX_FILE_BYTES for e in listed
-        ),
-        f"{MAX_EXPANSION} times its size when unpacked": sum(e.file_size for e in listed) > room,
-    }
-    for limit, exceeded in limits.items():
-        if exceeded:
-            raise BadInput(f"{path} is over the limit of {limit}. Nothing was imported.")
-
-
-def _key(name: str, path: Path) -> str:
-    folder, _, rest = name.partition("/")
-    if folder == PLUGIN_FOLDER and rest in PLUGIN_FILES:
-        return rest
-    longest = max(len(part.encode()) for part in name.split("/"))
-    too_long = longest > _LONGEST_PART or len(name.encode()) > _LONGEST_PATH
-    if folder not in FOLDERS or not rest or too_long or _UNSAFE.search(name):
-        raise BadInput(f"{path} holds {name[:80]!r}, which no export would. Nothing was imported.")
-    return name
 
 
 async def restore_archive(journal: Journal, path: Path, *, skip_taken: bool) -> Transfer:
@@ -194,6 +145,55 @@ async def restore_archive(journal: Journal, path: Path, *, skip_taken: bool) -> 
     return Transfer(path=str(path), runs=added, events=events, files=files, skipped=taken)
 
 
+async def _fill(archive: zipfile.ZipFile, journal: Journal, path: Path) -> Transfer:
+    store = journal.store
+    # Events first: a run that ends meanwhile then lacks its entry, and no entry lacks its run.
+    events = sorted(await journal.read(await journal.ids()), key=lambda each: (each.at, each.id))
+    archive.writestr(MANIFEST, Manifest(version=__version__).model_dump_json())
+    for name, records in ((JOURNAL_LINES, events), (ASSUMPTION_LINES, await journal.library())):
+        archive.writestr(name, "".join(f"{each.model_dump_json()}\n" for each in records))
+    keys = [f"{folder}/{each}" for folder in FOLDERS for each in await store.walk(folder)]
+    deleting = tuple(
+        k.removesuffix(TOMBSTONE.path) for k in keys if k.endswith(f"/{TOMBSTONE.path}")
+    )
+    keys = [key for key in keys if not key.startswith(deleting)]
+    members = {key: key for key in keys} | {
+        name: f"{PLUGIN_FOLDER}/{name}" for name in PLUGIN_FILES
+    }
+    files = 0
+    for key, member in members.items():
+        if (content := await store.get(key)) is not None:
+            archive.writestr(member, content)
+            files += 1
+    runs = {parts[1] for key in keys if len(parts := key.split("/")) > 2 and parts[0] == RUNS}
+    return Transfer(path=str(path), runs=len(runs), events=len(events), files=files)
+
+
+def _check_sizes(listed: list[zipfile.ZipInfo], path: Path) -> None:
+    allowed = max(_ALWAYS_ALLOWED_BYTES, path.stat().st_size * MAX_EXPANSION)
+    limits = {
+        f"{MAX_FILES:,} files": len(listed) > MAX_FILES,
+        f"{MAX_FILE_BYTES >> 20} MB for one file": any(
+            e.file_size > MAX_FILE_BYTES for e in listed
+        ),
+        f"{MAX_EXPANSION} times its size when unpacked": sum(e.file_size for e in listed) > allowed,
+    }
+    for limit, exceeded in limits.items():
+        if exceeded:
+            raise BadInput(f"{path} is over the limit of {limit}. Nothing was imported.")
+
+
+def _key(name: str, path: Path) -> str:
+    folder, _, rest = name.partition("/")
+    if folder == PLUGIN_FOLDER and rest in PLUGIN_FILES:
+        return rest
+    longest = max(len(part.encode()) for part in name.split("/"))
+    too_long = longest > _LONGEST_PART or len(name.encode()) > _LONGEST_PATH
+    if folder not in FOLDERS or not rest or too_long or _UNSAFE.search(name):
+        raise BadInput(f"{path} holds {name[:80]!r}, which no export would. Nothing was imported.")
+    return name
+
+
 def _by_run(members: dict[str, str]) -> tuple[dict[str, list[str]], list[str]]:
     runs: dict[str, list[str]] = {}
     loose: list[str] = []
@@ -211,7 +211,7 @@ async def _is_another(folder: RunFolder, keys: list[str], read: Callable[[str], 
 
 
 def _identity(config: bytes | None) -> object:
-    """A configuration, without what changes when a parent starts its member again."""
+    """Returns a configuration, without what changes when a parent starts its member again."""
     with suppress(ValueError, RecursionError):
         if isinstance(fields := json.loads(config or b""), dict):
             return fields | {"parent": None, "policy": None}
@@ -219,7 +219,7 @@ def _identity(config: bytes | None) -> object:
 
 
 async def _restore_run(folder: RunFolder, keys: list[str], read: Callable[[str], bytes]) -> int:
-    """How many files were written. The configuration claims the name, and the state comes last."""
+    """Writes the configuration first and the state last, and returns the number of files."""
     config, state, written = folder.key(CONFIG.path), folder.key(STATE.path), 0
     here = await folder.store.get(state)
     # Only the unfinished copy of an earlier import gives way to a later one.
@@ -235,7 +235,7 @@ async def _restore_run(folder: RunFolder, keys: list[str], read: Callable[[str],
 
 
 def _at_rest(content: bytes) -> bytes:
-    """No workflow comes with a live run, and none may start and spend without being asked to."""
+    """Marks an unfinished run as cancelled, so that it cannot start and spend unasked."""
     with suppress(ValidationError):
         if not (state := RunState.model_validate_json(content)).finished:
             ending = {"status": "cancelled", "gate": None, "error": _UNFINISHED}

@@ -6,19 +6,21 @@ Files are matched by their bytes, so that damaged ones and a killed writer's dra
 import json
 import re
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from autodecision.decoding import from_system, system_path
-from autodecision.errors import StoreUnavailable
+from autodecision.errors import BadInput, DamagedFile, StoreUnavailable
 from autodecision.journal.events import EVENTS
 from autodecision.journal.index import INDEXES, read_each
 from autodecision.journal.plugin_runs import PLUGIN_FILES, Fields, fields_of
 from autodecision.schemas.backtest import ANSWER_KEY, JOURNAL, POSED
+from autodecision.schemas.base import File, RecordT
 from autodecision.schemas.runs import CONFIG
 from autodecision.schemas.schedules import SCHEDULES
 from autodecision.store.base import Store
 from autodecision.store.consensus_index import BRIEFS
-from autodecision.store.runs import INBOX
+from autodecision.store.runs import INBOX, RunFolder
 from autodecision.store.tribunal_log import TRIBUNAL_LOG
 
 _NAMED_MARKS = (INBOX, BRIEFS, "batches")
@@ -28,7 +30,7 @@ _PLUGIN_REFERENCES = "decisions_referenced"
 
 
 def any_of(texts: Iterable[str]) -> bytes:
-    """A pattern for these texts as they stand inside a JSON string."""
+    """Returns a pattern for these texts as they stand inside a JSON string."""
     forms = {
         json.dumps(each, ensure_ascii=plain)[1:-1] for each in texts for plain in (False, True)
     }
@@ -77,8 +79,15 @@ def erase_from_home(home: Path, runs: Collection[str]) -> None:
         raise StoreUnavailable(f"{error.filename} cannot be deleted: {error.strerror}.") from None
 
 
+async def readable(folder: RunFolder, file: File[RecordT]) -> RecordT | None:
+    """Returns None for a damaged file too, so that damage keeps no run from being deleted."""
+    with suppress(DamagedFile, BadInput):
+        return await folder.find(file)
+    return None
+
+
 async def _erase_journal_questions(store: Store) -> None:
-    """A scheduled backtest of the journal holds a copy of them, which each firing makes anew."""
+    """Erases the journal's questions from scheduled backtests, which copy them anew."""
     for name in await store.children(SCHEDULES):
         prefix = f"{SCHEDULES}/{name}"
         if re.search(_ON_THE_JOURNAL, await store.get(f"{prefix}/{CONFIG.path}") or b""):

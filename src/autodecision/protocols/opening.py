@@ -11,11 +11,11 @@ from autodecision.schemas.base import describe
 from autodecision.schemas.case import QUERIES_BY_EFFORT, OpeningTerms
 from autodecision.schemas.requests import PlannedPhase, Request
 from autodecision.schemas.runs import RunConfig
-from autodecision.session import ClientCore
+from autodecision.session import Session
 
 
-def opening_terms(client: ClientCore, request: Request, **terms: Any) -> OpeningTerms:
-    searches = Privacy().passed_to(request).search_for(request, client.settings) != "none"
+def opening_terms(session: Session, request: Request, **terms: Any) -> OpeningTerms:
+    searches = Privacy().passed_to(request).search_for(request, session.settings) != "none"
     try:
         return OpeningTerms(**{"searches": searches} | terms)
     except ValidationError as error:
@@ -23,7 +23,7 @@ def opening_terms(client: ClientCore, request: Request, **terms: Any) -> Opening
 
 
 def opening_phases(config: RunConfig, terms: OpeningTerms) -> list[PlannedPhase]:
-    """The opening's calls, for `--dry-run`."""
+    """Returns the opening's calls, for `--dry-run`."""
     searching = terms.searches and config.search != "none"
     queries = QUERIES_BY_EFFORT[config.policy.contract.effort] if searching else 0
     reader = config.casting.role("extractor")

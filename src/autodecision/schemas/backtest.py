@@ -44,6 +44,8 @@ class Selection(Record):
 
 
 class Backtest(Request, Selection):
+    """Forecasters answer questions whose outcomes are known, and are scored."""
+
     protocol = "backtest"
 
     at_once: int = Field(default=4, ge=1, le=50)
@@ -220,6 +222,6 @@ def forecast_seat(terms: ForecastTerms) -> str:
 
 COUNT_QUESTIONS = Step("count-questions", "backtest", Nothing, Workload, local=True)
 QUESTION = Step("question", "forecast", QuestionTerms, Nothing, child=True)
-FORECAST = Step("forecast", "forecast", ForecastTerms, Forecast)
+FORECAST = Step("forecast", "forecast", ForecastTerms, Forecast, one_call=True)
 KEEP_FORECASTS = Step("keep-forecasts", "forecast", QuestionResult, Nothing, local=True)
 SCORE = Step("score", "score", Scoring, Outcome)

@@ -1,4 +1,4 @@
-"""Search in a folder of the user's own files."""
+"""Searches a folder of the user's own files."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -19,7 +19,7 @@ Reader = Callable[[Path], Document]
 
 
 def search_folder(folder: Path, query: str, read: Reader) -> tuple[list[Hit], list[str]]:
-    """The passages that best match, and a note that names what was not searched."""
+    """Returns the passages that best match, and a note that names what was not searched."""
     try:
         if not folder.is_dir():
             raise SearchFailed(f"The worker cannot see the folder {folder}.")

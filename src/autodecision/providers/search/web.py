@@ -1,4 +1,4 @@
-"""Tavily, SearXNG and ddgs."""
+"""Searches the web through Tavily, SearXNG or ddgs."""
 
 import asyncio
 import os
@@ -10,7 +10,7 @@ import httpx2
 
 from autodecision.errors import MissingCredentials, SearchFailed
 from autodecision.logs import redact
-from autodecision.providers.base import is_passing, retry_after
+from autodecision.providers.base import is_transient, retry_after
 from autodecision.providers.http import trusted_certificates
 from autodecision.providers.search.choice import TAVILY_KEY
 from autodecision.providers.search.hits import (
@@ -93,7 +93,7 @@ async def _results(service: str, method: str, url: str, **request: Any) -> list[
         raise SearchFailed("SearXNG answered 403. Add json to search.formats in its settings.yml.")
     if not response.is_success:
         said = f"{service} answered {response.status_code}: {redact(response.text)[:200]}"
-        if is_passing(response.status_code):
+        if is_transient(response.status_code):
             raise SearchOverloaded(said, retry_after(response.headers))
         raise SearchFailed(said)
     try:
@@ -105,7 +105,7 @@ async def _results(service: str, method: str, url: str, **request: Any) -> list[
 def _hits(
     results: list[Any], *, url: str, snippet: str, page: str = "", date: str = ""
 ) -> list[Hit]:
-    """Hits from results whose fields go by these names."""
+    """Makes hits from results whose fields go by these names."""
     hits = {
         _field(each, url): Hit(
             title=_field(each, "title"),
@@ -127,7 +127,7 @@ def _field(result: Mapping[str, Any], name: str) -> str:
 
 
 async def _with_page(hit: Hit, pages: PageFetcher) -> Hit:
-    """The hit with its page's text. Where that cannot be had, the snippet stays, marked as one."""
+    """Adds the page's text to a hit. Where that fails, the snippet stays, marked as one."""
     try:
         text, published = await pages.read(hit.url or "")
     except SearchFailed:
