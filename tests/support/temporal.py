@@ -11,6 +11,7 @@ from autodecision.service.host import free_port, listens
 from autodecision.service.programs import TEMPORAL
 from autodecision.service.server import server_arguments
 from autodecision.settings import load_settings
+from tests.support.declared_files import only_declared_files
 from tests.support.environment import eventually, program_path
 
 HUNG_SECONDS = 180
@@ -59,7 +60,7 @@ class Background:
 
 @contextmanager
 def worker_in(background):
-    """A worker with the settings of the present environment."""
+    """A worker with the settings of the present environment, which checks its steps' files."""
     ready, stop = Future(), Future()
 
     async def serve():
@@ -67,12 +68,13 @@ def worker_in(background):
             ready.set_result(None)
             await asyncio.wrap_future(stop)
 
-    serving = background.submit(serve())
-    eventually(lambda: ready.done() or serving.done(), every=0.01)
-    try:
-        if serving.done():
-            serving.result()
-        yield
-    finally:
-        stop.set_result(None)
-        serving.result(60)
+    with only_declared_files():
+        serving = background.submit(serve())
+        eventually(lambda: ready.done() or serving.done(), every=0.01)
+        try:
+            if serving.done():
+                serving.result()
+            yield
+        finally:
+            stop.set_result(None)
+            serving.result(60)

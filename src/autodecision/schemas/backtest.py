@@ -7,12 +7,13 @@ from typing import Literal
 from pydantic import Field
 
 from autodecision.schemas.base import File, Record, Stored
+from autodecision.schemas.deletion import DELETED_MEMBER
 from autodecision.schemas.models import Spend
 from autodecision.schemas.replies import Percent, Reply, Sentence
 from autodecision.schemas.requests import Request
-from autodecision.schemas.runs import Outcome
+from autodecision.schemas.runs import MEMBER_CONFIG, Outcome
 from autodecision.schemas.scores import Difference, Score
-from autodecision.schemas.steps import Nothing, Step
+from autodecision.schemas.steps import Nothing, Step, replies_of
 
 Forecaster = Literal["council", "single", "samples", "crowd", "base-rate"]
 MODEL_FORECASTERS: tuple[Forecaster, ...] = ("council", "single", "samples")
@@ -220,8 +221,27 @@ def forecast_seat(terms: ForecastTerms) -> str:
     return f"{terms.number}-round-{1 + terms.second_round}-{terms.persona}"
 
 
-COUNT_QUESTIONS = Step("count-questions", "backtest", Nothing, Workload, local=True)
+COUNT_QUESTIONS = Step(
+    "count-questions", "backtest", Nothing, Workload, reads=(ANSWER_KEY,), local=True
+)
 QUESTION = Step("question", "forecast", QuestionTerms, Nothing, child=True)
-FORECAST = Step("forecast", "forecast", ForecastTerms, Forecast, one_call=True)
-KEEP_FORECASTS = Step("keep-forecasts", "forecast", QuestionResult, Nothing, local=True)
-SCORE = Step("score", "score", Scoring, Outcome)
+FORECAST = Step(
+    "forecast",
+    "forecast",
+    ForecastTerms,
+    Forecast,
+    reads=(POSED, MEMBER_CONFIG, replies_of("forecast")),
+    one_call=True,
+)
+"""A second round reads the first round's replies. No forecast may read the answer key."""
+KEEP_FORECASTS = Step(
+    "keep-forecasts", "forecast", QuestionResult, Nothing, writes=(ATTEMPTS,), local=True
+)
+SCORE = Step(
+    "score",
+    "score",
+    Scoring,
+    Outcome,
+    reads=(ANSWER_KEY, ATTEMPTS, MEMBER_CONFIG, DELETED_MEMBER),
+    writes=(BACKTEST_REPORT,),
+)

@@ -17,7 +17,6 @@ MAX_ROWS = 1000
 MAX_AT_ONCE = 32
 RowStatus = Status | Literal["not started", "needs a person"]
 BATCH_PAGE = "BATCH.md"
-AWAIT_SERVICES = Step("await-services", "run", Nothing, Nothing)
 
 
 class Batch(Request):
@@ -73,4 +72,13 @@ class BatchTally(Record):
     """Unless every run is done: how many are not, and why the first is not."""
 
 
-TALLY_BATCH = Step("tally-batch", "run", Nothing, BatchTally, local=True)
+AWAIT_SERVICES = Step("await-services", "run", Nothing, Nothing)
+TALLY_BATCH = Step(
+    "tally-batch",
+    "run",
+    Nothing,
+    BatchTally,
+    reads=(BATCH_TABLE,),
+    writes=(BATCH_TABLE,),
+    local=True,
+)

@@ -4,8 +4,10 @@ from datetime import datetime
 
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.contract import Effort
-from autodecision.schemas.evidence import Evidence, Fact
+from autodecision.schemas.documents import DOCUMENT
+from autodecision.schemas.evidence import FINDINGS, SEARCH_RESULT, SOURCE, Evidence, Fact
 from autodecision.schemas.gates import Corrections, Line
+from autodecision.schemas.journal import SIMILAR
 from autodecision.schemas.models import Model
 from autodecision.schemas.personas import Persona
 from autodecision.schemas.steps import Step
@@ -183,9 +185,35 @@ class WrittenCase(Record):
     similar: list[str] = []
 
 
-SCOPE_QUESTION = Step("scope", "scope", Asked, Scoped)
-TAKE_QUESTION = Step("take-question", "scope", Inheritance, Scoped, local=True)
-WRITE_QUERIES = Step("queries", "scope", QueryOrder, QueriesWritten)
-SEARCH = Step("search", "ground", SearchOrder, Found)
-READ = Step("read", "ground", Reading, Found)
-WRITE_CASE = Step("settle-case", "ground", CaseInputs, WrittenCase, local=True)
+SCOPE_QUESTION = Step("scope", "scope", Asked, Scoped, reads=(DOCUMENT,), writes=(SCOPE,))
+TAKE_QUESTION = Step(
+    "take-question",
+    "scope",
+    Inheritance,
+    Scoped,
+    reads=(INHERITED_CASE,),
+    writes=(SCOPE,),
+    local=True,
+)
+WRITE_QUERIES = Step(
+    "queries", "scope", QueryOrder, QueriesWritten, reads=(OWN_QUESTION, QUERIES), writes=(QUERIES,)
+)
+"""Its queries leave the machine, so it reads no document, nor the scope, which has seen them."""
+SEARCH = Step(
+    "search",
+    "ground",
+    SearchOrder,
+    Found,
+    reads=(SCOPE, QUERIES, SEARCH_RESULT),
+    writes=(SEARCH_RESULT, SOURCE, FINDINGS),
+)
+READ = Step("read", "ground", Reading, Found, reads=(SCOPE, DOCUMENT), writes=(SOURCE, FINDINGS))
+WRITE_CASE = Step(
+    "settle-case",
+    "ground",
+    CaseInputs,
+    WrittenCase,
+    reads=(SCOPE, INHERITED_CASE, FINDINGS, SIMILAR),
+    writes=(CASE, SOURCE, FINDINGS, SIMILAR),
+    local=True,
+)

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from autodecision.schemas.base import File, Record, Stored
-from autodecision.schemas.brief import Circumstances, Reference
-from autodecision.schemas.case import OpeningTerms
+from autodecision.schemas.brief import SEAL, Circumstances, Reference
+from autodecision.schemas.case import CASE, OpeningTerms
 from autodecision.schemas.evidence import Fact
 from autodecision.schemas.loop.scrutiny import Level
 from autodecision.schemas.replies import (
@@ -26,8 +26,6 @@ from autodecision.schemas.steps import Step
 
 FailureKind = Literal["worst-case", "black-swan", "irrational-actor"]
 CHALLENGE_PAGE = "CHALLENGE.md"
-CHALLENGE = Step("challenge", "adversary", Circumstances, Outcome)
-"""Asks the adversary, then writes the document."""
 
 
 class Challenge(Request):
@@ -103,3 +101,9 @@ class ChallengeResult(Stored):
 
 
 CHALLENGE_RESULT = File("challenge.json", ChallengeResult)
+
+
+CHALLENGE = Step(
+    "challenge", "adversary", Circumstances, Outcome, reads=(CASE,), writes=(CHALLENGE_RESULT, SEAL)
+)
+"""Asks the adversary, then writes the document."""

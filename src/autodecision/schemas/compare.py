@@ -5,13 +5,14 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from autodecision.schemas.base import File, Record, Stored
-from autodecision.schemas.brief import Brief, Reference
-from autodecision.schemas.case import OpeningTerms
+from autodecision.schemas.brief import SEAL, Brief, Reference
+from autodecision.schemas.case import CASE, OpeningTerms
+from autodecision.schemas.evidence import SOURCE
 from autodecision.schemas.gates import Line
 from autodecision.schemas.personas import Tilt
 from autodecision.schemas.replies import Paragraph, Reply, Sentence, items
 from autodecision.schemas.requests import Request
-from autodecision.schemas.runs import Outcome
+from autodecision.schemas.runs import MEMBER_CONFIG, Outcome
 from autodecision.schemas.steps import Nothing, Step
 
 SideLabel = Literal["A", "B"]
@@ -19,8 +20,6 @@ SIDES: tuple[SideLabel, ...] = ("A", "B")
 COMPARED_BRIEF = File("compared/{side}.json", Brief)
 """A finished run's brief, as it was when the comparison began."""
 COMPARISON_PAGE = "COMPARISON.md"
-SHARE_EVIDENCE = Step("share-evidence", "ground", Nothing, Nothing, local=True)
-"""Hands the case to both sides, before either starts."""
 
 
 class Compare(Request):
@@ -93,5 +92,18 @@ class Comparison(Stored):
 
 
 COMPARISON = File("comparison.json", Comparison)
-WEIGH_SIDES = Step("compare", "compare", CompareTerms, Outcome)
+
+
+SHARE_EVIDENCE = Step(
+    "share-evidence", "ground", Nothing, Nothing, reads=(CASE, SOURCE, MEMBER_CONFIG), local=True
+)
+"""Hands the case to both sides, before either starts."""
+WEIGH_SIDES = Step(
+    "compare",
+    "compare",
+    CompareTerms,
+    Outcome,
+    reads=(COMPARED_BRIEF, MEMBER_CONFIG),
+    writes=(COMPARISON, SEAL),
+)
 """Asks the writer, then writes the table."""

@@ -6,10 +6,12 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from autodecision.schemas.base import File, Record, Stored
+from autodecision.schemas.brief import SEAL
+from autodecision.schemas.documents import DOCUMENT
 from autodecision.schemas.replies import Paragraph, Reply, Sentence, items, length, one_of
 from autodecision.schemas.requests import Question, Request
 from autodecision.schemas.runs import Outcome
-from autodecision.schemas.steps import Nothing, Step
+from autodecision.schemas.steps import Nothing, Step, replies_of
 
 MAX_TURNS = 50
 ClaimStatus = Literal["verified", "assumption", "unknown"]
@@ -27,8 +29,6 @@ AssumptionKind = Literal[
 ]
 DECISION_MARKDOWN = "DECISION.md"
 BRIEF_COPY, DIFF_COPY, CHANGED_COPY, TURN_LOG = "brief.md", "review.diff", "changed.txt", "log.md"
-JUDGE_TURNS = Step("judge-turns", "judge", Nothing, Nothing)
-HINDSIGHT = Step("hindsight", "hindsight", Nothing, Nothing)
 
 
 class Consensus(Request):
@@ -212,5 +212,27 @@ class ConsensusStanding(Record):
     wants_hindsight: bool
 
 
-TAKE_TURN = Step("turn", "turns", Nothing, Moved)
-WRITE_DECISION = Step("write-decision", "decide", Nothing, ConsensusStanding, local=True)
+TAKE_TURN = Step(
+    "turn", "turns", Nothing, Moved, reads=(DOCUMENT, CONSENSUS_TURN), writes=(CONSENSUS_TURN,)
+)
+JUDGE_TURNS = Step(
+    "judge-turns", "judge", Nothing, Nothing, reads=(DOCUMENT, CONSENSUS_TURN), writes=(JUDGEMENT,)
+)
+HINDSIGHT = Step("hindsight", "hindsight", Nothing, Nothing, reads=(CONSENSUS_RESULT, BRIEF_COPY))
+WRITE_DECISION = Step(
+    "write-decision",
+    "decide",
+    Nothing,
+    ConsensusStanding,
+    reads=(
+        CONSENSUS_TURN,
+        JUDGEMENT,
+        replies_of(HINDSIGHT.name),
+        BRIEF_COPY,
+        DIFF_COPY,
+        CHANGED_COPY,
+        REVIEWED_CHANGE,
+    ),
+    writes=(CONSENSUS_RESULT, SEAL),
+    local=True,
+)

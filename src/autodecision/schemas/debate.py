@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import Annotated, ClassVar, Literal
 
 from autodecision.schemas.base import File, Record, Stored
-from autodecision.schemas.case import OpeningTerms
+from autodecision.schemas.brief import SEAL
+from autodecision.schemas.case import CASE, OpeningTerms
+from autodecision.schemas.documents import DOCUMENT
 from autodecision.schemas.evidence import Fact
 from autodecision.schemas.gates import Decision
 from autodecision.schemas.replies import Label, Paragraph, Reply, Sentence, items, length, one_of
 from autodecision.schemas.requests import Question, Request
 from autodecision.schemas.runs import Outcome
-from autodecision.schemas.steps import Nothing, Step
+from autodecision.schemas.steps import Nothing, Step, replies_of
 
 Party = Literal["a", "b", "moderator"]
 DebateCourse = Literal["a", "b", "hybrid"]
@@ -32,9 +34,6 @@ SAVE, OVERRIDE, LEAVE_TIED = "save", "override", "leave"
 CitedTags = Annotated[list[Annotated[str, one_of("fact")]], items(0, 8, tight=2)]
 Argued = Annotated[Paragraph, length(4000)]
 DEBATE_MARKDOWN = "DEBATE.md"
-ARGUE = Step("argue", "argue", Nothing, Nothing)
-REBUT = Step("rebut", "rebut", Nothing, Nothing)
-BIND = Step("bind", "decide", Nothing, Nothing)
 
 
 class Debate(Request):
@@ -221,5 +220,18 @@ class DebateStanding(Record):
     kind: DecisionKind = "technical"
 
 
-FRAME_DEBATE = Step("frame-debate", "frame", Reframing, FramedDebate)
-WRITE_DEBATE = Step("write-debate", "decide", Answered, DebateStanding, local=True)
+FRAME_DEBATE = Step(
+    "frame-debate", "frame", Reframing, FramedDebate, reads=(DOCUMENT,), writes=(DEBATE_FRAMING,)
+)
+ARGUE = Step("argue", "argue", Nothing, Nothing, reads=(DEBATE_FRAMING, CASE))
+REBUT = Step("rebut", "rebut", Nothing, Nothing, reads=(*ARGUE.reads, replies_of(ARGUE.name)))
+BIND = Step("bind", "decide", Nothing, Nothing, reads=(*REBUT.reads, replies_of(REBUT.name)))
+WRITE_DEBATE = Step(
+    "write-debate",
+    "decide",
+    Answered,
+    DebateStanding,
+    reads=(*BIND.reads, replies_of(BIND.name)),
+    writes=(DEBATE_RESULT, SEAL),
+    local=True,
+)

@@ -5,14 +5,14 @@ from typing import Any
 from pydantic import Field
 
 from autodecision.schemas.base import Record, Strict
+from autodecision.schemas.deletion import DELETED_MEMBER
 from autodecision.schemas.gates import Gate
 from autodecision.schemas.models import Spend
-from autodecision.schemas.runs import Outcome, ResumeState, Status
-from autodecision.schemas.steps import Nothing, Step
+from autodecision.schemas.runs import MEMBER_CONFIG, STATE, Outcome, ResumeState, Status
+from autodecision.schemas.steps import WHOLE_LEDGER, Nothing, Step
 
 SIGNALS = "signals"
-ANNOUNCE = Step("announce", "record", Nothing, Nothing, local=True)
-"""Tells the worker's webhook of the state that was just recorded."""
+_MEMBER_FILES = (MEMBER_CONFIG, DELETED_MEMBER)
 
 
 class SignalKey(Strict):
@@ -39,10 +39,6 @@ class StateChange(Record):
     gate: Gate | None = None
     outcome: Outcome | None = None
     error: str | None = None
-
-
-RECORD_STATE = Step("record-state", "record", StateChange, Nothing, local=True)
-READ_SIGNALS = Step("read-signals", "record", SignalQuery, StoredSignals, local=True)
 
 
 class ChildStart(Record):
@@ -82,8 +78,29 @@ class CallCosts(Record):
     by_key: dict[str, Spend]
 
 
-READ_COSTS = Step("read-costs", "record", CallKeys, CallCosts, local=True)
+RECORD_STATE = Step(
+    "record-state",
+    "record",
+    StateChange,
+    Nothing,
+    reads=(*WHOLE_LEDGER, *_MEMBER_FILES, "{result}.json"),
+    writes=(STATE,),
+    local=True,
+)
+"""Stores where the run stands. At the end it enters the protocol's result in the journal."""
+ANNOUNCE = Step("announce", "record", Nothing, Nothing, reads=(STATE,), local=True)
+"""Tells the worker's webhook of the state that was just recorded."""
+READ_SIGNALS = Step(
+    "read-signals",
+    "record",
+    SignalQuery,
+    StoredSignals,
+    reads=(SIGNALS + "/{key}.json",),
+    local=True,
+)
+READ_COSTS = Step("read-costs", "record", CallKeys, CallCosts, reads=WHOLE_LEDGER, local=True)
 """Tells a child workflow what its calls have cost before it was started again."""
 MEMBER = Step("member", "run", Nothing, MemberEnd, child=True)
-OPEN_MEMBER = Step("open-member", "run", Grant, MemberOpening, local=True)
-CLOSE_MEMBER = Step("close-member", "run", Nothing, MemberEnd, local=True)
+OPEN_MEMBER = Step("open-member", "run", Grant, MemberOpening, reads=_MEMBER_FILES, local=True)
+"""Copies the member's prepared files to a folder of its own, or readies that for a new start."""
+CLOSE_MEMBER = Step("close-member", "run", Nothing, MemberEnd, reads=_MEMBER_FILES, local=True)

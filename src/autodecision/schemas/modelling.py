@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from autodecision.schemas.base import File, Record, Stored
+from autodecision.schemas.case import CASE
 from autodecision.schemas.decision_model import DecisionModel, Goal
+from autodecision.schemas.loop.hypotheses import HYPOTHESES
 from autodecision.schemas.replies import (
     Label,
     Paragraph,
@@ -22,7 +24,6 @@ from autodecision.schemas.steps import Nothing, Step
 NO_SOURCE = "none"
 Quantity = Literal["amount", "signed", "share", "event"]
 _Formula = Annotated[str, length(600), shape(FORMULA)]
-ESTIMATE = Step("estimate", "sensitivity", Nothing, Nothing)
 
 
 class DraftedInput(Reply):
@@ -101,4 +102,12 @@ class Drafted(Record):
     """How many inputs wait for the seats. None do where there is no usable draft."""
 
 
-DRAFT_MODEL = Step("draft-model", "sensitivity", DraftOrder, Drafted)
+DRAFT_MODEL = Step(
+    "draft-model",
+    "sensitivity",
+    DraftOrder,
+    Drafted,
+    reads=(CASE, HYPOTHESES),
+    writes=(MODEL_DRAFT,),
+)
+ESTIMATE = Step("estimate", "sensitivity", Nothing, Nothing, reads=(CASE, MODEL_DRAFT))

@@ -12,7 +12,6 @@ from autodecision.schemas.runs import Outcome
 from autodecision.schemas.steps import Nothing, Step
 
 UNKNOWN = "unknown"
-READ_OUTCOME = Step("read-outcome", "review", Nothing, Outcome)
 
 
 class Review(Request):
@@ -52,3 +51,8 @@ class Proposals(Stored):
 
 REVIEWED = File("entry.json", ReviewedEntry)
 PROPOSALS = File("proposals.json", Proposals)
+
+
+READ_OUTCOME = Step(
+    "read-outcome", "review", Nothing, Outcome, reads=(REVIEWED,), writes=(PROPOSALS,)
+)

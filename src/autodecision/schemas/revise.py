@@ -5,9 +5,9 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from autodecision.schemas.base import File, Record, Stored
-from autodecision.schemas.brief import Brief
+from autodecision.schemas.brief import BRIEF, SEAL, Brief
 from autodecision.schemas.gates import Line
-from autodecision.schemas.loop.hypotheses import Slate
+from autodecision.schemas.loop.hypotheses import HYPOTHESES, Slate
 from autodecision.schemas.loop.requests import LoopTerms
 from autodecision.schemas.personas import Tilt
 from autodecision.schemas.replies import Reply, Sentence
@@ -20,7 +20,6 @@ RestartPoint = Literal["simulate", "hypothesize", "ground"]
 EARLIER_BRIEF = File("revision/earlier-brief.json", Brief)
 EARLIER_HYPOTHESES = File("revision/earlier-hypotheses.json", Slate)
 REVISION_PAGE = "REVISION-DIFF.md"
-KEEP_HYPOTHESES = Step("keep-hypotheses", "hypothesize", Nothing, Nothing, local=True)
 
 
 class Revise(Request):
@@ -104,5 +103,22 @@ class Revised(Record):
     outcome: Outcome
 
 
-SORT_CHANGE = Step("sort-change", "scope", Change, Change)
-WRITE_DIFF = Step("revision-diff", "decide", Revised, Outcome, local=True)
+SORT_CHANGE = Step("sort-change", "scope", Change, Change, reads=(EARLIER_HYPOTHESES,))
+KEEP_HYPOTHESES = Step(
+    "keep-hypotheses",
+    "hypothesize",
+    Nothing,
+    Nothing,
+    reads=(EARLIER_HYPOTHESES,),
+    writes=(HYPOTHESES,),
+    local=True,
+)
+WRITE_DIFF = Step(
+    "revision-diff",
+    "decide",
+    Revised,
+    Outcome,
+    reads=(EARLIER_BRIEF, BRIEF, SEAL),
+    writes=(REVISION_DIFF, SEAL),
+    local=True,
+)

@@ -242,3 +242,5 @@ class RunStart(Record, Generic[TermsT]):
 
 CONFIG = File("config.json", RunConfig)
 STATE = File("state.json", RunState)
+MEMBER_CONFIG = File("members/{seat}/config.json", RunConfig)
+"""The configuration that a parent has prepared for a member, which need not have begun."""

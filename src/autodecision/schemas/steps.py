@@ -18,12 +18,22 @@ class Nothing(Record):
 
 @dataclass(frozen=True)
 class Step(Generic[TakesT, GivesT]):
-    """An activity's signature. Both records enter the history, so they hold no document."""
+    """An activity's signature: its argument, its result, and the files of the run that it uses.
+
+    `takes` and `gives` enter the history, so they hold no document. Documents pass from step to
+    step through the run's folder, as `reads` and `writes` say. Every step may also read the run's
+    configuration and its own replies. In the tests, the folder refuses a step any other record or
+    text. What lies outside the folder, such as the journal and other runs, is not listed.
+    """
 
     name: str
     phase: str
     takes: type[TakesT]
     gives: type[GivesT]
+    reads: tuple[File[Any] | str, ...] = ()
+    """Records, the paths of texts, and `replies_of` other steps. A `{field}` matches any value."""
+    writes: tuple[File[Any], ...] = ()
+    """The records that it stores. Pages for people are not listed."""
     local: bool = False
     """Quick work on the store alone, run as a local activity. It calls no model."""
     child: bool = False
@@ -131,3 +141,9 @@ LEDGER_ENTRY = File("calls/{call}.{attempt}.json", LedgerEntry)
 SENT_CALL = File("sent/{call}.{attempt}.json", SentCall)
 ENDPOINT = File("endpoints/{provider}.json", Endpoint)
 STEP_NOTE = File("notes/{step}.{digest}.json", StepNote)
+WHOLE_LEDGER = (LEDGER_ENTRY, SENT_CALL)
+
+
+def replies_of(step: str) -> File[LedgerEntry]:
+    """Returns the ledger's entries of the step with this name, for `Step.reads`."""
+    return LEDGER_ENTRY.at(call=f"{step}{{place}}", attempt="{attempt}")

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, StrictBool
 
 from autodecision.schemas.base import File, Record, Stored, Strict
+from autodecision.schemas.case import CASE
 from autodecision.schemas.gates import Decider, Decision, Gate
 from autodecision.schemas.replies import Reply, Sentence
 from autodecision.schemas.requests import Question, Request
@@ -24,7 +25,6 @@ FIRST_SEATS: tuple[TribunalSeat, ...] = ("forseti", "mimir", "heimdall")
 MAX_CONTEXT = 50_000
 OWN_HEARING = "question"
 """The id of the one hearing of a `tribunal` run. A gate's hearing goes by the gate's id."""
-WORD_DEFERRAL = Step("word-deferral", "tribunal", Nothing, Gate, local=True)
 
 
 class TribunalQuestion(Strict):
@@ -173,10 +173,23 @@ class Conclusion(Record):
     answer: Decision | None = None
 
 
-OPEN_DOCKET = Step("open-docket", "tribunal", GateReferral, Sitting, local=True)
+OPEN_DOCKET = Step(
+    "open-docket",
+    "tribunal",
+    GateReferral,
+    Sitting,
+    reads=(CASE, "{detail_file}.md"),
+    writes=(DOCKET,),
+    local=True,
+)
 """Puts a gate's question before the seats, with the run's facts and earlier answers."""
-CAST_BALLOT = Step("ballot", "tribunal", SeatSummons, Ballot)
+CAST_BALLOT = Step(
+    "ballot", "tribunal", SeatSummons, Ballot, reads=(DOCKET, BALLOT), writes=(BALLOT,)
+)
 """Tries once. Any failure is a ballot with no vote."""
-RULE = Step("rule", "tribunal", HeardBallots, HearingResult, local=True)
+RULE = Step("rule", "tribunal", HeardBallots, HearingResult, reads=(DOCKET, BALLOT), local=True)
 """Tallies, and writes the log."""
-CONCLUDE_HEARING = Step("conclude-hearing", "tribunal", Conclusion, Outcome, local=True)
+WORD_DEFERRAL = Step("word-deferral", "tribunal", Nothing, Gate, reads=(DOCKET,), local=True)
+CONCLUDE_HEARING = Step(
+    "conclude-hearing", "tribunal", Conclusion, Outcome, reads=(DOCKET,), local=True
+)

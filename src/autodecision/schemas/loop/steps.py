@@ -1,23 +1,17 @@
 """The signatures of the loop's steps."""
 
 from autodecision.schemas.base import Record
-from autodecision.schemas.brief import Circumstances
-from autodecision.schemas.loop.judge import Verdict
+from autodecision.schemas.brief import BRIEF, SEAL, Circumstances
+from autodecision.schemas.case import CASE
+from autodecision.schemas.decision_model import MODEL_RESULT
+from autodecision.schemas.journal import TRACK_RECORDS
+from autodecision.schemas.loop.effects import EFFECTS, SEAT_ANALYSIS
+from autodecision.schemas.loop.hypotheses import HYPOTHESES, NEXT_HYPOTHESES
+from autodecision.schemas.loop.judge import JUDGE_SCORE, Verdict
+from autodecision.schemas.loop.scrutiny import ADVERSARY, CRITIQUE, PEER_REVIEW, SENSITIVITY
+from autodecision.schemas.modelling import ESTIMATE, MODEL_DRAFT
 from autodecision.schemas.runs import Outcome
-from autodecision.schemas.steps import Nothing, Step
-
-HYPOTHESIZE = Step("hypothesize", "hypothesize", Nothing, Nothing)
-SIMULATE = Step("simulate", "simulate", Nothing, Nothing)
-POOL = Step("pool", "simulate", Nothing, Nothing, local=True)
-REVIEW = Step("critique", "critique", Nothing, Nothing)
-ATTACK = Step("adversary", "adversary", Nothing, Nothing)
-VARY_ASSUMPTIONS = Step("sensitivity", "sensitivity", Nothing, Nothing)
-ATTACK_THE_REST = Step("adversary-rest", "adversary", Verdict, Nothing)
-"""One call for each hypothesis that the verdict lists as unattacked."""
-DECIDE = Step("decide", "decide", Circumstances, Outcome)
-"""Asks the writer, then writes the brief. It runs alone, so it may hold all of the budget."""
-BRIEF_SO_FAR = Step("brief-so-far", "decide", Circumstances, Outcome, local=True)
-"""Writes the brief from the data alone, for a run that is cut short or still in progress."""
+from autodecision.schemas.steps import Nothing, Step, replies_of
 
 
 class Judging(Record):
@@ -32,6 +26,84 @@ class Stock(Record):
     """Of the last iteration whose council reached a quorum."""
 
 
-CONVERGE = Step("converge", "converge", Judging, Verdict, local=True)
-TAKE_STOCK = Step("take-stock", "converge", Judging, Stock, local=True)
-"""For a run that is cut short: pools and judges whatever has been paid for."""
+_PICTURE = (HYPOTHESES, EFFECTS, PEER_REVIEW, CRITIQUE, ADVERSARY, SENSITIVITY, JUDGE_SCORE)
+"""All that the iterations so far have found."""
+_POOL_READS = (CASE, HYPOTHESES, NEXT_HYPOTHESES, SEAT_ANALYSIS)
+_JUDGE_READS = (*_POOL_READS, *_PICTURE, MODEL_DRAFT, MODEL_RESULT, replies_of(ESTIMATE.name))
+_JUDGE_WRITES = (EFFECTS, HYPOTHESES, NEXT_HYPOTHESES, MODEL_RESULT, JUDGE_SCORE)
+_BRIEF_READS = (CASE, *_PICTURE, SEAT_ANALYSIS, MODEL_RESULT, TRACK_RECORDS)
+_BRIEF_WRITES = (BRIEF, TRACK_RECORDS, SEAL)
+
+
+HYPOTHESIZE = Step(
+    "hypothesize", "hypothesize", Nothing, Nothing, reads=(CASE,), writes=(HYPOTHESES,)
+)
+SIMULATE = Step(
+    "simulate",
+    "simulate",
+    Nothing,
+    Nothing,
+    reads=(CASE, HYPOTHESES, NEXT_HYPOTHESES),
+    writes=(SEAT_ANALYSIS,),
+)
+POOL = Step(
+    "pool",
+    "simulate",
+    Nothing,
+    Nothing,
+    reads=_POOL_READS,
+    writes=(EFFECTS, HYPOTHESES),
+    local=True,
+)
+REVIEW = Step(
+    "critique",
+    "critique",
+    Nothing,
+    Nothing,
+    reads=(CASE, HYPOTHESES, EFFECTS, SEAT_ANALYSIS),
+    writes=(PEER_REVIEW, CRITIQUE),
+)
+ATTACK = Step(
+    "adversary",
+    "adversary",
+    Nothing,
+    Nothing,
+    reads=(CASE, HYPOTHESES, EFFECTS),
+    writes=(ADVERSARY,),
+)
+VARY_ASSUMPTIONS = Step(
+    "sensitivity",
+    "sensitivity",
+    Nothing,
+    Nothing,
+    reads=(CASE, HYPOTHESES, EFFECTS),
+    writes=(SENSITIVITY,),
+)
+CONVERGE = Step(
+    "converge", "converge", Judging, Verdict, reads=_JUDGE_READS, writes=_JUDGE_WRITES, local=True
+)
+TAKE_STOCK = Step(
+    "take-stock", "converge", Judging, Stock, reads=_JUDGE_READS, writes=_JUDGE_WRITES, local=True
+)
+"""Pools and judges whatever has been paid for, in a run that is cut short."""
+ATTACK_THE_REST = Step(
+    "adversary-rest",
+    "adversary",
+    Verdict,
+    Nothing,
+    reads=(CASE, HYPOTHESES, EFFECTS, ADVERSARY),
+    writes=(ADVERSARY,),
+)
+"""Makes one call for each hypothesis that the verdict lists as unattacked."""
+DECIDE = Step("decide", "decide", Circumstances, Outcome, reads=_BRIEF_READS, writes=_BRIEF_WRITES)
+"""Asks the writer, then writes the brief. It runs alone, so it may hold all of the budget."""
+BRIEF_SO_FAR = Step(
+    "brief-so-far",
+    "decide",
+    Circumstances,
+    Outcome,
+    reads=_BRIEF_READS,
+    writes=_BRIEF_WRITES,
+    local=True,
+)
+"""Writes the brief from the data alone, for a run that is cut short or still in progress."""
