@@ -52,6 +52,7 @@ _log = structlog.get_logger()
 
 
 def workflows() -> list[type]:
+    """Finds every workflow class in `autodecision.workflows`."""
     found = _definitions("autodecision.workflows")
     return [
         each for each in found if "__temporal_workflow_definition" in getattr(each, "__dict__", {})
@@ -59,6 +60,7 @@ def workflows() -> list[type]:
 
 
 def implementations() -> list[Implementation[Any, Any] | StandaloneActivity[Any, Any]]:
+    """Finds the code of every step in `autodecision.activities`."""
     return [
         each
         for each in _definitions("autodecision.activities")
@@ -69,7 +71,7 @@ def implementations() -> list[Implementation[Any, Any] | StandaloneActivity[Any,
 def run_worker(
     settings: Settings, local_address: str | None, on_ready: Callable[[], None] = lambda: None
 ) -> None:
-    """Make this process a worker until SIGTERM or Ctrl-C, and then drain."""
+    """Makes this process a worker until SIGTERM or Ctrl-C, and then drains."""
     # What start-up makes lives for ever, so the collector is kept from it, then and afterwards.
     gc.disable()
     configure_logs(as_json=settings.log_format == "json")
@@ -91,7 +93,7 @@ async def serving(
     warm: bool = False,
     local: bool = False,
 ) -> AsyncIterator[None]:
-    """Serve until the block ends, then let the steps in flight finish.
+    """Serves until the block ends, then lets the steps in flight finish.
 
     With `warm`, the SDKs load before the first step is taken, which would wait for them.
     A `local` server is open to every user of the machine, so it is shown no text and not believed.
@@ -150,12 +152,12 @@ def _worker(services: Services, *, background: bool, local: bool) -> Worker:
 
 
 def _workflow_task_slots(services: Services) -> int | None:
-    """Few, since with many every run waits for all the others, and they move as one convoy.
+    """Returns few slots, since with many every run waits for all the others' tasks.
 
     A task keeps its slot through its local steps, so the SDK's many stay if these use a network.
     """
-    at_hand = isinstance(services.store, FolderStore) and not services.settings.webhook_url
-    return _WORKFLOW_TASK_SLOTS if at_hand else None
+    no_network = isinstance(services.store, FolderStore) and not services.settings.webhook_url
+    return _WORKFLOW_TASK_SLOTS if no_network else None
 
 
 async def _serve_until_signal(
@@ -181,13 +183,13 @@ async def _serve_until_signal(
 
 
 def _build_validators() -> None:
-    """Temporal's converter would otherwise build a deferred one anew for every payload."""
+    """Builds the deferred validators, or Temporal's converter would for every payload."""
     for start in RunStart.__subclasses__():
         start.model_rebuild()
 
 
 def _allow_many_connections() -> None:
-    """Each call in flight holds a socket, and macOS allows a process 256 unless it asks."""
+    """Raises the limit on open files. Each call holds a socket, and macOS starts at 256."""
     import resource
 
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)

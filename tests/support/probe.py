@@ -57,7 +57,7 @@ async def speak(step, _):
     reply = await step.models.ask(
         # The tests of budgets count on a call of at most 4,000 tokens.
         step.config.casting.models[0].model_copy(update={"thinks": False}),
-        Prompt("", "", f"seat {step.seat}"),
+        Prompt("", "", f"seat {step.key}"),
         ProbeReply,
         max_tokens=4000,
         flaw_in=lambda reply: "it is flawed" if reply.word == "flawed" else None,
@@ -75,7 +75,7 @@ class ProbeWorkflow(RunWorkflow):
         seats = await self.steps.council(SPEAK, Nothing(), {seat: seat for seat in "abcde"})
         if terms.gate:
             await self.gates.ask(GATE)
-        last = await self.steps.run(SPEAK, Nothing(), seat="last")
+        last = await self.steps.run(SPEAK, Nothing(), key="last")
         return Outcome(summary=["".join(seats), last.word])
 
 

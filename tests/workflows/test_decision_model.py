@@ -45,7 +45,7 @@ def test_a_mended_draft_is_estimated_by_the_seats_and_can_be_evaluated_again(wor
     changed = command("evaluate", run.name, "--set", "churn=90%", "--json").json
     assert changed["options"]["H1"]["expected"] < result["evaluation"]["options"]["H1"]["p10"]
 
-    folder = world.client.session.folder(run.name)
+    folder = world.background.do(world.client.session.folder(run.name))
     recomputed = world.background.do(recompute_model(folder, list(result["model"]["options"])))
     assert recomputed == world.background.do(folder.load(MODEL_RESULT))
 

@@ -71,7 +71,7 @@ async def _first_round(step: StepContext, number: int) -> dict[str, ForecastRepl
     replies = {}
     for persona in step.config.personas:
         seat = forecast_seat(ForecastTerms(number=number, persona=persona.id))
-        call = place_of(FORECAST.name, seat=seat)
+        call = place_of(FORECAST.name, key=seat)
         if reply := await stored_reply(step.folder, call, ForecastReply):
             replies[persona.id] = reply
     return replies

@@ -53,7 +53,7 @@ _REPLY_TOKENS = 8000
 
 @implements(TAKE_TURN)
 async def take_turn(step: StepContext, _: Nothing) -> Moved:
-    number, terms = int(step.seat), ConsensusTerms.model_validate(step.config.terms)
+    number, terms = int(step.key), ConsensusTerms.model_validate(step.config.terms)
     side = terms.side_at(number)
     if number <= 2:
         turn = await _ask_side(step, number, side, "consensus/open", BlindOpeningReply, [])

@@ -115,7 +115,7 @@ async def bind(step: StepContext, _: Nothing) -> Nothing:
 
 
 def _party(step: StepContext) -> Party:
-    return next(party for party in PARTIES if party == step.seat)
+    return next(party for party in PARTIES if party == step.key)
 
 
 async def _ask_party(
@@ -178,7 +178,7 @@ async def load_result(
     """Builds the result from all replies, or from the first `rounds` with no binding result."""
 
     async def reply(step: str, seat: str, schema: type[ReplyT]) -> ReplyT | None:
-        return await stored_reply(folder, place_of(step, seat=seat), schema)
+        return await stored_reply(folder, place_of(step, key=seat), schema)
 
     async def of_advocates(step: str, schema: type[ReplyT]) -> dict[Party, ReplyT]:
         return {party: each for party in ADVOCATES if (each := await reply(step, party, schema))}

@@ -82,8 +82,8 @@ async def _inherited(
 async def estimate(step: StepContext, _: Nothing) -> Nothing:
     """Asks one seat for its estimates. `evaluate_run_model` pools them from the ledger."""
     case, draft = await step.folder.load(CASE), await step.folder.load(MODEL_DRAFT)
-    position = [persona.id for persona in case.personas].index(step.seat)
-    model = step.config.casting.seat(step.seat, position)
+    position = [persona.id for persona in case.personas].index(step.key)
+    model = step.config.casting.seat(step.key, position)
     await step.models.ask(
         model,
         compose(

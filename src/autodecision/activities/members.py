@@ -22,13 +22,13 @@ from autodecision.store.runs import MEMBERS, RunFolder, member_config
 
 @implements(OPEN_MEMBER)
 async def open_member(step: StepContext, grant: Grant) -> MemberOpening:
-    if await step.folder.find(DELETED_MEMBER.at(seat=step.seat)):
+    if await step.folder.find(DELETED_MEMBER.at(seat=step.key)):
         return MemberOpening(child=None)
-    config = await member_config(step.folder, step.seat)
+    config = await member_config(step.folder, step.key)
     folder, now = RunFolder(step.folder.store, config.name), datetime.now(UTC)
     state = await folder.find(STATE)
     if state is None:
-        await folder.copy_from(step.folder.key(f"{MEMBERS}/{step.seat}"))
+        await folder.copy_from(step.folder.key(f"{MEMBERS}/{step.key}"))
         state = RunState.beginning(config)
     elif (await folder.load(CONFIG)).fingerprint != config.fingerprint:
         raise BadInput(f"The name {config.name!r} belongs to another request.")
@@ -58,9 +58,9 @@ async def _stays_cancelled(step: StepContext, member: RunFolder, state: RunState
 
 @implements(CLOSE_MEMBER)
 async def close_member(step: StepContext, _: Nothing) -> MemberEnd:
-    if deleted := await step.folder.find(DELETED_MEMBER.at(seat=step.seat)):
+    if deleted := await step.folder.find(DELETED_MEMBER.at(seat=step.key)):
         return MemberEnd(name="", status="cancelled", spent=deleted.spent)
-    name = (await member_config(step.folder, step.seat)).name
+    name = (await member_config(step.folder, step.key)).name
     state = await RunFolder(step.folder.store, name).load(STATE)
     own = state.parent == step.config.name
     spent, needs = (state.spent, state.course.needs) if own else (Spend(), None)

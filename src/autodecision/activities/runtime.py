@@ -78,7 +78,8 @@ class StepContext:
     folder: RunFolder
     models: Caller
     iteration: int
-    seat: str
+    key: str
+    """Tells this step from others of its kind. For a council's step it is the seat."""
 
     @property
     def calls(self) -> StepCalls:
@@ -105,7 +106,7 @@ class Implementation(Generic[TakesT, GivesT]):
         @activity.defn(name=self.step.name)
         async def run(call: StepCall) -> StepResult:
             structlog.contextvars.bind_contextvars(
-                run=call.run, phase=self.step.phase, iteration=call.iteration, seat=call.seat
+                run=call.run, phase=self.step.phase, iteration=call.iteration, seat=call.key
             )
             calls = None
             try:
@@ -115,7 +116,7 @@ class Implementation(Generic[TakesT, GivesT]):
                     return await self._run(context, call)
                 # When the server gives up on a try that is still at work here, the next one waits
                 # for it and finds its reply in the ledger.
-                lock = locks.setdefault((call.run, call.iteration, call.seat), asyncio.Lock())
+                lock = locks.setdefault((call.run, call.iteration, call.key), asyncio.Lock())
                 with _heartbeats(lambda: context.calls.waiting_for):
                     async with lock:
                         work = asyncio.create_task(self._run(context, call))
@@ -159,13 +160,13 @@ class Implementation(Generic[TakesT, GivesT]):
             providers=services.providers,
             in_flight=services.in_flight,
             on_entry=services.on_call,
-            place=place_of(self.step.name, call.iteration, call.seat),
+            place=place_of(self.step.name, call.iteration, call.key),
             payer=call.payer,
             round=call.round,
             allowance=call.allowance,
         )
         caller = Caller(calls, config, call.effort, call.skip_optional)
-        return StepContext(services, config, folder, caller, call.iteration, call.seat)
+        return StepContext(services, config, folder, caller, call.iteration, call.key)
 
 
 async def _finish_sent_calls(
@@ -211,6 +212,7 @@ async def _has_ended(calls: StepCalls) -> bool:
 def implements(
     step: Step[TakesT, GivesT],
 ) -> Callable[[Callable[[StepContext, TakesT], Awaitable[GivesT]]], Implementation[TakesT, GivesT]]:
+    """Makes the decorated function the code of `step`. The worker finds it by itself."""
     return lambda perform: Implementation(step, perform)
 
 

@@ -1,4 +1,4 @@
-"""Which replies were usable in format 1, whose ledger has no mark of that.
+"""Tells which replies were usable in format 1, whose ledger has no mark of that.
 
 The run's record cannot tell: a bad reply whose repair was cut off looks like one that was used. So
 `format_1_replies.json` keeps what each of that format's schemas accepted, and the calls that it
@@ -28,12 +28,12 @@ _SCALARS = {
 
 @cache
 def format_1_schemas() -> dict[str, Any]:
-    """The `calls` and the `shape` of each, by the name of its class."""
+    """Returns the `calls` and the `shape` of each, by the name of its class."""
     return dict(json.loads(files(__package__).joinpath("format_1_replies.json").read_bytes()))
 
 
 def fitted_in_format_1(call: str, reply: ModelReply) -> str:
-    """The name of the schema that the reply fitted, or "" if it was unusable."""
+    """Names the schema that the reply fitted, or returns "" if it was unusable."""
     if reply.stop != "complete":
         return ""
     text = reply.text.strip()

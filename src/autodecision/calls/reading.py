@@ -1,4 +1,4 @@
-"""Reading stored replies. The same entries always give the same result."""
+"""Parses a raw reply into its schema. The same reply always gives the same result."""
 
 import re
 from typing import TypeVar
@@ -22,7 +22,7 @@ _STOPS = {
 
 
 def read_reply(reply: ModelReply, schema: type[ReplyT]) -> ReplyT | str:
-    """The typed reply, or what is wrong with it."""
+    """Returns the typed reply, or what is wrong with it."""
     if reply.stop != "complete":
         return _STOPS[reply.stop] + (f" ({reply.detail})" if reply.detail else "")
     text = reply.json_text or reply.text.strip()

@@ -1,4 +1,4 @@
-"""What a model's service does with a schema. One call learns it, and the store keeps it for all."""
+"""Learns whether a model's service refuses or ignores schemas, and stores that for all runs."""
 
 import hashlib
 from contextlib import suppress
@@ -35,7 +35,7 @@ async def remember_support(store: Store, model: Model, support: SchemaSupport) -
 def learn(
     support: SchemaSupport, request: ModelRequest, reply: ModelReply, schema: type[Reply]
 ) -> SchemaSupport:
-    """What is known of the service after this reply to the request."""
+    """Returns what is known of the service after this reply to the request."""
     if reply.stop == "schema_refused" and not _is_refused(support, request):
         return support.model_copy(update={"refuses_from_bytes": _size(request)})
     if not _is_refused(support, request) and _was_written_freely(reply, schema):
@@ -44,7 +44,7 @@ def learn(
 
 
 def adapt(request: ModelRequest, support: SchemaSupport) -> ModelRequest:
-    """The request in the form that the service can serve."""
+    """Returns the request in the form that the service can serve."""
     if _is_refused(support, request):
         return with_schema_in_prompt(request).model_copy(update={"enforce_schema": False})
     # It is still asked to enforce it, since a router's next back end may.

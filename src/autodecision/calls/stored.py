@@ -1,4 +1,4 @@
-"""Which stored reply counts for a call. That was settled when it was stored, and never changes.
+"""Finds the stored reply that counts for a call. Whether a reply was usable never changes.
 
 To change a reply's schema, let it still read the old replies: with an alias, or a validator of
 mode "before". A reply that was usable and no longer fits is an error, and is never asked for again.
@@ -31,19 +31,19 @@ class UnreadableReply(DamagedFile):
 
 
 def name_if_it_fits(reply: ModelReply, schema: type[Reply] | None) -> str:
-    """What a new entry stores as `fitted`."""
+    """Returns what a new entry stores as `fitted`."""
     return schema.__name__ if schema and not isinstance(read_reply(reply, schema), str) else ""
 
 
 def schema_fitted(entry: LedgerEntry) -> str:
-    """The name of the schema that the entry's reply fitted when it was stored, or else ""."""
+    """Names the schema that the entry's reply fitted when it was stored, or else returns ""."""
     if entry.reply is None:
         return ""
     return fitted_in_format_1(entry.call, entry.reply) if entry.fitted is None else entry.fitted
 
 
 def reread(entry: LedgerEntry, schema: type[ReplyT]) -> ReplyT | None:
-    """The entry's reply, if it was usable. Raises `UnreadableReply` if it no longer is."""
+    """Returns the entry's reply, if it was usable. Raises `UnreadableReply` if it no longer is."""
     if entry.reply is None or not schema_fitted(entry):
         return None
     if not isinstance(reading := read_reply(entry.reply, schema), str):
@@ -56,7 +56,7 @@ def reread(entry: LedgerEntry, schema: type[ReplyT]) -> ReplyT | None:
 
 
 def usable_reply(entries: Sequence[LedgerEntry], schema: type[ReplyT]) -> ReplyT | None:
-    """The reply that counts for a call: its first usable mend, or else its first usable reply."""
+    """Returns a call's first usable mended reply, or else its first usable reply."""
     for entry in sorted(entries, key=lambda entry: not entry.mends):
         if reply := reread(entry, schema):
             return reply
@@ -64,5 +64,5 @@ def usable_reply(entries: Sequence[LedgerEntry], schema: type[ReplyT]) -> ReplyT
 
 
 async def stored_reply(folder: RunFolder, call: str, schema: type[ReplyT]) -> ReplyT | None:
-    """The reply that counts for a call, from the run's ledger."""
+    """Returns the reply that counts for a call, from the run's ledger."""
     return usable_reply(await attempts_at(folder, call), schema)

@@ -11,12 +11,12 @@ Choices = Mapping[str, Sequence[str]]
 
 
 def wire_schema(reply: type[Reply], choices: Choices, *, tight: bool) -> Schema:
-    """Its `title` is the reply's class name. Parts are shared between calls: do not change it."""
-    return _with_choices(_outline(reply, tight), choices)
+    """Returns the schema, titled with the reply's class. Its parts are shared: change none."""
+    return _with_choices(_without_choices(reply, tight), choices)
 
 
 @cache
-def _outline(reply: type[Reply], tight: bool) -> Schema:
+def _without_choices(reply: type[Reply], tight: bool) -> Schema:
     schema = reply.model_json_schema()
     definitions = schema.pop("$defs", {})
     schema.pop("description", None)

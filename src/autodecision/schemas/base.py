@@ -37,12 +37,12 @@ class File(Generic[RecordT]):
     schema: type[RecordT]
 
     def at(self, **places: object) -> "File[RecordT]":
-        """Fill in the path: `EFFECTS.at(iteration=2)`."""
+        """Fills in the path: `EFFECTS.at(iteration=2)`."""
         return File(self.path.format(**places), self.schema)
 
 
 def describe(error: ValidationError, most: int = 3) -> str:
-    """A validation error on one line, without the offending values, which may be secret."""
+    """Puts a validation error on one line, without the offending values, which may be secret."""
     return "; ".join(
         f"{'.'.join(map(str, each['loc']))}: {each['msg'].removeprefix('Value error, ')}".lstrip(
             ": "

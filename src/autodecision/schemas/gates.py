@@ -44,7 +44,7 @@ class Corrections(Strict):
     removed_facts: list[Line] = Field(default=[], max_length=200)
     options: list[Line] = Field(default=[], max_length=5)
     meanings: dict[str, Line] = Field(default={}, max_length=20)
-    """What a name in the question means. Grounds again."""
+    """What a name in the question means. A change makes the run search again."""
     personas: list[Persona] = Field(default=[], max_length=MAX_PERSONAS)
     """Added, or put in the place of the persona with the same id."""
     removed_personas: list[Line] = Field(default=[], max_length=MAX_PERSONAS)
@@ -72,11 +72,11 @@ _GATE_IDS = {"id", "kind", "cheapest", "unattended", "yes_no", "reversible", "op
 
 class Gate(Record):
     id: str
-    """The same on every pass through the same place, so that `retry` does not ask again."""
+    """It is the same whenever the run gets here, so that `retry` does not ask again."""
     kind: GateKind
     question: str
     options: list[Option]
-    """The recommended one first."""
+    """The recommended option comes first."""
     cheapest: str
     """The option that a time-out takes."""
     unattended: str | None = None

@@ -23,13 +23,13 @@ class SignalKey(Strict):
 
 class SignalQuery(Record):
     key: str | None
-    """With None, all the run's signals."""
+    """None asks for all the run's signals."""
 
 
 class StoredSignals(Record):
     run: str
     messages: dict[str, dict[str, Any]]
-    """By key, in the order of their writing."""
+    """The messages by key, in the order in which they were stored."""
 
 
 class StateChange(Record):
@@ -55,14 +55,14 @@ class Grant(Record):
 
 class MemberOpening(Record):
     child: ChildStart | None
-    """None for a member that needs no starting."""
+    """It is None for a member that needs no starting."""
 
 
 class MemberEnd(Record):
     name: str
     status: Status
     spent: Spend
-    """From this parent's budget."""
+    """What it has spent of this parent's budget."""
     needs: Spend | None = None
     """The allowance with which it could go on, if it stopped for lack of one."""
     error: str | None = None

@@ -37,7 +37,7 @@ class ModelAssignment(Record):
     """Which model plays which part."""
 
     models: list[Model]
-    """Seats are dealt among these; the first also plays every role that is not named."""
+    """Seats take these in turn; the first also plays every role that is not named."""
     roles: dict[Role, Model] = {}
     seats: dict[str, Model] = {}
 
@@ -49,8 +49,8 @@ class ModelAssignment(Record):
 
     @property
     def everyone(self) -> list[Model]:
-        cast = [*self.models, *self.roles.values(), *self.seats.values()]
-        return list({model.id: model for model in cast}.values())
+        assigned = [*self.models, *self.roles.values(), *self.seats.values()]
+        return list({model.id: model for model in assigned}.values())
 
 
 class Policy(Record):
@@ -65,9 +65,9 @@ class Policy(Record):
     announce: bool = False
     """Whether gates and the end go to the worker's webhook."""
     background: bool = False
-    """Part of a backtest: it yields to people's runs, and neither reads nor joins the journal."""
+    """The run is part of a backtest. It yields to people's runs, and stays out of the journal."""
     shares_budget: bool = False
-    """A member of another run, which grants its money and asks people for more."""
+    """The run is a member of another, which grants its money and asks people for more."""
 
 
 class LostStep(Record):
@@ -75,6 +75,7 @@ class LostStep(Record):
 
     place: str
     seat: str
+    """The step's key, which for a council's step is the seat."""
     reason: str
 
 
@@ -82,7 +83,7 @@ class ResumeState(Record):
     """What happened to a run that its stored replies do not tell. `retry` starts from it."""
 
     round: int = 1
-    """One more with each `retry`."""
+    """1, plus one for each `retry`."""
     decisions: list[Decision] = []
     lost: list[LostStep] = []
     contract: Contract | None = None
@@ -108,7 +109,7 @@ class RunConfig(Stored):
     created: datetime
     seed: int
     fingerprint: str
-    """Equal for equal requests: the same name then attaches instead of being refused."""
+    """It is equal for equal requests: the same name then attaches instead of being refused."""
     version: str
     prompts_hash: str
     casting: ModelAssignment
@@ -135,9 +136,9 @@ class RunConfig(Stored):
     terms: dict[str, Any] = {}
     """The protocol's own arguments, as its workflow takes them."""
 
-    def start(self, course: ResumeState) -> dict[str, Any]:
-        """The workflow's argument: a `RunStart`, whichever protocol's terms it holds."""
-        return {"name": self.name, "policy": self.policy, "terms": self.terms, "course": course}
+    def start(self, state: ResumeState) -> dict[str, Any]:
+        """Returns the workflow's argument: a `RunStart`, whichever protocol's terms it holds."""
+        return {"name": self.name, "policy": self.policy, "terms": self.terms, "course": state}
 
 
 class Outcome(Record):
@@ -151,6 +152,8 @@ class Outcome(Record):
 
 
 class RunState(Stored):
+    """Where a run stands, as its workflow last wrote it to `state.json`."""
+
     name: str
     protocol: str
     question: str
@@ -167,6 +170,7 @@ class RunState(Stored):
 
     @classmethod
     def beginning(cls, config: RunConfig) -> "RunState":
+        """Returns the state of a run that has just been started."""
         return cls(
             name=config.name,
             protocol=config.protocol,
@@ -179,14 +183,14 @@ class RunState(Stored):
         )
 
     def again(self, now: datetime) -> "RunState":
-        """Running once more, in a new round."""
+        """Returns the state of this run as it is started once more, by `retry` or its parent."""
         course = self.course.model_copy(update={"round": self.course.round + 1, "needs": None})
         changes = {"status": "running", "error": None, "gate": None, "updated": now}
         return self.model_copy(update=changes | {"course": course})
 
     @property
     def resume_state(self) -> ResumeState:
-        """The course with which a new workflow gets back to where this run stands."""
+        """The state with which a new workflow gets back to where this run stands."""
         return self.course.model_copy(update={"open_gate": self.gate})
 
     @property

@@ -35,23 +35,27 @@ class Step(Generic[TakesT, GivesT]):
     writes: tuple[File[Any], ...] = ()
     """The records that it stores. Pages for people are not listed."""
     local: bool = False
-    """Quick work on the store alone, run as a local activity. It calls no model."""
+    """It runs as a local activity, so it must be quick, and calls no model."""
     child: bool = False
-    """Run as a child workflow of this name, which takes a `StepCall` and gives a `StepResult`."""
+    """It runs as the child workflow of this name, from a `StepCall` to a `StepResult`."""
     one_call: bool = False
     """It makes one call, with no sample, so a later try need not list the ledger to find others."""
 
 
-def place_of(step: str, iteration: int = 0, seat: str = "") -> str:
-    """What tells one step of a run from all others. The ledger is keyed by it."""
-    return "-".join(str(part) for part in (step, iteration, seat) if part)
+def place_of(step: str, iteration: int = 0, key: str = "") -> str:
+    """Returns the name that tells one step of a run from all others. The ledger is keyed by it."""
+    return "-".join(str(part) for part in (step, iteration, key) if part)
 
 
 class StepCall(Record):
+    """What a workflow sends to run a step."""
+
     run: str
     iteration: int = 0
-    seat: str = ""
+    key: str = ""
+    """Tells steps of one kind apart: a council's seat, a batch's row, a search's number."""
     round: int = 1
+    """1, plus one for each `retry` of the run."""
     effort: Effort = "balanced"
     allowance: Spend = Spend()
     """All that this step may spend, counting what its earlier tries did."""
@@ -65,13 +69,14 @@ class StepCall(Record):
 
 
 class StepResult(Record):
-    """A value, or else the allowance that the step needs in order to go on."""
+    """A step's value, or else its shortfall. Activities and child workflows both return it."""
 
     value: dict[str, Any] | None = None
     spent: Spend = Spend()
     written_off: Spend = Spend()
     """The part of `spent` that is for calls without a reply."""
     needs: Spend | None = None
+    """The whole allowance with which the step could make its next call."""
     optional: bool = False
     """The step can finish without the call that it `needs` more for."""
 
@@ -90,7 +95,7 @@ class LedgerEntry(Stored):
     max_tokens: int
     cost: Spend = Spend()
     mends: bool = False
-    """Asked to improve a reply that was already usable."""
+    """The request asked to improve a reply that was already usable."""
     reply: ModelReply | None = None
     fitted: str | None = None
     """The name of the schema that the reply fitted when it was stored, or "" if none.

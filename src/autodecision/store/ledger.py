@@ -12,6 +12,7 @@ _ENTRIES, _MARKS = "calls", "sent"
 
 
 async def attempts_at(folder: RunFolder, call: str, after: int = 0) -> list[LedgerEntry]:
+    """Returns a call's entries in order, but for the first `after`."""
     entries: list[LedgerEntry] = []
     while entry := await folder.find(LEDGER_ENTRY.at(call=call, attempt=after + len(entries) + 1)):
         entries.append(entry)
@@ -28,7 +29,7 @@ async def cost_of(folder: RunFolder, call: str) -> Spend:
 
 
 async def calls_of(folder: RunFolder, step: str) -> list[str]:
-    """The calls that a step has stored or marked."""
+    """Lists the calls that a step has stored or marked."""
     files = [*await folder.paths(_MARKS), *await folder.paths(_ENTRIES)]
     calls = {path.partition("/")[2].rsplit(".", 2)[0] for path in files}
     return sorted(call for call in calls if call == step or call.startswith(f"{step}--"))
@@ -39,7 +40,7 @@ def mark_of(sent: SentCall) -> File[SentCall]:
 
 
 async def is_taken(folder: RunFolder, entry: LedgerEntry) -> bool:
-    """Whether another try of the step has stored an entry with this number."""
+    """Says if another try of the step has stored an entry with this number."""
     return await folder.find(LEDGER_ENTRY.at(call=entry.call, attempt=entry.attempt)) is not None
 
 
@@ -57,7 +58,7 @@ async def append(folder: RunFolder, entry: LedgerEntry) -> None:
 
 
 async def all_entries(folder: RunFolder) -> list[LedgerEntry]:
-    """Every call that was sent. One that has no stored outcome is there at its worst case."""
+    """Returns every attempt that was sent. One with no stored outcome counts at its worst."""
     # Marks first, since each is removed only after its entry is stored.
     marks = [await folder.find(File(path, SentCall)) for path in await folder.paths(_MARKS)]
     entries = [await folder.load(File(path, LedgerEntry)) for path in await folder.paths(_ENTRIES)]
@@ -68,19 +69,21 @@ async def all_entries(folder: RunFolder) -> list[LedgerEntry]:
 
 
 async def paid_by_member(folder: RunFolder) -> dict[str, Spend]:
+    """Returns what each member run has cost, by the place of its step."""
     paid = {}
-    for seat in await folder.store.children(folder.key(MEMBERS)):
-        if deleted := await folder.find(DELETED_MEMBER.at(seat=seat)):
-            paid[place_of("member", seat=seat)] = deleted.spent
-    for seat, state in (await member_states(folder)).items():
+    for key in await folder.store.children(folder.key(MEMBERS)):
+        if deleted := await folder.find(DELETED_MEMBER.at(seat=key)):
+            paid[place_of("member", key=key)] = deleted.spent
+    for key, state in (await member_states(folder)).items():
         spent = state.spent
         if state.status not in ("done", "unresolved"):  # Its state may be older than its calls.
             spent = await spent_in_all(RunFolder(folder.store, state.name), spent)
-        paid[place_of("member", seat=seat)] = spent
+        paid[place_of("member", key=key)] = spent
     return paid
 
 
 async def paid_by_step(folder: RunFolder) -> dict[str, Spend]:
+    """Returns all that the run has paid, by the place of the step that was charged."""
     paid = await paid_by_member(folder)
     for entry in await all_entries(folder):
         paid[entry.step] = paid.get(entry.step, Spend()) + entry.cost
@@ -88,7 +91,7 @@ async def paid_by_step(folder: RunFolder) -> dict[str, Spend]:
 
 
 async def spent_in_all(folder: RunFolder, reported: Spend) -> Spend:
-    """The cost of a run that broke off. A step that was cut off never reported what it paid."""
+    """Returns the cost of a run that ended early, whose last steps may have reported nothing."""
     try:
         in_ledger = sum((await paid_by_step(folder)).values(), Spend())
     except DamagedFile:
@@ -96,6 +99,6 @@ async def spent_in_all(folder: RunFolder, reported: Spend) -> Spend:
     return reported if reported.covers(in_ledger) else in_ledger
 
 
-async def resumed(folder: RunFolder, course: ResumeState) -> ResumeState:
-    """A course to start a workflow again with, knowing all that was paid."""
-    return course.model_copy(update={"paid": await paid_by_step(folder)})
+async def resumed(folder: RunFolder, state: ResumeState) -> ResumeState:
+    """Adds all that was paid to the state from which a workflow starts again."""
+    return state.model_copy(update={"paid": await paid_by_step(folder)})

@@ -15,7 +15,7 @@ from autodecision.schemas.brief import SEAL, Seal
 from autodecision.schemas.case import INHERITED_CASE, Case
 from autodecision.schemas.deletion import DELETED_MEMBER
 from autodecision.schemas.evidence import SOURCE
-from autodecision.schemas.runs import CONFIG, STATE, RunConfig, RunState
+from autodecision.schemas.runs import CONFIG, MEMBER_CONFIG, STATE, RunConfig, RunState
 from autodecision.store.base import Store
 from autodecision.store.parsing import find_stored
 
@@ -143,7 +143,7 @@ async def inheritance(folder: RunFolder, case: Case) -> dict[str, bytes]:
 
 
 async def member_config(parent: RunFolder, seat: str) -> RunConfig:
-    config = await parent.load(File(f"{MEMBERS}/{seat}/{CONFIG.path}", RunConfig))
+    config = await parent.load(MEMBER_CONFIG.at(seat=seat))
     name = config.name or f"{parent.name}.{seat}"
     return config.model_copy(update={"name": name, "parent": parent.name})
 

@@ -43,7 +43,7 @@ async def _reply_behind(
 ) -> BlindOpeningReply | TurnReply | JudgedReply | None:
     if not turn.side:
         return await stored_reply(audit.folder, JUDGE_TURNS.name, JudgedReply)
-    call = place_of(TAKE_TURN.name, seat=str(turn.number))
+    call = place_of(TAKE_TURN.name, key=str(turn.number))
     if turn.number <= 2:
         return await stored_reply(audit.folder, call, BlindOpeningReply)
     return await stored_reply(audit.folder, call, TurnReply)

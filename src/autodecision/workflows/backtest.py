@@ -27,7 +27,7 @@ from autodecision.schemas.models import Spend
 from autodecision.schemas.runs import Outcome, RunStart
 from autodecision.schemas.steps import Nothing, StepCall, StepResult, place_of
 from autodecision.workflows.engine.children import run_on_allowance
-from autodecision.workflows.engine.concurrency import in_turns, together
+from autodecision.workflows.engine.concurrency import gather_all, gather_limited
 from autodecision.workflows.engine.errors import CutShort, StepFailed
 from autodecision.workflows.engine.run import RunWorkflow, continue_as_new
 from autodecision.workflows.engine.steps import Steps
@@ -56,23 +56,23 @@ class BacktestWorkflow(RunWorkflow):
             each = sum(terms.selection.calls_per_question(len(terms.seats)).values())
             action = f"Forecast {work.questions} questions"
             await self.confirm("forecast", action, work.questions * each)
-            decisions = (partial(self._decide, seat, terms) for seat in work.decisions)
-            await in_turns(decisions, terms.at_once)
+            decisions = (partial(self._decide, key, terms) for key in work.decisions)
+            await gather_limited(decisions, terms.at_once)
         numbers = range(first, work.questions + 1)[:QUESTIONS_PER_HISTORY]
-        await in_turns((partial(self._forecast, n, terms) for n in numbers), terms.at_once)
+        await gather_limited((partial(self._forecast, n, terms) for n in numbers), terms.at_once)
         if later := range(numbers.stop, work.questions + 1):
-            ahead = (place_of(QUESTION.name, seat=str(number)) for number in later)
+            ahead = (place_of(QUESTION.name, key=str(number)) for number in later)
             continue_as_new(self, terms.model_copy(update={"first_question": later.start}), ahead)
 
-    async def _decide(self, seat: str, terms: BacktestTerms) -> None:
-        self._unless_wrapping_up()
+    async def _decide(self, key: str, terms: BacktestTerms) -> None:
+        self._raise_if_wrapping_up()
         share = 1 / terms.at_once
-        end = await self.steps.run(MEMBER, Nothing(), seat=seat, title="past decision", share=share)
+        end = await self.steps.run(MEMBER, Nothing(), key=key, title="past decision", share=share)
         if end.status != "done":
             raise StepFailed(f"{end.name} is {end.status}. {end.error or ''}")
 
     async def _forecast(self, number: int, terms: BacktestTerms) -> None:
-        self._unless_wrapping_up()
+        self._raise_if_wrapping_up()
         question = QuestionTerms(
             number=number,
             forecasters=terms.selection.forecasters,
@@ -80,9 +80,9 @@ class BacktestWorkflow(RunWorkflow):
             retry_seconds=self.start.policy.retry_seconds,
         )
         title, share = f"question {number}", 1 / terms.at_once
-        await self.steps.run(QUESTION, question, seat=str(number), title=title, share=share)
+        await self.steps.run(QUESTION, question, key=str(number), title=title, share=share)
 
-    def _unless_wrapping_up(self) -> None:
+    def _raise_if_wrapping_up(self) -> None:
         if self.contract.wrap_up:
             raise CutShort("A person asked to wrap up.")
 
@@ -100,7 +100,7 @@ class QuestionWorkflow:
             *self._plain_asks("single", range(1)),
             *self._plain_asks("sample", range(max(_MOST_SAMPLES, 2 * len(terms.seats)))),
         ]
-        places = [place_of(FORECAST.name, seat=seat) for seat in possible]
+        places = [place_of(FORECAST.name, key=key) for key in possible]
         return await run_on_allowance(
             call, self._outline, places=places, retry_seconds=terms.retry_seconds
         )
@@ -117,7 +117,7 @@ class QuestionWorkflow:
         if "samples" in terms.forecasters:
             made["samples"] = await self._samples(made.get("council"))
         result = QuestionResult(number=terms.number, attempts=Attempts(by_forecaster=made))
-        return await steps.run(KEEP_FORECASTS, result, seat=str(terms.number))
+        return await steps.run(KEEP_FORECASTS, result, key=str(terms.number))
 
     async def _samples(self, council: Attempt | None) -> Attempt:
         """Makes as many calls as the council's cost buys, or as it made if calls are free."""
@@ -132,20 +132,20 @@ class QuestionWorkflow:
 
     async def _ask(self, asks: Mapping[str, ForecastTerms]) -> Attempt:
         """Runs the forecasts side by side, as far as the allowance holds them."""
-        forecasts = await together(
+        forecasts = await gather_all(
             *(
                 self._steps.optional(
                     FORECAST,
                     ask,
-                    seat=seat,
+                    key=key,
                     title=self._terms.seats.get(ask.persona or "", "one call"),
                     share=1 / len(asks),
                 )
-                for seat, ask in asks.items()
+                for key, ask in asks.items()
             )
         )
         # A call that was lost on the way says nothing of what a forecaster costs.
-        costs = (self._steps.reply_costs[place_of(FORECAST.name, seat=seat)] for seat in asks)
+        costs = (self._steps.reply_costs[place_of(FORECAST.name, key=key)] for key in asks)
         return Attempt(
             probabilities=[each.probability if each else None for each in forecasts],
             cost=sum(costs, Spend()),

@@ -5,7 +5,7 @@ from temporalio import workflow
 from autodecision.schemas.challenge import CHALLENGE, ChallengeTerms
 from autodecision.schemas.loop.ending import Ending
 from autodecision.schemas.runs import Outcome, RunStart
-from autodecision.workflows.engine.run import RunWorkflow, in_full
+from autodecision.workflows.engine.run import RunWorkflow, note_if_wrapped_up
 from autodecision.workflows.opening import open_case
 from autodecision.workflows.quick import circumstances
 
@@ -21,4 +21,4 @@ class ChallengeWorkflow(RunWorkflow):
         await self.confirm("adversary", "Have the adversary attack the action", 1)
         ending = Ending(reason="single-pass")
         outcome = await self.steps.run(CHALLENGE, circumstances(self, "quick", ending))
-        return in_full(self, outcome)
+        return note_if_wrapped_up(self, outcome)

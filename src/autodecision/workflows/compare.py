@@ -6,9 +6,9 @@ from autodecision.schemas.compare import SHARE_EVIDENCE, SIDES, WEIGH_SIDES, Com
 from autodecision.schemas.lifecycle import MEMBER
 from autodecision.schemas.runs import Outcome, RunStart
 from autodecision.schemas.steps import Nothing
-from autodecision.workflows.engine.concurrency import together
+from autodecision.workflows.engine.concurrency import gather_all
 from autodecision.workflows.engine.errors import StepFailed
-from autodecision.workflows.engine.run import RunWorkflow, in_full
+from autodecision.workflows.engine.run import RunWorkflow, note_if_wrapped_up
 from autodecision.workflows.opening import open_case
 
 _CALLS_OF_A_SIDE = 3
@@ -25,15 +25,15 @@ class CompareWorkflow(RunWorkflow):
             await open_case(self, terms.opening)
             await self.steps.run(SHARE_EVIDENCE, Nothing())
             await self.confirm("run", "Analyse both courses", _CALLS_OF_A_SIDE * len(SIDES))
-            await together(*map(self._analyse, SIDES))
+            await gather_all(*map(self._analyse, SIDES))
         await self.confirm("compare", "Weigh one against the other", 1)
-        return in_full(self, await self.steps.run(WEIGH_SIDES, terms))
+        return note_if_wrapped_up(self, await self.steps.run(WEIGH_SIDES, terms))
 
     async def _analyse(self, side: str) -> None:
         end = await self.steps.run(
             MEMBER,
             Nothing(),
-            seat=side.lower(),
+            key=side.lower(),
             title=f"course {side}",
             share=1 / len(SIDES),
             calls=_CALLS_OF_A_SIDE,

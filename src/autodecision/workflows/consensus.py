@@ -12,8 +12,8 @@ from autodecision.schemas.consensus import (
 )
 from autodecision.schemas.runs import Outcome, RunStart
 from autodecision.schemas.steps import Nothing
-from autodecision.workflows.engine.concurrency import together
-from autodecision.workflows.engine.run import RunWorkflow, goes_on
+from autodecision.workflows.engine.concurrency import gather_all
+from autodecision.workflows.engine.run import RunWorkflow, confirm_unless_wrapping_up
 
 
 @workflow.defn(name="consensus")
@@ -24,20 +24,26 @@ class ConsensusWorkflow(RunWorkflow):
 
     async def _outline(self, terms: ConsensusTerms) -> Outcome:
         await self.confirm("open", "Hear both openings", 2)
-        await together(self._turn(terms, 1), self._turn(terms, 2))
+        await gather_all(self._turn(terms, 1), self._turn(terms, 2))
         agreed = await self._take_turns(terms)
-        if not agreed and terms.judge and await goes_on(self, "judge", "Have the judge decide", 1):
+        if (
+            not agreed
+            and terms.judge
+            and await confirm_unless_wrapping_up(self, "judge", "Have the judge decide", 1)
+        ):
             await self.steps.run(JUDGE_TURNS, Nothing())
         standing = await self.steps.run(WRITE_DECISION, Nothing())
-        if standing.wants_hindsight and await goes_on(self, "hindsight", "Ask for hindsight", 1):
+        if standing.wants_hindsight and await confirm_unless_wrapping_up(
+            self, "hindsight", "Ask for hindsight", 1
+        ):
             await self.steps.run(HINDSIGHT, Nothing())
             standing = await self.steps.run(WRITE_DECISION, Nothing())
         return standing.outcome
 
     async def _take_turns(self, terms: ConsensusTerms) -> bool:
-        """Says whether a proposal was accepted."""
+        """Runs the turns after the openings, and says if a proposal was accepted."""
         for number in range(3, terms.max_turns + 1):
-            if not await goes_on(
+            if not await confirm_unless_wrapping_up(
                 self, "turn", f"Take turn {number} of {terms.max_turns}", 1, number
             ):
                 break
@@ -48,4 +54,4 @@ class ConsensusWorkflow(RunWorkflow):
 
     async def _turn(self, terms: ConsensusTerms, number: int) -> Moved:
         title = f"{number}, side {terms.side_at(number)}"
-        return await self.steps.run(TAKE_TURN, Nothing(), seat=str(number), title=title)
+        return await self.steps.run(TAKE_TURN, Nothing(), key=str(number), title=title)

@@ -29,9 +29,9 @@ from autodecision.schemas.debate import (
 from autodecision.schemas.gates import Gate, Option, Text
 from autodecision.schemas.runs import Outcome, RunStart
 from autodecision.schemas.steps import Nothing, Step
-from autodecision.workflows.engine.concurrency import together
+from autodecision.workflows.engine.concurrency import gather_all
 from autodecision.workflows.engine.gates import STOP
-from autodecision.workflows.engine.run import RunWorkflow, goes_on
+from autodecision.workflows.engine.run import RunWorkflow, confirm_unless_wrapping_up
 from autodecision.workflows.opening import Opening
 
 _OVERRIDE = Option(
@@ -51,7 +51,9 @@ class DebateWorkflow(RunWorkflow):
         await self._open(terms)
         await self._round(ARGUE, "Hear round 1", *PARTIES)
         await self._round(REBUT, "Hear round 2", *ADVOCATES)
-        if await goes_on(self, "decide", "Have the moderator write the result", 1):
+        if await confirm_unless_wrapping_up(
+            self, "decide", "Have the moderator write the result", 1
+        ):
             await self.steps.run(BIND, Nothing())
         return await self._conclude(terms)
 
@@ -60,7 +62,7 @@ class DebateWorkflow(RunWorkflow):
         opening = Opening(self, terms.opening.model_copy(update={"searches": False}))
         await opening.scope()
         await self.confirm("frame", "Frame the two positions", 1)
-        await together(self._frame(), opening.ground())
+        await gather_all(self._frame(), opening.ground())
         if self._framed.reservation:
             decision = await self.gates.ask(reframe_gate(self._framed))
             if decision.option != "keep":
@@ -68,26 +70,26 @@ class DebateWorkflow(RunWorkflow):
                 topic = (
                     Text.model_validate(decision.data).text if own else self._framed.better_topic
                 )
-                await together(
+                await gather_all(
                     self._frame(topic, suggested=not own), opening.reword(topic, suggested=not own)
                 )
         calls = len(PARTIES) * (1 + QUERIES_BY_EFFORT[self.contract.effort])
-        if terms.opening.searches and await goes_on(
+        if terms.opening.searches and await confirm_unless_wrapping_up(
             self, "research", "Let each party search", calls
         ):
             await opening.research_for(self._framed.angles)
         await opening.write_case()
 
     async def _frame(self, topic: str | None = None, *, suggested: bool = False) -> None:
-        seat = "again" if topic else ""
+        key = "again" if topic else ""
         reframing = Reframing(topic=topic, suggested=suggested)
-        self._framed = await self.steps.run(FRAME_DEBATE, reframing, seat=seat)
+        self._framed = await self.steps.run(FRAME_DEBATE, reframing, key=key)
 
     async def _round(self, step: Step[Nothing, Nothing], action: str, *parties: Party) -> None:
-        if not await goes_on(self, step.phase, action, len(parties)):
+        if not await confirm_unless_wrapping_up(self, step.phase, action, len(parties)):
             return
-        await together(
-            *(self.steps.run(step, Nothing(), seat=each, title=PARTIES[each]) for each in parties)
+        await gather_all(
+            *(self.steps.run(step, Nothing(), key=each, title=PARTIES[each]) for each in parties)
         )
 
     async def _conclude(self, terms: DebateTerms) -> Outcome:
@@ -110,7 +112,7 @@ class DebateWorkflow(RunWorkflow):
 
 
 def reframe_gate(framed: FramedDebate) -> Gate:
-    """Unattended, a topic is turned back only if its own words show no choice either."""
+    """Offers to reframe. An unattended run stops only if the wording shows no choice either."""
     hint = f" {HINT}" if framed.turned_back else ""
     suggested = [Option(id="reframe", label=f"Debate this instead: {framed.better_topic}")]
     return Gate(

@@ -1,4 +1,4 @@
-"""The decision model's part in a loop. Neither half adds a call to the run's sequence."""
+"""The decision loop: simulate, scrutinize and converge in iterations, then write the brief."""
 
 from collections.abc import Mapping
 
@@ -26,9 +26,9 @@ from autodecision.schemas.loop.steps import (
 from autodecision.schemas.modelling import DRAFT_MODEL, ESTIMATE, DraftOrder
 from autodecision.schemas.runs import Outcome, RunStart
 from autodecision.schemas.steps import Nothing
-from autodecision.workflows.engine.concurrency import together
+from autodecision.workflows.engine.concurrency import gather_all
 from autodecision.workflows.engine.errors import CutShort
-from autodecision.workflows.engine.run import RunWorkflow, goes_on
+from autodecision.workflows.engine.run import RunWorkflow, confirm_unless_wrapping_up
 from autodecision.workflows.engine.steps import Steps
 from autodecision.workflows.quick import circumstances, frame
 
@@ -36,43 +36,11 @@ _SCRUTINY = (REVIEW, ATTACK, VARY_ASSUMPTIONS)
 GO_ON, FINISH = "continue", "finish"
 
 
-class Modelling:
-    """Run `draft` beside the first simulate, and `estimate` beside the first critique."""
-
-    def __init__(self, steps: Steps, order: DraftOrder | None = None) -> None:
-        self._steps = steps
-        self._order = order or DraftOrder()
-        self._needs_estimates = False
-
-    async def draft(self) -> None:
-        drafted = await self._steps.optional(
-            DRAFT_MODEL, self._order, iteration=1, title="decision model"
-        )
-        self._needs_estimates = drafted is not None and drafted.to_estimate > 0
-
-    async def estimate(self, seats: Mapping[str, str]) -> None:
-        """Ask every seat (id: title) alone. The pool does with as many as answer."""
-        if not self._needs_estimates:
-            return
-        await together(
-            *(
-                self._steps.optional(
-                    ESTIMATE, Nothing(), iteration=1, seat=seat, title=f"{title}'s estimates"
-                )
-                for seat, title in seats.items()
-            )
-        )
-
-
-class _WrapUp(Exception):
-    """A person asked for the best brief so far. Leaves the iterations between two phases."""
-
-
 @workflow.defn(name="run")
 class DecisionLoop(RunWorkflow):
     _asked_for: int | None
     _seats: dict[str, str]
-    _modelling: Modelling
+    _modelling: "Modelling"
     _verdict: Verdict | None = None
 
     @workflow.run
@@ -118,7 +86,7 @@ class DecisionLoop(RunWorkflow):
     async def _simulate(self, number: int) -> None:
         calls = len(self._seats) + (number == 1)
         await self._begin_phase("simulate", f"Ask the council, iteration {number}", calls, number)
-        await together(
+        await gather_all(
             self.steps.council(SIMULATE, Nothing(), self._seats, iteration=number),
             *([self._modelling.draft()] if number == 1 else []),
         )
@@ -127,7 +95,7 @@ class DecisionLoop(RunWorkflow):
         calls = len(_SCRUTINY) + len(self._seats) * (number == 1)
         action = "Review the analyses, attack the hypotheses and vary the assumptions"
         await self._begin_phase("critique", action, calls, number)
-        await together(
+        await gather_all(
             *(self.steps.optional(step, Nothing(), iteration=number) for step in _SCRUTINY),
             *([self._modelling.estimate(self._seats)] if number == 1 else []),
         )
@@ -143,7 +111,7 @@ class DecisionLoop(RunWorkflow):
         return await self.steps.run(DECIDE, self._circumstances(reason), share=1)
 
     async def _begin_phase(self, phase: str, action: str, calls: int, number: int) -> None:
-        if not await goes_on(self, phase, action, calls, number):
+        if not await confirm_unless_wrapping_up(self, phase, action, calls, number):
             raise _WrapUp
 
     async def _may_go_on(self, verdict: Verdict, *, planned: bool) -> bool:
@@ -171,8 +139,40 @@ class DecisionLoop(RunWorkflow):
         return planned_iterations(self.contract, self._asked_for)
 
 
+class Modelling:
+    """Builds the decision model beside the first iteration's phases, so that it adds no wait."""
+
+    def __init__(self, steps: Steps, order: DraftOrder | None = None) -> None:
+        self._steps = steps
+        self._order = order or DraftOrder()
+        self._needs_estimates = False
+
+    async def draft(self) -> None:
+        drafted = await self._steps.optional(
+            DRAFT_MODEL, self._order, iteration=1, title="decision model"
+        )
+        self._needs_estimates = drafted is not None and drafted.to_estimate > 0
+
+    async def estimate(self, seats: Mapping[str, str]) -> None:
+        """Asks each seat (id: title) for its estimates. Any number of answers can be pooled."""
+        if not self._needs_estimates:
+            return
+        await gather_all(
+            *(
+                self._steps.optional(
+                    ESTIMATE, Nothing(), iteration=1, key=seat, title=f"{title}'s estimates"
+                )
+                for seat, title in seats.items()
+            )
+        )
+
+
+class _WrapUp(Exception):
+    """A person asked for the best brief so far. This leaves the loop between two phases."""
+
+
 def iteration_gate(verdict: Verdict, cost: str, *, planned: bool) -> Gate:
-    """Approval of a planned iteration, or the offer of one beyond the plan."""
+    """Asks to approve a planned iteration, or offers one beyond the plan."""
     done, number = verdict.iteration, verdict.iteration + 1
     state = "has converged" if verdict.converged else "has not converged"
     action = f"Run iteration {number} as planned" if planned else "Run one more than planned"

@@ -27,7 +27,7 @@ from autodecision.schemas.case import (
 )
 from autodecision.schemas.gates import Corrections, Gate, Option, Text
 from autodecision.schemas.steps import place_of
-from autodecision.workflows.engine.concurrency import together
+from autodecision.workflows.engine.concurrency import gather_all
 from autodecision.workflows.engine.gates import STOP
 from autodecision.workflows.engine.run import RunWorkflow
 
@@ -38,81 +38,8 @@ _SKIP_SEARCH = Option(id="skip", label="Send nothing, and go on without a search
 _LONGEST_REASON = 200
 
 
-class Research:
-    def __init__(
-        self, run: RunWorkflow, scope: str, asked: Asked, party: str, angle: str, *, private: bool
-    ) -> None:
-        self.gathered = Gathered()
-        self.facts = 0
-        self.failure: str | None = None
-        self._run, self._scope, self._asked = run, scope, asked
-        self._party, self._angle, self._private = party, angle, private
-        self._key = f"{party}-{scope}" if party else scope
-        self._written = QueriesWritten(count=0)
-        self._rewritten: list[str] = []
-        self._attempts = 0
-
-    @property
-    def planned(self) -> int:
-        return len(self._rewritten) or self._written.count
-
-    async def write_queries(self) -> None:
-        order = QueryOrder(
-            asked=self._asked,
-            count=QUERIES_BY_EFFORT[self._run.contract.effort],
-            angle=self._angle,
-            reveal=self._private,
-        )
-        title = f"search queries {self._party}".strip()
-        self._written = await self._run.steps.run(WRITE_QUERIES, order, seat=self._key, title=title)
-
-    async def approve(self) -> None:
-        if self._written.withheld:
-            gate = no_queries_gate(self._key, MOST_QUERIES)
-        elif self._written.revealed:
-            gate = queries_gate(self._key, self._written.revealed, MOST_QUERIES)
-        else:
-            return
-        decision = await self._run.gates.ask(gate)
-        if decision.option == "send":
-            return
-        self._written = QueriesWritten(count=0)
-        if decision.option == "rewrite":
-            lines = Text.model_validate(decision.data).text.replace(";", "\n").splitlines()
-            queries = [line.strip()[:MAX_QUERY] for line in lines if line.strip()]
-            self._rewritten = queries[:MOST_QUERIES]
-
-    async def search(self) -> None:
-        """Send every query. What a second attempt finds takes the place of the first."""
-        self._attempts += 1
-        self.gathered, self.facts, self.failure = Gathered(), 0, None
-        keys = [f"query-{self._key}-{self._attempts}-{n}" for n in range(1, self.planned + 1)]
-        stored = await together(*(self._send(n, key) for n, key in enumerate(keys)))
-        places = {place_of(SEARCH.name, seat=key) for key in keys}
-        lost = [each.reason for each in self._run.steps.lost if each.place in places]
-        self.failure = self.failure or next(iter(lost), None)
-        found = [key for key, kept in zip(keys, stored, strict=True) if kept]
-        self.gathered = Gathered(keys=found, lost=sorted(set(lost)))
-
-    async def _send(self, number: int, key: str) -> bool:
-        order = SearchOrder(
-            scope=self._scope,
-            queries=self._key,
-            number=number,
-            rewritten=self._rewritten[number] if self._rewritten else None,
-            party=self._party,
-            angle=self._angle,
-        )
-        title = f"search {number + 1} {self._party}".strip()
-        found = await self._run.steps.optional(SEARCH, order, seat=key, title=title)
-        if found is None:
-            return False
-        self.facts += found.facts
-        self.failure = self.failure or found.failure
-        return True
-
-
 async def open_case(run: RunWorkflow, terms: OpeningTerms) -> WrittenCase:
+    """Runs the whole opening."""
     opening = Opening(run, terms)
     await opening.scope()
     await opening.ground()
@@ -120,10 +47,10 @@ async def open_case(run: RunWorkflow, terms: OpeningTerms) -> WrittenCase:
 
 
 class Opening:
-    """The opening's phases one by one, for a protocol that puts its own between them."""
+    """Runs the opening's phases one by one, for a protocol that puts its own between them."""
 
     _scoped: Scoped
-    _research: Research
+    _research: "Research"
 
     def __init__(self, run: RunWorkflow, terms: OpeningTerms) -> None:
         self._run, self._terms = run, terms
@@ -155,31 +82,31 @@ class Opening:
         if calls := len(readings) + research.planned:
             await self._run.confirm("ground", "Gather the facts", calls)
         await research.approve()
-        await together(research.search(), *map(self._read, readings))
+        await gather_all(research.search(), *map(self._read, readings))
         await self._insist_on_evidence(research)
         self._add(Gathered(keys=[_key_of(reading) for reading in readings]))
         self._add(research.gathered)
 
     async def research_for(self, angles: dict[str, str]) -> None:
-        """Give each party (a file-safe id) searches of its own, from its angle.
+        """Gives each party (a file-safe id) searches of its own, from its angle.
 
         An angle reaches the search service, so it must hold nothing from a document. A party's
         facts carry its id; see `Case.seen_by`.
         """
         parties = [self._new_research(party, angle) for party, angle in angles.items()]
-        await together(*(research.write_queries() for research in parties))
+        await gather_all(*(research.write_queries() for research in parties))
         for research in parties:
             await research.approve()
-        await together(*(research.search() for research in parties))
+        await gather_all(*(research.search() for research in parties))
         for research in parties:
             self._add(research.gathered)
 
     async def write_case(self) -> WrittenCase:
-        """Give the facts their tags and write the case."""
+        """Gives the facts their tags and writes the case."""
         return await self._run.steps.run(WRITE_CASE, self._case_inputs())
 
     async def elicit(self) -> WrittenCase:
-        """Settle the case, and again with a person's corrections."""
+        """Writes the case, shows it to a person, and writes it again with their corrections."""
         offer = {"offers_similar": self._run.contract.ask != "until-blocked"}
         case = await self._run.steps.run(WRITE_CASE, self._case_inputs().model_copy(update=offer))
         decision = await self._run.gates.ask(elicit_gate(case))
@@ -204,17 +131,17 @@ class Opening:
         self._version += 1
         self._research = self._new_research()
         queries = [self._research.write_queries()] if self._terms.searches else []
-        await together(self._scope_alone(), *queries)
+        await gather_all(self._scope_alone(), *queries)
 
     async def _scope_alone(self) -> None:
         steps, key = self._run.steps, str(self._version)
         if self._by_model:
-            self._scoped = await steps.run(SCOPE_QUESTION, self._asked, seat=key)
+            self._scoped = await steps.run(SCOPE_QUESTION, self._asked, key=key)
         else:
             inheritance = Inheritance(inherits=self._terms.inherits, question=self._asked.question)
-            self._scoped = await steps.run(TAKE_QUESTION, inheritance, seat=key)
+            self._scoped = await steps.run(TAKE_QUESTION, inheritance, key=key)
 
-    def _new_research(self, party: str = "", angle: str = "") -> Research:
+    def _new_research(self, party: str = "", angle: str = "") -> "Research":
         scope = str(self._version)
         return Research(self._run, scope, self._asked, party, angle, private=self._terms.private)
 
@@ -222,10 +149,10 @@ class Opening:
         title = f"document {reading.document}"
         title += f", part {reading.share} of {reading.shares}" if reading.shares > 1 else ""
         async with self._readers:
-            await self._run.steps.run(READ, reading, seat=_key_of(reading), title=title)
+            await self._run.steps.run(READ, reading, key=_key_of(reading), title=title)
 
-    async def _insist_on_evidence(self, research: Research) -> None:
-        """With no queries, because of `--search none` or a person's choice, that is settled."""
+    async def _insist_on_evidence(self, research: "Research") -> None:
+        """Opens a gate if searches were sent and the run still has no source at all."""
         for attempt in count(1):
             if self._scoped.has_material or research.facts or not research.planned:
                 return
@@ -246,6 +173,82 @@ class Opening:
             gathered=self._gathered,
             reworded=self._asked.question is not None,
         )
+
+
+class Research:
+    """Writes one party's search queries, has them approved if need be, and sends them."""
+
+    def __init__(
+        self, run: RunWorkflow, scope: str, asked: Asked, party: str, angle: str, *, private: bool
+    ) -> None:
+        self.gathered = Gathered()
+        self.facts = 0
+        self.failure: str | None = None
+        self._run, self._scope, self._asked = run, scope, asked
+        self._party, self._angle, self._private = party, angle, private
+        self._key = f"{party}-{scope}" if party else scope
+        self._written = QueriesWritten(count=0)
+        self._rewritten: list[str] = []
+        self._attempts = 0
+
+    @property
+    def planned(self) -> int:
+        return len(self._rewritten) or self._written.count
+
+    async def write_queries(self) -> None:
+        order = QueryOrder(
+            asked=self._asked,
+            count=QUERIES_BY_EFFORT[self._run.contract.effort],
+            angle=self._angle,
+            reveal=self._private,
+        )
+        title = f"search queries {self._party}".strip()
+        self._written = await self._run.steps.run(WRITE_QUERIES, order, key=self._key, title=title)
+
+    async def approve(self) -> None:
+        if self._written.withheld:
+            gate = no_queries_gate(self._key, MOST_QUERIES)
+        elif self._written.revealed:
+            gate = queries_gate(self._key, self._written.revealed, MOST_QUERIES)
+        else:
+            return
+        decision = await self._run.gates.ask(gate)
+        if decision.option == "send":
+            return
+        self._written = QueriesWritten(count=0)
+        if decision.option == "rewrite":
+            lines = Text.model_validate(decision.data).text.replace(";", "\n").splitlines()
+            queries = [line.strip()[:MAX_QUERY] for line in lines if line.strip()]
+            self._rewritten = queries[:MOST_QUERIES]
+
+    async def search(self) -> None:
+        """Sends every query. What a second attempt finds takes the place of the first."""
+        self._attempts += 1
+        self.gathered, self.facts, self.failure = Gathered(), 0, None
+        keys = [f"query-{self._key}-{self._attempts}-{n}" for n in range(1, self.planned + 1)]
+        stored = await gather_all(*(self._send(n, key) for n, key in enumerate(keys)))
+        places = {place_of(SEARCH.name, key=key) for key in keys}
+        lost = [each.reason for each in self._run.steps.lost if each.place in places]
+        self.failure = self.failure or next(iter(lost), None)
+        found = [key for key, kept in zip(keys, stored, strict=True) if kept]
+        self.gathered = Gathered(keys=found, lost=sorted(set(lost)))
+
+    async def _send(self, number: int, key: str) -> bool:
+        order = SearchOrder(
+            scope=self._scope,
+            queries=self._key,
+            number=number,
+            rewritten=self._rewritten[number] if self._rewritten else None,
+            party=self._party,
+            angle=self._angle,
+        )
+        title = f"search {number + 1} {self._party}".strip()
+        found = await self._run.steps.optional(SEARCH, order, key=key, title=title)
+        if found is None:
+            return False
+        self.facts += found.facts
+        self.failure = self.failure or found.failure
+        return True
 
 
 def _key_of(reading: Reading) -> str:

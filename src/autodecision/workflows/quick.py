@@ -30,7 +30,7 @@ async def analyse_quickly(run: RunWorkflow, terms: QuickTerms) -> Outcome:
         if run.contract.wrap_up:
             return await _cut_short(run, Ending(reason="wrap-up"))
         for seat, title in seats.items():
-            await run.steps.run(SIMULATE, Nothing(), iteration=1, seat=seat, title=title)
+            await run.steps.run(SIMULATE, Nothing(), iteration=1, key=seat, title=title)
         await run.steps.run(POOL, Nothing(), iteration=1)
         await run.confirm("decide", "Write the brief", 1)
         ending = Ending(reason="single-pass")
@@ -44,7 +44,7 @@ async def _cut_short(run: RunWorkflow, ending: Ending) -> Outcome:
 
 
 async def frame(run: RunWorkflow, terms: QuickTerms) -> dict[str, str]:
-    """Scope, ground, elicit and hypothesize, as far as needed. Gives the seats' names by id."""
+    """Runs the opening and hypothesize, as far as needed. Returns the seats' names by id."""
     start = terms.resume or Resumption(
         at="hypothesize", seats=(await open_case(run, terms.opening)).seats
     )

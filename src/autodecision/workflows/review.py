@@ -1,4 +1,4 @@
-"""What an outcome settles: one call, whose answer a person confirms outside the run."""
+"""A review: one call proposes which forecasts an outcome settles. A person confirms it later."""
 
 from temporalio import workflow
 

@@ -45,7 +45,7 @@ class ReviseWorkflow(DecisionLoop):
     async def _reopen(
         self, terms: RevisionTerms, change: Change | None, restart: RestartPoint
     ) -> Resumption:
-        """Write the first run's case anew, with the change in it."""
+        """Writes the first run's case anew, with the change in it."""
         facts = list(terms.opening.facts)
         options = [terms.incumbent] if terms.incumbent and restart != "simulate" else []
         if change:
@@ -67,6 +67,6 @@ class ReviseWorkflow(DecisionLoop):
 
 
 def _draft_order(terms: RevisionTerms, restart: RestartPoint) -> DraftOrder:
-    """A pin needs the draft that it names. A change in words needs one that has read it."""
+    """Reuses the first run's draft for pins, which name its inputs, or if no words changed."""
     same_draft = restart == "simulate" and (terms.pins or not terms.change)
     return DraftOrder(pins=terms.pins, like_run=terms.parent if same_draft else None)

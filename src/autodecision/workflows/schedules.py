@@ -1,4 +1,4 @@
-"""What a schedule starts. It stays open as long as its work, so that overlaps are skipped."""
+"""The workflow that a schedule starts. It lasts as long as its work, so overlaps are skipped."""
 
 from datetime import timedelta
 
@@ -20,13 +20,13 @@ class ScheduledWorkflow:
     async def run(self, scheduled: ScheduledWork) -> str:
         time = ScheduledTime(schedule=scheduled.schedule, at=workflow.now())
         if scheduled.kind == "due":
-            return f"{(await _do(CHECK_DUE, time)).due} due"
-        backtest = await _do(CREATE_SCHEDULED_RUN, time)
+            return f"{(await _run_activity(CHECK_DUE, time)).due} due"
+        backtest = await _run_activity(CREATE_SCHEDULED_RUN, time)
         await run_child(backtest)
         return backtest.name
 
 
-async def _do(step: Step[ScheduledTime, GivesT], time: ScheduledTime) -> GivesT:
+async def _run_activity(step: Step[ScheduledTime, GivesT], time: ScheduledTime) -> GivesT:
     result: GivesT = await workflow.execute_activity(
         step.name,
         time,

@@ -80,7 +80,7 @@ def test_a_refused_search_is_not_tried_again(world, memo, tavily):
 def test_of_two_workers_results_the_first_stands(world, memo, monkeypatch, tavily):
     async def overtaken(step, query):
         first = SearchResult(error="The first worker's.")
-        await step.folder.create(search.SEARCH_RESULT.at(key=step.seat), first)
+        await step.folder.create(search.SEARCH_RESULT.at(key=step.key), first)
         return await look_up(step, query)
 
     monkeypatch.setattr(search, "look_up", overtaken)

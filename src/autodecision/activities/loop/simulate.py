@@ -20,8 +20,8 @@ _MOST_KNOWN_EFFECTS = 24
 @implements(SIMULATE)
 async def simulate(step: StepContext, _: Nothing) -> Nothing:
     case, slate = await step.folder.load(CASE), await _slate(step.folder, step.iteration)
-    position = [persona.id for persona in case.personas].index(step.seat)
-    model, template = step.config.casting.seat(step.seat, position), step.config.template
+    position = [persona.id for persona in case.personas].index(step.key)
+    model, template = step.config.casting.seat(step.key, position), step.config.template
     listed = model.profile.listed_items
     each = min(_MOST_KNOWN_EFFECTS, max(1, listed // len(slate.hypotheses)))
     known = {h.hypothesis_id: h.expected_effects[:each] for h in slate.hypotheses}
@@ -37,7 +37,7 @@ async def simulate(step: StepContext, _: Nothing) -> Nothing:
             known=known,
             assumptions=assumptions,
             persona=case.personas[position],
-            note=template.persona_notes.get(step.seat, "") if template else "",
+            note=template.persona_notes.get(step.key, "") if template else "",
             tilt=step.config.tilt,
         ),
         SeatReply,
@@ -48,8 +48,8 @@ async def simulate(step: StepContext, _: Nothing) -> Nothing:
         },
         max_tokens=reply_tokens(model, 14_000),
     )
-    file = SEAT_ANALYSIS.at(iteration=step.iteration, persona=step.seat)
-    await step.folder.save(file, seat_analysis(reply, slate, step.seat, model.id))
+    file = SEAT_ANALYSIS.at(iteration=step.iteration, persona=step.key)
+    await step.folder.save(file, seat_analysis(reply, slate, step.key, model.id))
     return Nothing()
 
 

@@ -40,7 +40,7 @@ async def read(step: StepContext, reading: Reading) -> Found:
     if reading.shares == 1 and not facts:
         notes.append("it was read, and no fact was taken from it.")
     notes = [f"{attachment.name}: {note}" for note in notes]
-    await step.folder.save(FINDINGS.at(key=step.seat), Evidence(facts=facts, notes=notes))
+    await step.folder.save(FINDINGS.at(key=step.key), Evidence(facts=facts, notes=notes))
     return Found(facts=len(facts))
 
 

@@ -86,11 +86,11 @@ async def take_question(step: StepContext, inheritance: Inheritance) -> Scoped:
 
 
 async def _store_scope(step: StepContext, scope: Scope, inherited: Case | None = None) -> Scoped:
-    await step.folder.save(SCOPE.at(key=step.seat), scope)
+    await step.folder.save(SCOPE.at(key=step.key), scope)
     config, read = step.config, inherited.documents if inherited else []
     reader = config.casting.role("extractor")
     readings = [
-        Reading(scope=step.seat, document=each.number, share=share, shares=shares)
+        Reading(scope=step.key, document=each.number, share=share, shares=shares)
         for each in config.attachments
         if each.sha256 not in read
         for shares in [reading_shares(each, reader)]

@@ -80,7 +80,7 @@ async def write_queries(step: StepContext, order: QueryOrder) -> QueriesWritten:
         flaw_in=lambda reply: None if usable(reply.queries) else _ALL_REPEAT,
     )
     # A `retry` after a steer may ask for another number, and must not change what was searched.
-    file, queries = QUERIES.at(key=step.seat), usable(reply.queries)[: order.count]
+    file, queries = QUERIES.at(key=step.key), usable(reply.queries)[: order.count]
     if not await step.folder.create(file, Queries(queries=queries)):
         queries = (await step.folder.load(file)).queries
     elif held := [each for each in reply.queries if each and not usable([each])]:
@@ -114,12 +114,12 @@ async def search(step: StepContext, order: SearchOrder) -> Found:
         )
         facts = [fact.model_copy(update={"party": order.party}) for fact in facts]
         findings = Evidence(queries=[query], facts=facts, notes=result.notes)
-    await step.folder.save(FINDINGS.at(key=step.seat), findings)
+    await step.folder.save(FINDINGS.at(key=step.key), findings)
     return Found(facts=len(findings.facts), failure=result.error)
 
 
 async def _result(step: StepContext, query: str, tokens: int) -> SearchResult:
-    file = SEARCH_RESULT.at(key=step.seat)
+    file = SEARCH_RESULT.at(key=step.key)
     if stored := await step.folder.find(file):
         await open_call(step.calls, "research")  # Counts what that search cost, if anything.
         return stored

@@ -23,7 +23,7 @@ from autodecision.schemas.lifecycle import (
 from autodecision.schemas.models import Spend
 from autodecision.schemas.steps import Nothing, StepCall, StepResult, place_of
 from autodecision.workflows.engine.budget import Budget
-from autodecision.workflows.engine.dispatch import heed_cancellation, run_local
+from autodecision.workflows.engine.dispatch import raise_if_cancelled, run_local
 from autodecision.workflows.engine.errors import NoService, OutOfAllowance, StepFailed
 from autodecision.workflows.engine.steps import Steps
 
@@ -43,7 +43,7 @@ async def run_on_allowance(
     if call.paid not in (None, Spend()):
         paid = (await run_local(READ_COSTS, call, CallKeys(keys=places))).by_key
     budget = Budget(call.allowance, paid, spent=call.paid)
-    payer = place_of(workflow.info().workflow_type, call.iteration, call.seat)
+    payer = place_of(workflow.info().workflow_type, call.iteration, call.key)
     base = StepCall(run=call.run, round=call.round, effort=call.effort, payer=payer)
     try:
         value = await work(Steps(budget, lambda: base, retry_seconds))
@@ -67,7 +67,7 @@ class Member:
                 await run_child(opening.child)
         except ChildWorkflowError as error:
             # A member that fails or is cancelled by itself leaves its parent running.
-            heed_cancellation()
+            raise_if_cancelled()
             cause = error.cause
             no_service = isinstance(cause, ApplicationError) and cause.type == NoService.__name__
         end = await run_local(CLOSE_MEMBER, call, Nothing())
@@ -76,5 +76,5 @@ class Member:
 
 
 async def run_child(child: ChildStart) -> None:
-    heed_cancellation()
+    raise_if_cancelled()
     await workflow.execute_child_workflow(child.protocol, child.start, id=child.name)

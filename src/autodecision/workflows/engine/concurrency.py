@@ -10,7 +10,7 @@ from autodecision.workflows.engine.errors import CutShort, NoReply, OutOfAllowan
 _T = TypeVar("_T")
 
 
-async def together(*tasks: Awaitable[_T]) -> list[_T]:
+async def gather_all(*tasks: Awaitable[_T]) -> list[_T]:
     """Works like `gather`, but raises only once all have ended and stored what they paid for."""
     results: list[_T] = []
     failures: list[BaseException] = []
@@ -24,7 +24,7 @@ async def together(*tasks: Awaitable[_T]) -> list[_T]:
     return results
 
 
-async def in_turns(tasks: Iterable[Callable[[], Awaitable[None]]], at_once: int) -> None:
+async def gather_limited(tasks: Iterable[Callable[[], Awaitable[None]]], at_once: int) -> None:
     """Runs tasks in order, `at_once` at a time. After a failure it starts no more."""
     waiting = deque(tasks)
 
@@ -35,7 +35,7 @@ async def in_turns(tasks: Iterable[Callable[[], Awaitable[None]]], at_once: int)
         finally:
             waiting.clear()
 
-    await together(*(work_through() for _ in range(at_once)))
+    await gather_all(*(work_through() for _ in range(at_once)))
 
 
 def _mildness(failure: BaseException) -> int:

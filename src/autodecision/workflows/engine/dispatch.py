@@ -25,15 +25,15 @@ _HEARTBEAT_TIMEOUT = timedelta(seconds=10)
 _LONGEST_STEP = timedelta(hours=12)
 _LONGEST_LOCAL_STEP = timedelta(minutes=5)
 _LONGEST_BACKOFF = 30
-_ENDINGS = {
+_FAILURES_BY_TYPE = {
     NoUsableReply.__name__: NoReply,
     AccountRefused.__name__: NoService,
     Outage.__name__: NoService,
 }
 
 
-def heed_cancellation() -> None:
-    """A step that ends well while it is being cancelled swallows the cancellation."""
+def raise_if_cancelled() -> None:
+    """Raises if the workflow was cancelled, which a step that ended well has swallowed."""
     if workflow.cancellation_reason() is not None:
         raise asyncio.CancelledError
 
@@ -41,9 +41,9 @@ def heed_cancellation() -> None:
 async def dispatch(
     step: Step[Any, Any], call: StepCall, label: str, retry_seconds: float
 ) -> StepResult:
-    """The step's result. Raises `StepFailed`, which a child workflow must not let out."""
+    """Returns the step's result. Raises `StepFailed`, which a child workflow must not let out."""
     if not step.local:
-        heed_cancellation()
+        raise_if_cancelled()
     # Attempts are not limited here: the step itself waits out a provider's failures, or gives up.
     first = timedelta(seconds=retry_seconds)
     retry = RetryPolicy(initial_interval=first, maximum_interval=first * _LONGEST_BACKOFF)
@@ -54,7 +54,7 @@ async def dispatch(
             handle = workflow.execute_child_workflow(
                 step.name,
                 call,
-                id=f"{call.run}/{place_of(step.name, call.iteration, call.seat)}",
+                id=f"{call.run}/{place_of(step.name, call.iteration, call.key)}",
                 result_type=StepResult,
                 static_summary=summary,
             )
@@ -86,7 +86,7 @@ async def dispatch(
 
 
 async def run_local(step: Step[TakesT, GivesT], call: StepCall, argument: TakesT) -> GivesT:
-    """A local step of a child workflow, at the place of the `call` that started it."""
+    """Runs a local step of a child workflow, at the place of the `call` that started it."""
     own = call.model_copy(update={"argument": argument.model_dump(mode="json")})
     try:
         return step.gives.model_validate((await dispatch(step, own, step.name, 1)).value)
@@ -97,5 +97,5 @@ async def run_local(step: Step[TakesT, GivesT], call: StepCall, argument: TakesT
 def _failure(cause: BaseException | None) -> StepFailed:
     if not isinstance(cause, ApplicationError):
         return StepFailed(str(cause))
-    kind = _ENDINGS.get(cause.type or "", StepFailed)
+    kind = _FAILURES_BY_TYPE.get(cause.type or "", StepFailed)
     return kind(cause.message, Spend.model_validate(cause.details[0]) if cause.details else None)

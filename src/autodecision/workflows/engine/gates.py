@@ -1,4 +1,4 @@
-"""The one way in which a run asks a person."""
+"""Gates: how a run puts a question to a person, and takes the answer."""
 
 import asyncio
 import json
@@ -17,7 +17,7 @@ from autodecision.schemas.models import Spend
 from autodecision.schemas.runs import Policy, ResumeState
 from autodecision.schemas.tribunal import HearingResult
 from autodecision.workflows.engine.budget import WRAP_UP
-from autodecision.workflows.engine.dispatch import heed_cancellation
+from autodecision.workflows.engine.dispatch import raise_if_cancelled
 from autodecision.workflows.engine.errors import Stopped
 
 STOP = "stop"
@@ -30,15 +30,15 @@ class Gates:
     def __init__(
         self,
         policy: Policy,
-        course: ResumeState,
+        resume_state: ResumeState,
         contract: Callable[[], Contract],
         record: Callable[[bool], Awaitable[None]],
         hear: Callable[[Gate], Awaitable[HearingResult | None]],
     ) -> None:
         self.open: Gate | None = None
-        self.reopening = course.open_gate
+        self.reopening = resume_state.open_gate
         """The gate that an earlier workflow left open, until this one is back there."""
-        earlier = course.decisions
+        earlier = resume_state.decisions
         self.decisions = [decision for decision in earlier if decision.option != STOP]
         self._policy = policy
         self._messages: list[object] = []
@@ -47,14 +47,14 @@ class Gates:
         self._hear = hear
         # Whoever retries a stopped run wants to be asked, not to be stopped again.
         self._stopped_at = {decision.gate_id for decision in earlier if decision.option == STOP}
-        self._turn = asyncio.Lock()
+        self._one_at_a_time = asyncio.Lock()
 
     async def receive(self, message: object) -> None:
         self._messages.append(message)
 
     async def ask(self, gate: Gate) -> Decision:
-        """The answer: one given before a `retry`, the contract's, the tribunal's or a person's."""
-        async with self._turn:
+        """Returns the answer from before a `retry`, or from the contract, tribunal or a person."""
+        async with self._one_at_a_time:
             decision = next((each for each in self.decisions if each.gate_id == gate.id), None)
             if decision is None:
                 decision = self._by_contract(gate) or await self._by_tribunal_or_person(gate)
@@ -79,7 +79,7 @@ class Gates:
         return await self._wait_at(gate)
 
     async def _wait_at(self, gate: Gate) -> Decision:
-        heed_cancellation()
+        raise_if_cancelled()
         before = self.reopening if self.reopening and self.reopening.id == gate.id else None
         self._ignore_messages("no gate was open")
         opened = before.opened if before and before.opened else workflow.now()
@@ -99,7 +99,7 @@ class Gates:
         timeout = self._policy.gate_timeout_seconds
         deadline = opened.timestamp() + timeout if timeout else None
         while True:
-            heed_cancellation()
+            raise_if_cancelled()
             contract = self._contract()
             if decision := self._by_signal(gate) or self._by_contract(gate):
                 return decision
@@ -148,7 +148,7 @@ class Gates:
 
 
 def _label(gate: Gate, answer: Answer) -> str:
-    """What was done, which is not what the option offered when a person gave their own limit."""
+    """Describes what was done, which differs from the option if a person gave their own limit."""
     option = next(option for option in gate.options if option.id == answer.option)
     if option.takes == "limit" and (usd := NewLimit.model_validate(answer.data or {}).max_cost):
         return f"Set the limit to {Spend(usd=usd)} and go on"
@@ -167,7 +167,7 @@ def _contracts_choice(gate: Gate, contract: Contract) -> str | None:
 
 
 def _details(gate: Gate) -> str:
-    """For the Temporal UI. An indented block, so that a model's words are not read as Markdown."""
+    """Shows the gate in the Temporal UI, indented so that a model's words are not Markdown."""
     signal = {"gate_id": gate.id, "option": gate.options[0].id, "by": "your name"}
     lines = [
         *gate.question.splitlines(),

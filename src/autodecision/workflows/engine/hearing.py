@@ -1,4 +1,4 @@
-"""The tribunal's seats, for any run: three at once, and Thor on a split."""
+"""Holds a tribunal's hearing within any run: three seats vote at once, and Thor on a split."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,7 @@ from autodecision.schemas.tribunal import (
     SeatSummons,
     TribunalSeat,
 )
-from autodecision.workflows.engine.concurrency import together
+from autodecision.workflows.engine.concurrency import gather_all
 from autodecision.workflows.engine.errors import StepFailed
 from autodecision.workflows.engine.steps import Steps
 
@@ -30,7 +30,7 @@ _SEATS_SHARE = 0.8
 
 
 async def hear(steps: Steps, hearing: str, seconds: float, *, sits: bool) -> HearingResult:
-    """Take a stored docket to a logged verdict."""
+    """Collects the ballots on a stored docket, if the tribunal `sits`, and logs the verdict."""
     deadline = workflow.time() + seconds * _SEATS_SHARE
 
     async def ballot_of(seat: TribunalSeat) -> Ballot:
@@ -40,14 +40,14 @@ async def hear(steps: Steps, hearing: str, seconds: float, *, sits: bool) -> Hea
             return await steps.run(
                 CAST_BALLOT,
                 summons,
-                seat=f"{hearing}-{seat}",
+                key=f"{hearing}-{seat}",
                 title=SEAT_NAMES[seat],
                 may_ask=False,
             )
         except StepFailed as failure:
             return Ballot(seat=seat, reason=str(failure))
 
-    ballots = await together(*map(ballot_of, FIRST_SEATS)) if sits else []
+    ballots = await gather_all(*map(ballot_of, FIRST_SEATS)) if sits else []
     if tally(ballots).split:
         ballots.append(await ballot_of("thor"))
     return await steps.run(RULE, HeardBallots(hearing=hearing, ballots=ballots))
@@ -56,7 +56,7 @@ async def hear(steps: Steps, hearing: str, seconds: float, *, sits: bool) -> Hea
 async def hear_gate(
     steps: Steps, gate: Gate, earlier: Sequence[Decision], seconds: float
 ) -> HearingResult | None:
-    """The tribunal's yes or no, or None where the gate is not for it or it defers."""
+    """Returns the tribunal's yes or no, or None if it may not hear the gate or defers."""
     advice_only = gate.kind in _ADVICE_ONLY
     if not (gate.reversible or advice_only):
         return None

@@ -46,6 +46,8 @@ _STATUS = SearchAttributeKey.for_keyword(STATUS_ATTRIBUTE_NAME)
 
 
 class RunWorkflow:
+    """Gives a protocol its steps, gates, signals and queries, and keeps `state.json` current."""
+
     start: RunStart[Any]
     gates: Gates
     steps: Steps
@@ -74,12 +76,12 @@ class RunWorkflow:
 
     @workflow.query
     def steers(self) -> dict[str, ContractChange]:
-        """What each steer changed, by its id."""
+        """Returns what each steer changed, by its id."""
         return self._taken_steers
 
     @workflow.query
     def recorded(self) -> StateChange | None:
-        """The last state that it stored, from which a damaged `state.json` is rebuilt."""
+        """Returns the last stored state, from which a damaged `state.json` is rebuilt."""
         return self._recorded
 
     @workflow.query
@@ -98,7 +100,7 @@ class RunWorkflow:
         return self._contract
 
     @property
-    def course(self) -> ResumeState:
+    def resume_state(self) -> ResumeState:
         return ResumeState(
             round=self.start.course.round,
             decisions=self.gates.decisions,
@@ -113,7 +115,7 @@ class RunWorkflow:
     async def conduct(
         self, start: RunStart[TermsT], outline: Callable[[TermsT], Awaitable[Outcome]]
     ) -> Outcome:
-        """Run a protocol's outline, and record how it ended, whichever way that is."""
+        """Runs a protocol's outline, and records how it ended, whichever way that is."""
         self._begin(start)
         try:
             if not self.gates.reopening:
@@ -123,19 +125,19 @@ class RunWorkflow:
             await self._record(outcome.status, outcome=outcome)
         except (Exception, asyncio.CancelledError) as error:
             if is_cancelled_exception(error):
-                await self._break_off("cancelled", "Cancelled.")
+                await self._record_early_end("cancelled", "Cancelled.")
                 raise asyncio.CancelledError from None
             # A fault in workflow code fails the run too: left alone, it would hang unseen.
             expected = isinstance(error, StepFailed | Stopped)
             message = str(error) if expected else f"Unexpected {error!r}"
             status: Status = "cancelled" if isinstance(error, Stopped) else "failed"
             self._needs = error.needs if isinstance(error, OutOfAllowance) else None
-            await self._break_off(status, message, announce=self._needs is None)
+            await self._record_early_end(status, message, announce=self._needs is None)
             raise ApplicationError(message, type=type(error).__name__) from error
         return outcome
 
     async def confirm(self, phase: str, action: str, calls: int, iteration: int = 0) -> None:
-        """Under `ask: every-step`, ask before a phase that costs money."""
+        """Under `ask: every-step`, asks before a phase that costs money."""
         gate_id = f"confirm-{phase}-{iteration}" if iteration else f"confirm-{phase}"
         # On the way back to its open gate, a run repeats only phases that are paid for.
         behind = self.gates.reopening and self.gates.reopening.id != gate_id
@@ -158,11 +160,11 @@ class RunWorkflow:
         )
 
     def _begin(self, start: RunStart[Any]) -> None:
-        self.start, course = start, start.course
-        self._contract = course.contract or start.policy.contract
+        self.start, earlier = start, start.course
+        self._contract = earlier.contract or start.policy.contract
         self.gates = Gates(
             start.policy,
-            course,
+            earlier,
             lambda: self._contract,
             lambda announce: self._record(announce=announce),
             lambda gate: hear_gate(
@@ -170,13 +172,13 @@ class RunWorkflow:
             ),
         )
         self.steps = Steps(
-            Budget(course.limit or start.policy.limit, course.paid),
-            lambda: StepCall(run=start.name, round=course.round, effort=self._contract.effort),
+            Budget(earlier.limit or start.policy.limit, earlier.paid),
+            lambda: StepCall(run=start.name, round=earlier.round, effort=self._contract.effort),
             start.policy.retry_seconds,
-            losses=Losses(course.lost, lambda: len(self.gates.decisions)),
+            losses=Losses(earlier.lost, lambda: len(self.gates.decisions)),
             budget_gates=None if start.policy.shares_budget else self.gates,
         )
-        self._signals.taken_keys = list(course.signals)
+        self._signals.taken_keys = list(earlier.signals)
 
     async def _take_steer(self, message: object) -> None:
         try:
@@ -195,7 +197,7 @@ class RunWorkflow:
         await self._record(announce=False)
 
     async def _listen(self) -> None:
-        """Signals to a run that was waiting are kept until it is back at its gate."""
+        """Handles signals. A run that was waiting at a gate must first be back there."""
         if self.gates.reopening:
             spent = self.steps.budget.spent
             await workflow.wait_condition(
@@ -207,7 +209,7 @@ class RunWorkflow:
             await self._signals.read_stored(self.steps)
         await self._signals.follow(self.steps)
 
-    async def _break_off(self, status: Status, error: str, *, announce: bool = True) -> None:
+    async def _record_early_end(self, status: Status, error: str, *, announce: bool = True) -> None:
         self.steps.losses.forget_recent()
         # If even this fails the workflow must still close: a client then mends the state.
         with suppress(StepFailed):
@@ -221,7 +223,7 @@ class RunWorkflow:
         error: str | None = None,
         announce: bool = True,
     ) -> None:
-        """Store the run's `end`, or with none, whether it runs or waits."""
+        """Stores the run's `end`, or with none, whether it runs or waits."""
         async with self._recording:  # A steer's record must not land on top of a later one.
             if self._ended and not end:
                 return
@@ -231,7 +233,7 @@ class RunWorkflow:
             change = StateChange(
                 status=status,
                 spent=self.steps.budget.spent,
-                course=self.course,
+                course=self.resume_state,
                 gate=gate,
                 outcome=outcome,
                 error=error,
@@ -247,27 +249,27 @@ class RunWorkflow:
 
 
 def continue_as_new(run: RunWorkflow, terms: Record, ahead: Iterable[str]) -> NoReturn:
-    """Continue in a new history. `ahead` are the places of the steps that are still to come."""
+    """Continues in a new history. `ahead` are the places of the steps that are still to come."""
     # Finished steps fold into one sum, so that the argument does not grow.
     budget = run.steps.budget
     later = {place: budget.paid[place] for place in ahead if place in budget.paid}
     earlier = budget.spent - sum(later.values(), Spend())
-    course = run.course.model_copy(update={"paid": {"earlier": earlier, **later}})
-    workflow.continue_as_new(run.start.model_copy(update={"terms": terms, "course": course}))
+    state = run.resume_state.model_copy(update={"paid": {"earlier": earlier, **later}})
+    workflow.continue_as_new(run.start.model_copy(update={"terms": terms, "course": state}))
 
 
-async def goes_on(
+async def confirm_unless_wrapping_up(
     run: RunWorkflow, phase: str, action: str, calls: int, iteration: int = 0
 ) -> bool:
-    """Confirm the phase if the contract asks for that. False once a person said to wrap up."""
+    """Confirms the phase if the contract asks for that. Returns False once told to wrap up."""
     if not run.contract.wrap_up:
         await run.confirm(phase, action, calls, iteration)
     # The steer may have come while the gate was open.
     return not run.contract.wrap_up
 
 
-def in_full(run: RunWorkflow, outcome: Outcome) -> Outcome:
-    """For a protocol that has no result before its last call: says so to whoever wrapped it up."""
+def note_if_wrapped_up(run: RunWorkflow, outcome: Outcome) -> Outcome:
+    """Tells whoever wrapped the run up that its protocol has no result before its last call."""
     if not run.contract.wrap_up:
         return outcome
     note = "Wrapping up could not shorten this run: it has no result before its last call."

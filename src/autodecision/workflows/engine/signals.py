@@ -13,7 +13,7 @@ Handler = Callable[[object], Awaitable[None]]
 
 
 class Signals:
-    """Each message is taken once and in order, whether it came whole or as a stored file's key."""
+    """Handles each message once and in order, whether it came whole or as a stored file's key."""
 
     def __init__(self, on_answer: Handler, on_steer: Handler) -> None:
         self.arrived: list[object] = []
@@ -32,7 +32,7 @@ class Signals:
                 await self.read_stored(steps, key)
 
     async def read_stored(self, steps: Steps, key: str | None = None) -> None:
-        """With no key, takes all that were stored while the run had no workflow."""
+        """Handles one stored message, or with no key all that came while no workflow ran."""
         try:
             stored = await steps.run(READ_SIGNALS, SignalQuery(key=key))
         except StepFailed as failure:

@@ -1,4 +1,4 @@
-"""Runs a protocol's steps within its budget: alone, side by side, or as a council."""
+"""Runs steps within a budget: alone, side by side, or as a council."""
 
 import asyncio
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -12,7 +12,7 @@ from autodecision.schemas.models import Spend
 from autodecision.schemas.runs import LostStep, StepProgress
 from autodecision.schemas.steps import GivesT, Step, StepCall, StepResult, TakesT, place_of
 from autodecision.workflows.engine.budget import FIRST_SHARE, WRAP_UP, Budget
-from autodecision.workflows.engine.concurrency import together
+from autodecision.workflows.engine.concurrency import gather_all
 from autodecision.workflows.engine.dispatch import dispatch
 from autodecision.workflows.engine.errors import (
     CutShort,
@@ -64,20 +64,20 @@ class Steps:
         argument: TakesT,
         *,
         iteration: int = 0,
-        seat: str = "",
+        key: str = "",
         title: str = "",
         may_ask: bool = True,
         share: float = FIRST_SHARE,
         calls: int = 1,
     ) -> GivesT:
-        """Runs a step. `seat` tells steps of one kind apart, and must be fit for a file's name.
+        """Runs a step. `key` tells steps of one kind apart, and must be fit for a file's name.
 
         Its first allowance is `share` of the limit. Without `may_ask`, a step that the budget
         cannot hold fails and opens no gate. `calls` is how many it counts for in estimates.
         """
         label = step.phase.capitalize() + (f": {title}" if title else "")
         label += f", iteration {iteration}" if iteration else ""
-        own = {"iteration": iteration, "seat": seat, "argument": argument.model_dump(mode="json")}
+        own = {"iteration": iteration, "key": key, "argument": argument.model_dump(mode="json")}
         call = self._base_call().model_copy(update=own)
         if step.local:
             result = await dispatch(step, call, label, self._retry_seconds)
@@ -98,7 +98,7 @@ class Steps:
             self.losses.make_final(done_without)
             # A member that an earlier batch finished costs nothing, which says nothing of the next.
             if step.phase != "tribunal" and not (step.child and result.spent == Spend()):
-                self._calls_at[place_of(step.name, iteration, seat)] = calls
+                self._calls_at[place_of(step.name, iteration, key)] = calls
         finally:
             with suppress(Exception):  # There is no clock while a workflow leaves the cache.
                 ended = {"state": state, "ended": workflow.now()}
@@ -111,20 +111,20 @@ class Steps:
         argument: TakesT,
         *,
         iteration: int = 0,
-        seat: str = "",
+        key: str = "",
         title: str = "",
         share: float = FIRST_SHARE,
     ) -> GivesT | None:
         """Runs a step that the protocol can do without. If its model fails, it joins `lost`."""
-        place = place_of(step.name, iteration, seat)
+        place = place_of(step.name, iteration, key)
         if place in self.losses.by_place:
             return None
         try:
             return await self.run(
-                step, argument, iteration=iteration, seat=seat, title=title, share=share
+                step, argument, iteration=iteration, key=key, title=title, share=share
             )
         except NoReply as failure:
-            self.losses.add(LostStep(place=place, seat=seat, reason=str(failure)))
+            self.losses.add(LostStep(place=place, seat=key, reason=str(failure)))
             return None
 
     async def council(
@@ -136,9 +136,9 @@ class Steps:
         iteration: int = 0,
     ) -> dict[str, GivesT]:
         """Runs every seat (id: title) at once. Raises `NoReply` unless a majority answers."""
-        results = await together(
+        results = await gather_all(
             *(
-                self.optional(step, argument, iteration=iteration, seat=seat, title=title)
+                self.optional(step, argument, iteration=iteration, key=seat, title=title)
                 for seat, title in seats.items()
             )
         )
@@ -164,7 +164,7 @@ class Steps:
     async def _run_funded(
         self, step: Step[Any, Any], call: StepCall, label: str, share: float, may_ask: bool
     ) -> StepResult:
-        place, needs, skip_optional = place_of(step.name, call.iteration, call.seat), None, False
+        place, needs, skip_optional = place_of(step.name, call.iteration, call.key), None, False
         while True:
             allowance, paid = self.budget.hold(place, share, needs), self.budget.paid.get(place)
             terms = {"allowance": allowance, "paid": paid, "skip_optional": skip_optional}
@@ -241,7 +241,7 @@ class Losses:
         self._count_answers = count_answers
         self.by_place = {lost.place: lost for lost in earlier}
         self.recent: dict[str, int] = {}
-        """Those that no reply is built on yet, with the number of answers given before each."""
+        """The losses that no reply builds on yet, with the number of answers given before each."""
 
     def add(self, lost: LostStep) -> None:
         self.by_place[lost.place], self.recent[lost.place] = lost, self._count_answers()
