@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from autodecision import cluster
-from autodecision.protocols import loop as run_protocol
+from autodecision.protocols import loop
 from autodecision.schemas.loop.requests import Decide, LoopTerms, Resumption
 from autodecision.store.folder import FolderStore
 from autodecision.store.picture import load_picture
@@ -285,7 +285,7 @@ def test_retry_keeps_an_iteration_that_a_later_steer_would_not_have_planned(worl
 @pytest.mark.slow
 def test_a_run_can_start_at_simulate_on_files_from_another(world, monkeypatch):
     first = world.finish(decide(iterations=1))
-    folder, design = world.home / "runs" / first.name, run_protocol.design
+    folder, design = world.home / "runs" / first.name, loop.design
     kept = {p: (folder / p).read_bytes() for p in ("case.json", "iteration-1/hypotheses.json")}
     resume = Resumption(at="simulate", seats={seat: seat for seat in COUNCIL})
 
@@ -293,7 +293,7 @@ def test_a_run_can_start_at_simulate_on_files_from_another(world, monkeypatch):
         terms = LoopTerms(resume=resume, iterations=1)
         return replace(await design(client, request), terms=terms, files=kept)
 
-    monkeypatch.setattr(run_protocol, "PROTOCOL", replace(run_protocol.PROTOCOL, design=resuming))
+    monkeypatch.setattr(loop, "PROTOCOL", replace(loop.PROTOCOL, design=resuming))
     world.server.calls.clear()
     second = world.finish(decide(iterations=1))
     assert not {"ScopeReply", "HypothesesReply"} & {call.title for call in world.server.calls}

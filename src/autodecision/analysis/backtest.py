@@ -56,17 +56,17 @@ class Chosen:
 
 def forecasting_models(
     selection: Selection,
-    casting: ModelAssignment,
+    assignment: ModelAssignment,
     personas: Sequence[Persona],
     *,
     has_decisions: bool,
 ) -> list[Model]:
     """Returns the models behind the forecasts. Roles count only if the council sees decisions."""
-    models = casting.models[:1] if {"single", "samples"} & set(selection.forecasters) else []
+    models = assignment.models[:1] if {"single", "samples"} & set(selection.forecasters) else []
     if "council" in selection.forecasters:
-        models += [casting.seat(each.id, position) for position, each in enumerate(personas)]
+        models += [assignment.seat(each.id, position) for position, each in enumerate(personas)]
         if has_decisions:
-            models += [casting.models[0], *casting.roles.values()]
+            models += [assignment.models[0], *assignment.roles.values()]
     return list({model.id: model for model in models}.values())
 
 

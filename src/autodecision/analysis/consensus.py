@@ -89,8 +89,8 @@ def likeness(one: str, other: str) -> float:
     return Indel.normalized_similarity(words[0], words[1], score_cutoff=SAME_MATTER)
 
 
-def model_of_side(side: int, casting: ModelAssignment) -> Model:
-    return casting.role("judge") if side == JUDGE else casting.seat(f"side-{side}", side - 1)
+def model_of_side(side: int, assignment: ModelAssignment) -> Model:
+    return assignment.role("judge") if side == JUDGE else assignment.seat(f"side-{side}", side - 1)
 
 
 def latest_proposal(turns: Sequence[ConsensusTurn], side: int) -> ConsensusTurn:

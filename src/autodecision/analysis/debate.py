@@ -118,10 +118,10 @@ class Speeches:
     binding: BindingReply | None
 
 
-def model_of(party: Party, casting: ModelAssignment) -> Model:
+def model_of(party: Party, assignment: ModelAssignment) -> Model:
     if party == "moderator":
-        return casting.role("judge")
-    return casting.seat(f"advocate-{party}", int(party == "b"))
+        return assignment.role("judge")
+    return assignment.seat(f"advocate-{party}", int(party == "b"))
 
 
 def debate_result(

@@ -13,13 +13,13 @@ _ROLES_WITHOUT_THINKING = ("extractor", "tribunal")
 
 
 def preview(config: RunConfig, phases: Sequence[PlannedPhase]) -> Preview:
-    casting, total, thinking = config.casting, Spend(), Spend()
+    assignment, total, thinking = config.casting, Spend(), Spend()
     effort = MODEL_EFFORT[config.policy.contract.effort]
     called: dict[str, list[str]] = {}
     seats = [persona.id for persona in config.personas] or [""]
     for phase in phases:
         models = [
-            casting.role(phase.role) if phase.role else casting.seat(seats[n % len(seats)], n)
+            assignment.role(phase.role) if phase.role else assignment.seat(seats[n % len(seats)], n)
             for n in range(phase.calls)
         ]
         usage = Usage(

@@ -13,8 +13,8 @@ from autodecision.schemas.base import File
 from autodecision.schemas.brief import BRIEF
 from autodecision.schemas.case import CASE
 from autodecision.schemas.deletion import TOMBSTONE, Deletion, Tombstone
+from autodecision.schemas.delivery import DELIVERY
 from autodecision.schemas.evidence import FINDINGS
-from autodecision.schemas.handover import HANDOVER
 from autodecision.schemas.models import Spend
 from autodecision.schemas.publishing import Receipt
 from autodecision.schemas.runs import CONFIG, STATE, RunConfig
@@ -163,7 +163,7 @@ async def _holders(survey: Survey, runs: Collection[str], questions: list[str]) 
 async def _copies(folder: RunFolder) -> list[str]:
     receipts = [await readable(folder, File(at, Receipt)) for at in await folder.paths("published")]
     copies = [f"Published at {post.url}" for each in receipts if each for post in each.posts]
-    if handover := await readable(folder, HANDOVER):
+    if handover := await readable(folder, DELIVERY):
         copies.append(f"Saved to {handover.path}")
     schedule = folder.name.rpartition(".")[0]
     if schedule and await folder.store.get(f"{SCHEDULES}/{schedule}/{CONFIG.path}"):

@@ -66,12 +66,12 @@ async def examine(client: "Client", *, live: bool = False) -> list[Finding]:
 
 async def _live(client: "Client", findings: list[Finding]) -> list[Finding]:
     try:
-        casting, store = await _casting(client, lambda _: None), open_store(client.settings)
+        assignment, store = await _casting(client, lambda _: None), open_store(client.settings)
     except AutodecisionError:
         detail = "Nothing was called. Mend the problems above first."
         return [Finding(subject="cost", level="warning", detail=detail, cost_usd=0)]
     sound = {each.subject: each.detail for each in findings if each.level == "ok"}
-    return await try_services(client.settings, store, casting, sound.get("search"))
+    return await try_services(client.settings, store, assignment, sound.get("search"))
 
 
 async def _home(client: "Client") -> Verdict:
@@ -124,11 +124,11 @@ async def _model(client: "Client", *, live: bool) -> Verdict:
 
 async def _search(client: "Client") -> Verdict:
     try:
-        casting = await _casting(client, lambda _: None)
+        assignment = await _casting(client, lambda _: None)
     except AutodecisionError:
         return "warning", f"{client.settings.search}, not checked until there is a model"
     settings, here = client.settings, not configured_address()
-    return "ok", choose_search(settings.search, casting, settings, keys_are_here=here)
+    return "ok", choose_search(settings.search, assignment, settings, keys_are_here=here)
 
 
 async def _casting(client: "Client", notify: Callable[[str], None]) -> ModelAssignment:
@@ -136,15 +136,15 @@ async def _casting(client: "Client", notify: Callable[[str], None]) -> ModelAssi
 
 
 async def try_services(
-    settings: Settings, store: Store, casting: ModelAssignment, search: str | None
+    settings: Settings, store: Store, assignment: ModelAssignment, search: str | None
 ) -> list[Finding]:
     """Calls each model and the search, and returns a finding for each and the total cost."""
     providers = Providers(settings)
-    trials = {model.id: _Trial(settings, providers) for model in casting.everyone}
-    checks = [trials[model.id].call(model, store) for model in casting.everyone]
+    trials = {model.id: _Trial(settings, providers) for model in assignment.everyone}
+    checks = [trials[model.id].call(model, store) for model in assignment.everyone]
     if search and search != "none":
         trial = trials[f"{search.partition(':')[0]} search"] = _Trial(settings, providers)
-        checks.append(trial.search(search, casting))
+        checks.append(trial.search(search, assignment))
     try:
         verdicts = await asyncio.gather(*checks)
     finally:
@@ -180,9 +180,9 @@ class _Trial:
             return _failed(error, "Check the model's name and address, or choose another model.")
         return self._judge(reply, support)
 
-    async def search(self, service: str, casting: ModelAssignment) -> Verdict:
+    async def search(self, service: str, assignment: ModelAssignment) -> Verdict:
         try:
-            found = await self._results(service, casting)
+            found = await self._results(service, assignment)
         except MissingCredentials as error:
             return _without_key(str(error))
         except AutodecisionError as error:
@@ -213,7 +213,7 @@ class _Trial:
             f" it gave a seat's reply{self._price()}."
         )
 
-    async def _results(self, service: str, casting: ModelAssignment) -> int:
+    async def _results(self, service: str, assignment: ModelAssignment) -> int:
         if service.startswith(FOLDER):
             from autodecision.documents.reading import read_document
             from autodecision.providers.search.folder import search_folder
@@ -224,7 +224,7 @@ class _Trial:
             from autodecision.providers.search.web import search_web
 
             return len(await search_web(service, _QUERY, self.settings))
-        model, prompt = researcher(casting), compose("opening/research", query=_QUERY)
+        model, prompt = researcher(assignment), compose("opening/research", query=_QUERY)
         assert model, "choose_search allows this service only with such a model"
         request = self._request(model, prompt.task)
         reply = await self._send(

@@ -51,15 +51,15 @@ async def design(session: Session, request: Backtest) -> Design:
         searches=False,
     )
 
-    def with_questions(casting: ModelAssignment) -> Design:
+    def with_questions(assignment: ModelAssignment) -> Design:
         has_decisions = own is not None and any(each.decision for each in own.questions)
-        models = forecasting_models(selection, casting, personas, has_decisions=has_decisions)
+        models = forecasting_models(selection, assignment, personas, has_decisions=has_decisions)
         known = own or known_questions(entries, models, confidential=request.confidential)
         chosen = choose(known, selection, models)
         return replace(
             outline,
             phases=lambda _: _phases(selection, len(chosen.posed), len(seats)),
-            config={**outline.config, "casting": casting},
+            config={**outline.config, "casting": assignment},
             files=chosen.files(),
             members=_members(chosen, request),
             member_config={

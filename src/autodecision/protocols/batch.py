@@ -140,7 +140,7 @@ async def _is_done(
     if (config := await folder.find(CONFIG)) is None:
         return False
     wanted = await prepare(
-        session, member, install=False, casting=config.casting, document_cache=document_cache
+        session, member, install=False, assignment=config.casting, document_cache=document_cache
     )
     if wanted.config.fingerprint != config.fingerprint:
         raise BadInput(f"The name {name!r} belongs to another request. Give the row another name.")

@@ -82,13 +82,15 @@ async def design(session: Session, request: Consensus) -> Design:
         searches=False,
     )
 
-    def with_sides(casting: ModelAssignment) -> Design:
+    def with_sides(assignment: ModelAssignment) -> Design:
         if request.judge_model:
-            roles = casting.roles | {"judge": casting.models[-1]}
-            casting = casting.model_copy(update={"models": casting.models[:-1], "roles": roles})
-        first = _first(request.first, casting)
+            roles = assignment.roles | {"judge": assignment.models[-1]}
+            assignment = assignment.model_copy(
+                update={"models": assignment.models[:-1], "roles": roles}
+            )
+        first = _first(request.first, assignment)
         settled = terms.model_copy(update={"first": first})
-        return replace(outline, terms=settled, config={"casting": casting})
+        return replace(outline, terms=settled, config={"casting": assignment})
 
     return replace(outline, for_models=with_sides)
 
@@ -120,10 +122,10 @@ async def _models(session: Session, request: Consensus) -> list[str]:
     return [*sides, request.judge_model]
 
 
-def _first(first: str, casting: ModelAssignment) -> int:
+def _first(first: str, assignment: ModelAssignment) -> int:
     sides = {"1": 1, "2": 2}
     for side in (1, 2):
-        sides.setdefault(model_of_side(side, casting).provider, side)
+        sides.setdefault(model_of_side(side, assignment).provider, side)
     name = {"claude": "anthropic", "codex": "openai"}.get(first.lower(), first.lower())
     if name not in sides:
         raise not_one_of("--first", first, sides)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from autodecision.decoding import from_system, system_path
 from autodecision.registry import find_protocol
-from autodecision.schemas.handover import HANDOVER, Handover
+from autodecision.schemas.delivery import DELIVERY, Delivery
 from autodecision.schemas.runs import CONFIG, RunConfig, RunState
 from autodecision.store.runs import RunFolder
 
@@ -28,7 +28,7 @@ async def deliver_once(folder: RunFolder, state: RunState, home: Path) -> Path |
     if not any(_is_mark_of(path, state.name) for path in home.glob(f"{_MARKS}/*")):
         return None
     config, spec = await folder.load(CONFIG), find_protocol(state.protocol)
-    if not _mark(home, config).exists() or await folder.find(HANDOVER):
+    if not _mark(home, config).exists() or await folder.find(DELIVERY):
         return None
     if not (spec and spec.delivery and (write := await spec.delivery(folder, state))):
         return None
@@ -41,7 +41,7 @@ async def deliver_once(folder: RunFolder, state: RunState, home: Path) -> Path |
             return write()
 
     path = await asyncio.to_thread(write_alone)
-    return path if await folder.create(HANDOVER, Handover(path=from_system(str(path)))) else None
+    return path if await folder.create(DELIVERY, Delivery(path=from_system(str(path)))) else None
 
 
 def _mark(home: Path, config: RunConfig) -> Path:

@@ -44,7 +44,7 @@ async def prepare(
     request: Request,
     *,
     install: bool = True,
-    casting: ModelAssignment | None = None,
+    assignment: ModelAssignment | None = None,
     document_cache: DocumentCache | None = None,
 ) -> Prepared:
     """Checks a request and freezes its run. Without `install`, it fetches no local model."""
@@ -57,7 +57,7 @@ async def prepare(
             f"--recall adds to the facts of a new decision, and this {request.protocol} gathers"
             " none of its own. Leave it out."
         )
-    is_member = casting is not None
+    is_member = assignment is not None
     privacy = design.inherited.passed_to(request)
     # A run that never searches contradicts only a search that its own request names.
     heeded = design.searches or request.search
@@ -70,19 +70,19 @@ async def prepare(
         *await document_cache.read(request.context),
     ]
     documents = [each.document for each in attached]
-    casting = (
-        casting
+    assignment = (
+        assignment
         or design.config.get("casting")
         or await _models_for(session, request, design, install=install)
     )
-    _keep_from_hosted(design.private_runs, casting)
-    design = design.for_models(casting) if design.for_models else design
-    _check_images(documents, casting, session.notify)
+    _keep_from_hosted(design.private_runs, assignment)
+    design = design.for_models(assignment) if design.for_models else design
+    _check_images(documents, assignment, session.notify)
     search = "none"
     if design.searches:
         # On a cluster only the workers need a search service's key.
         here = install and not session.cluster
-        search = choose_search(wanted_search, casting, settings, keys_are_here=here)
+        search = choose_search(wanted_search, assignment, settings, keys_are_here=here)
     name = slug(design.name or design.question)
     fields = {
         "name": request.name or (neutral_name(request.protocol) if privacy.confidential else name),
@@ -93,7 +93,7 @@ async def prepare(
         "fingerprint": _fingerprint(request, design, documents),
         "version": __version__,
         "prompts_hash": prompts_hash(),
-        "casting": casting,
+        "casting": assignment,
         "policy": _policy(session, request).model_copy(update=design.policy),
         "attempts": settings.attempts,
         "call_timeout_seconds": settings.call_timeout_seconds,
@@ -115,7 +115,7 @@ async def prepare(
     for seat, asked in design.members.items():
         alike = asked.model_copy(update={"confidential": privacy.confidential})
         member = await prepare(
-            session, alike, install=install, casting=casting, document_cache=document_cache
+            session, alike, install=install, assignment=assignment, document_cache=document_cache
         )
         phases += member.phases
         files |= _member_files(config, design, seat, member)
@@ -178,9 +178,9 @@ def _policy(session: Session, request: Request) -> Policy:
     )
 
 
-def _keep_from_hosted(private_runs: Sequence[str], casting: ModelAssignment) -> None:
+def _keep_from_hosted(private_runs: Sequence[str], assignment: ModelAssignment) -> None:
     """Raises if a hosted model would see a private run, whose brief may repeat its recall."""
-    hosted = [model.id for model in casting.everyone if not model.is_local]
+    hosted = [model.id for model in assignment.everyone if not model.is_local]
     if private_runs and hosted:
         raise BadInput(
             f"{private_runs[0]} ran on local models and was told of earlier decisions, which may"
@@ -189,10 +189,10 @@ def _keep_from_hosted(private_runs: Sequence[str], casting: ModelAssignment) -> 
 
 
 def _check_images(
-    documents: Sequence[Document], casting: ModelAssignment, notify: Callable[[str], None]
+    documents: Sequence[Document], assignment: ModelAssignment, notify: Callable[[str], None]
 ) -> None:
     for document in (each for each in documents if each.image or each.pictures):
-        if (reader := casting.role("extractor")).profile.sees_images:
+        if (reader := assignment.role("extractor")).profile.sees_images:
             return
         if not document.passages:
             raise BadInput(
@@ -222,18 +222,20 @@ def _fingerprint(request: Request, design: Design, documents: Sequence[Document]
 
 
 async def _first_endpoints(
-    session: Session, casting: ModelAssignment, builds_on: Sequence[RunConfig]
+    session: Session, assignment: ModelAssignment, builds_on: Sequence[RunConfig]
 ) -> dict[str, str]:
     """Returns the endpoints of the runs that this one builds on, and else this process's.
 
     A cluster's client does not know the workers' endpoints, so the first call binds the rest.
     """
-    here = {} if session.cluster else endpoints_here(casting.everyone, session.settings)
+    here = {} if session.cluster else endpoints_here(assignment.everyone, session.settings)
     earlier = [await endpoints_of(RunFolder(session.store, run.name)) for run in builds_on]
     inherited = {name: url for bound in earlier for name, url in bound.items()}
-    chosen = {name: url for name, url in (here | inherited).items() if name in _providers(casting)}
+    chosen = {
+        name: url for name, url in (here | inherited).items() if name in _providers(assignment)
+    }
     for run, bound in zip(builds_on, earlier, strict=True):
-        to_others = _providers(casting) - _providers(run.casting)
+        to_others = _providers(assignment) - _providers(run.casting)
         for name, url in bound.items():
             is_private = url != endpoint(name, {})
             if chosen.get(name, url) != url or (is_private and to_others):
@@ -244,5 +246,5 @@ async def _first_endpoints(
     return chosen
 
 
-def _providers(casting: ModelAssignment) -> set[str]:
-    return {model.provider for model in casting.everyone}
+def _providers(assignment: ModelAssignment) -> set[str]:
+    return {model.provider for model in assignment.everyone}

@@ -3,8 +3,8 @@
 from autodecision.schemas.base import File, Stored
 
 
-class Handover(Stored):
+class Delivery(Stored):
     path: str
 
 
-HANDOVER = File("handover.json", Handover)
+DELIVERY = File("handover.json", Delivery)
