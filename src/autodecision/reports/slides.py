@@ -189,8 +189,8 @@ def rgb(colour: str) -> RGBColor:
 
 def _holds(grid: Grid, width: float, row_height: float, size: int) -> bool:
     """Says whether every cell fits uncut at this size."""
-    rooms = [(share * width - 15) / size for share in column_shares(grid, width / size)]
-    cells = (each for row in grid.rows for each in zip(map(plain, row), rooms, strict=True))
+    widths = [(share * width - 15) / size for share in column_shares(grid, width / size)]
+    cells = (each for row in grid.rows for each in zip(map(plain, row), widths, strict=True))
     return all(len(wrapped(*each)) * size * _LEADING <= row_height for each in cells)
 
 
