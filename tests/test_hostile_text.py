@@ -97,6 +97,7 @@ async def main():
     client = Client()
     asked = Consensus(brief="coûts.md", context=["coûts.md"], name="café", out="é", max_turns=2)
     await client.wait((await client.start(asked)).name)
+    await client.deliver("café")
     assert [run.name for run in await client.runs()] == ["café"]
     await client.render_to_file("caf", "html", "résumé.html")
     await client.publish("café", "local", "publié")

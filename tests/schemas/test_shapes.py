@@ -57,7 +57,7 @@ def test_debris_and_half_sentences_do_not(text):
 
 
 def test_a_small_model_is_not_asked_to_name_a_course_or_coin_an_id():
-    schema = wire_schema(HypothesesReply, defaultdict(list), small=True)
+    schema = wire_schema(HypothesesReply, defaultdict(list), tight=True)
     course = schema["properties"]["first_course"]["properties"]
     effect = course["expected_effects"]["items"]["properties"]
     assert course["title"]["pattern"] == effect["effect_id"]["pattern"] == shapes.NOTHING
