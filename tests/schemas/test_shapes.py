@@ -66,4 +66,5 @@ def test_a_small_model_is_not_asked_to_name_a_course_or_coin_an_id():
 def test_a_given_beginning_must_be_finished():
     pattern = shapes.beginning("Stop if")
     assert re.fullmatch(pattern, "Stop if churn passes 3.5%.")
+    assert not re.fullmatch(pattern, "Stop if the pr\u0456ce falls.")
     assert not any(re.fullmatch(pattern, each) for each in ("Stop if.", "Stop if the", "It is so."))

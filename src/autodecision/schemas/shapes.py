@@ -18,8 +18,7 @@ _BEYOND_ASCII = r"\u00c0-\u1fff\u3040-\ud7ff"
 _WORD = f"[AI]|[A-Z][A-Za-z'\u2019{_BEYOND_ASCII}-]+|[$€£]?[0-9]+([.,][0-9]+)*%?"
 _OPENING = f"(({_WORD}),?[ ]{_SIGN}|[{_BEYOND_ASCII}])"
 # A list within a sentence cannot go on for ever.
-_REST = f"{_NEXT}+(,{_NEXT}+){{0,4}}[{_STOPS}]"
-_SENTENCE = _OPENING + _REST
+_SENTENCE = f"{_OPENING}{_NEXT}+(,{_NEXT}+){{0,4}}[{_STOPS}]"
 _TERM = "[(]?[A-Za-z0-9_.]{1,40}[)]?"
 
 SENTENCE = f"^{_SENTENCE}$"
@@ -32,5 +31,10 @@ WEEK_OR_MONTH = "^(Week|Month) [1-9]$"
 
 
 def beginning(words: str) -> str:
-    """A sentence that the model finishes. A field's name alone does not tell it what to write."""
-    return f"^{words} {_SIGN}{_REST}$"
+    """An English sentence that the model finishes. A field's name does not tell it what to write.
+
+    Show it the words in the prompt too. Forced to spell out words that it did not expect, a model
+    goes on letter by letter, and in look-alikes from other alphabets.
+    """
+    word = "[ ]([A-Za-z0-9\u00c0-\u024f$€£%&/'\u2019-]|[0-9][.,][0-9])+"
+    return f"^{words}({word})+(,({word})+){{0,4}}[.]$"

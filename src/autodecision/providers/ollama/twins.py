@@ -12,7 +12,8 @@ TWIN_PREFIX = "autodecision/"
 # thinking off that end never comes. A twin without a parser is not known to think.
 _SCHEMA_HOLDS_WITHOUT_THINKING = (0, 31, 2)
 # A small model falls into loops, and gives every field the sentence that it gave the last.
-_AGAINST_REPEATS = {"repeat_penalty": 1.1, "repeat_last_n": 256}
+# A stronger penalty makes it misspell the words that it has used.
+_AGAINST_REPEATS = {"repeat_penalty": 1.05, "repeat_last_n": 256}
 
 
 class Twins:
