@@ -1,5 +1,7 @@
 """What a small model can write, when its server holds it to the schema."""
 
+import json
+import random
 import re
 from collections import defaultdict
 
@@ -7,8 +9,10 @@ import pytest
 
 from autodecision.calls.wire_schema import wire_schema
 from autodecision.schemas import shapes
+from autodecision.schemas.brief.writer import WriterReply, writer_reply_among
 from autodecision.schemas.loop.replies import HypothesesReply
 from tests.schemas.test_replies import REPLIES, nodes
+from tests.support.random_replies import random_value
 
 
 @pytest.mark.parametrize("name", sorted(REPLIES))
@@ -68,3 +72,12 @@ def test_a_given_beginning_must_be_finished():
     assert re.fullmatch(pattern, "Stop if churn passes 3.5%.")
     assert not re.fullmatch(pattern, "Stop if the pr\u0456ce falls.")
     assert not any(re.fullmatch(pattern, each) for each in ("Stop if.", "Stop if the", "It is so."))
+
+
+@pytest.mark.parametrize(("action", "chosen"), [("", "H2"), ("Hold the price.", "H3")])
+def test_a_small_writer_recommends_the_course_that_it_argued_for(action, chosen):
+    schema = wire_schema(WriterReply, defaultdict(list), tight=False)
+    fields = random_value(schema, random.Random(1), 0, (1, 1)) | {"hypothesis": "H3"}
+    fields |= {"explanation": "The best choice is H2, because it is cheap.", "action": action}
+    reply = writer_reply_among(("H2", "H3")).model_validate_json(json.dumps(fields))
+    assert reply.hypothesis == chosen
