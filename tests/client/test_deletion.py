@@ -9,6 +9,7 @@ import pytest
 from autodecision import BadInput, Client, DamagedFile, StoreUnavailable, UnknownRun, cluster
 from autodecision.cli import output
 from autodecision.cli.runs import _describe
+from autodecision.client.deletion import until_deleted
 from autodecision.schemas import Backtest, Batch, Compare, Decide, Quick, Revise, TribunalQuestion
 from autodecision.store.folder import FolderStore
 from tests.support.ballots import seats_answer
@@ -194,6 +195,12 @@ def test_deleting_again_finishes_from_wherever_it_was_interrupted(world, monkeyp
             with pytest.raises(DamagedFile, match="is being deleted"):
                 world.client.get(batch.name)
     assert interruptions > 10
+
+    async def removed():  # A cluster removes workflows a moment after it is asked to.
+        queue = world.client.settings.task_queue
+        await until_deleted(await cluster.connect(), queue, [batch.name])
+
+    world.background.do(removed())
     with pytest.raises(UnknownRun):
         world.client.delete(batch.name)
 
