@@ -3,10 +3,9 @@
 import asyncio
 import re
 import time
-from collections.abc import Awaitable, Collection
+from collections.abc import Collection
 from contextlib import AsyncExitStack, suppress
 from datetime import timedelta
-from typing import TypeVar
 
 from temporalio.api.common.v1 import WorkflowExecution as Execution
 from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
@@ -15,7 +14,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from autodecision.analysis.text.names import check_name
 from autodecision.client.deletion_plan import Survey, tombstone_for
-from autodecision.cluster import older_queues, reporting_refusals, task_queues
+from autodecision.cluster import older_queues, reporting_refusals, task_queues, unless_gone
 from autodecision.errors import BadInput, ServiceUnavailable
 from autodecision.journal.erasure import (
     any_of,
@@ -37,7 +36,6 @@ from autodecision.session import Session
 from autodecision.store.runs import RunFolder
 
 _NOT_PERMITTED = "Its workflows, which the cluster does not let this client delete."
-_T = TypeVar("_T")
 _PATIENCE = timedelta(seconds=30)
 _DELETING_SECONDS = 180
 _IDS_PER_QUERY = 50
@@ -84,10 +82,12 @@ async def delete_workflows(temporal: Client, queue: str, runs: Collection[str]) 
         for each in executions:
             if not each.close_time:
                 handle = temporal.get_workflow_handle(each.id, run_id=each.run_id)
-                await _unless_gone(handle.terminate(rpc_timeout=_PATIENCE))
+                with unless_gone():
+                    await handle.terminate(rpc_timeout=_PATIENCE)
         try:
             for each in executions:
-                await _unless_gone(_request_deletion(temporal, each))
+                with unless_gone():
+                    await _request_deletion(temporal, each)
         except RPCError as error:
             if error.status != RPCStatusCode.PERMISSION_DENIED:
                 raise
@@ -205,9 +205,9 @@ def _lines_without(lines: list[bytes], runs: Collection[str], questions: list[st
 
 
 async def _described(temporal: Client, workflow_id: str) -> WorkflowExecution | None:
-    return await _unless_gone(
-        temporal.get_workflow_handle(workflow_id).describe(rpc_timeout=_PATIENCE)
-    )
+    with unless_gone():
+        return await temporal.get_workflow_handle(workflow_id).describe(rpc_timeout=_PATIENCE)
+    return None
 
 
 async def _request_deletion(temporal: Client, execution: WorkflowExecution) -> None:
@@ -218,12 +218,3 @@ async def _request_deletion(temporal: Client, execution: WorkflowExecution) -> N
     await temporal.workflow_service.delete_workflow_execution(
         request, retry=True, timeout=_PATIENCE
     )
-
-
-async def _unless_gone(call: Awaitable[_T]) -> _T | None:
-    try:
-        return await call
-    except RPCError as error:
-        if error.status != RPCStatusCode.NOT_FOUND:
-            raise
-        return None

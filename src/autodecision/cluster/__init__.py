@@ -73,6 +73,16 @@ def reporting_refusals() -> Iterator[None]:
         raise ServiceUnavailable(f"Temporal answered: {redact(error.message)}") from None
 
 
+@contextmanager
+def unless_gone() -> Iterator[None]:
+    """Leaves the block quietly if Temporal does not know the workflow or schedule."""
+    try:
+        yield
+    except RPCError as error:
+        if error.status != RPCStatusCode.NOT_FOUND:
+            raise
+
+
 def task_queue(base: str, *, background: bool, version: int = WORKFLOW_VERSION) -> str:
     """Returns the queue's name. Backtests have their own, so that they starve nobody."""
     name = f"{base}-background" if background else base
@@ -89,13 +99,10 @@ def older_queues(base: str) -> list[str]:
 
 async def awaits_takeover(handle: WorkflowHandle[Any, Any], base_queue: str) -> bool:
     """Says whether a worker is about to start this run again, or has just done so."""
-    try:
+    with unless_gone():
         described = await handle.describe()
-    except RPCError as error:
-        if error.status != RPCStatusCode.NOT_FOUND:
-            raise
-        return True
-    return not described.close_time or described.task_queue in older_queues(base_queue)
+        return not described.close_time or described.task_queue in older_queues(base_queue)
+    return True
 
 
 def tags(protocol: str, known: Collection[SearchAttributeKey[Any]]) -> TypedSearchAttributes:

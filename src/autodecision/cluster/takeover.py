@@ -7,8 +7,7 @@ where stored replies and answered gates cost nothing.
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC
 
@@ -29,9 +28,8 @@ from temporalio.client import (
 )
 from temporalio.common import SearchAttributeKey
 from temporalio.exceptions import WorkflowAlreadyStartedError
-from temporalio.service import RPCError, RPCStatusCode
 
-from autodecision.cluster import launch_options, older_queues, task_queues
+from autodecision.cluster import launch_options, older_queues, task_queues, unless_gone
 from autodecision.cluster.schedules import record_from_memo, temporal_schedule
 from autodecision.errors import BadInput, DamagedFile
 from autodecision.schemas.runs import CONFIG, STATE, RunState
@@ -96,7 +94,7 @@ class Takeover:
     async def _replace(self, family: list[WorkflowExecution]) -> None:
         # Parents end first, or they would take a child's end for its failure. They start last.
         for each in family:
-            with _unless_gone():
+            with unless_gone():
                 handle = self.temporal.get_workflow_handle(each.id, run_id=each.run_id)
                 await handle.terminate(reason="It goes on under a later release.")
         for each in reversed(family):
@@ -104,7 +102,7 @@ class Takeover:
         if schedule := family[0].typed_search_attributes.get(_SCHEDULED_BY):
             await self._renew_schedule(schedule)
             if len(family) == 1:  # It had not begun its work.
-                with _unless_gone():
+                with unless_gone():
                     await self.temporal.get_schedule_handle(schedule).trigger()
 
     async def _sweep_store(self) -> None:
@@ -154,13 +152,13 @@ class Takeover:
 
     async def _renew_schedule(self, name: str) -> None:
         handle = self.temporal.get_schedule_handle(name)
-        with _unless_gone(), suppress(DamagedFile, BadInput, ScheduleAlreadyRunningError):
+        with unless_gone(), suppress(DamagedFile, BadInput, ScheduleAlreadyRunningError):
             record = await find_stored(self.store, record_key(name), ScheduleRecord)
             if record is None:
                 record = await record_from_memo(self.temporal, name)
                 await self.store.put(record_key(name), record.model_dump_json().encode())
             schedule = temporal_schedule(name, record, self.queue)
-            with _unless_gone():
+            with unless_gone():
                 action = (await handle.describe()).schedule.action
                 assert isinstance(action, ScheduleActionStartWorkflow)
                 if action.task_queue in older_queues(self.queue):
@@ -175,7 +173,7 @@ class Takeover:
                 namespace=self.temporal.namespace,
                 workflow_execution=v1.WorkflowExecution(workflow_id=each.id, run_id=each.run_id),
             )
-            with _unless_gone():
+            with unless_gone():
                 await self.temporal.workflow_service.delete_workflow_execution(request)
 
     async def _listed(self, queues: list[str], condition: str) -> list[WorkflowExecution]:
@@ -184,15 +182,6 @@ class Takeover:
         return [each async for each in self.temporal.list_workflows(query)]
 
     async def _describe(self, name: str) -> WorkflowExecutionDescription | None:
-        with _unless_gone():
+        with unless_gone():
             return await self.temporal.get_workflow_handle(name).describe()
         return None
-
-
-@contextmanager
-def _unless_gone() -> Iterator[None]:
-    try:
-        yield
-    except RPCError as error:
-        if error.status != RPCStatusCode.NOT_FOUND:
-            raise
