@@ -184,6 +184,14 @@ def test_the_plugins_runs_are_listed_shown_and_left_untouched(home, command):
     assert all(path.startswith("journal/") for path in after.keys() - before.keys())
 
 
+def test_a_run_that_was_listed_while_its_files_were_copied_in_is_found_later(home, command):
+    (folder := home / "runs" / "weekly.1").mkdir()
+    (folder / "answer-key.json").write_text("{}")
+    assert "weekly.1" not in names(command)
+    add_run(home, "weekly.1", at=BEGAN + timedelta(days=1))
+    assert names(command, "--protocol", "run", "--status", "done")[0] == "weekly.1"
+
+
 def test_a_run_of_the_plugins_is_refused_and_not_called_damaged(home, command):
     add_plugin_runs(home)
     for words in (

@@ -158,12 +158,12 @@ def test_a_named_web_search_contradicts_confidential(world, command):
 
 def test_a_reminder_and_a_backtest_leave_out_a_confidential_decision(world, heard):
     add_decisions(world.home, decision("run-0a1b", QUESTION, confidential=True))
-    world.client.create_schedule("reminder", cron="0 0 29 2 *")
+    world.client.create_schedule("discreet", cron="0 0 29 2 *")
     try:
-        world.client.trigger_schedule("reminder")
+        world.client.trigger_schedule("discreet")
         (message,) = eventually(lambda: heard)
     finally:
-        world.client.delete_schedule("reminder")
+        world.client.delete_schedule("discreet")
     assert (message["due"], message["items"][0]["run"]) == (3, "run-0a1b")
     assert not any(word in json.dumps(message) for word in ("Halvard", "Sign-ups", "Go ahead"))
     assert QUESTION in [each.statement for each in world.client.due()]

@@ -156,7 +156,8 @@ class Takeover:
             record = await find_stored(self.store, record_key(name), ScheduleRecord)
             if record is None:
                 record = await record_from_memo(self.temporal, name)
-                await self.store.put(record_key(name), record.model_dump_json().encode())
+                # A client that is creating the schedule just now has the last word.
+                await self.store.create(record_key(name), record.model_dump_json().encode())
             schedule = temporal_schedule(name, record, self.queue)
             with unless_gone():
                 action = (await handle.describe()).schedule.action

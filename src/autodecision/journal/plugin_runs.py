@@ -45,6 +45,8 @@ async def plugin_state(folder: RunFolder) -> RunState | None:
     decision = next((each for each in own if isinstance(each, Decided)), None)
     created = decision.at if decision and decision.at != UNDATED else moment_of(config)
     document = next((name for name in _DOCUMENTS if name in files), None)
+    if not (CONFIG.path in files or decision or document):
+        return None  # One of ours that is being copied in, which the index must not take for ended.
     return RunState(
         name=folder.name,
         protocol=PLUGIN,

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 import pytest
 
+from autodecision.calls.step_calls import StepCalls
 from autodecision.providers.credentials import endpoint
 from autodecision.schemas import Batch, Decide
 from autodecision.workflows.engine import dispatch
@@ -72,13 +73,18 @@ def test_a_call_goes_on_when_temporal_gives_up_on_its_step(world, monkeypatch):
     assert (world.wait(name).cost_usd, world.server.count, world.server.hung_up) == (0.024, 6, 0)
 
 
-def test_a_draining_worker_stores_its_calls_and_starts_no_other(world):
+def test_a_draining_worker_stores_its_calls_and_starts_no_other(world, monkeypatch):
+    def close_and_release(calls, close=StepCalls.close):
+        close(calls)
+        threading.Timer(0.5, release.set).start()
+
     world.server.on("*", Reply(hold=(release := threading.Event())))
     world.set(task_queue=f"{os.environ['AUTODECISION_TASK_QUEUE']}-own", drain_seconds=3600)
     with worker_in(world.background):
         name = world.client.start(Probe()).name
         eventually(lambda: world.server.count == 5)
-        threading.Timer(1, release.set).start()
+        # The replies come only once a step has seen the drain begin.
+        monkeypatch.setattr(StepCalls, "close", close_and_release)
     assert (world.server.count, world.server.hung_up, len(ledger(world, name))) == (5, 0, 5)
     with worker_in(world.background):
         assert world.wait(name).cost_usd == 0.024
