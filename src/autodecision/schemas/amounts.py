@@ -1,5 +1,6 @@
 """Computed numbers as people read them."""
 
+import math
 import re
 
 SHARE = "share"
@@ -12,8 +13,10 @@ _IN_THOUSANDS = re.compile(
 _SCALES = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
 
 
-def amount(value: float, unit: str = "") -> str:
-    """To four significant digits: `$1.25M`, `-$9M`, `12.5%`, `14.2 months`."""
+def amount(value: float, unit: str = "", error: float = 0) -> str:
+    """To four significant digits, or as few as `error` supports: `$1.25M`, `12.5%`, `3.68x`."""
+    if error > 0:
+        value = round(value, -math.floor(math.log10(error))) + 0.0
     if thousands := _IN_THOUSANDS.fullmatch(unit):
         currency, zeros, rest = thousands.groups()
         value, unit = value * 10 ** zeros.count("0"), (currency + rest).strip()
@@ -25,7 +28,7 @@ def amount(value: float, unit: str = "") -> str:
         if rest.lstrip(" .,'’")[:1].isdigit():  # It would read as more digits of the number.
             rest = f" ({rest.strip()})"
         return f"{sign}{currency}{_digits(size) + scale if scale else _scaled(size)}{rest}"
-    return f"{sign}{_scaled(size)} {unit}".rstrip()
+    return f"{sign}{_scaled(size)}{'' if unit in ('x', '×') else ' '}{unit}".rstrip()
 
 
 def _scaled(size: float) -> str:

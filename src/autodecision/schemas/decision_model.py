@@ -2,25 +2,29 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
     BeforeValidator,
+    Discriminator,
     Field,
     SerializerFunctionWrapHandler,
+    Tag,
     model_serializer,
     model_validator,
 )
 
-from autodecision.schemas.amounts import SHARE
+from autodecision.schemas.amounts import SHARE, amount
 from autodecision.schemas.base import FORMAT, File, Record, Stored, Strict
 
 MAX_INPUTS = 200
 MAX_FORMULA_CHARACTERS = 2000
 MAX_DRAWS = 2_000_000
+MAX_PERIODS = 600
+MAX_BRANCHES = 200
 KINDS = (
     "value",
     "bernoulli",
@@ -30,6 +34,7 @@ KINDS = (
     "normal",
     "lognormal",
     "estimate",
+    "by_period",
 )
 RESERVED_WORDS = frozenset({"and", "or", "not", "if", "else", "true", "false", "True", "False"})
 
@@ -68,10 +73,28 @@ def _number_as_text(value: object) -> object:
     return str(value) if isinstance(value, int | float) else value
 
 
+def _number_or_name(value: object) -> float | str:
+    is_name = isinstance(value, str) and _NAME.fullmatch(value.strip())
+    return str(value).strip() if is_name else read_number(value)
+
+
+def _has_percent_sign(given: object) -> bool:
+    if isinstance(given, dict):
+        return any(map(_has_percent_sign, given.values()))
+    if isinstance(given, list):
+        return any(map(_has_percent_sign, given))
+    return isinstance(given, str) and given.rstrip().endswith("%")
+
+
+def _shape(value: object) -> str:
+    return "[mapping]" if isinstance(value, dict | Choice) else "[formula]"
+
+
 Number = Annotated[float, BeforeValidator(read_number)]
 Chance = Annotated[Number, Field(ge=0, le=1)]
 Name = Annotated[str, AfterValidator(_check_name)]
 Formula = Annotated[str, Field(max_length=MAX_FORMULA_CHARACTERS), BeforeValidator(_number_as_text)]
+NumberOrName = Annotated[float | str, BeforeValidator(_number_or_name)]
 
 
 def _require_order(**values: float | None) -> None:
@@ -143,7 +166,7 @@ class Estimate(Strict):
 
 
 class ModelInput(Strict):
-    """Exactly one of `KINDS`. In a run's model, `about` is a label and `source` a fact's tag."""
+    """Exactly one of `KINDS`. `about` is a label, and `source` a fact's tag or a figure's key."""
 
     value: Number | None = None
     bernoulli: Chance | None = None
@@ -153,19 +176,30 @@ class ModelInput(Strict):
     normal: Normal | None = None
     lognormal: Lognormal | None = None
     estimate: Estimate | None = None
+    by_period: list[Number] | None = Field(default=None, min_length=1, max_length=MAX_PERIODS)
+    then: NumberOrName | None = None
+    """For the periods after a short `by_period`: a number, `last`, or `repeat`."""
     unit: str = ""
     about: str = ""
     source: str = ""
 
     @model_validator(mode="before")
     @classmethod
-    def _bare_number(cls, given: object) -> object:
+    def _as_people_write_it(cls, given: object) -> object:
+        # `5%` is read as 0.05, which the unit `%` would show as 0.05%.
+        is_percent = isinstance(given, dict) and given.get("unit") == "%"
+        if isinstance(given, dict) and is_percent and _has_percent_sign([*map(given.get, KINDS)]):
+            return given | {"unit": SHARE}
         return {"value": given} if isinstance(given, int | float | str) else given
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if sum(getattr(self, kind) is not None for kind in KINDS) != 1:
             raise ValueError(f"an input has exactly one of {', '.join(KINDS)}")
+        if self.then is not None and self.by_period is None:
+            raise ValueError("`then` goes with `by_period`")
+        if isinstance(self.then, str) and self.then not in ("last", "repeat"):
+            raise ValueError("`then` is a number, `last` or `repeat`")
         return self
 
     @model_serializer(mode="wrap")
@@ -176,6 +210,72 @@ class ModelInput(Strict):
     def kind(self) -> str:
         return next(kind for kind in KINDS if getattr(self, kind) is not None)
 
+    @property
+    def is_known(self) -> bool:
+        return self.value is not None or self.by_period is not None
+
+    def over(self, periods: int) -> list[float]:
+        """Returns a `by_period` input's value in each period."""
+        given = self.by_period or []
+        if self.then == "repeat":
+            return [given[period % len(given)] for period in range(periods)]
+        rest = self.then if isinstance(self.then, float) else given[-1]
+        return given + [rest] * (periods - len(given))
+
+
+class Choice(Strict):
+    """A choice made later, once the inputs or derived values in `knowing` are known."""
+
+    knowing: list[Name] = Field(max_length=20)
+    choose: "dict[str, FormulaOrChoice]" = Field(min_length=2, max_length=20)
+
+
+FormulaOrChoice = Annotated[
+    Annotated[Formula, Tag("[formula]")] | Annotated[Choice, Tag("[mapping]")],
+    Discriminator(_shape),
+]
+FormulaOrByBranch = Annotated[
+    Annotated[Formula, Tag("[formula]")] | Annotated[dict[str, Formula], Tag("[mapping]")],
+    Discriminator(_shape),
+]
+
+
+def branches(
+    option: str | Choice, path: tuple[str, ...] = ()
+) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Yields an option's formulas, each with the names of the branches that lead to it."""
+    if isinstance(option, str):
+        yield path, option
+    else:
+        for name, branch in option.choose.items():
+            yield from branches(branch, (*path, name))
+
+
+class Measure(Strict):
+    """A figure beside the options' values. Without a limit it is only reported."""
+
+    about: str = ""
+    unit: str = ""
+    source: str = ""
+    by_option: dict[str, FormulaOrByBranch] = Field(min_length=1)
+    """An option may be left out. One with a later choice may have a formula for each branch."""
+    at_most: NumberOrName | None = None
+    at_least: NumberOrName | None = None
+    tolerance: Number = Field(default=0.05, ge=0, lt=1)
+    """The chance of a breach that is accepted."""
+    when: Formula | None = None
+    """The periods in which it counts, as a condition on `t`."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if isinstance(self.at_least, float) and isinstance(self.at_most, float):
+            _require_order(at_least=self.at_least, at_most=self.at_most)
+        return self
+
+    @property
+    def has_limit(self) -> bool:
+        return self.at_most is not None or self.at_least is not None
+
 
 class DecisionModel(Strict):
     """In a run's model, the options are hypotheses' ids, and `labels` has their titles."""
@@ -184,42 +284,152 @@ class DecisionModel(Strict):
     name: str = ""
     unit: str = ""
     goal: Goal = "maximize"
+    risk_tolerance: Number | None = Field(default=None, gt=0)
+    periods: int | None = Field(default=None, ge=1, le=MAX_PERIODS)
+    period_labels: list[Annotated[str, BeforeValidator(_number_as_text)]] = []
     inputs: dict[Name, ModelInput] = Field(default={}, max_length=MAX_INPUTS)
     derived: dict[Name, Formula] = Field(default={}, max_length=2000)
-    options: dict[str, Formula] = Field(min_length=1, max_length=50)
+    series: dict[Name, Formula] = Field(default={}, max_length=500)
+    options: dict[str, FormulaOrChoice] = Field(min_length=1, max_length=50)
+    measures: dict[Name, Measure] = Field(default={}, max_length=50)
     labels: dict[str, str] = {}
+    descriptions: dict[str, str] = {}
+    """What the derived values and the series are, by name."""
     draws: int = Field(default=100_000, ge=100, le=MAX_DRAWS)
     seed: int = Field(default=0, ge=0)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        lists = {f"inputs.{name}": each for name, each in self.inputs.items() if each.by_period}
+        if self.periods is None and (timed := [*lists, *(f"series.{n}" for n in self.series)]):
+            raise ValueError(f"{timed[0]}: the model needs `periods`, their number")
+        periods = self.periods or 0
+        for place, each in lists.items():
+            if (count := len(each.by_period or [])) > periods:
+                raise ValueError(f"{place}.by_period: {count} numbers for {periods} periods")
+            if count < periods and each.then is None:
+                raise ValueError(
+                    f"{place}.by_period: {count} numbers for {periods} periods; give one for each,"
+                    " or say what follows with `then`: a number, `last` or `repeat`"
+                )
+        if (count := len(self.period_labels)) not in (0, periods):
+            raise ValueError(f"period_labels: {count} labels for {periods} periods")
+        if sum(1 for each in self.options.values() for _ in branches(each)) > MAX_BRANCHES:
+            raise ValueError(f"options: a model has at most {MAX_BRANCHES} branches in all")
+        return self
 
     def option_label(self, option: str) -> str:
         return self.labels.get(option) or option
 
     def input_unit(self, name: str) -> str:
-        """That of the input's `base` and switches, which for an event are probabilities."""
-        return self.inputs[name].unit if self.inputs[name].bernoulli is None else SHARE
+        """That of the input's `base` and switches.
+
+        For an event they are probabilities, and for a `by_period` input multiples of its values.
+        """
+        each = self.inputs[name]
+        return SHARE if each.bernoulli is not None or each.by_period else each.unit
 
     def input_label(self, name: str) -> str:
         return self.inputs[name].about or name.replace("_", " ")
 
+    def measure_label(self, name: str) -> str:
+        return self.measures[name].about or name.replace("_", " ")
 
-class OptionResult(Record):
+    def period_label(self, period: int) -> str:
+        """Periods count from 1."""
+        return self.period_labels[period - 1] if self.period_labels else f"period {period}"
+
+
+class Spread(Record):
     expected: float
     p10: float
     p50: float
     p90: float
-    p_best: float
-    """Options that tie in a draw share it."""
-    expected_regret: float
-    standard_error: float
+    standard_error: float = 0
     """Of `expected`; 0 when exact."""
+    percentile_error: float = 0
+    has_mean: bool = True
+    """False for a ratio whose divisor reaches zero. `expected` then holds the median."""
+
+    def shown(self, figure: str = "expected", unit: str = "") -> str:
+        """Returns one of the figures as people read it, to the digits that its error supports."""
+        is_percentile = figure in ("p10", "p50", "p90")
+        if (value := getattr(self, figure)) is None:
+            return "–"
+        if not (self.has_mean or is_percentile):
+            return "no mean"
+        return amount(value, unit, self.percentile_error if is_percentile else self.standard_error)
+
+
+class PeriodResult(Spread):
+    period: int
+    """From 1."""
+    label: str
+    p_breach: float = 0
+    headroom: float | None = None
+
+
+class MeasureResult(Spread):
+    """For a series the figures describe `worst_period`, or without a limit the last period."""
+
+    p_breach: float = 0
+    """For a series, in any period."""
+    met: bool = True
+    """Whether `p_breach` is within the measure's tolerance."""
+    limit: float | None = None
+    """The value of `at_most` or `at_least`; with both, of the nearer."""
+    headroom: float | None = None
+    """How far `expected` is inside the limit; negative if it is beyond it."""
+    worst_period: int | None = None
+    """From 1: where a breach is likeliest, and among equals where the headroom is least."""
+    periods: list[PeriodResult] = []
+    """For a series, each period in which the measure counts."""
+
+
+class OptionResult(Spread):
+    p_best: float
+    """Among the feasible options. Those that tie in a draw share it."""
+    expected_regret: float | None
+    """None for an option that is not feasible, and where a mean is lacking."""
+    tail_mean: float | None = None
+    """The mean of the worst 5% of outcomes."""
+    certainty_equivalent: float | None = None
+    feasible: bool = True
+    measures: dict[str, MeasureResult] = {}
+    rule: str | None = None
+    """How a later choice is made: "launch if the signal is over 0, otherwise stop"."""
+    information_value: float | None = None
+    """The gain over choosing a branch blind."""
+    branches: dict[str, float] = {}
+    """The chance that each branch of a later choice is taken."""
 
 
 class Switch(Record):
-    """Where the option with the best expected value changes."""
+    """Where the best option changes, or where an option starts or ceases to meet a limit."""
 
     at: float
-    below: str
-    above: str
+    below: str | None
+    """The best option just below `at`, if any is feasible there."""
+    above: str | None
+    kind: Literal["best", "feasibility"] = "best"
+    option: str | None = None
+    """This and the fields after it belong to the kind `feasibility`."""
+    measure: str | None = None
+    met: Literal["below", "above"] | None = None
+    """The side of `at` on which the option meets the measure's limit."""
+    feasible: bool | None = None
+    """Whether the option meets its other limits there too."""
+
+    @model_serializer(mode="wrap")
+    def _without_other_kind(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        fields: dict[str, Any] = dump(self)
+        if self.kind == "best":
+            return {key: fields[key] for key in ("at", "below", "above") if key in fields}
+        return fields
+
+    @property
+    def changes_best(self) -> bool:
+        return self.below != self.above
 
 
 class InputResult(Record):
@@ -228,7 +438,8 @@ class InputResult(Record):
     """The length of the tornado's bar, from `expected_at_low` to `expected_at_high`."""
     switches: list[Switch]
     base: float
-    """What the switches are compared with: a bernoulli input's probability, else the median."""
+    """What the switches are compared with: the median, a bernoulli input's probability, or for a
+    `by_period` input 1, since all its values are scaled together."""
     low: float
     """The 10th percentile; for a bernoulli or discrete input, its lowest value."""
     high: float
@@ -243,7 +454,15 @@ class InputResult(Record):
 
     @property
     def plausible_switches(self) -> list[Switch]:
-        """Nearest to `base` first."""
+        """Those from one best option to another, nearest to `base` first."""
+        return [each for each in self._near() if each.below and each.above and each.changes_best]
+
+    @property
+    def limit_switches(self) -> list[Switch]:
+        """The plausible switches of the kind `feasibility`, nearest to `base` first."""
+        return [each for each in self._near() if each.kind == "feasibility"]
+
+    def _near(self) -> list[Switch]:
         least, most = self.plausible
         near = [switch for switch in self.switches if least <= switch.at <= most]
         return sorted(near, key=lambda switch: abs(switch.at - self.base))
@@ -256,12 +475,18 @@ class Evaluation(Record):
     method: Literal["exact", "sampled"]
     draws: int | None
     seed: int | None
-    best: str
+    best: str | None
+    """None if no option is feasible, or if a feasible one has no mean."""
     tied: list[str]
-    """Other options whose expected value equals the best one's."""
+    """Other feasible options within the error of their paired difference from the best."""
+    nearest: str | None = None
+    """If no option is feasible, the one that comes nearest."""
+    limit_cost: float | None = 0
+    """How far the best option falls short of the best without limits. None if there is no best."""
     evpi: float
     options: dict[str, OptionResult]
     inputs: dict[str, InputResult]
+    """Empty in a what-if."""
     labels: dict[str, str]
     notes: list[str]
 
