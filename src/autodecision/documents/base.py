@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from autodecision.errors import BadInput
-from autodecision.schemas.documents import EmbeddedImage, Passage, Table
+from autodecision.schemas.documents import EmbeddedImage, Passage, SqlTable, Table
 from autodecision.schemas.models import Image
 
 PASSAGE_CHARACTERS = 2000
@@ -36,6 +36,7 @@ _NOTE_MARK = re.compile(r"\d{1,3}(?:, ?\d{1,3})*\)?")
 class Contents:
     passages: list[Passage] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
+    sql_tables: list[SqlTable] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     image: Image | None = None
     pictures: list[EmbeddedImage] = field(default_factory=list)
@@ -45,6 +46,7 @@ class Contents:
     def extend(self, other: "Contents") -> None:
         self.passages += other.passages
         self.tables += other.tables
+        self.sql_tables += other.sql_tables
         self.notes += other.notes
 
     def include(self, name: str, file: "Contents") -> None:
@@ -55,6 +57,10 @@ class Contents:
         self.tables += [
             each.model_copy(update={"title": place_in(name, each.title) if each.title else name})
             for each in file.tables
+        ]
+        self.sql_tables += [
+            each.model_copy(update={"place": place_in(name, each.place) if each.place else name})
+            for each in file.sql_tables
         ]
         self.notes += [f"{name}: {note}" for note in file.all_notes()]
         if file.image:

@@ -85,6 +85,7 @@ def read_document(path: Path) -> Document:
         sha256=digest,
         passages=contents.passages,
         tables=contents.tables,
+        sql_tables=contents.sql_tables,
         image=contents.image,
         pictures=contents.pictures,
         notes=contents.all_notes(),

@@ -12,7 +12,7 @@ from autodecision.decoding import system_path
 from autodecision.errors import BadInput
 from autodecision.protocols.earlier_runs import Privacy
 from autodecision.schemas.base import Record
-from autodecision.schemas.documents import Document
+from autodecision.schemas.documents import DOCUMENT, TABLE_ROWS, TABLES, Document, SqlTables
 from autodecision.schemas.requests import PlannedPhase, Request
 from autodecision.schemas.runs import ModelAssignment, Role, RunConfig
 
@@ -71,8 +71,21 @@ class CachedDocument:
 
     @cached_property
     def stored(self) -> bytes:
-        # Its passages hold the tables' text, and no step reads more.
         return self.document.model_dump_json(exclude={"tables"}).encode()
+
+    @cached_property
+    def stored_tables(self) -> bytes:
+        return SqlTables(tables=self.document.sql_tables).model_dump_json().encode()
+
+    def files(self, number: int) -> dict[str, bytes]:
+        """Returns what a run stores of its attachment with this number, by path."""
+        files = {DOCUMENT.at(number=number).path: self.stored}
+        if self.document.sql_tables:
+            files[TABLES.at(number=number).path] = self.stored_tables
+        for at, table in enumerate(self.document.sql_tables, start=1):
+            if table.is_long:
+                files[TABLE_ROWS.at(number=number, table=at).path] = table.parquet
+        return files
 
 
 class DocumentCache:

@@ -19,7 +19,7 @@ from autodecision.providers.credentials import endpoint
 from autodecision.providers.registry import endpoints_here
 from autodecision.providers.search.choice import WEB_SERVICES, choose_search
 from autodecision.registry import get_protocol
-from autodecision.schemas.documents import DOCUMENT, Attachment, Document
+from autodecision.schemas.documents import Attachment, Document
 from autodecision.schemas.models import Spend
 from autodecision.schemas.requests import PlannedPhase, Request
 from autodecision.schemas.runs import CONFIG, ModelAssignment, Policy, RunConfig
@@ -111,7 +111,7 @@ async def prepare(
         builds_on = () if request.model or request.local else design.builds_on
         files |= binding_files(await _first_endpoints(session, config.casting, builds_on))
     for number, each in enumerate(attached, start=1):
-        files[DOCUMENT.at(number=number).path] = each.stored
+        files |= each.files(number)
     for seat, asked in design.members.items():
         alike = asked.model_copy(update={"confidential": privacy.confidential})
         member = await prepare(
@@ -212,6 +212,7 @@ def _attachment(number: int, cached: CachedDocument) -> Attachment:
         characters=cached.characters,
         is_image=document.image is not None,
         pictures=len(document.pictures),
+        tables=len(document.sql_tables),
     )
 
 

@@ -1,5 +1,9 @@
 """Attached files, as the council is given them."""
 
+from typing import Literal
+
+from pydantic import Field
+
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.models import Image
 
@@ -19,6 +23,57 @@ class Table(Record):
     rows: list[list[Cell]]
 
 
+SqlType = Literal["BIGINT", "DOUBLE", "DATE", "TIMESTAMP", "BOOLEAN", "VARCHAR"]
+
+
+class SqlColumn(Record):
+    name: str
+    type: SqlType
+    unit: str = ""
+    """A currency, or `%`, in which case the values are fractions."""
+    about: str = ""
+    nulls: int = 0
+    distinct: int = 0
+    low: Cell = None
+    high: Cell = None
+    common: list[tuple[Cell, int]] = []
+    """The commonest values, with their counts."""
+
+
+class SqlTable(Record):
+    """A table as queries see it. The rows of a long one are in a Parquet file of their own."""
+
+    place: str = ""
+    """Where it stands in its document, such as "sheet Costs"."""
+    remarks: list[str] = []
+    """The titles above it and the footers below it, which may give its scale."""
+    columns: list[SqlColumn]
+    count: int
+    rows: list[list[Cell]] = []
+    """All rows of a short table; of a long one, those that its description shows."""
+    is_long: bool = False
+    parquet: bytes = Field(default=b"", exclude=True, repr=False)
+
+
+class SqlTables(Stored):
+    """A document's tables."""
+
+    tables: list[SqlTable]
+
+
+class Rows(Record):
+    """The result of a query. Dates are ISO text."""
+
+    columns: list[str]
+    rows: list[list[Cell]]
+    truncated: bool = False
+    """Whether rows, or the ends of long cells, were left out."""
+    tables: list[str] = []
+    """The tables that the query used: "accounts.xlsx, sheet P&L (USD in thousands)"."""
+    notes: list[str] = []
+    """What to check before the result is relied on, such as totals among the rows added up."""
+
+
 class EmbeddedImage(Record):
     """A scanned page or a pasted picture, for a model that can see."""
 
@@ -27,13 +82,15 @@ class EmbeddedImage(Record):
 
 
 class Document(Stored):
-    """`passages` hold all the text, that of the tables included."""
+    """`passages` hold all the text, with the rows of short tables and a description of long ones."""
 
     name: str
     kind: str
     sha256: str
     passages: list[Passage] = []
     tables: list[Table] = []
+    sql_tables: list[SqlTable] = Field(default=[], exclude=True, repr=False)
+    """A run stores these beside the document."""
     image: Image | None = None
     """The file itself, if it is an image."""
     pictures: list[EmbeddedImage] = []
@@ -55,6 +112,12 @@ class Attachment(Record):
     characters: int
     is_image: bool = False
     pictures: int = 0
+    tables: int = 0
 
 
 DOCUMENT = File("documents/{number}.json", Document)
+TABLES = File("documents/{number}.tables.json", SqlTables)
+TABLE_ROWS = File("documents/{number}.{table}.parquet", SqlTable)
+"""Parquet, not JSON: it is read and written as bytes."""
+TABLE_FILES = (TABLES, TABLE_ROWS)
+"""What a step that describes or queries tables reads."""

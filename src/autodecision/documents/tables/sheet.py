@@ -114,6 +114,9 @@ class Sheet:
         keys = [column_key(column) for column in self.columns]
         return next((keys.index(key) for key in map(column_key, names) if key in keys), None)
 
+    def remark_texts(self) -> list[str]:
+        return [", ".join(map(with_marks, filter(None, row.cells))) for row in self.remarks]
+
     def refusal(self, row: Row, column: int, problem: str) -> BadInput:
         """An error that names the line, the column and the value, which `problem` goes on from."""
         where = f"{self.place}, row" if self.place else "line"

@@ -1,16 +1,20 @@
-"""A table as the council is given it: each row with its column names, under the table's titles."""
+"""A table as the council is given it, under its titles: row by row, or described if it is long."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
 from autodecision.documents.base import PASSAGE_CHARACTERS, Contents, check_unpacked, place_in
 from autodecision.documents.tables.columns import Column, as_written, read_column
-from autodecision.documents.tables.sheet import Amount, RichCell, Row, Sheet, filled, with_marks
+from autodecision.documents.tables.description import describe_rows, shortest
+from autodecision.documents.tables.marks import indent, indent_levels, row_marks, with_its_marks
+from autodecision.documents.tables.sheet import Amount, RichCell, Row, Sheet, filled
+from autodecision.documents.tables.sql_table import sql_table
 from autodecision.errors import BadInput
-from autodecision.schemas.documents import Cell, Table
+from autodecision.schemas.documents import SqlTable, Table
 
 _HEADING_CHARACTERS = 700
 """How much of each passage the titles and footers may take."""
 _SECTION_CHARACTERS = 150
+_DESCRIBED = "A table of {:,} rows, described and not listed. Only a query can give its sums."
 
 
 def write_sheets(sheets: Iterable[Sheet], *, strict: bool = True) -> Contents:
@@ -31,35 +35,65 @@ def write_sheets(sheets: Iterable[Sheet], *, strict: bool = True) -> Contents:
     return contents
 
 
+def write_description(sheet: Sheet, table: SqlTable, contents: Contents) -> None:
+    """Adds a long table, whose rows only queries see."""
+    titles, footers = _write_remarks(sheet, contents)
+    lines = table.columns[0]
+    place = place_in(sheet.place, f"description of rows {lines.low}–{lines.high}")
+    size = PASSAGE_CHARACTERS - sum(len(each) + 1 for each in titles + footers)
+    parts = [""]
+    for line in [_DESCRIBED.format(table.count), *describe_rows(table)]:
+        if len(parts[-1]) + len(line) >= size:
+            parts.append("")
+        parts[-1] += f"{line}\n"
+    for part in parts:
+        contents.add_text(place, "\n".join([*titles, part.rstrip(), *footers]))
+    _add_table(sheet, table, contents)
+
+
 def _write(sheet: Sheet, columns: Sequence[Column], contents: Contents) -> None:
-    remarks = [", ".join(map(with_marks, filter(None, row.cells))) for row in sheet.remarks]
-    repeated, start = _shortest(remarks), sheet.rows[0].line if sheet.rows else 0
-    titles = [remarks[at] for at in repeated if sheet.remarks[at].line <= start]
-    footers = [remarks[at] for at in repeated if sheet.remarks[at].line > start]
+    table = sql_table(sheet, columns) if sheet.rows else None
+    if table and table.is_long:
+        write_description(sheet, table, contents)
+    else:
+        _write_rows(sheet, columns, contents)
+        if table:
+            _add_table(sheet, table, contents)
+    contents.tables.append(_table(sheet, columns))
+
+
+def _add_table(sheet: Sheet, table: SqlTable, contents: Contents) -> None:
+    contents.sql_tables.append(table)
+    is_pairs = len(sheet.columns) == 2 and table.columns[1].type == "VARCHAR"
+    if not sheet.has_header and not is_pairs:
+        contents.notes.append(f"{sheet.place or 'The table'} has no header; columns are numbered.")
+
+
+def _write_remarks(sheet: Sheet, contents: Contents) -> tuple[list[str], list[str]]:
+    """Returns the titles and footers that each passage repeats, and writes any others once."""
+    remarks = sheet.remark_texts()
+    repeated, start = (
+        shortest(remarks, _HEADING_CHARACTERS),
+        sheet.rows[0].line if sheet.rows else 0,
+    )
     if len(repeated) < len(remarks) or not sheet.rows:
         contents.add_text(place_in(sheet.place, "title and notes"), "\n".join(remarks))
+    return (
+        [remarks[at] for at in repeated if sheet.remarks[at].line <= start],
+        [remarks[at] for at in repeated if sheet.remarks[at].line > start],
+    )
+
+
+def _write_rows(sheet: Sheet, columns: Sequence[Column], contents: Contents) -> None:
+    titles, footers = _write_remarks(sheet, contents)
     if not sheet.rows:
         contents.add_text(place_in(sheet.place, "header"), ", ".join(sheet.columns))
-    size = PASSAGE_CHARACTERS - sum(len(remarks[at]) + 1 for at in repeated)
+    size = PASSAGE_CHARACTERS - sum(len(each) + 1 for each in titles + footers)
     for lines, labels in _passages(sheet, columns, size):
         first, last = lines[0][0], lines[-1][0]
         place = place_in(sheet.place, f"row {first}" if first == last else f"rows {first}–{last}")
         text = "\n".join(text for _, text in lines)
         contents.add_text(place, "\n".join([*titles, *labels, text, *footers]))
-    if not sheet.has_header and not _is_pairs(sheet, columns):
-        contents.notes.append(f"{sheet.place or 'The table'} has no header; columns are numbered.")
-    contents.tables.append(_table(sheet, columns, titles + footers))
-
-
-def _shortest(remarks: Sequence[str]) -> list[int]:
-    """Which remarks each passage repeats: the shortest that fit, since a scale note is short."""
-    kept, size = [], 0
-    for at in sorted(range(len(remarks)), key=lambda at: len(remarks[at])):
-        size += len(remarks[at]) + 1
-        if size > _HEADING_CHARACTERS:
-            break
-        kept.append(at)
-    return sorted(kept)
 
 
 def _passages(
@@ -96,13 +130,13 @@ def _passages(
 
 def _lines(sheet: Sheet, columns: Sequence[Column]) -> Iterator[tuple[Row, str]]:
     is_pairs = _is_pairs(sheet, columns)
-    levels = _indent_levels(sheet)
+    levels = indent_levels(sheet)
     rows = zip(*(column.cells for column in columns), strict=True)
     for row, values in zip(sheet.rows, rows, strict=True):
         cells: Sequence[object] = values
         if RichCell in map(type, row.cells):
-            cells = list(map(_shown, row.cells, values))
-            if level := levels.get(_indent(row)):
+            cells = list(map(with_its_marks, row.cells, values))
+            if level := levels.get(indent(row)):
                 cells = [f"{cells[0]} [indent {level}]", *cells[1:]]
         if is_pairs:
             text = ": ".join(str(cell) for cell in cells if cell is not None)
@@ -113,57 +147,23 @@ def _lines(sheet: Sheet, columns: Sequence[Column]) -> Iterator[tuple[Row, str]]
             yield row, text.replace("\n", " ")
 
 
-def _indent_levels(sheet: Sheet) -> dict[float, int]:
-    """Indented labels tell a group's members from the group, as in a pivot table."""
-    indents = sorted({_indent(row) for row in sheet.rows if row.cells[0]})
-    return {indent: level for level, indent in enumerate(indents)}
-
-
-def _indent(row: Row) -> float:
-    return row.cells[0].indent if isinstance(row.cells[0], RichCell) else 0
-
-
-def _shown(cell: str, value: object) -> object:
-    if not isinstance(cell, RichCell):
-        return value
-    text = cell.marked(str(cell if cell.amount or value is None else value))
-    # A figure that a merge repeats must not be taken for two.
-    return f"{text} [merged with the row above]" if _repeats_figure(cell, value) else text
-
-
-def _repeats_figure(cell: RichCell, value: object) -> bool:
-    return cell.repeated and isinstance(value, Amount)
-
-
 def _is_pairs(sheet: Sheet, columns: Sequence[Column]) -> bool:
     return not sheet.has_header and len(columns) == 2 and columns[0].kind == "text"
 
 
-def _table(sheet: Sheet, columns: Sequence[Column], heading: Sequence[str]) -> Table:
+def _table(sheet: Sheet, columns: Sequence[Column]) -> Table:
     """Plain values. Columns are added for what they cannot hold: mixed units, and marks."""
     names, values = list(sheet.columns), [column.values() for column in columns]
     for column in columns:
         if len({cell.unit for cell in column.cells if isinstance(cell, Amount)} - {""}) > 1:
             names.append(f"{column.name} (unit)")
             values.append([getattr(cell, "unit", "") or None for cell in column.cells])
-    marks = [
-        _marks(row, at, columns) if RichCell in map(type, row.cells) else None
-        for at, row in enumerate(sheet.rows)
-    ]
+    marks = [row_marks(row, at, columns) for at, row in enumerate(sheet.rows)]
     if any(marks):
         names.append("(marks)")
         values.append(marks)
-    title = "; ".join(filter(None, [sheet.place, *heading]))
+    remarks = sheet.remark_texts()
+    title = "; ".join(filter(None, [sheet.place, *shortest(remarks, _HEADING_CHARACTERS).values()]))
     rows = [list(row) for row in zip(*values, strict=True)]
     # The cells are known to be valid, and checking would copy millions of them.
     return Table.model_construct(title=title, columns=names, rows=rows)
-
-
-def _marks(row: Row, at: int, columns: Sequence[Column]) -> Cell:
-    marks = [
-        f"{column.name}: {_shown(cell, column.cells[at])}"
-        for column, cell in zip(columns, row.cells, strict=True)
-        if isinstance(cell, RichCell)
-        and (cell.struck or cell.comment or _repeats_figure(cell, column.cells[at]))
-    ]
-    return "; ".join(marks) or None
