@@ -12,6 +12,7 @@ import structlog
 from hypothesis import settings
 
 from tests.support.environment import clean_environment
+from tests.support.steps import step  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")

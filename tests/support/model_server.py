@@ -41,6 +41,15 @@ class Reply:
     """OpenAI's protocol only: what is sent in place of {"content": text}."""
 
 
+def asking(*look_ups):
+    """A reply that asks for look-ups, each given as its tool, its text and any units."""
+    asked = [
+        {"tool": tool, "about": f"Look-up {number}", "text": text, "units": units}
+        for number, (tool, text, *units) in enumerate(look_ups, start=1)
+    ]
+    return {"look_ups": asked, "answer": None}
+
+
 @dataclass
 class Failure:
     status: int
@@ -60,7 +69,21 @@ class Call:
 
     @cached_property
     def schema(self):
-        return self.enforced_schema or self.shown_schema
+        """That of the answer, also where look-ups are offered beside it."""
+        sent = self.enforced_schema or self.shown_schema
+        if not self.tools:
+            return sent
+        return sent["properties"]["answer"]["anyOf"][0] | {"title": sent["title"]}
+
+    @cached_property
+    def tools(self):
+        """The look-ups that are on offer."""
+        fields = (self.enforced_schema or self.shown_schema or {}).get("properties", {})
+        return (
+            fields["look_ups"]["items"]["properties"]["tool"]["enum"]
+            if "look_ups" in fields
+            else []
+        )
 
     @cached_property
     def shown_schema(self):
@@ -145,6 +168,8 @@ class ModelServer(HttpServer):
         if isinstance(reply, Failure):
             error = {"type": "error", "error": {"type": reply.kind, "message": reply.message}}
             return HttpResponse.of(error, reply.status, headers=reply.headers)
+        if call.tools and isinstance(reply.value, dict) and "look_ups" not in reply.value:
+            reply = replace(reply, value={"look_ups": [], "answer": reply.value})
         if self.thinking:
             reply = _after_thinking(call, reply, self.thinking.get(call.effort, 0))
         events = (_anthropic if "/messages" in call.path else _openai)(call, reply)

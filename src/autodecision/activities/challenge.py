@@ -8,7 +8,6 @@ from autodecision.prompts.compose import compose
 from autodecision.reports.challenge import challenge_lines, challenge_outline
 from autodecision.reports.markdown import to_markdown
 from autodecision.schemas.brief import Circumstances
-from autodecision.schemas.case import CASE
 from autodecision.schemas.challenge import (
     CHALLENGE,
     CHALLENGE_PAGE,
@@ -17,12 +16,13 @@ from autodecision.schemas.challenge import (
 )
 from autodecision.schemas.loop.picture import Picture
 from autodecision.schemas.runs import Outcome
+from autodecision.store.case import load_case
 from autodecision.store.runs import seal
 
 
 @implements(CHALLENGE)
 async def challenge(step: StepContext, circumstances: Circumstances) -> Outcome:
-    case, model = await step.folder.load(CASE), step.config.casting.role("adversary")
+    case, model = await load_case(step.folder), step.config.casting.role("adversary")
     reply = await step.models.ask(
         model,
         compose("challenge/adversary", case=case, model=model),

@@ -7,7 +7,6 @@ from autodecision.prompts.compose import compose
 from autodecision.reports.compare import comparison_lines, comparison_outline, side_of
 from autodecision.reports.markdown import to_markdown
 from autodecision.schemas.brief import BRIEF, Brief
-from autodecision.schemas.case import CASE
 from autodecision.schemas.compare import (
     COMPARED_BRIEF,
     COMPARISON,
@@ -20,12 +19,13 @@ from autodecision.schemas.compare import (
 )
 from autodecision.schemas.runs import Outcome
 from autodecision.schemas.steps import Nothing
+from autodecision.store.case import load_case
 from autodecision.store.runs import MEMBERS, RunFolder, inheritance, member_config, seal
 
 
 @implements(SHARE_EVIDENCE)
 async def share_evidence(step: StepContext, _: Nothing) -> Nothing:
-    case = await step.folder.load(CASE)
+    case = await load_case(step.folder)
     for seat in map(str.lower, SIDES):
         question = (await member_config(step.folder, seat)).question
         files = await inheritance(step.folder, case.model_copy(update={"question": question}))

@@ -27,7 +27,6 @@ from autodecision.reports.debate import (
 )
 from autodecision.reports.markdown import to_markdown
 from autodecision.reports.outline import Outline, Section
-from autodecision.schemas.case import CASE
 from autodecision.schemas.debate import (
     ADVOCATES,
     ARGUE,
@@ -56,6 +55,7 @@ from autodecision.schemas.gates import Decision
 from autodecision.schemas.replies import Reply
 from autodecision.schemas.runs import Outcome, RunConfig
 from autodecision.schemas.steps import Nothing, place_of
+from autodecision.store.case import load_case
 from autodecision.store.runs import RunFolder, seal
 
 _CONTEXT_TOKENS = 12_000
@@ -127,7 +127,7 @@ async def _ask_party(
     tensions: Sequence[str] = (),
 ) -> Nothing:
     model = model_of(party, step.config.casting)
-    framing, case = await step.folder.load(DEBATE_FRAMING), await step.folder.load(CASE)
+    framing, case = await step.folder.load(DEBATE_FRAMING), await load_case(step.folder)
     case = case if heard else case.seen_by(party)
     tokens_each = model.profile.document_tokens // max(len(heard), 1)
     speeches = (to_markdown(Outline(each.heading, each.blocks)) for each in heard)
@@ -189,5 +189,5 @@ async def load_result(
         rebuttals={} if rounds == 1 else await of_advocates(REBUT.name, RebuttalReply),
         binding=None if rounds else await reply(BIND.name, "", BindingReply),
     )
-    framing, case = await folder.load(DEBATE_FRAMING), await folder.load(CASE)
+    framing, case = await folder.load(DEBATE_FRAMING), await load_case(folder)
     return debate_result(config, framing, case, said, decisions)

@@ -9,7 +9,6 @@ from autodecision.analysis.decision_model.result import against, model_result
 from autodecision.analysis.decision_model.text import write_model
 from autodecision.calls.stored import stored_reply
 from autodecision.prompts.compose import compose
-from autodecision.schemas.case import CASE
 from autodecision.schemas.decision_model import MODEL_RESULT, MODEL_YAML, ModelResult
 from autodecision.schemas.loop.hypotheses import HYPOTHESES
 from autodecision.schemas.modelling import (
@@ -24,6 +23,7 @@ from autodecision.schemas.modelling import (
     ModelDraftReply,
 )
 from autodecision.schemas.steps import Nothing, place_of
+from autodecision.store.case import load_case
 from autodecision.store.runs import RunFolder
 
 _QUICK_CHARACTERS = 2000
@@ -32,7 +32,7 @@ _QUICK_CHARACTERS = 2000
 
 @implements(DRAFT_MODEL)
 async def draft_model(step: StepContext, order: DraftOrder) -> Drafted:
-    case, slate = await step.folder.load(CASE), await step.folder.load(HYPOTHESES.at(iteration=1))
+    case, slate = await load_case(step.folder), await step.folder.load(HYPOTHESES.at(iteration=1))
     titles = {each.hypothesis_id: each.title for each in slate.hypotheses}
     last: ModelDraft | None = None
 
@@ -81,7 +81,7 @@ async def _inherited(
 @implements(ESTIMATE)
 async def estimate(step: StepContext, _: Nothing) -> Nothing:
     """Asks one seat for its estimates. `evaluate_run_model` pools them from the ledger."""
-    case, draft = await step.folder.load(CASE), await step.folder.load(MODEL_DRAFT)
+    case, draft = await load_case(step.folder), await step.folder.load(MODEL_DRAFT)
     position = [persona.id for persona in case.personas].index(step.key)
     model = step.config.casting.seat(step.key, position)
     await step.models.ask(
@@ -113,7 +113,7 @@ async def evaluate_run_model(step: StepContext, hypotheses: Sequence[str]) -> No
 async def estimated(folder: RunFolder, draft: ModelDraft | None, seed: int) -> ModelResult:
     """Evaluates the draft with the estimates that the ledger holds."""
     replies = {}
-    for persona in (await folder.load(CASE)).personas if draft and draft.to_estimate else ():
+    for persona in (await load_case(folder)).personas if draft and draft.to_estimate else ():
         call = place_of(ESTIMATE.name, 1, persona.id)
         if reply := await stored_reply(folder, call, EstimatesReply):
             replies[persona.id] = reply

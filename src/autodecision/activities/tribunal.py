@@ -11,7 +11,6 @@ from autodecision.analysis.tribunal.tally import answered, rule
 from autodecision.errors import AutodecisionError
 from autodecision.logs import printable, redact
 from autodecision.prompts.compose import compose
-from autodecision.schemas.case import CASE
 from autodecision.schemas.gates import Gate, Option
 from autodecision.schemas.runs import Outcome
 from autodecision.schemas.steps import Nothing
@@ -38,6 +37,7 @@ from autodecision.schemas.tribunal import (
     TribunalLogEntry,
 )
 from autodecision.store import tribunal_log
+from autodecision.store.case import find_case
 
 _MOST_CONTEXT_TOKENS = 8000
 _REPLY_TOKENS = 400
@@ -83,7 +83,7 @@ async def _what_is_known(step: StepContext, referral: GateReferral) -> list[str]
             for each in referral.earlier
         ),
     ]
-    if case := await step.folder.find(CASE):
+    if case := await find_case(step.folder):
         lines += [f"Constraint: {constraint}" for constraint in case.constraints]
         lines += [
             f"{'Fact' if fact.verified else 'Unverified claim'} [{fact.tag}]: {fact.claim}"

@@ -12,11 +12,12 @@ from autodecision.analysis.text.tokens import (
     prompt_tokens,
     thinking_tokens,
 )
+from autodecision.calls.look_up_turns import LookUpSource, next_turn
 from autodecision.calls.model_call import ModelCall, open_call
 from autodecision.calls.reading import ReplyT, read_reply
 from autodecision.calls.schema_support import adapt, learn, recall_support, remember_support
 from autodecision.calls.step_calls import StepCalls
-from autodecision.calls.stored import usable_reply
+from autodecision.calls.stored import asks_for_look_ups, usable_reply
 from autodecision.calls.wire_schema import Choices, wire_schema
 from autodecision.errors import NoUsableReply, ProviderError
 from autodecision.prompts.compose import Prompt, compose
@@ -58,10 +59,12 @@ class Caller:
         images: Sequence[Image] = (),
         thinking: bool = True,
         flaw_in: Callable[[ReplyT], str | None] | None = None,
+        look_ups: LookUpSource | None = None,
     ) -> ReplyT:
         """Returns a typed reply. A flaw that `flaw_in` names is sent back once to be mended.
 
-        `max_tokens` is for the reply alone. Room for thinking is added to it.
+        `max_tokens` is for the reply alone. Room for thinking is added to it. With
+        `look_ups`, the model may ask for those first, and again before it mends a flaw.
         """
         call = await open_call(self.calls, sample)
         call.schema = schema
@@ -74,17 +77,21 @@ class Caller:
             images=list(images),
             thinking=thinking,
         )
-        while (reply := usable_reply(call.entries, schema)) is None:
-            again = _next_try(request, call, schema)
-            await call.attempt(within_limits(await self._adapted(again, call, schema)))
-        mended = any(entry.mends and entry.reply for entry in call.entries)
+        while True:
+            # Also where the answer is stored, so that `look_ups` knows what it rests on.
+            turn = await next_turn(request, call, look_ups)
+            if (reply := usable_reply(call.entries, schema)) is not None:
+                break
+            await self._send(_next_try(turn, call, schema), call, schema)
         # Later steps may have built on a reply from before a `retry`, so it stands as it is.
-        final = mended or not any(entry.reply for entry in call.since_retry)
+        final = _was_mended(call) or not any(entry.reply for entry in call.since_retry)
         if final or self.skip_optional or not flaw_in or not (flaw := flaw_in(reply)):
             return reply
-        mend = _with_complaint(request, flaw, reply.model_dump_json(by_alias=True))
         try:
-            await call.attempt(within_limits(await self._adapted(mend, call, schema)), mends=True)
+            while not _was_mended(call):
+                turn = await next_turn(request, call, look_ups, extra_turns=1)
+                mend = _with_complaint(turn, flaw, reply.model_dump_json(by_alias=True))
+                await self._send(mend, call, schema, mends=True)
         except NoUsableReply:
             return reply
         except ProviderError as error:
@@ -108,6 +115,11 @@ class Caller:
                 )
             )
 
+    async def _send(
+        self, request: ModelRequest, call: ModelCall, schema: type[ReplyT], *, mends: bool = False
+    ) -> None:
+        await call.attempt(within_limits(await self._adapted(request, call, schema)), mends=mends)
+
     async def _adapted(
         self, request: ModelRequest, call: ModelCall, schema: type[ReplyT]
     ) -> ModelRequest:
@@ -115,7 +127,7 @@ class Caller:
         store = self.calls.folder.store
         support = known = await recall_support(store, request.model)
         for entry in call.entries:
-            if entry.reply:
+            if entry.reply and not asks_for_look_ups(entry):
                 support = learn(support, request, entry.reply, schema)
         if support != known:
             await remember_support(store, request.model, support)
@@ -148,9 +160,14 @@ class Caller:
         )
 
 
+def _was_mended(call: ModelCall) -> bool:
+    return any(each.mends and each.reply and not asks_for_look_ups(each) for each in call.entries)
+
+
 def _next_try(request: ModelRequest, call: ModelCall, schema: type[ReplyT]) -> ModelRequest:
     """Returns the request as first made, or one that repairs the last, unusable reply."""
-    answered = [(e, e.reply) for e in call.entries if e.reply and e.reply.stop != "schema_refused"]
+    replies = [(e, e.reply) for e in call.entries if e.reply and not asks_for_look_ups(e)]
+    answered = [(entry, reply) for entry, reply in replies if reply.stop != "schema_refused"]
     if not answered:
         return request
     last, reply = answered[-1]

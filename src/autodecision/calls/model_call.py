@@ -45,6 +45,8 @@ class ModelCall:
     """Its name in the ledger: the step's place, and the sample if it has one."""
     schema: type[Reply] | None = None
     """The schema that its replies must fit. A call for free text has none."""
+    offers_look_ups: bool = False
+    """The next reply may ask for look-ups instead."""
 
     @property
     def entries(self) -> list[LedgerEntry]:
@@ -165,7 +167,7 @@ class ModelCall:
                 raise
             cost = request.model.cost(reply.usage)
             cost = cost if reply.billed_usd is None else Spend(usd=reply.billed_usd)
-            fitted = name_if_it_fits(reply, self.schema)
+            fitted = name_if_it_fits(reply, self.schema, or_look_ups=self.offers_look_ups)
             entry = outcome(reply=reply, fitted=fitted, cost=cost, error=None, failure=None)
         finally:
             storing = asyncio.create_task(self._store_outcome(sent, entry))

@@ -1,9 +1,10 @@
 """Parses a raw reply into its schema. The same reply always gives the same result."""
 
 import re
+from functools import lru_cache
 from typing import TypeVar
 
-from pydantic import ValidationError
+from pydantic import ValidationError, create_model
 
 from autodecision.schemas.base import describe
 from autodecision.schemas.models import ModelReply
@@ -31,4 +32,16 @@ def read_reply(reply: ModelReply, schema: type[ReplyT]) -> ReplyT | str:
     try:
         return schema.model_validate_json(text, by_alias=reply.json_text is not None, by_name=True)
     except ValidationError as error:
-        return describe(error)
+        complaint = describe(error)
+    # A model that was offered look-ups puts its answer beside them.
+    try:
+        answer: ReplyT = dict(_as_answer(schema).model_validate_json(text, by_name=True))["answer"]
+    except ValidationError as error:
+        is_inside = len(error.errors()[0]["loc"]) > 1
+        return describe(error) if is_inside else complaint
+    return answer
+
+
+@lru_cache(maxsize=256)
+def _as_answer(schema: type[Reply]) -> type[Reply]:
+    return create_model("Answer", __base__=Reply, answer=(schema, ...))

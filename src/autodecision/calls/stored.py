@@ -10,6 +10,7 @@ from autodecision.calls.format_1 import fitted_in_format_1
 from autodecision.calls.reading import ReplyT, read_reply
 from autodecision.errors import DamagedFile
 from autodecision.schemas.brief.writer import WriterReply
+from autodecision.schemas.look_ups import LookUpsReply
 from autodecision.schemas.models import ModelReply
 from autodecision.schemas.replies import Reply
 from autodecision.schemas.steps import LEDGER_ENTRY, LedgerEntry
@@ -30,9 +31,16 @@ class UnreadableReply(DamagedFile):
         super().__init__(f"The run's {self.path} {self.problem}.")
 
 
-def name_if_it_fits(reply: ModelReply, schema: type[Reply] | None) -> str:
-    """Returns what a new entry stores as `fitted`."""
-    return schema.__name__ if schema and not isinstance(read_reply(reply, schema), str) else ""
+def name_if_it_fits(reply: ModelReply, schema: type[Reply] | None, *, or_look_ups: bool) -> str:
+    """Returns what a new entry stores as `fitted`. An answer wins over look-ups beside it."""
+    if schema and not isinstance(read_reply(reply, schema), str):
+        return schema.__name__
+    asked = read_reply(reply, LookUpsReply) if or_look_ups else ""
+    return "" if isinstance(asked, str) or not asked.look_ups else LookUpsReply.__name__
+
+
+def asks_for_look_ups(entry: LedgerEntry) -> bool:
+    return entry.fitted == LookUpsReply.__name__
 
 
 def schema_fitted(entry: LedgerEntry) -> str:
@@ -58,7 +66,7 @@ def reread(entry: LedgerEntry, schema: type[ReplyT]) -> ReplyT | None:
 def usable_reply(entries: Sequence[LedgerEntry], schema: type[ReplyT]) -> ReplyT | None:
     """Returns a call's first usable mended reply, or else its first usable reply."""
     for entry in sorted(entries, key=lambda entry: not entry.mends):
-        if reply := reread(entry, schema):
+        if not asks_for_look_ups(entry) and (reply := reread(entry, schema)):
             return reply
     return None
 

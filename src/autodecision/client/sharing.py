@@ -14,6 +14,7 @@ from autodecision.analysis.text.names import one_line
 from autodecision.decoding import from_system, system_path
 from autodecision.errors import BadInput, DamagedFile, FileInTheWay, PublishFailed, not_one_of
 from autodecision.schemas.runs import CONFIG, STATE
+from autodecision.store.case import find_case
 
 if TYPE_CHECKING:
     from autodecision.client.api import Client
@@ -167,7 +168,6 @@ async def _manuscript(client: "Client", folder: "RunFolder") -> "Manuscript":
     from autodecision.reports.formats import Manuscript
     from autodecision.schemas.backtest import BACKTEST_REPORT
     from autodecision.schemas.brief import BRIEF_MARKDOWN
-    from autodecision.schemas.case import CASE
 
     # A run that the Claude Code plugin made has no state, and only Markdown.
     state = await folder.find(STATE)
@@ -178,7 +178,7 @@ async def _manuscript(client: "Client", folder: "RunFolder") -> "Manuscript":
         return Manuscript(folder.name, stem, markdown_files(brief)[BRIEF_MARKDOWN], brief)
     if not (markdown := await client.document(folder.name)):
         raise DamagedFile(f"{folder.location(document or '')} is missing or empty.")
-    case = await folder.find(CASE) if state else None
+    case = await find_case(folder) if state else None
     report = await folder.find(BACKTEST_REPORT)
     return Manuscript(folder.name, stem, markdown, report, case.facts if case else ())
 

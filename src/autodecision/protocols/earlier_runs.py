@@ -14,6 +14,7 @@ from autodecision.schemas.requests import Request
 from autodecision.schemas.runs import CONFIG, RunConfig, RunState
 from autodecision.session import Session
 from autodecision.settings import Settings
+from autodecision.store.case import find_case
 from autodecision.store.runs import RunFolder
 
 if TYPE_CHECKING:
@@ -48,12 +49,11 @@ async def recalled_in_private(folder: RunFolder) -> bool:
 
 async def was_told_of_others(folder: RunFolder) -> bool:
     """Tells whether earlier decisions' text is among the facts of a run or of its parts."""
-    from autodecision.schemas.case import CASE
 
     spec = find_protocol((await folder.load(CONFIG)).protocol)
     if spec and spec.was_told_of_others and await spec.was_told_of_others(folder):
         return True
-    case = await folder.find(CASE)
+    case = await find_case(folder)
     return case is not None and any(fact.kind == "journal" for fact in case.facts)
 
 

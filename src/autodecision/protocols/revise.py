@@ -16,7 +16,7 @@ from autodecision.protocols.opening import opening_phases
 from autodecision.protocols.quick import QUICK_PHASES
 from autodecision.schemas.amounts import amount
 from autodecision.schemas.brief import Brief
-from autodecision.schemas.case import CASE, OWN_QUESTION, Case, OpeningTerms, Scope
+from autodecision.schemas.case import OWN_QUESTION, Case, OpeningTerms, Scope
 from autodecision.schemas.contract import ContractLayer
 from autodecision.schemas.loop.hypotheses import Slate
 from autodecision.schemas.loop.requests import LoopTerms
@@ -30,6 +30,7 @@ from autodecision.schemas.revise import (
 )
 from autodecision.schemas.runs import CONFIG, STATE, RunConfig
 from autodecision.session import Session
+from autodecision.store.case import load_case
 from autodecision.store.picture import load_picture
 from autodecision.store.runs import RunFolder, inheritance
 
@@ -43,7 +44,7 @@ _STEM_OF_NAME = 38
 
 async def design(session: Session, request: Revise) -> Design:
     folder, brief = await finished_brief(session, request.run)
-    parent, case = await folder.load(CONFIG), await folder.load(CASE)
+    parent, case = await folder.load(CONFIG), await load_case(folder)
     picture, before = await load_picture(folder), LoopTerms.model_validate(parent.terms)
     slate = carried_slate(picture.iterations[0].slate, picture.slate)
     pins, stated = _read_pins(brief, request.pins)

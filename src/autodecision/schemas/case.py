@@ -1,5 +1,6 @@
 """The case: all that the opening of a run hands to the phases after it."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from autodecision.schemas.base import File, Record, Stored
@@ -8,6 +9,7 @@ from autodecision.schemas.documents import DOCUMENT
 from autodecision.schemas.evidence import FINDINGS, SEARCH_RESULT, SOURCE, Evidence, Fact
 from autodecision.schemas.gates import Corrections, Line
 from autodecision.schemas.journal import SIMILAR
+from autodecision.schemas.look_ups import LOOK_UP_RECORDS
 from autodecision.schemas.models import Model
 from autodecision.schemas.personas import Persona
 from autodecision.schemas.steps import Step
@@ -44,6 +46,17 @@ class Case(Scope, Evidence):
     """The council, after any changes at elicit."""
     documents: list[str] = []
     """The hashes of the documents that were read."""
+    withdrawn: list[Fact] = []
+    """Those that a person removed or corrected. Their tags are never given again."""
+
+    def with_later(self, found: Sequence[Evidence]) -> "Case":
+        """Returns the case with facts that were looked up after the opening, and have tags."""
+        later = {fact.tag: fact for each in found for fact in each.facts}
+        for fact in self.facts:
+            later.pop(fact.tag, None)
+        in_order = sorted(later.values(), key=lambda fact: (fact.tag[0], int(fact.tag[1:])))
+        notes = dict.fromkeys(note for each in (self, *found) for note in each.notes)
+        return self.model_copy(update={"facts": [*self.facts, *in_order], "notes": list(notes)})
 
     def facts_for(self, model: Model) -> list[Fact]:
         """The facts that fit this model's prompts, in the order of the case."""
@@ -86,6 +99,13 @@ class Queries(Stored):
 
 
 CASE = File("case.json", Case)
+LATER_FACTS = File("later-facts/{key}.json", Evidence)
+"""What one step looked up and cited."""
+CASE_FILES = (CASE, LATER_FACTS)
+"""What `load_case` reads."""
+LOOK_UP_READS = (*CASE_FILES, *LOOK_UP_RECORDS, DOCUMENT)
+LOOK_UP_WRITES = (LATER_FACTS, *LOOK_UP_RECORDS)
+"""What a step with look-ups declares."""
 INHERITED_CASE = File("grounding/inherited-case.json", Case)
 SCOPE = File("grounding/scope-{key}.json", Scope)
 OWN_QUESTION = File("grounding/own-question.json", Scope)

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.brief import SEAL, Circumstances, Reference
-from autodecision.schemas.case import CASE, OpeningTerms
+from autodecision.schemas.case import CASE_FILES, OpeningTerms
 from autodecision.schemas.evidence import Fact
 from autodecision.schemas.loop.scrutiny import Level
 from autodecision.schemas.replies import (
@@ -104,6 +104,11 @@ CHALLENGE_RESULT = File("challenge.json", ChallengeResult)
 
 
 CHALLENGE = Step(
-    "challenge", "adversary", Circumstances, Outcome, reads=(CASE,), writes=(CHALLENGE_RESULT, SEAL)
+    "challenge",
+    "adversary",
+    Circumstances,
+    Outcome,
+    reads=CASE_FILES,
+    writes=(CHALLENGE_RESULT, SEAL),
 )
 """Asks the adversary, then writes the document."""

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.brief import SEAL, Brief, Reference
-from autodecision.schemas.case import CASE, OpeningTerms
+from autodecision.schemas.case import CASE_FILES, OpeningTerms
 from autodecision.schemas.evidence import SOURCE
 from autodecision.schemas.gates import Line
 from autodecision.schemas.personas import Tilt
@@ -95,7 +95,12 @@ COMPARISON = File("comparison.json", Comparison)
 
 
 SHARE_EVIDENCE = Step(
-    "share-evidence", "ground", Nothing, Nothing, reads=(CASE, SOURCE, MEMBER_CONFIG), local=True
+    "share-evidence",
+    "ground",
+    Nothing,
+    Nothing,
+    reads=(*CASE_FILES, SOURCE, MEMBER_CONFIG),
+    local=True,
 )
 """Hands the case to both sides, before either starts."""
 WEIGH_SIDES = Step(

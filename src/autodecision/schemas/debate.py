@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal
 
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.brief import SEAL
-from autodecision.schemas.case import CASE, OpeningTerms
+from autodecision.schemas.case import CASE_FILES, OpeningTerms
 from autodecision.schemas.documents import DOCUMENT
 from autodecision.schemas.evidence import Fact
 from autodecision.schemas.gates import Decision
@@ -223,7 +223,7 @@ class DebateStanding(Record):
 FRAME_DEBATE = Step(
     "frame-debate", "frame", Reframing, FramedDebate, reads=(DOCUMENT,), writes=(DEBATE_FRAMING,)
 )
-ARGUE = Step("argue", "argue", Nothing, Nothing, reads=(DEBATE_FRAMING, CASE))
+ARGUE = Step("argue", "argue", Nothing, Nothing, reads=(DEBATE_FRAMING, *CASE_FILES))
 REBUT = Step("rebut", "rebut", Nothing, Nothing, reads=(*ARGUE.reads, replies_of(ARGUE.name)))
 BIND = Step("bind", "decide", Nothing, Nothing, reads=(*REBUT.reads, replies_of(REBUT.name)))
 WRITE_DEBATE = Step(

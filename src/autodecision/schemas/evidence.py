@@ -4,9 +4,16 @@ from datetime import datetime
 from typing import Literal
 
 from autodecision.schemas.base import File, Record, Stored
+from autodecision.schemas.documents import Cell
 
-SourceKind = Literal["search", "document", "user", "journal"]
-TAG_LETTERS: dict[SourceKind, str] = {"search": "G", "document": "D", "user": "U", "journal": "J"}
+SourceKind = Literal["search", "document", "user", "journal", "computed"]
+TAG_LETTERS: dict[SourceKind, str] = {
+    "search": "G",
+    "document": "D",
+    "user": "U",
+    "journal": "J",
+    "computed": "Q",
+}
 
 
 class Origin(Record):
@@ -34,6 +41,40 @@ class Source(Stored):
     text: str
 
 
+class StatedFigure(Record):
+    """A number in a fact's quotation."""
+
+    end: int
+    """Where it ends in the quotation."""
+    value: float
+    """In plain units: 0.62 for "62%", and 4200000 for "4,200" in a table in thousands."""
+    shown: str
+    """As a document prints it, with its unit."""
+
+
+class KeyedFigure(Record):
+    """A number that a model cites by its key, and that code prints."""
+
+    key: str
+    tag: str
+    value: float
+    shown: str
+
+
+class Computation(Record):
+    """How code arrived at a computed fact. `verify` does it again."""
+
+    kind: Literal["sum", "query"]
+    text: str
+    """The formula, or the SQL."""
+    inputs: list[KeyedFigure] = []
+    tables: list[str] = []
+    columns: list[str] = []
+    units: list[str] = []
+    """Of each column, as the model that asked named them."""
+    rows: list[list[Cell]]
+
+
 class Fact(Record):
     """A claim with the words that it rests on. A person's own fact quotes that person."""
 
@@ -48,6 +89,9 @@ class Fact(Record):
     """When facts outgrow a prompt, those with the lowest rank stay."""
     party: str = ""
     """Whose own research found it, in a debate."""
+    figures: list[StatedFigure] | None = None
+    """None where they are simply those that the quotation shows."""
+    computation: Computation | None = None
 
     @property
     def verified(self) -> bool:
@@ -76,7 +120,8 @@ class Evidence(Stored):
     @property
     def has_sources(self) -> bool:
         """Some fact from a search or a document passed its check."""
-        return any(fact.verified and fact.kind in ("search", "document") for fact in self.facts)
+        sourced = ("search", "document", "computed")
+        return any(fact.verified and fact.kind in sourced for fact in self.facts)
 
 
 class SearchResult(Stored):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from autodecision.schemas.base import File, Record, Stored
-from autodecision.schemas.case import CASE
+from autodecision.schemas.case import CASE_FILES
 from autodecision.schemas.decision_model import DecisionModel, Goal
 from autodecision.schemas.loop.hypotheses import HYPOTHESES
 from autodecision.schemas.replies import (
@@ -107,7 +107,7 @@ DRAFT_MODEL = Step(
     "sensitivity",
     DraftOrder,
     Drafted,
-    reads=(CASE, HYPOTHESES),
+    reads=(*CASE_FILES, HYPOTHESES),
     writes=(MODEL_DRAFT,),
 )
-ESTIMATE = Step("estimate", "sensitivity", Nothing, Nothing, reads=(CASE, MODEL_DRAFT))
+ESTIMATE = Step("estimate", "sensitivity", Nothing, Nothing, reads=(*CASE_FILES, MODEL_DRAFT))

@@ -35,6 +35,8 @@ class ModelProfile:
     """As a seat, it may cite assumptions of its own beside the listed ones."""
     mends_replies: bool
     """It can act on a complaint about its reply. A model that cannot would copy the complaint."""
+    looks_up: bool
+    """It can ask for look-ups before it answers."""
     advises: bool
     """Its documents count as advice. Otherwise they say that they do not, and confidence is LOW."""
 
@@ -44,6 +46,8 @@ class ModelProfile:
     """Of documents that are shown whole, and again of a discussion."""
     chunk_tokens: int
     """Of the sources from which it extracts facts."""
+    look_up_tokens: int
+    """Of the results of one turn of look-ups."""
     background_tokens: int
     """Of the material that comes with a backtest's question."""
     summary_tokens: int
@@ -80,11 +84,13 @@ def profile_of(facts: "ModelFacts") -> ModelProfile:
         interprets_requests=not small,
         adds_assumptions=not small,
         mends_replies=not small,
+        looks_up=not small,
         advises=not small,
         fact_bytes=min(context // 2, 1200 if small else 60_000),
         # A third of the context each for the documents, a discussion and the reply.
         document_tokens=min(context // 3, 1000 if small else 100_000),
         chunk_tokens=2000 if small else 24_000,
+        look_up_tokens=min(context // 8, 12_000),
         background_tokens=200 if small else context // 2,
         summary_tokens=120 if small else 500,
         previewed_documents=0 if small else 6,

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, StrictBool
 
 from autodecision.schemas.base import File, Record, Stored, Strict
-from autodecision.schemas.case import CASE
+from autodecision.schemas.case import CASE_FILES
 from autodecision.schemas.gates import Decider, Decision, Gate
 from autodecision.schemas.replies import Reply, Sentence
 from autodecision.schemas.requests import Question, Request
@@ -178,7 +178,7 @@ OPEN_DOCKET = Step(
     "tribunal",
     GateReferral,
     Sitting,
-    reads=(CASE, "{detail_file}.md"),
+    reads=(*CASE_FILES, "{detail_file}.md"),
     writes=(DOCKET,),
     local=True,
 )

@@ -5,11 +5,12 @@ from autodecision.analysis.text.quotations import flaw_in_fact
 from autodecision.schemas.base import File
 from autodecision.schemas.case import CASE
 from autodecision.schemas.evidence import SOURCE, Fact, Source
+from autodecision.store.case import find_case
 from autodecision.verification.audit import Audit
 
 
 async def check_evidence(audit: Audit) -> None:
-    texts, case = await _source_texts(audit), await audit.folder.find(CASE)
+    texts, case = await _source_texts(audit), await find_case(audit.folder)
     facts = case.facts if case else []
     for fact in facts:
         if problem := _problem_with(fact, texts.get(SOURCE.at(id=fact.origin.id).path)):

@@ -6,9 +6,9 @@ from autodecision.analysis.brief.references import fact_reference
 from autodecision.analysis.text.quotations import locate
 from autodecision.errors import BadInput
 from autodecision.schemas.brief import Brief
-from autodecision.schemas.case import CASE
 from autodecision.schemas.checking import Excerpt, Explanation
 from autodecision.schemas.evidence import SOURCE, Fact
+from autodecision.store.case import find_case
 from autodecision.store.runs import RunFolder
 
 _AROUND = 300
@@ -19,7 +19,7 @@ _LISTS_OF_FACTS = ("Data Foundation", "Sources")
 async def explain_tag(
     folder: RunFolder, tag: str, brief: Brief | None, document: str
 ) -> Explanation:
-    case = await folder.find(CASE)
+    case = await find_case(folder)
     facts = {fact.tag: fact for fact in (case.facts if case else [])}
     references = brief.references if brief else [fact_reference(each) for each in facts.values()]
     wanted = tag.strip("[] ").replace("_", "-").casefold()

@@ -31,7 +31,7 @@ from autodecision.reports.brief.page_one import closing_lines
 from autodecision.schemas.brief import BRIEF, Brief
 from autodecision.schemas.brief.phrasebook import TranslationReply
 from autodecision.schemas.brief.writer import writer_reply_among
-from autodecision.schemas.case import CASE, Case
+from autodecision.schemas.case import Case
 from autodecision.schemas.decision_model import MODEL_RESULT, MODEL_YAML, ModelResult
 from autodecision.schemas.loop.effects import EFFECTS, SEAT_ANALYSIS, Pool
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, Slate
@@ -63,6 +63,7 @@ from autodecision.schemas.loop.steps import (
 from autodecision.schemas.modelling import DRAFT_MODEL, MODEL_DRAFT, ModelDraftReply
 from autodecision.schemas.runs import CONFIG, STATE, RunConfig
 from autodecision.schemas.steps import place_of
+from autodecision.store.case import load_case
 from autodecision.store.picture import load_analyses, load_picture
 from autodecision.store.runs import RunFolder
 from autodecision.verification.audit import FROM_REPLIES, Audit, Checks
@@ -134,7 +135,7 @@ async def check_decision_model(audit: Audit) -> None:
 
 async def recount(folder: RunFolder) -> list[Iteration]:
     """Works out the iterations anew from the stored replies."""
-    config, case = await folder.load(CONFIG), await folder.load(CASE)
+    config, case = await folder.load(CONFIG), await load_case(folder)
     stored = (await load_picture(folder)).iterations
     slate, rebuilt = stored[0].slate, list[Iteration]()
     # A revision that starts at simulate has its hypotheses from another run.
@@ -159,7 +160,7 @@ async def recount(folder: RunFolder) -> list[Iteration]:
 async def recompute_model(folder: RunFolder, hypotheses: Sequence[str]) -> ModelResult:
     """Works out the decision model anew from the stored replies."""
     if draft := await folder.find(MODEL_DRAFT):
-        slate, case = await folder.load(HYPOTHESES.at(iteration=1)), await folder.load(CASE)
+        slate, case = await folder.load(HYPOTHESES.at(iteration=1)), await load_case(folder)
         titles = {each.hypothesis_id: each.title for each in slate.hypotheses}
         # A draft taken over from another run is not in this one's ledger.
         reply = (
@@ -175,7 +176,7 @@ async def _assembled(audit: Audit, brief: Brief) -> Brief:
     dossier = await load_dossier(
         folder,
         audit.config,
-        await folder.load(CASE),
+        await load_case(folder),
         brief.circumstances,
         written=brief.written,
         quick_run=brief.quick_run,

@@ -9,7 +9,7 @@ from autodecision.analysis.council.scrutiny import attack
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.errors import NoUsableReply
 from autodecision.prompts.compose import compose
-from autodecision.schemas.case import CASE, Case
+from autodecision.schemas.case import Case
 from autodecision.schemas.loop.effects import EFFECTS, Pool
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, Slate
 from autodecision.schemas.loop.judge import Verdict
@@ -17,6 +17,7 @@ from autodecision.schemas.loop.replies import AdversaryReply
 from autodecision.schemas.loop.scrutiny import ADVERSARY, Adversary
 from autodecision.schemas.loop.steps import ATTACK, ATTACK_THE_REST
 from autodecision.schemas.steps import Nothing
+from autodecision.store.case import load_case
 
 
 @implements(ATTACK)
@@ -65,7 +66,7 @@ class _Attacker:
         folder, at = step.folder, step.iteration
         slate = await folder.load(HYPOTHESES.at(iteration=at))
         pool = await folder.load(EFFECTS.at(iteration=at))
-        return cls(step, await folder.load(CASE), slate, pool)
+        return cls(step, await load_case(folder), slate, pool)
 
     async def attack(self, targets: Sequence[str], sample: str = "") -> Adversary:
         model = self.step.config.casting.role("adversary")

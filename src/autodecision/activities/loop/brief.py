@@ -36,7 +36,7 @@ from autodecision.reports.brief.page_one import closing_lines, option_values
 from autodecision.schemas.brief import BRIEF, BRIEF_MARKDOWN, Brief, Circumstances, Mode, RunDigest
 from autodecision.schemas.brief.phrasebook import Phrasebook, TranslationReply
 from autodecision.schemas.brief.writer import WriterReply, writer_reply_among
-from autodecision.schemas.case import CASE, Case
+from autodecision.schemas.case import Case
 from autodecision.schemas.decision_model import MODEL_RESULT
 from autodecision.schemas.journal import TRACK_RECORDS, TrackRecords
 from autodecision.schemas.loop.ending import Ending
@@ -45,6 +45,7 @@ from autodecision.schemas.loop.steps import BRIEF_SO_FAR, DECIDE
 from autodecision.schemas.models import Model, Spend
 from autodecision.schemas.runs import CONFIG, Outcome, RunConfig, RunState
 from autodecision.store.base import Store
+from autodecision.store.case import load_case
 from autodecision.store.ledger import paid_by_step
 from autodecision.store.picture import load_picture
 from autodecision.store.runs import RunFolder, seal
@@ -88,7 +89,7 @@ async def _with_writer(step: StepContext, dossier: Dossier, draft: Brief) -> Bri
 
 
 async def _gather_dossier(step: StepContext, circumstances: Circumstances) -> Dossier:
-    case, quick_run = await step.folder.load(CASE), None
+    case, quick_run = await load_case(step.folder), None
     # A backtest must not be set beside a run of today.
     if circumstances.mode != "quick" and not step.config.policy.background:
         quick_run = await find_quick_run(step.folder.store, case.question, step.config)
@@ -164,7 +165,7 @@ async def picture_so_far(folder: RunFolder, state: RunState) -> Brief | None:
         lost=course.lost,
     )
     written = state.updated if state.finished else datetime.now(UTC)
-    case = await folder.load(CASE)
+    case = await load_case(folder)
     dossier = await load_dossier(folder, config, case, circumstances, written=written)
     if state.finished:
         return unadvised_brief(dossier, f"the run ended as {state.status}.")

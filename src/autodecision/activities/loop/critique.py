@@ -4,20 +4,20 @@ from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.council.scrutiny import critique, deal_letters, peer_review
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
-from autodecision.schemas.case import CASE
 from autodecision.schemas.loop.effects import EFFECTS
 from autodecision.schemas.loop.hypotheses import HYPOTHESES
 from autodecision.schemas.loop.replies import CritiqueReply
 from autodecision.schemas.loop.scrutiny import CRITIQUE, PEER_REVIEW
 from autodecision.schemas.loop.steps import REVIEW
 from autodecision.schemas.steps import Nothing
+from autodecision.store.case import load_case
 from autodecision.store.picture import load_analyses
 
 
 @implements(REVIEW)
 async def review(step: StepContext, _: Nothing) -> Nothing:
     folder, at, model = step.folder, step.iteration, step.config.casting.role("reviewer")
-    case, pool = await folder.load(CASE), await folder.load(EFFECTS.at(iteration=at))
+    case, pool = await load_case(folder), await folder.load(EFFECTS.at(iteration=at))
     slate = await folder.load(HYPOTHESES.at(iteration=at))
     analyses = {each.persona: each for each in await load_analyses(folder, pool)}
     letters, listed = deal_letters(pool.seats, step.config.seed, at), model.profile.listed_items

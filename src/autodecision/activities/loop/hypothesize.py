@@ -6,16 +6,16 @@ from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.council.hypotheses import FEWEST_PLANNED, first_slate, option_labels
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
-from autodecision.schemas.case import CASE
 from autodecision.schemas.loop.hypotheses import HYPOTHESES
 from autodecision.schemas.loop.replies import NEW, HypothesesReply
 from autodecision.schemas.loop.steps import HYPOTHESIZE
 from autodecision.schemas.steps import Nothing
+from autodecision.store.case import load_case
 
 
 @implements(HYPOTHESIZE)
 async def hypothesize(step: StepContext, _: Nothing) -> Nothing:
-    case, model = await step.folder.load(CASE), step.config.casting.role("planner")
+    case, model = await load_case(step.folder), step.config.casting.role("planner")
     options = option_labels(case.options)
     tags = case.citable_by(model)
     verified = [fact.tag for fact in case.facts if fact.verified]

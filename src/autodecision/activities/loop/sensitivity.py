@@ -4,13 +4,13 @@ from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.council.scrutiny import by_load, sensitivity
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
-from autodecision.schemas.case import CASE
 from autodecision.schemas.loop.effects import EFFECTS
 from autodecision.schemas.loop.hypotheses import HYPOTHESES
 from autodecision.schemas.loop.replies import SensitivityReply
 from autodecision.schemas.loop.scrutiny import SENSITIVITY
 from autodecision.schemas.loop.steps import VARY_ASSUMPTIONS
 from autodecision.schemas.steps import Nothing
+from autodecision.store.case import load_case
 
 
 @implements(VARY_ASSUMPTIONS)
@@ -27,7 +27,7 @@ async def vary_assumptions(step: StepContext, _: Nothing) -> Nothing:
         model,
         compose(
             "loop/sensitivity",
-            case=await folder.load(CASE),
+            case=await load_case(folder),
             model=model,
             slate=slate,
             pool=pool,

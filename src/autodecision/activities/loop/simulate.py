@@ -5,13 +5,13 @@ from autodecision.analysis.council.pooling import pool
 from autodecision.analysis.council.seats import seat_analysis
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
-from autodecision.schemas.case import CASE
 from autodecision.schemas.loop.effects import EFFECTS, SEAT_ANALYSIS
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, NEXT_HYPOTHESES, Slate
 from autodecision.schemas.loop.picture import Iteration
 from autodecision.schemas.loop.replies import NEW, NEW_ASSUMPTIONS, SeatReply
 from autodecision.schemas.loop.steps import POOL, SIMULATE
 from autodecision.schemas.steps import Nothing
+from autodecision.store.case import load_case
 from autodecision.store.runs import RunFolder
 
 _MOST_KNOWN_EFFECTS = 24
@@ -19,7 +19,7 @@ _MOST_KNOWN_EFFECTS = 24
 
 @implements(SIMULATE)
 async def simulate(step: StepContext, _: Nothing) -> Nothing:
-    case, slate = await step.folder.load(CASE), await _slate(step.folder, step.iteration)
+    case, slate = await load_case(step.folder), await _slate(step.folder, step.iteration)
     position = [persona.id for persona in case.personas].index(step.key)
     model, template = step.config.casting.seat(step.key, position), step.config.template
     listed = model.profile.listed_items
@@ -61,7 +61,7 @@ async def pool_seats(step: StepContext, _: Nothing) -> Nothing:
 
 async def store_pool(folder: RunFolder, iteration: int) -> Iteration | None:
     """Pools the seats that have answered and stores the result. Returns None without a quorum."""
-    council = [persona.id for persona in (await folder.load(CASE)).personas]
+    council = [persona.id for persona in (await load_case(folder)).personas]
     files = (SEAT_ANALYSIS.at(iteration=iteration, persona=seat) for seat in council)
     analyses = [analysis for file in files if (analysis := await folder.find(file))]
     if len(analyses) * 2 <= len(council):

@@ -2,7 +2,7 @@
 
 from autodecision.schemas.base import Record
 from autodecision.schemas.brief import BRIEF, SEAL, Circumstances
-from autodecision.schemas.case import CASE
+from autodecision.schemas.case import CASE_FILES
 from autodecision.schemas.decision_model import MODEL_RESULT
 from autodecision.schemas.journal import TRACK_RECORDS
 from autodecision.schemas.loop.effects import EFFECTS, SEAT_ANALYSIS
@@ -28,22 +28,22 @@ class Stock(Record):
 
 _PICTURE = (HYPOTHESES, EFFECTS, PEER_REVIEW, CRITIQUE, ADVERSARY, SENSITIVITY, JUDGE_SCORE)
 """All that the iterations so far have found."""
-_POOL_READS = (CASE, HYPOTHESES, NEXT_HYPOTHESES, SEAT_ANALYSIS)
+_POOL_READS = (*CASE_FILES, HYPOTHESES, NEXT_HYPOTHESES, SEAT_ANALYSIS)
 _JUDGE_READS = (*_POOL_READS, *_PICTURE, MODEL_DRAFT, MODEL_RESULT, replies_of(ESTIMATE.name))
 _JUDGE_WRITES = (EFFECTS, HYPOTHESES, NEXT_HYPOTHESES, MODEL_RESULT, JUDGE_SCORE)
-_BRIEF_READS = (CASE, *_PICTURE, SEAT_ANALYSIS, MODEL_RESULT, TRACK_RECORDS)
+_BRIEF_READS = (*CASE_FILES, *_PICTURE, SEAT_ANALYSIS, MODEL_RESULT, TRACK_RECORDS)
 _BRIEF_WRITES = (BRIEF, TRACK_RECORDS, SEAL)
 
 
 HYPOTHESIZE = Step(
-    "hypothesize", "hypothesize", Nothing, Nothing, reads=(CASE,), writes=(HYPOTHESES,)
+    "hypothesize", "hypothesize", Nothing, Nothing, reads=CASE_FILES, writes=(HYPOTHESES,)
 )
 SIMULATE = Step(
     "simulate",
     "simulate",
     Nothing,
     Nothing,
-    reads=(CASE, HYPOTHESES, NEXT_HYPOTHESES),
+    reads=(*CASE_FILES, HYPOTHESES, NEXT_HYPOTHESES),
     writes=(SEAT_ANALYSIS,),
 )
 POOL = Step(
@@ -60,7 +60,7 @@ REVIEW = Step(
     "critique",
     Nothing,
     Nothing,
-    reads=(CASE, HYPOTHESES, EFFECTS, SEAT_ANALYSIS),
+    reads=(*CASE_FILES, HYPOTHESES, EFFECTS, SEAT_ANALYSIS),
     writes=(PEER_REVIEW, CRITIQUE),
 )
 ATTACK = Step(
@@ -68,7 +68,7 @@ ATTACK = Step(
     "adversary",
     Nothing,
     Nothing,
-    reads=(CASE, HYPOTHESES, EFFECTS),
+    reads=(*CASE_FILES, HYPOTHESES, EFFECTS),
     writes=(ADVERSARY,),
 )
 VARY_ASSUMPTIONS = Step(
@@ -76,7 +76,7 @@ VARY_ASSUMPTIONS = Step(
     "sensitivity",
     Nothing,
     Nothing,
-    reads=(CASE, HYPOTHESES, EFFECTS),
+    reads=(*CASE_FILES, HYPOTHESES, EFFECTS),
     writes=(SENSITIVITY,),
 )
 CONVERGE = Step(
@@ -91,7 +91,7 @@ ATTACK_THE_REST = Step(
     "adversary",
     Verdict,
     Nothing,
-    reads=(CASE, HYPOTHESES, EFFECTS, ADVERSARY),
+    reads=(*CASE_FILES, HYPOTHESES, EFFECTS, ADVERSARY),
     writes=(ADVERSARY,),
 )
 """Makes one call for each hypothesis that the verdict lists as unattacked."""

@@ -1,0 +1,20 @@
+"""Reads a run's case, with the facts that later steps have looked up."""
+
+from autodecision.schemas.base import File
+from autodecision.schemas.case import CASE, LATER_FACTS, Case
+from autodecision.store.runs import RunFolder
+
+
+async def load_case(folder: RunFolder) -> Case:
+    return await _with_later_facts(folder, await folder.load(CASE))
+
+
+async def find_case(folder: RunFolder) -> Case | None:
+    case = await folder.find(CASE)
+    return await _with_later_facts(folder, case) if case else None
+
+
+async def _with_later_facts(folder: RunFolder, case: Case) -> Case:
+    paths = sorted(await folder.paths(LATER_FACTS.path.partition("/")[0]))
+    found = [await folder.load(File(path, LATER_FACTS.schema)) for path in paths]
+    return case.with_later(found) if found else case
