@@ -5,7 +5,7 @@ from datetime import datetime
 
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.contract import Effort
-from autodecision.schemas.documents import DOCUMENT
+from autodecision.schemas.documents import DOCUMENT, TABLE_FILES
 from autodecision.schemas.evidence import FINDINGS, SEARCH_RESULT, SOURCE, Evidence, Fact
 from autodecision.schemas.gates import Corrections, Line
 from autodecision.schemas.journal import SIMILAR
@@ -103,7 +103,7 @@ LATER_FACTS = File("later-facts/{key}.json", Evidence)
 """What one step looked up and cited."""
 CASE_FILES = (CASE, LATER_FACTS)
 """What `load_case` reads."""
-LOOK_UP_READS = (*CASE_FILES, *LOOK_UP_RECORDS, DOCUMENT)
+LOOK_UP_READS = (*CASE_FILES, *LOOK_UP_RECORDS, DOCUMENT, *TABLE_FILES)
 LOOK_UP_WRITES = (LATER_FACTS, *LOOK_UP_RECORDS)
 """What a step with look-ups declares."""
 INHERITED_CASE = File("grounding/inherited-case.json", Case)

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
-from autodecision.activities.look_ups.sums import CALCULATE
+from autodecision.activities.look_ups.sums import CALCULATE, SQL
 from autodecision.activities.look_ups.tool import Held, Refused, Tool
 from autodecision.activities.runtime import StepContext
 from autodecision.analysis.keyed_figures import for_prompt
@@ -32,7 +32,10 @@ from autodecision.schemas.models import Model
 from autodecision.schemas.replies import Reply
 from autodecision.store.runs import RunFolder
 
-LOCAL_TOOLS = (CALCULATE,)
+LOCAL_TOOLS = (
+    CALCULATE,
+    SQL,
+)
 """They send nothing anywhere."""
 _TAG = re.compile(r"\b[A-Z]\d+\b")
 

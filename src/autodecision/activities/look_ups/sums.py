@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from autodecision.activities.look_ups.tool import Found, Refused, Tool
 from autodecision.activities.runtime import StepContext
+from autodecision.activities.tables import describe_tables, query_tables
 from autodecision.analysis.computed_facts import calculate, computed_fact
 from autodecision.analysis.keyed_figures import figures_of
+from autodecision.documents.sql import QueryRefused
 from autodecision.errors import BadInput
 from autodecision.schemas.evidence import Computation, Fact
 from autodecision.schemas.look_ups import LookUp
@@ -19,9 +21,34 @@ async def _calculate(step: StepContext, asked: LookUp, known: Sequence[Fact]) ->
     return _as_fact(step, asked, computation)
 
 
-def _as_fact(step: StepContext, asked: LookUp, computation: Computation) -> Found:
+async def _query(step: StepContext, asked: LookUp, _: Sequence[Fact]) -> Found:
+    try:
+        rows = await query_tables(step.folder, step.config, asked.text)
+    except QueryRefused as refusal:
+        raise Refused(str(refusal)) from None
+    if rows.truncated:
+        raise Refused("The result is too long to show whole. Aggregate it, or add a LIMIT.")
+    computation = Computation(
+        kind="query",
+        text=asked.text,
+        tables=rows.tables,
+        columns=rows.columns,
+        units=asked.units,
+        rows=rows.rows,
+    )
+    if not rows.tables:
+        raise Refused("A query must read a table. For arithmetic on keyed figures, use calculate.")
+    return _as_fact(step, asked, computation, "\n".join(rows.notes))
+
+
+async def _tables(step: StepContext) -> str | None:
+    return await describe_tables(step.folder, step.config) or None
+
+
+def _as_fact(step: StepContext, asked: LookUp, computation: Computation, notes: str = "") -> Found:
     fact, source = computed_fact(asked.about or "Result", computation, step.config.created)
-    return Found([fact], [source])
+    return Found([fact], [source], notes)
 
 
 CALCULATE = Tool("calculate", _calculate)
+SQL = Tool("sql", _query, _tables)
