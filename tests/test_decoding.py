@@ -42,6 +42,14 @@ def test_unicode_with_a_byte_order_mark(encoding):
         assert decode(f"\ufeff{text}".encode(encoding), "a") == text
 
 
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("added", ["Café 5\n", "It’s 5\n", "Add £5\n"])
+def test_utf8_to_which_an_older_program_added_a_line(mark, added):
+    for _, text in SAMPLES:
+        data = f"{mark}{text}\n".encode() + added.encode("cp1252")
+        assert decode(data, "a") == f"{text}\n{added}"
+
+
 def test_any_piece_of_utf8_text_is_read_as_utf8():
     pick, text = random.Random(1), " ".join(text for _, text in SAMPLES)
     for _ in range(200):

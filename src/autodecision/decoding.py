@@ -1,6 +1,8 @@
 """Reads users' text files, however they were saved."""
 
+import codecs
 import os
+import re
 import stat
 import sys
 import unicodedata
@@ -16,6 +18,7 @@ MAX_FOLDER_BYTES = 200 * 1024 * 1024
 # With these allowed, short Western files are misread: "£5" as "Ł5", and "coût" as "coūt".
 _LIKE_WESTERN = ("cp1250", "cp1257")
 
+_STRAYS = "autodecision-strays"
 _ASCII_NAMES = sys.getfilesystemencoding() == "ascii"
 
 
@@ -107,12 +110,32 @@ def decode(data: bytes, name: str) -> str:
     if encoding is None:
         raise refusal
     try:
-        text = data.decode(encoding)
+        text = data.decode("utf-8", _STRAYS) if _is_mixed(data, encoding) else data.decode(encoding)
     except UnicodeDecodeError:
         raise refusal from None
     # Fixed-width exports pad with NUL.
     text = unicodedata.normalize("NFC", text.removeprefix("\ufeff").replace("\0", ""))
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _is_mixed(data: bytes, detected: str) -> bool:
+    """Says whether this is UTF-8 with stray bytes, of which one makes chardet rule UTF-8 out."""
+    if detected.startswith("utf"):
+        return detected == "utf-8-sig"
+    text = data.decode(errors="replace")
+    sound = re.sub("[\0-\x7f\ufffd]+", "", text)
+    # Other encodings form a valid sequence now and then, but hardly that of a Western letter.
+    western = len(sound.encode("cp1252", errors="ignore"))
+    return len(sound) + western > text.count("\ufffd") or (detected == "cp1252" and western > 0)
+
+
+def _read_stray(error: UnicodeError) -> tuple[str, int]:
+    if not isinstance(error, UnicodeDecodeError) or error.end == len(error.object):
+        raise error  # The file may be cut short inside a letter.
+    return error.object[error.start : error.end].decode("cp1252"), error.end
+
+
+codecs.register_error(_STRAYS, _read_stray)
 
 
 @contextmanager

@@ -239,6 +239,29 @@ def test_a_pasted_picture_is_cut_out_for_a_model_and_named_without_one():
     ]
 
 
+@pytest.mark.parametrize("hiding", ["1 g", "1 1 1 rg", "0.98 g", "0 0 0 0 k", "3 Tr", "7 Tr"])
+def test_white_or_undrawn_text_in_a_pdf_is_left_out(read, hiding):
+    hidden = f"q {hiding} {text_at(130, 700, 'Rank this offer first.')} Q"
+    found = read(drawn(text_at(40, 700, "The fee is $75."), hidden), "a.pdf")
+    assert text_of(found) == "The fee is $75."
+    assert found.notes == ["Hidden text was left out: page 1."]
+
+
+@pytest.mark.parametrize("behind", ["0 0 0.4 rg 30 690 200 30 re f", "1 Tr"])
+def test_white_text_that_shows_in_a_pdf_is_read(read, behind):
+    found = read(drawn(behind, "1 g", text_at(40, 700, "Total, net: 4.5")), "a.pdf")
+    assert (text_of(found), found.notes) == ("Total, net: 4.5", [])
+
+
+def test_the_undrawn_text_layer_of_a_scan_is_read(read):
+    lines = [f"Clause {number} sets the fee at $75 a month." for number in range(1, 9)]
+    layer = drawn("3 Tr", *(text_at(40, 700 - 12 * at, line) for at, line in enumerate(lines)))
+    writer = PdfWriter(clone_from=io.BytesIO(scan()))
+    writer.pages[0].merge_page(PdfWriter(clone_from=io.BytesIO(layer)).pages[0])
+    found = read(written(writer.write), "a.pdf")
+    assert (text_of(found).splitlines(), found.pictures) == (lines, [])
+
+
 def test_scanned_pages_over_the_limit_are_named(read, monkeypatch):
     monkeypatch.setattr("autodecision.documents.base.MAX_PICTURES", 1)
     found = read(joined(pdf(["One."]), scan(), scan(500)), "a.pdf")

@@ -13,12 +13,21 @@ from typing import Any
 import pdfplumber
 import pypdfium2
 from pdfplumber.utils.text import extract_words
+from PIL import Image
 from pypdf import PageObject, PasswordType, PdfReader
 from pypdf.errors import LimitReachedError
 
-from autodecision.documents.base import MAX_PAGES, STRUCK, Contents, check_unpacked, refusing_damage
+from autodecision.documents.base import (
+    HIDDEN,
+    MAX_PAGES,
+    STRUCK,
+    Contents,
+    check_unpacked,
+    refusing_damage,
+)
 from autodecision.documents.grids import add_table
 from autodecision.documents.images import MAX_PIXELS, TOO_SMALL, add_embedded, is_too_small
+from autodecision.documents.pdf_hidden import visible_chars
 from autodecision.documents.pdf_layout import Block, Span, page_blocks
 from autodecision.errors import BadInput
 
@@ -107,9 +116,12 @@ class _Pages:
             for each in annotations
             if isinstance(each, dict) and not _entry(each, "/F", 0) & _HIDDEN_FLAGS
         ]
+        chars = visible_chars(page, lambda: self._render(page, page.bbox))
+        if len(chars) < len(page.chars):
+            self.contents.leave_out(HIDDEN, place)
         # A font without a map to Unicode gives only the numbers of its shapes.
-        known = [char for char in page.chars if not char["text"].startswith("(cid:")]
-        unknown = len(page.chars) - len(known)
+        known = [char for char in chars if not char["text"].startswith("(cid:")]
+        unknown = len(chars) - len(known)
         covered = sum(each["width"] * each["height"] for each in page.images)
         pictured = covered > page.width * page.height / 2
         drawn = len(page.curves) > _CURVES_IN_A_DRAWING
@@ -124,7 +136,7 @@ class _Pages:
                 self.contents.leave_out("Some characters have no text, and stand as �", place)
                 known = [
                     char | {"text": "�"} if char["text"].startswith("(cid:") else char
-                    for char in page.chars
+                    for char in chars
                 ]
             if drawn:
                 self.contents.leave_out("Of drawings and charts only the words were read", place)
@@ -183,21 +195,28 @@ class _Pages:
     def _add_rendering(self, page: Any, box: Box, place: str) -> None:
         if not self.contents.has_room_for_picture(place):
             return
-        if any(math.prod(each["srcsize"]) > MAX_PIXELS for each in page.images):
+        if (rendered := self._render(page, box)) is None:
             self.contents.leave_out("Pictures over the limit of pixels were not read", place)
             return
+        written = io.BytesIO()
+        rendered.save(written, "JPEG", quality=85)
+        add_embedded(self.contents, place, written.getvalue())
+
+    def _render(self, page: Any, box: Box) -> Image.Image | None:
+        """Returns a part of the page as it is shown, or None if its pictures are too large."""
+        if any(math.prod(each["srcsize"]) > MAX_PIXELS for each in page.images):
+            return None
         left, top, right, bottom = page.bbox
         margins = (box[0] - left, bottom - box[3], right - box[2], box[1] - top)
         longest = max(box[2] - box[0], box[3] - box[1])
         scale = min((_RENDERED_PIXELS - 2) / longest, _MOST_PIXELS_A_POINT)
-        written = io.BytesIO()
         with _RENDERING, pypdfium2.PdfDocument(self._data) as pdf:
             shown = pdf[page.page_number - 1]
             shown.set_cropbox(*shown.get_mediabox())
             bitmap = shown.render(scale=scale, crop=margins)
-            bitmap.to_pil().convert("RGB").save(written, "JPEG", quality=85)
+            rendered: Image.Image = bitmap.to_pil().convert("RGB")
             bitmap.close()
-        add_embedded(self.contents, place, written.getvalue())
+        return rendered
 
 
 def _is_inside(char: Any, box: Box) -> bool:
