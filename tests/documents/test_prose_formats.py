@@ -269,6 +269,27 @@ def test_scanned_pages_over_the_limit_are_named(read, monkeypatch):
     assert found.notes[0].endswith("were not read: page 3.")
 
 
+def test_a_reply_in_html_keeps_its_quotations_and_its_clause_letters(read):
+    quoted = "<blockquote>Can you do 5%?<blockquote>We ask 7%.</blockquote></blockquote>No."
+    clauses = "<ol type=a><li>Term<li>Fee<ol type=I start=4><li>Rebate</ol></ol>"
+    assert text_of(read(quoted + clauses, "a.html")).splitlines() == [
+        *("> Can you do 5%?", "> > We ask 7%.", "No."),
+        *("a. Term", "b. Fee", "IV. Rebate"),
+    ]
+
+
+def test_a_slide_keeps_the_numbers_of_its_lists(read):
+    deck = pptx.Presentation()
+    frame = deck.slides.add_slide(deck.slide_layouts[1]).placeholders[1].text_frame
+    for level, text in [(0, "Buy"), (1, "Now"), (1, "Later"), (0, "Lease"), (1, "Short")]:
+        item = frame.add_paragraph()
+        item.text, item.level = text, level
+        form = "alphaLcParenR" if level else "arabicPeriod"
+        item._p.get_or_add_pPr().append(parse_xml(f'<a:buAutoNum {nsdecls("a")} type="{form}"/>'))
+    lines = text_of(read(written(deck.save), "a.pptx")).splitlines()
+    assert lines == ["1. Buy", "a. Now", "b. Later", "2. Lease", "a. Short"]
+
+
 def test_slides_with_a_table_a_chart_notes_and_a_hidden_one(read):
     deck = pptx.Presentation()
     slide, hidden = (deck.slides.add_slide(deck.slide_layouts[5]) for _ in range(2))

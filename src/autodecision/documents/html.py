@@ -11,6 +11,7 @@ from lxml.html import defs
 from autodecision.documents.base import HIDDEN, STRUCK, Contents, check_cells, raised
 from autodecision.documents.grids import GridCell, add_table
 from autodecision.documents.images import add_embedded
+from autodecision.documents.word_styles import numeral
 from autodecision.errors import BadInput
 
 _UNSEEN = {"script", "style", "template", "noscript", "datalist"}
@@ -22,6 +23,7 @@ _BLOCKS = (defs.block_tags - {"del", "ins"}) | {
 _HIDES = re.compile(
     r"display\s*:\s*none|visibility\s*:\s*hidden|(?<![\w-])opacity\s*:\s*0\s*(?:[;!]|$)", re.I
 )
+_NUMERALS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _SPACES = re.compile(r"\s+")
 _MAX_TAGS = 6_000_000
 _WIDEST_CELL = 1000
@@ -52,7 +54,7 @@ class _Reader:
         self._rules = _style_rules(root)
         self._pieces: list[str] = []
         self._paragraphs: list[tuple[int, str]] = []
-        self._count = self._tables = self._inline = self._verbatim = 0
+        self._count = self._tables = self._inline = self._verbatim = self._quoted = 0
 
     def read(self) -> Contents:
         self._visit(self._root)
@@ -81,17 +83,19 @@ class _Reader:
             if tag in _BLOCKS:
                 self._end_paragraph()
             self._verbatim += tag == "pre"
+            self._quoted += tag == "blockquote"
             self._add(label + (element.text or ""))
-            number = _integer(element, "start", 1)
+            number, form = _integer(element, "start", 1), _NUMERALS.get(element.get("type"))
             for child in element:
                 is_item = tag == "ol" and child.tag == "li"
                 number = _integer(child, "value", number) if is_item else number
-                self._visit(child, f"{number}. " if is_item else "")
+                self._visit(child, f"{numeral(number, form)}. " if is_item else "")
                 number += is_item
                 self._add(child.tail)
             self._verbatim -= tag == "pre"
             if tag in _BLOCKS:
                 self._end_paragraph()
+            self._quoted -= tag == "blockquote"
 
     def _is_left_out(self, element: Any) -> bool:
         names = [f".{name}" for name in element.get("class", "").split()]
@@ -130,7 +134,9 @@ class _Reader:
         text, self._pieces = "".join(self._pieces).strip(), []
         if text:
             self._count += 1
-            self._paragraphs.append((self._count, re.sub(r"(?<=\S)  +", " ", text)))
+            # In a reply, only this tells the writer's words from those that they answer.
+            marks = "> " * self._quoted
+            self._paragraphs.append((self._count, marks + re.sub(r"(?<=\S)  +", " ", text)))
 
     def _end_passage(self) -> None:
         self._end_paragraph()

@@ -17,8 +17,15 @@ from autodecision.documents.office import (
     parse_part,
     related_parts,
 )
+from autodecision.documents.word_styles import numeral
 
 _YES = ("1", "true")
+_NUMERALS = {
+    "alphaLc": "lowerLetter",
+    "alphaUc": "upperLetter",
+    "romanLc": "lowerRoman",
+    "romanUc": "upperRoman",
+}
 
 
 def read_slides(data: bytes, file: str) -> Contents:
@@ -79,16 +86,30 @@ def _tables(shape: Any) -> list[Any]:
 
 
 def _text(body: Any, place: str, contents: Contents) -> str:
-    lines = []
+    lines, counts = [], dict[int, int]()
     for paragraph in body.iter("{*}p"):
         pieces = [""]
         for is_raised, runs in groupby(_runs(paragraph, place, contents), key=lambda run: run[0]):
             text = "".join(text for _, text in runs)
             pieces.append(raised(pieces[-1], text) if is_raised else text)
-        lines.append("".join(pieces).strip())
+        if line := "".join(pieces).strip():
+            lines.append(_label(paragraph, counts) + line)
         if paragraph.find(".//{*}oMath") is not None:
             contents.leave_out("The layout of an equation was not read", place)
-    return "\n".join(filter(None, lines))
+    return "\n".join(lines)
+
+
+def _label(paragraph: Any, counts: dict[int, int]) -> str:
+    """Returns a list item's number, and counts it at its level in `counts`."""
+    level = next((int(each.get("lvl", 0)) for each in paragraph.iterfind("{*}pPr")), 0)
+    before = counts.get(level, 0)
+    for ended in [each for each in counts if each >= level]:
+        del counts[ended]
+    if (numbering := paragraph.find("{*}pPr/{*}buAutoNum")) is None:
+        return ""
+    counts[level] = before + 1
+    form = _NUMERALS.get(numbering.get("type", "")[:7])
+    return f"{numeral(int(numbering.get('startAt', 1)) + before, form)}. "
 
 
 def _runs(paragraph: Any, place: str, contents: Contents) -> Iterator[tuple[bool, str]]:
