@@ -23,7 +23,7 @@ from tests.support.council import (
     seat_reply,
 )
 from tests.support.environment import eventually
-from tests.support.model_server import Failure, Reply
+from tests.support.model_server import Failure, Reply, asking
 
 QUESTION = "Should we cut prices by 20%?"
 
@@ -86,6 +86,23 @@ def test_a_default_run_is_one_full_iteration_and_one_light(world):
         assert "hard to copy" in own and "hard to copy" not in shared
     (review,) = world.server.titled("CritiqueReply")
     assert not any(word in review.prompt for word in [*names, "optimist", "claude"])
+
+
+def test_what_a_seat_looks_up_reaches_the_others_in_the_next_iteration_and_no_sooner(world):
+    def seat(call):
+        if "You are the Risk Pessimist" not in call.prompt or "After iteration" in call.prompt:
+            return None
+        if "What you have looked up" not in call.prompt:
+            return asking(("calculate", "{U1.1} * 2", "$"))
+        return seat_reply() | {"answer": "It comes to {Q1.1}"}
+
+    world.server.on("SeatReply", seat)
+    run = world.finish(decide(constraint=["We can spend $1,200"]))
+    for title in ("HypothesesReply", "SeatReply", "CritiqueReply", "AdversaryReply"):
+        assert all("calculate" in call.tools for call in world.server.titled(title))
+    others = [c for c in world.server.titled("SeatReply") if "the Risk Pessimist" not in c.prompt]
+    assert ["[Q1]" in call.prompt for call in others] == [False] * 4 + [True] * 4
+    assert world.client.verify(run.name).differences == []
 
 
 def test_scant_and_awkward_random_replies_give_a_brief(world):

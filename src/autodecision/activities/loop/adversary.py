@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from autodecision.activities.look_ups.session import LookUps
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.council.scrutiny import attack
 from autodecision.analysis.text.tokens import reply_tokens
@@ -75,6 +76,7 @@ class _Attacker:
         def empty(reply: AdversaryReply) -> str | None:
             return None if attack(reply, targets).attacked else "it describes no scenario"
 
+        look_ups = await LookUps.open(self.step, model, self.case)
         reply = await self.step.models.ask(
             model,
             compose(
@@ -91,5 +93,7 @@ class _Attacker:
             sample=sample,
             max_tokens=reply_tokens(model, 4000 if sample else 8000),
             flaw_in=empty if sample else None,
+            look_ups=look_ups,
         )
+        await look_ups.keep_cited(reply, sample)
         return attack(reply, targets)

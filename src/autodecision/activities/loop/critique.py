@@ -1,5 +1,6 @@
 """Critique: one reviewer ranks the analyses without knowing whose they are."""
 
+from autodecision.activities.look_ups.session import LookUps
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.council.scrutiny import critique, deal_letters, peer_review
 from autodecision.analysis.text.tokens import reply_tokens
@@ -28,6 +29,7 @@ async def review(step: StepContext, _: Nothing) -> Nothing:
             text = text.replace(persona.name, "analyst")
         return text
 
+    look_ups = await LookUps.open(step, model, case)
     reply = await step.models.ask(
         model,
         compose(
@@ -43,7 +45,9 @@ async def review(step: StepContext, _: Nothing) -> Nothing:
         CritiqueReply,
         choices={"letter": list(letters), "effect": [effect.key for effect in backed]},
         max_tokens=reply_tokens(model, 6000),
+        look_ups=look_ups,
     )
+    await look_ups.keep_cited(reply)
     await folder.save(PEER_REVIEW.at(iteration=at), peer_review(reply, letters))
     await folder.save(CRITIQUE.at(iteration=at), critique(reply, pool))
     return Nothing()

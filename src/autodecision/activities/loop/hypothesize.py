@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from autodecision.activities.look_ups.session import LookUps
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.council.hypotheses import FEWEST_PLANNED, first_slate, option_labels
 from autodecision.analysis.text.tokens import reply_tokens
@@ -25,6 +26,7 @@ async def hypothesize(step: StepContext, _: Nothing) -> Nothing:
         enough = len(slate_of(reply).hypotheses) >= FEWEST_PLANNED
         return None if enough else "its courses need titles, and must differ from each other"
 
+    look_ups = await LookUps.open(step, model, case)
     reply = await step.models.ask(
         model,
         compose(
@@ -38,6 +40,8 @@ async def hypothesize(step: StepContext, _: Nothing) -> Nothing:
         choices={"source": tags, "option": [NEW, *options]},
         max_tokens=reply_tokens(model, 8000),
         flaw_in=too_few,
+        look_ups=look_ups,
     )
+    await look_ups.keep_cited(reply)
     await step.folder.save(HYPOTHESES.at(iteration=1), slate_of(reply))
     return Nothing()

@@ -2,7 +2,7 @@
 
 from autodecision.schemas.base import Record
 from autodecision.schemas.brief import BRIEF, SEAL, Circumstances
-from autodecision.schemas.case import CASE_FILES
+from autodecision.schemas.case import CASE_FILES, LOOK_UP_READS, LOOK_UP_WRITES
 from autodecision.schemas.decision_model import MODEL_RESULT
 from autodecision.schemas.journal import TRACK_RECORDS
 from autodecision.schemas.loop.effects import EFFECTS, SEAT_ANALYSIS
@@ -36,15 +36,20 @@ _BRIEF_WRITES = (BRIEF, TRACK_RECORDS, SEAL)
 
 
 HYPOTHESIZE = Step(
-    "hypothesize", "hypothesize", Nothing, Nothing, reads=CASE_FILES, writes=(HYPOTHESES,)
+    "hypothesize",
+    "hypothesize",
+    Nothing,
+    Nothing,
+    reads=LOOK_UP_READS,
+    writes=(HYPOTHESES, *LOOK_UP_WRITES),
 )
 SIMULATE = Step(
     "simulate",
     "simulate",
     Nothing,
     Nothing,
-    reads=(*CASE_FILES, HYPOTHESES, NEXT_HYPOTHESES),
-    writes=(SEAT_ANALYSIS,),
+    reads=(*LOOK_UP_READS, HYPOTHESES, NEXT_HYPOTHESES),
+    writes=(SEAT_ANALYSIS, *LOOK_UP_WRITES),
 )
 POOL = Step(
     "pool",
@@ -60,16 +65,16 @@ REVIEW = Step(
     "critique",
     Nothing,
     Nothing,
-    reads=(*CASE_FILES, HYPOTHESES, EFFECTS, SEAT_ANALYSIS),
-    writes=(PEER_REVIEW, CRITIQUE),
+    reads=(*LOOK_UP_READS, HYPOTHESES, EFFECTS, SEAT_ANALYSIS),
+    writes=(PEER_REVIEW, CRITIQUE, *LOOK_UP_WRITES),
 )
 ATTACK = Step(
     "adversary",
     "adversary",
     Nothing,
     Nothing,
-    reads=(*CASE_FILES, HYPOTHESES, EFFECTS),
-    writes=(ADVERSARY,),
+    reads=(*LOOK_UP_READS, HYPOTHESES, EFFECTS),
+    writes=(ADVERSARY, *LOOK_UP_WRITES),
 )
 VARY_ASSUMPTIONS = Step(
     "sensitivity",
@@ -91,8 +96,8 @@ ATTACK_THE_REST = Step(
     "adversary",
     Verdict,
     Nothing,
-    reads=(*CASE_FILES, HYPOTHESES, EFFECTS, ADVERSARY),
-    writes=(ADVERSARY,),
+    reads=(*LOOK_UP_READS, HYPOTHESES, EFFECTS, ADVERSARY),
+    writes=(ADVERSARY, *LOOK_UP_WRITES),
 )
 """Makes one call for each hypothesis that the verdict lists as unattacked."""
 DECIDE = Step("decide", "decide", Circumstances, Outcome, reads=_BRIEF_READS, writes=_BRIEF_WRITES)
