@@ -102,7 +102,7 @@ def test_what_a_seat_looks_up_reaches_the_others_in_the_next_iteration_and_no_so
         assert all("calculate" in call.tools for call in world.server.titled(title))
     others = [c for c in world.server.titled("SeatReply") if "the Risk Pessimist" not in c.prompt]
     assert ["[Q1]" in call.prompt for call in others] == [False] * 4 + [True] * 4
-    assert world.client.verify(run.name).differences == []
+    assert_follows_from_the_ledger(world, run)
 
 
 def test_scant_and_awkward_random_replies_give_a_brief(world):
