@@ -28,7 +28,7 @@ PROJECT_KEYS = frozenset(
     {
         *("model", "roles", "seats", "search", "max_cost", "max_unpriced_tokens", "judge"),
         *("effort", "stopping", "ask", "tribunal", "tribunal_seconds", "gate_timeout_seconds"),
-        *("attempts", "call_timeout_seconds", "outage_seconds"),
+        *("attempts", "call_timeout_seconds", "outage_seconds", "tribunal_rules"),
     }
 )
 
@@ -54,6 +54,8 @@ class Settings(Strict):
     ask: Ask = "forks-only"
     tribunal: TribunalMode = "off"
     tribunal_seconds: float = Field(default=30, gt=0)
+    tribunal_rules: list[str] | None = None
+    """Files, from the repository's root. By default, its guides for agents and contributors."""
     gate_timeout_seconds: float | None = Field(default=None, gt=0)
     webhook_url: SecretStr | None = None
 
@@ -87,6 +89,11 @@ class Settings(Strict):
         from platformdirs import user_cache_path
 
         return (self.cache or user_cache_path("autodecision")).expanduser()
+
+    @field_validator("tribunal_rules", mode="before")
+    @classmethod
+    def _one_file_or_several(cls, value: object) -> object:
+        return [value] if isinstance(value, str) else value
 
     @field_validator("model", mode="before")
     @classmethod
@@ -169,7 +176,8 @@ def _from_variables(environment: Mapping[str, str]) -> dict[str, Any]:
 
 def _is_list_or_table(key: str) -> bool:
     field = Settings.model_fields.get(key)
-    return field is not None and isinstance(field.default, list | dict | Strict)
+    default = field and field.default
+    return key == "tribunal_rules" or isinstance(default, list | dict | Strict)
 
 
 def _checked(layer: dict[str, Any], origin: str) -> Settings:
