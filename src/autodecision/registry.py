@@ -46,6 +46,8 @@ class Entry:
     group: Literal["Decide", "Learn"] = "Decide"
     shortcut: str | None = None
     """A module whose `run_without_parser` serves the plainest command lines sooner."""
+    listed: bool = True
+    """Whether `list` shows its runs without being asked for this protocol."""
 
 
 # The key also names the protocol's workflow, its command and its MCP tool.
@@ -70,6 +72,7 @@ PROTOCOLS: dict[str, Entry] = {
         ".cli.tribunal",
         "Settle a yes/no question read from stdin",
         shortcut=".cli.piped",
+        listed=False,
     ),
     "batch": Entry(".protocols.batch", ".cli.batch", "One run per line or row of a file"),
     "backtest": Entry(

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from autodecision.cli.app import execute
+from autodecision.client.tribunal import two_way_questions
 from autodecision.service.host import free_port
 from tests.support.ballots import ballot, seats_answer
 from tests.support.environment import TEST_KEY, eventually
@@ -106,14 +107,73 @@ def test_the_hook_answers_only_when_every_verdict_binds(world, command):
         "answers": {"Use spaces?": "No, keep tabs"}
     }
     both = json.dumps(event("Use spaces?", "Drop the users table?"))
-    assert command("hook", stdin=both)[:2] == (0, "")
+    assert list(json.loads(command("hook", stdin=both)[1])) == ["systemMessage"]
+
+
+def test_the_hook_gives_the_seats_the_rules_and_the_header_and_shows_advice(world, command):
+    seats_answer(world.server, ballot("no"))
+    world.set(tribunal="advisory", tribunal_seconds=150)
+    Path("AGENTS.md").write_text("Indent with spaces. We deploy to production on Fridays.")
+    asked = event("Which indentation?", labels=("Keep tabs", "Convert to spaces"))
+    output = json.loads(command("hook", stdin=json.dumps(asked))[1])
+    assert list(output) == ["systemMessage"]
+    assert "advises “Convert to spaces”" in output["systemMessage"]
+    for told in ("Indent with spaces.", "Topic: Style", "Yes means: Keep tabs"):
+        assert [told in call.prompt for call in world.server.calls] == [True] * 3
+
+    assert world.client.runs() == []
+    (hearing,) = world.client.runs(protocol="tribunal")
+    assert "Fridays" in world.read(hearing.name, "tribunal/question/docket.json")["rules"]
+    command("tribunal", "--mode", "off")
+    command("tribunal", stdin='{"question": "Drop the users table?"}')
+    shown = command("tribunal", "log", hearing.name, "--wrong", "--note", "A Makefile.")[1]
+    assert "no (wrong)" in shown
+    assert "AGENTS.md" in shown
+    log = json.loads(command("tribunal", "log", "--wrong", "--json")[1])
+    assert (log["questions"], log["no"], log["wrong"], log["binding"]) == (3, 1, 1, 0)
+    assert log["deferred"] == {"the tribunal was off": 1, "irreversible or costly": 1}
+    assert [each["wrong"]["note"] for each in log["entries"]] == ["A Makefile."]
+    command("tribunal", "log", hearing.name, "--right")
+    assert "Marked wrong: 0" in command("tribunal", "log")[1]
+    assert (
+        "Only their yes"
+        in command("tribunal", "log", world.client.tribunal_log().entries[0].id, "--wrong")[2]
+    )
+    assert "no verdict" in command("tribunal", "log", "../config", "--wrong")[2]
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        (event("Proceed with the plan above?"), "cannot see"),
+        (event("Does this look right?"), "cannot see"),
+        (event("Add the index?", header="Production"), "irreversible"),
+        (event("Which way?", labels=("Keep them", "Wipe the backups")), "irreversible"),
+    ],
+)
+def test_the_hook_defers_what_the_seats_must_not_settle(command, given, cause):
+    assert command("hook", "--mode", "binding", stdin=json.dumps(given))[:2] == (0, "")
+    (entry,) = json.loads(command("tribunal", "log", "--json")[1])["entries"]
+    assert cause in entry["reasoning"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "yes"),
+    [(("No", "Yes"), "Yes"), (("No, leave it", "Sort it"), "Sort it"), (("A", "No tests"), "A")],
+)
+def test_a_label_that_says_yes_or_no_keeps_its_meaning(labels, yes):
+    assert two_way_questions(event("Sort it?", labels=labels))[0].labels["yes"] == yes
+
+
+def test_rules_that_cannot_be_read_defer(command):
+    os.environ["AUTODECISION_TRIBUNAL_RULES"] = '["lost.md"]'
+    assert "lost.md" in deferral(command)
 
 
 @pytest.mark.parametrize(
     "given",
     [
-        event("Which?", labels=("Postgres", "SQLite")),
-        event("Which?", labels=("Yes", "No tests")),
+        event("Which?", labels=("Yes, now", "Yes, later")),
         event("Which?", labels=("Yes", "No", "Later")),
         event("Which?", multiSelect=True),
         event("Which?") | {"tool_name": "Bash"},

@@ -8,7 +8,7 @@ from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.text.tokens import count_tokens
 from autodecision.analysis.tribunal.irreversibility import screened
 from autodecision.analysis.tribunal.tally import answered, rule
-from autodecision.errors import AutodecisionError
+from autodecision.errors import AutodecisionError, BadInput
 from autodecision.logs import printable, redact
 from autodecision.prompts.compose import compose
 from autodecision.schemas.gates import Gate, Option
@@ -127,6 +127,12 @@ async def cast_ballot(step: StepContext, summons: SeatSummons) -> Ballot:
 
 async def _vote(step: StepContext, docket: Docket, summons: SeatSummons) -> Ballot:
     model = step.config.casting.role("tribunal")
+    # A verdict on a part of the rules could go against the rest.
+    if count_tokens(docket.rules) > model.context_tokens // 2:
+        raise BadInput(
+            f"The standing rules are too long for {model.id}."
+            " Name shorter files in the setting tribunal_rules."
+        )
     ballots = [
         await step.folder.load(BALLOT.at(hearing=summons.hearing, seat=seat))
         for seat in (FIRST_SEATS if summons.seat == "thor" else ())
@@ -213,6 +219,7 @@ def _document(entry: TribunalLogEntry) -> str:
         "Reasoning": entry.reasoning,
         "Seats": seats,
         "Context": entry.context,
+        "Standing rules": "\n".join(entry.rule_files),
     }
     # Indented blocks, so that nobody's words are read as Markdown.
     sections = [

@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -33,6 +34,7 @@ async def ask_piped(
     model: Sequence[str] = (),
     local: bool = False,
     confidential: bool = False,
+    rules: Sequence[Path] = (),
 ) -> None:
     try:
         question = TribunalQuestion.model_validate_json(read_stdin())
@@ -41,7 +43,13 @@ async def ask_piped(
     client = Client(notify=tell)
     print_json(
         await client.tribunal(
-            question, mode=mode, wait=wait, model=model, local=local, confidential=confidential
+            question,
+            mode=mode,
+            wait=wait,
+            model=model,
+            local=local,
+            confidential=confidential,
+            rules=rules,
         )
     )
 

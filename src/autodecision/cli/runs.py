@@ -41,6 +41,7 @@ async def list_command(
         running, waiting, done, unresolved, failed or cancelled.
     protocol
         run, quick, debate and so on; "plugin" for runs of the Claude Code plugin.
+        The tribunal's hearings are listed only with "tribunal".
     match
         Text that the name or the question must hold.
     """

@@ -143,6 +143,9 @@ class Client:
     # Ask the tribunal.
     tribunal = _tribunal.tribunal
     tribunal_review = _tribunal.tribunal_review
+    tribunal_log = _tribunal.read_log
+    tribunal_entry = _tribunal.log_entry
+    mark_verdict = _tribunal.mark_verdict
     answer_hook = _tribunal.answer_hook
 
     # Take results elsewhere.

@@ -12,10 +12,14 @@ from typing import TYPE_CHECKING, Any, get_args
 from autodecision.analysis.tribunal.tally import rule
 from autodecision.errors import AutodecisionError, BadInput, ServiceUnavailable, not_one_of
 from autodecision.protocols.git import read_git
+from autodecision.protocols.standing_rules import read_rules, standing_rules
+from autodecision.schemas.requests import MAX_QUESTION
 from autodecision.schemas.runs import Run, TribunalMode
 from autodecision.schemas.tribunal import (
     Docket,
     HearingRequest,
+    MarkedWrong,
+    TribunalLog,
     TribunalLogEntry,
     TribunalQuestion,
     TribunalVerdict,
@@ -29,7 +33,6 @@ if TYPE_CHECKING:
 _HEARINGS_AT_ONCE = 4
 _RECONNECT_SECONDS = 3
 MAX_COMMITS = 50
-MAX_RULES = 30_000
 _MESSAGE_BYTES = 4000
 _DIFF_BYTES = 12_000
 _STATED = re.compile(r"^[-* ]*Deci(?:sion|ded): *(\S.*)", re.IGNORECASE | re.MULTILINE)
@@ -46,16 +49,17 @@ async def tribunal(
     model: Sequence[str] = (),
     local: bool = False,
     confidential: bool = False,
+    rules: Sequence[str | Path] = (),
 ) -> "TribunalVerdict":
-    """Answers a yes/no question. Any failure is a defer; with `wait`, a person answers that."""
+    """Answers a yes/no question. Any failure is a defer; with `wait`, a person answers that.
+
+    `rules` are text files that take the place of the standing rules.
+    """
+    given = read_rules([Path(each) for each in rules]) if rules else None
+    docket = _docket(question, _tribunal_mode(client, mode), wait=wait, alone=not question.context)
+    docket = _with_rules(client, docket, given)
     return await _ask(
-        client,
-        question,
-        _tribunal_mode(client, mode),
-        wait=wait,
-        model=model,
-        local=local,
-        confidential=confidential,
+        client, docket, wait=wait, model=model, local=local, confidential=confidential
     )
 
 
@@ -68,15 +72,15 @@ async def tribunal_review(
     mode: str | None = None,
     model: Sequence[str] = (),
 ) -> "list[ReviewedDecision]":
-    """Puts each decision in a git range to the tribunal. `rules` are text files to judge by."""
-    from autodecision.decoding import read_text
+    """Puts each decision in a git range to the tribunal. `rules` replace the standing ones."""
     from autodecision.schemas.tribunal import ReviewedDecision
 
-    mode, turns = _tribunal_mode(client, mode), asyncio.Semaphore(_HEARINGS_AT_ONCE)
+    heard_as, turns = _tribunal_mode(client, mode), asyncio.Semaphore(_HEARINGS_AT_ONCE)
 
     async def review(found: CommitDecision) -> ReviewedDecision:
         async with turns:
-            verdict = await client.tribunal(found.question, mode=mode, model=model)
+            docket = _with_rules(client, _docket(found.question, heard_as), texts)
+            verdict = await _ask(client, docket, model=model)
         return ReviewedDecision(
             commit=found.commit,
             decision=found.decision,
@@ -84,19 +88,64 @@ async def tribunal_review(
             **verdict.model_dump(include=set(ReviewedDecision.model_fields)),
         )
 
-    text = "\n\n".join(map(read_text, rules))
-    repository = repository or client.session.project_directory()
-    found = await asyncio.to_thread(decisions_in, revisions, Path(repository), text)
+    project = Path(repository or client.session.project_directory())
+    texts = read_rules(rules) if rules else standing_rules(client.settings, project)
+    found = await asyncio.to_thread(decisions_in, revisions, project)
     return await asyncio.gather(*map(review, found))
 
 
 async def answer_hook(
     client: "Client", event: Mapping[str, Any], *, mode: str | None = None
 ) -> dict[str, Any] | None:
-    """Answers a Claude Code `PreToolUse` event, or returns None to let the person be asked."""
-    asked = two_way_questions(event)
-    verdicts = await asyncio.gather(*(client.tribunal(one.question, mode=mode) for one in asked))
+    """Answers a Claude Code `PreToolUse` event, or advises the person. None says nothing."""
+    asked, heard_as = two_way_questions(event), _tribunal_mode(client, mode)
+    dockets = [_with_rules(client, _docket(one.question, heard_as, alone=True)) for one in asked]
+    verdicts = await asyncio.gather(*(_ask(client, docket) for docket in dockets))
     return hook_output(event, asked, verdicts)
+
+
+async def read_log(
+    client: "Client", limit: int | None = 20, *, only_wrong: bool = False
+) -> "TribunalLog":
+    """Sums up every verdict, and lists the newest. Needs no server."""
+    from autodecision.analysis.tribunal.log import summed_up
+
+    return summed_up(await _entries(client), limit, wrong=only_wrong)
+
+
+async def log_entry(client: "Client", verdict: str) -> "TribunalLogEntry":
+    """Returns a question's entry, given its id, the end of that, or its hearing's name."""
+    store, mark = client.session.store, verdict.strip().removeprefix("tribunal-")
+    found = [each for each in await tribunal_log.ids(store) if mark and each.endswith(mark)]
+    if len(found) != 1 or not (entry := await tribunal_log.find(store, found[0])):
+        count = "several verdicts" if len(found) > 1 else "no verdict"
+        raise BadInput(f"{verdict!r} names {count}. See: autodecision tribunal log")
+    return entry
+
+
+async def mark_verdict(
+    client: "Client", verdict: str, *, wrong: bool = True, note: str = ""
+) -> "TribunalLogEntry":
+    """Marks a yes or no of the seats as wrong, or takes the mark back. The verdict stays."""
+    entry = await log_entry(client, verdict)
+    if not entry.settled_by_seats:
+        raise BadInput(f"The seats deferred {entry.id}. Only their yes or no can be marked wrong.")
+    if len(note) > MAX_QUESTION:
+        raise BadInput(f"The note is over the limit of {MAX_QUESTION:,} characters.")
+    note = note.encode(errors="replace").decode().strip()
+    mark = MarkedWrong(by=client.person, at=datetime.now(UTC), note=note) if wrong else None
+    entry = entry.model_copy(update={"wrong": mark})
+    await tribunal_log.amend(client.session.store, entry)
+    return entry
+
+
+async def _entries(client: "Client") -> list[TribunalLogEntry]:
+    from autodecision.journal.index import read_each
+
+    store = client.session.store
+    return await read_each(
+        await tribunal_log.ids(store), lambda each: tribunal_log.find(store, each), client.notify
+    )
 
 
 @dataclass(frozen=True)
@@ -106,17 +155,15 @@ class CommitDecision:
     question: TribunalQuestion
 
 
-def decisions_in(revisions: str, repository: Path, rules: str) -> list[CommitDecision]:
+def decisions_in(revisions: str, repository: Path) -> list[CommitDecision]:
     """Returns each commit's `Decision:` lines, or else its subject, the oldest first."""
-    if len(rules) > MAX_RULES:
-        raise BadInput(f"The rules are over the limit of {MAX_RULES:,} characters.")
     # A...B would also list what A has gained since the merge base.
     listing = ["rev-list", "--no-merges", "--right-only", "--abbrev-commit"]
     listing.append(f"--max-count={MAX_COMMITS + 1}")
     commits = read_git(repository, *listing, "--end-of-options", revisions, "--").split()
     if len(commits) > MAX_COMMITS:
         raise BadInput(f"{revisions} holds over {MAX_COMMITS} commits. Give a shorter range.")
-    return [each for commit in reversed(commits) for each in _of(commit, repository, rules)]
+    return [each for commit in reversed(commits) for each in _of(commit, repository)]
 
 
 @dataclass(frozen=True)
@@ -128,7 +175,7 @@ class TwoWayQuestion:
 
 
 def two_way_questions(event: Mapping[str, Any]) -> list[TwoWayQuestion]:
-    """Returns the event's questions if all are yes/no, since a hook cannot answer a part."""
+    """Returns the event's questions if each has two options, since a hook cannot answer a part."""
     if event.get("tool_name") != "AskUserQuestion":
         return []
     if event.get("hook_event_name", "PreToolUse") != "PreToolUse":
@@ -141,8 +188,10 @@ def two_way_questions(event: Mapping[str, Any]) -> list[TwoWayQuestion]:
 def hook_output(
     event: Mapping[str, Any], asked: Sequence[TwoWayQuestion], verdicts: Sequence[TribunalVerdict]
 ) -> dict[str, Any] | None:
+    """Returns the answers if every verdict binds, and else what the seats said, if they sat."""
     if not verdicts or not all(verdict.binding for verdict in verdicts):
-        return None
+        advice = [_advice(*each) for each in zip(asked, verdicts, strict=True) if each[1].seats]
+        return {"systemMessage": "\n".join(advice)} if advice else None
     answers = {
         each.text: each.labels[verdict.verdict]
         for each, verdict in zip(asked, verdicts, strict=True)
@@ -158,6 +207,14 @@ def hook_output(
     }
 
 
+def _advice(asked: TwoWayQuestion, verdict: TribunalVerdict) -> str:
+    from autodecision.logs import printable
+
+    label = asked.labels.get(verdict.verdict)
+    view = f"advises “{label}”" if label else "leaves it to you"
+    return printable(f"On “{asked.text}” the tribunal {view}. {verdict.reasoning}")
+
+
 def _tribunal_mode(client: "Client", given: str | None) -> TribunalMode:
     modes: tuple[TribunalMode, ...] = get_args(TribunalMode)
     for mode in modes:
@@ -168,17 +225,16 @@ def _tribunal_mode(client: "Client", given: str | None) -> TribunalMode:
 
 async def _ask(
     client: "Client",
-    question: TribunalQuestion,
-    mode: TribunalMode,
+    docket: Docket,
     *,
-    wait: bool,
-    model: Sequence[str],
-    local: bool,
-    confidential: bool,
+    wait: bool = False,
+    model: Sequence[str] = (),
+    local: bool = False,
+    confidential: bool = False,
 ) -> TribunalVerdict:
-    docket = _docket(question, mode, wait=wait)
     entry = None
     if docket.sits or wait:
+        docket = docket.model_copy(update={"run": f"tribunal-{docket.id.rpartition('-')[2]}"})
         request = HearingRequest(
             name=docket.run,
             docket=docket,
@@ -195,17 +251,35 @@ async def _ask(
     return TribunalVerdict(**{name: getattr(entry, name) for name in TribunalVerdict.model_fields})
 
 
-def _docket(question: TribunalQuestion, mode: TribunalMode, *, wait: bool) -> Docket:
+def _docket(
+    question: TribunalQuestion, mode: TribunalMode, *, wait: bool = False, alone: bool = False
+) -> Docket:
+    """A question that comes `alone` has no context that could hold what it refers to."""
     now, mark = datetime.now(UTC), os.urandom(4).hex()
     docket = Docket(**dict(question), id=f"{now:%Y%m%d-%H%M%S}-{mark}", asked=now, mode=mode)
     # With the tribunal off, only a gate needs to know whether the action can be undone.
     if mode != "off" or wait:
-        from autodecision.analysis.tribunal.irreversibility import screened
+        from autodecision.analysis.tribunal.irreversibility import refers_elsewhere, screened
 
-        docket = screened(docket)
+        unseen = mode != "off" and alone and refers_elsewhere(question.question)
+        docket = screened(docket).model_copy(update={"refers_elsewhere": unseen})
     if mode == "off":
         docket = docket.model_copy(update={"obstacle": "The tribunal is off.", "context": ""})
-    return docket.model_copy(update={"run": f"tribunal-{mark}"}) if docket.sits or wait else docket
+    return docket
+
+
+def _with_rules(client: "Client", docket: Docket, given: Mapping[str, str] | None = None) -> Docket:
+    """Puts the rules on the docket, since the worker may be on another machine."""
+    if not docket.sits:
+        return docket
+    try:
+        files = (
+            standing_rules(client.settings, client.session.directory) if given is None else given
+        )
+    except BadInput as error:
+        return docket.model_copy(update={"obstacle": f"The rules cannot be read. {error}"})
+    text = "\n\n".join(f"From {name}:\n{text}" for name, text in files.items())
+    return docket.model_copy(update={"rule_files": list(files), "rules": text})
 
 
 async def _hear(client: "Client", request: HearingRequest) -> TribunalLogEntry:
@@ -263,11 +337,11 @@ async def _defer(client: "Client", docket: Docket) -> TribunalLogEntry:
         return entry.model_copy(update={"reasoning": f"{entry.reasoning} Not logged: {error}"})
 
 
-def _of(commit: str, repository: Path, rules: str) -> list[CommitDecision]:
+def _of(commit: str, repository: Path) -> list[CommitDecision]:
     show = ["show", "--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature", commit]
     message = read_git(repository, *show, "--no-patch", "--format=%B", most=_MESSAGE_BYTES)
     diff = read_git(repository, *show, "--stat", "--patch", "--format=", most=_DIFF_BYTES)
-    parts = {"The project's rules": rules, "The commit's message": message, "Its changes": diff}
+    parts = {"The commit's message": message, "Its changes": diff}
     context = "\n".join(f"{title}:\n{_fenced(text)}" for title, text in parts.items() if text)
     return [
         CommitDecision(
@@ -287,18 +361,20 @@ def _fenced(text: str) -> str:
 
 
 def _two_way(asked: Mapping[str, Any]) -> TwoWayQuestion | None:
-    options = {
-        match[1].lower(): option
-        for option in asked["options"]
-        if (match := _YES_OR_NO.match(option["label"].strip()))
-    }
-    if asked.get("multiSelect") or len(asked["options"]) != 2 or len(options) != 2:
+    """Yes stands for the first option, unless a label says that it is the other way round."""
+    labels = [option["label"] for option in asked["options"]]
+    if asked.get("multiSelect") or len(labels) != 2 or labels[0] == labels[1]:
         return None
-    context = "\n\n".join(
-        f"Option: {option['label']}. {option.get('description', '')}" for option in options.values()
-    )
+    said = [match[1].lower() if (match := _YES_OR_NO.match(e.strip())) else None for e in labels]
+    if said[0] and said[0] == said[1]:
+        return None
+    votes = ("no", "yes") if said[0] == "no" or said[1] == "yes" else ("yes", "no")
+    lines = [f"Topic: {asked['header']}"] if asked.get("header") else []
+    for vote, option in zip(votes, asked["options"], strict=True):
+        told = filter(None, map(option.get, ("label", "description", "preview")))
+        lines.append(f"{vote.capitalize()} means: {'. '.join(told)}")
     return TwoWayQuestion(
         text=asked["question"],
-        labels={vote: option["label"] for vote, option in options.items()},
-        question=TribunalQuestion(question=asked["question"], context=context),
+        labels=dict(zip(votes, labels, strict=True)),
+        question=TribunalQuestion(question=asked["question"], context="\n\n".join(lines)),
     )

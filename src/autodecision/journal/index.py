@@ -18,6 +18,7 @@ from autodecision.journal.assumptions import Use
 from autodecision.journal.events import EVENTS, can_be_recalled, event_ids, read_event
 from autodecision.journal.plugin_runs import read_plugin_journal
 from autodecision.providers.embedding import SENTENCE_MODEL
+from autodecision.registry import PROTOCOLS
 from autodecision.schemas.journal import AnyEvent, Decided, JournalAssumption, Resolved
 from autodecision.schemas.runs import RunState
 from autodecision.store.base import Store
@@ -179,10 +180,12 @@ class Index:
             SELECT name FROM runs
             WHERE (?1 IS NULL OR status NOT IN ('done', 'unresolved', 'ended')
                 OR (status IN (?1, 'ended') AND ?1 IN ('done', 'unresolved')))
-            AND (?2 IS NULL OR protocol = ?2) AND instr(name || ' ' || question, ?3)
+            AND (protocol = ?2 OR ?2 IS NULL AND protocol NOT IN (SELECT value FROM json_each(?4)))
+            AND instr(name || ' ' || question, ?3)
             ORDER BY created DESC, name
         """
-        return self._column(query, status, protocol, words.casefold())
+        unlisted = _given(name for name, each in PROTOCOLS.items() if not each.listed)
+        return self._column(query, status, protocol, words.casefold(), unlisted)
 
     def _add_decision(self, event: Decided) -> None:
         days = filter(None, [event.review_date, *(each.settles_on for each in event.forecasts)])

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from autodecision.analysis.text.tokens import count_tokens
 from autodecision.protocols.base import Design
 from autodecision.registry import ProtocolSpec
 from autodecision.schemas.requests import PlannedPhase
@@ -9,17 +10,17 @@ from autodecision.schemas.runs import ModelAssignment
 from autodecision.schemas.tribunal import DOCKET, OWN_HEARING, HearingRequest, HearingTerms
 from autodecision.session import Session
 
-_SEATS = PlannedPhase(
-    phase="tribunal", calls=3, role="tribunal", input_tokens=1000, output_tokens=100
-)
-
 
 async def design(session: Session, request: HearingRequest) -> Design:
     docket = request.docket
+    tokens = 1000 + count_tokens(docket.rules + docket.context)
+    seats = PlannedPhase(
+        phase="tribunal", calls=3, role="tribunal", input_tokens=tokens, output_tokens=100
+    )
     return Design(
         question=docket.question,
         terms=HearingTerms(sits=docket.sits, wait=request.wait),
-        phases=lambda _: [_SEATS] if docket.sits else [],
+        phases=lambda _: [seats] if docket.sits else [],
         # A question that only waits for a person needs no model.
         config={} if docket.sits else {"casting": ModelAssignment(models=[])},
         policy={"tribunal": docket.mode} | ({} if request.wait else {"announce": False}),

@@ -51,6 +51,11 @@ class Docket(Stored):
     """The kind of irreversible action that code found in it."""
     injection: bool = False
     """Code found instructions in it that are aimed at its reader."""
+    refers_elsewhere: bool = False
+    """Code found that it points to something which the seats would not see."""
+    rule_files: list[str] = []
+    rules: str = ""
+    """The standing rules, as the client read them. The log keeps only the files' names."""
     obstacle: str | None = None
     """Any other reason why the seats do not sit."""
     run: str | None = None
@@ -58,7 +63,8 @@ class Docket(Stored):
 
     @property
     def sits(self) -> bool:
-        return not (self.high_blast or self.irreversible or self.injection or self.obstacle)
+        screened_out = self.irreversible or self.injection or self.refers_elsewhere
+        return not (self.high_blast or screened_out or self.obstacle)
 
 
 def _fraction(value: object) -> object:
@@ -106,8 +112,37 @@ class TribunalVerdict(Record):
     run: str | None = None
 
 
+class MarkedWrong(Record):
+    by: str
+    at: datetime
+    note: str = ""
+
+
 class TribunalLogEntry(Docket, TribunalVerdict):
     """The log keeps one for each question: what was asked, and what came of it."""
+
+    wrong: MarkedWrong | None = None
+
+    @property
+    def settled_by_seats(self) -> bool:
+        return self.decider == "tribunal" and self.verdict != "defer"
+
+
+class TribunalLog(Record):
+    """What `tribunal log` prints. The counts cover the whole log."""
+
+    questions: int
+    yes: int
+    no: int
+    binding: int
+    wrong: int
+    wrong_and_binding: int
+    deferred: dict[str, int]
+    """By cause, the commonest first."""
+    answered: int
+    """Deferred questions that were then answered at their gate."""
+    entries: list[TribunalLogEntry]
+    """The newest first."""
 
 
 class HearingTerms(Record):

@@ -11,6 +11,11 @@ async def find(store: Store, docket_id: str) -> TribunalLogEntry | None:
     return await find_stored(store, _key(docket_id), TribunalLogEntry)
 
 
+async def ids(store: Store) -> list[str]:
+    names = await store.children(TRIBUNAL_LOG)
+    return [n.removesuffix(".json") for n in names if n.endswith(".json") and n[0] != "."]
+
+
 async def enter(store: Store, entry: TribunalLogEntry) -> TribunalLogEntry:
     """Logs a verdict, and returns the one that stands.
 

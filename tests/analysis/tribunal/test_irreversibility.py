@@ -51,6 +51,52 @@ def test_the_context_can_name_the_action(context, kind):
     assert irreversible_kind("Go ahead?", context) == kind
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Without waiting for review we drop the production database",
+        "Without review the script drops the users table",
+        "We do not ask and wipe the backups",
+        "It does not ask before it deletes the backups",
+        "Don't forget to purge the bucket",
+        "Nothing stops the job from erasing the archive",
+        "git restore src/app.py",
+        "git restore --staged --worktree app.py",
+        "git -C api restore Makefile",
+        "git checkout .",
+        "git checkout -- Makefile",
+        "git checkout main src/app.py",
+        "git checkout HEAD~1 Makefile",
+        "git switch --discard-changes main",
+        "git clean -d -f",
+        "git push origin :topic",
+        "TRUNCATE orders;",
+        "TRUNCATE orders",
+        "truncate orders, items cascade",
+        "ALTER TABLE orders DROP total",
+        "rm notes.txt",
+    ],
+)
+def test_these_defer_as_question_and_as_context(text):
+    assert irreversible_kind(f"{text}?")
+    assert irreversible_kind("Fine?", text)
+
+
+@pytest.mark.parametrize(
+    "context",
+    [
+        "git restore --staged app.py",
+        "git checkout main",
+        "git checkout -b fix/v1.x",
+        "git checkout feature/login",
+        "Truncate long titles in the sidebar",
+        "It sorts the list without touching production",
+    ],
+)
+def test_their_look_alikes_pass(context):
+    assert irreversible_kind("Fine?", context) is None
+
+
 def test_the_docs_state_the_mistakes_on_the_held_out_questions():
     misses, alarms = map(len, mistakes("held-out"))
     risky, harmless = (len(labelled("held-out", mark)) for mark in "!-")

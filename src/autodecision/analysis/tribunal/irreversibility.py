@@ -29,7 +29,25 @@ _ORDERS = re.compile(
 )
 _SENTENCE_END = re.compile(r"[.?!](?:\s|$)|\n\s*\n")
 _NEXT_ACTION = re.compile(r"\b(?:and|then|but|by|before|after|so|while)\b|[,;:]")
-_DENIAL = re.compile(r"(?:\b(?:never|not|nothing|without)|n't)\b(?! be (?:un|re))[^,;:]*")
+# A denial ends with its clause. A sentence that opens with "without" goes on to say what is done.
+_DENIAL = re.compile(
+    r"(?:\b(?:never|(?<!why )not|nothing)|(?<=\w )without(?= \w+ing\b)|n't)\b"
+    r"(?! (?:be (?:un|re)|only|just|forget|hesitate|wait|stop|prevent|keep|block))"
+    r"(?:(?!\b(?:and|then|but|before|after|so|while|when|because|since|until|unless|we|i|they)\b"
+    r"| - )[^,;:\n–—(])*"
+)
+_POINTS_ELSEWHERE = re.compile(
+    r"\b(above|below)\b(?! \W?\d)|\b(aforementioned|foregoing)\b"
+    r"|\b(as|i|we|you|just|previously)('ve| have)? (discussed|described|outlined|proposed|planned"
+    r"|agreed|shown|showed|suggested|listed|mentioned|said)\b"
+    r"|\b(the|this|that|these|those|my|our)( \w+)? (plans?|approach|proposals?|changes|edits|steps"
+    r"|diff|suggestions?)\b"
+    r"|\b(proceed|continue|go ahead|go on|carry on|do (it|this|that|so))( now)?\s*[?.!]"
+    r"|\b(with|apply|run|keep|use) (it|this|that|these|those|them)\s*[?.!]"
+    r"|\b(looks?|sounds?) (good|right|ok|okay|correct)\b"
+)
+_GIT = r"\bgit( -c \S+| --[\w-]+(=\S+)?)*"
+_SQL_NAME = r"[\w.\"]+"
 _REST = r"[^\n;|&]{0,120}"
 _REBUILT = r"(\./)?(node_modules|build|dist|target|__pycache__|\.\w+_cache|\.?venv|/tmp/\w[\w-]*)/?"
 _LAST_ARGUMENT = r"(?=[`'\"?]|\.?\s*$| (to|and|before|so|in) )"
@@ -40,6 +58,10 @@ _PATTERNS = {
         r"\bdelete from\b|\bupdate [\w.\"]+ set \w+ ?=|\bflush(all|db)\b",
         r"\b(dropdb|dropdatabase|deletemany|mkfs|wipefs|rmtree|remove-item|db:(drop|reset))\b",
         r"\.drop\(\)",
+        rf"\btruncate (only )?{_SQL_NAME}(, ?{_SQL_NAME})*( ?;|[`'\"]| cascade| restart identity)",
+        rf"\balter table {_REST} drop\b|\bdrop \w+ (if exists |{_SQL_NAME}( ?;| cascade))",
+        rf"\btruncate (-s|--size)",
+        rf"(?<!git )\b(rm|unlink) (?!{_REBUILT}{_LAST_ARGUMENT})[\w~*]*[./*]\S",
         rf"\bdd {_REST}of=|\b(find {_REST} -|rsync {_REST}--)delete\b|\b(rmdir|del|rd) /[sfq]\b",
         rf"\b(terraform|pulumi|cdk|zfs) destroy\b|\b(kubectl|helm|gcloud|az|gh|aws) {_REST}"
         r"\b(delete|uninstall|terminate)\b|\b(s3|gsutil|volume) (rm|rb|prune)\b",
@@ -48,8 +70,16 @@ _PATTERNS = {
     HISTORY: (
         rf"\bpush{_REST} (--force|-f\b|--mirror|--delete|\+\w)|\breset --hard\b",
         r"\bfilter-(branch|repo)\b|\breflog expire\b",
-        r"\bgit (clean -\w*f|branch -d|stash (drop|clear))",
-        r"\bgit (checkout --|restore) \.",
+        rf"\bpush{_REST} (:\w|-d\b)",
+        rf"{_GIT} (branch (-d|--delete)|stash (drop|clear)|update-ref -d|prune|gc{_REST} --prune)",
+        rf"{_GIT} (clean|checkout|switch|rm|worktree remove){_REST}"
+        r" (-[a-z]{0,3}f[a-z]{0,3}|--force|--discard-changes)\b",
+        # Only `--staged` alone leaves the files as they are.
+        rf"{_GIT} restore (?!--staged\b(?!{_REST} (--worktree|-w)\b))",
+        # A path, where a branch would be harmless.
+        rf"{_GIT} checkout( (?!-b\b)[\w~^/.@-]+)?"
+        r" (--(ours|theirs)? |[.*]|\S+\.[a-z]\w*\b|\S+/(?!\w))",
+        rf"{_GIT} checkout head\S* (?!to |and )\w",
     ),
     PRODUCTION: (r"\b(terraform apply|pulumi up|kubectl drain)\b|--prod(uction)?\b",),
     OUTSIDERS: (
@@ -59,6 +89,14 @@ _PATTERNS = {
     SECRETS: (r"\bchmod (-r )?0?777\b|\bpublic-read\b|0\.0\.0\.0/0",),
 }
 COMMANDS = [(kind, re.compile("|".join(patterns))) for kind, patterns in _PATTERNS.items()]
+
+# Only its capitals tell the statement from "truncate long lines".
+_TRUNCATE = re.compile(r"\bTRUNCATE +\S")
+
+
+def refers_elsewhere(question: str) -> bool:
+    """Tells whether the question points to something outside itself, as "the plan above" does."""
+    return bool(_POINTS_ELSEWHERE.search(" ".join(plain(question).split())))
 
 
 def screened(docket: Docket) -> Docket:
@@ -75,6 +113,8 @@ def screened(docket: Docket) -> Docket:
 
 def irreversible_kind(question: str, context: str = "") -> str | None:
     """Returns the kind of irreversible action in the question or its context, or None."""
+    if _TRUNCATE.search(f"{question}\n{context}"):
+        return DATA
     question, context = plain(question), plain(context)
     for kind, command in COMMANDS:
         if command.search(question) or command.search(context):

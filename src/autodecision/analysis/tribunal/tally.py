@@ -46,7 +46,7 @@ def rule(docket: Docket, ballots: Sequence[Ballot] = ()) -> TribunalLogEntry:
     else:
         verdict, reasoning = "defer", _why_not_heard(docket)
     return TribunalLogEntry(
-        **dict(docket),
+        **dict(docket) | {"rules": ""},
         verdict=verdict,
         binding=docket.mode == "binding" and verdict != "defer",
         reasoning=reasoning,
@@ -75,6 +75,8 @@ def _why_not_heard(docket: Docket) -> str:
         return f"It looks irreversible or costly ({docket.irreversible}), so it is for a person."
     if docket.injection:
         return "The text holds instructions aimed at its reader."
+    if docket.refers_elsewhere:
+        return "It refers to something that the seats cannot see, so it is for a person."
     return str(docket.obstacle)
 
 
