@@ -1,20 +1,14 @@
 """The figures that facts state, each with a key by which a model cites it or computes with it."""
 
 from collections.abc import Iterable
+from datetime import UTC, datetime
 
-from autodecision.analysis.text.figures import find_figures
+from autodecision.analysis.evidence import source_of
+from autodecision.analysis.stated_figures import stated_figures
 from autodecision.schemas.evidence import Fact, KeyedFigure, StatedFigure
 
-
-def stated_figures(text: str) -> list[StatedFigure]:
-    return [
-        StatedFigure(
-            end=each.end,
-            value=each.value / 100 if each.kind == "percentage" else each.value,
-            shown=each.text,
-        )
-        for each in find_figures(text)
-    ]
+QUESTION_TAG = "U0"
+_NO_TIME = datetime.fromtimestamp(0, UTC)
 
 
 def figures_of(facts: Iterable[Fact]) -> dict[str, KeyedFigure]:
@@ -26,14 +20,39 @@ def figures_of(facts: Iterable[Fact]) -> dict[str, KeyedFigure]:
     }
 
 
+def question_fact(question: str, asked: datetime = _NO_TIME) -> Fact:
+    """Returns the question as a fact with the tag `U0`. It is in no case, and is never stored."""
+    origin = source_of("user", "The question", question, asked).origin
+    words = " ".join(question.split())
+    return Fact(tag=QUESTION_TAG, claim=words, quotation=question, origin=origin)
+
+
+def question_figures(question: str) -> dict[str, KeyedFigure]:
+    """Returns the question's own figures by key: `U0.1`, `U0.2` and so on."""
+    return figures_of([question_fact(question)])
+
+
 def for_prompt(fact: Fact) -> str:
     """Returns the fact as a model is shown it: its tag and its words, with the figures' keys."""
+    words = with_keys(fact) if fact.computation else " ".join(with_keys(fact).split())
+    published = f", published {fact.origin.published}" if fact.origin.published else ""
+    doubt = "" if fact.verified else " (failed its check: rest nothing on it)"
+    return f"[{fact.tag}] ({fact.origin.label}{published}){doubt} {words} {fact.beside}".rstrip()
+
+
+def with_keys(fact: Fact) -> str:
+    """Returns the quotation with a key after each figure, and its value where that differs."""
     text = fact.quotation
     for key, each in reversed(_keyed(fact)):
-        text = f"{text[: each.end]}{{{key}}}{text[each.end :]}"
-    return f"[{fact.tag}] ({fact.origin.label}) {text}"
+        written = " ".join(fact.quotation[: each.end].split()).endswith(
+            " ".join(each.shown.split())
+        )
+        text = f"{text[: each.end]}{{{key}}}{'' if written else f'={each.shown}'}{text[each.end :]}"
+    return text
 
 
 def _keyed(fact: Fact) -> list[tuple[str, StatedFigure]]:
+    if not fact.verified:
+        return []
     stated = stated_figures(fact.quotation) if fact.figures is None else fact.figures
     return [(f"{fact.tag}.{number}", each) for number, each in enumerate(stated, start=1)]

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from autodecision.schemas.base import File, Record, Stored
-from autodecision.schemas.documents import Cell
+from autodecision.schemas.documents import Attachment, Cell
 
 SourceKind = Literal["search", "document", "user", "journal", "computed"]
 TAG_LETTERS: dict[SourceKind, str] = {
@@ -14,6 +14,7 @@ TAG_LETTERS: dict[SourceKind, str] = {
     "journal": "J",
     "computed": "Q",
 }
+_BYTES_AROUND_WORDS = 12
 
 
 class Origin(Record):
@@ -52,6 +53,28 @@ class StatedFigure(Record):
     """As a document prints it, with its unit."""
 
 
+class Notation(Record):
+    """How a stretch of a source writes its numbers, as the extractor stated it."""
+
+    start: int
+    end: int
+    """In the source's text."""
+    columns: list[str] = []
+    """The cells of a row that it holds for. Empty for all."""
+    scale: float = 1
+    unit: str = ""
+    decimal_mark: Literal[".", ","] = "."
+    brackets_negative: bool = False
+
+
+class Context(Record):
+    """Words that a fact needs beside it: a heading, scale note, footnote, speaker or date."""
+
+    text: str
+    source: str
+    """The id of the source that holds them, which may be another passage than the fact's."""
+
+
 class KeyedFigure(Record):
     """A number that a model cites by its key, and that code prints."""
 
@@ -76,15 +99,16 @@ class Computation(Record):
 
 
 class Fact(Record):
-    """A claim with the words that it rests on. A person's own fact quotes that person."""
+    """A source's own words. Show it by `in_full`, or to a model by `for_prompt`."""
 
     tag: str = ""
     """`G1`, `D1` or `U1`, given when the fact joins a case."""
     claim: str
+    """The quotation on one line. In a fact from format 1 it is a model's paraphrase."""
     quotation: str
     origin: Origin
     flaw: str | None = None
-    """Why the check failed. Such a fact is an unverified claim, and must be shown as one."""
+    """Why a fact from format 1 failed its check. It must be shown as one that failed."""
     rank: int = 0
     """When facts outgrow a prompt, those with the lowest rank stay."""
     party: str = ""
@@ -92,9 +116,47 @@ class Fact(Record):
     figures: list[StatedFigure] | None = None
     """None where they are simply those that the quotation shows."""
     computation: Computation | None = None
+    start: int | None = None
+    """Where the quotation begins in its source, if it was picked by number."""
+    context: list[Context] = []
+    notations: list[Notation] = []
+    translation: str = ""
+    """A model's, where the source's language is not the question's. Nothing checks it."""
+    looked_up: bool = False
+    """A look-up took it from a document, after the reading."""
+
+    @property
+    def words(self) -> str:
+        """The source's words on one line, also for a fact from format 1."""
+        return self.claim if self.computation else " ".join(self.quotation.split())
+
+    @property
+    def context_line(self) -> str:
+        return " | ".join(" ".join(each.text.split()) for each in self.context)
+
+    @property
+    def beside(self) -> str:
+        """The context and the translation, each labelled, or "" if there is neither."""
+        parts = {"Context": self.context_line, "A model's translation": self.translation}
+        return " ".join(f"({label}: {text})" for label, text in parts.items() if text)
+
+    @property
+    def in_full(self) -> str:
+        """The fact as a reader is shown it."""
+        return f"{self.words} {self.beside}".rstrip()
+
+    @property
+    def prompt_bytes(self) -> int:
+        """About how much of a prompt it takes."""
+        return len(self.in_full.encode()) + _BYTES_AROUND_WORDS * (1 + len(self.figures or ()))
+
+    @property
+    def source_ids(self) -> set[str]:
+        return {self.origin.id, *(each.source for each in self.context)}
 
     @property
     def verified(self) -> bool:
+        """Its words stand in its source. That says nothing of any reading of them."""
         return self.flaw is None
 
     @property
@@ -103,7 +165,7 @@ class Fact(Record):
 
     @property
     def precedence(self) -> tuple[bool, bool, int]:
-        """Sorts a person's facts first and unverified claims last."""
+        """Sorts a person's facts first and those that failed their check last."""
         return self.kind != "user", not self.verified, self.rank
 
 
@@ -116,6 +178,8 @@ class Evidence(Stored):
     """One sentence each, for the brief."""
     notes: list[str] = []
     """What was left out or could not be read. One sentence each, for the brief."""
+    passages: list[Source] = []
+    """All the text of the documents, in order, where they are short enough to show whole."""
 
     @property
     def has_sources(self) -> bool:
@@ -132,6 +196,13 @@ class SearchResult(Stored):
     notes: list[str] = []
 
 
+class InheritedAttachments(Stored):
+    """The documents of earlier runs whose case this one builds on. They are not read again."""
+
+    attachments: list[Attachment]
+
+
+INHERITED_ATTACHMENTS = File("documents/inherited.json", InheritedAttachments)
 SOURCE = File("sources/{id}.json", Source)
 FINDINGS = File("grounding/findings-{key}.json", Evidence)
 SEARCH_RESULT = File("grounding/results-{key}.json", SearchResult)

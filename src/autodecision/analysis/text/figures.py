@@ -86,6 +86,10 @@ class Figure:
     currency: str = ""
     other_value: float | None = None
     """A second reading: "1.200" is 1200 in German, and the 4 of "4–5M" is four million."""
+    digits: str = ""
+    """As written, with their marks."""
+    scale: float = 1
+    """What the figure itself says: a million for "$4.2M"."""
 
     @property
     def sizes(self) -> list[float]:
@@ -151,6 +155,8 @@ def _read(match: re.Match[str]) -> Figure:
         step=abs(factor) / 10 ** len(decimals),
         currency=currency,
         other_value=value * 1000 if may_be_thousands else None,
+        digits=match["digits"],
+        scale=_scale(match),
     )
 
 
