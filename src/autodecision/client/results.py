@@ -91,7 +91,7 @@ async def decision_model(
     seed: int | None = None,
 ) -> "DecisionModel":
     """Returns the model in a file, a run or a mapping, with the inputs in `pins` set."""
-    from autodecision.analysis.decision_model.result import pinned
+    from autodecision.analysis.decision_model.setting import pinned
     from autodecision.analysis.decision_model.text import checked_model, read_model
 
     if isinstance(source, str | Path):

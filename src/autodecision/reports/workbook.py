@@ -305,7 +305,7 @@ def write_results(
                 model.option_label(name),
                 *(Quantity(v, model.unit) for v in (each.expected, each.p10, each.p50, each.p90)),
                 Quantity(each.p_best, SHARE),
-                Quantity(each.expected_regret, model.unit),
+                "" if each.expected_regret is None else Quantity(each.expected_regret, model.unit),
             ]
             for name, each in evaluation.options.items()
         ),

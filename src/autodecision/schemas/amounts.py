@@ -11,6 +11,10 @@ _IN_THOUSANDS = re.compile(
     r"([$€£¥₹]|[A-Z]{3}|) ?\(?(?:['’]|1,?)?(000(?:,?000)?)['’]?s?\)?((?:[ /].*)?)", re.DOTALL
 )
 _SCALES = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
+_SCALED_UNIT = re.compile(
+    r"(?:[$€£¥₹]|\b[A-Z]{3}) ?([kKmMB]|bn|mn)\b|\b([kKM])[$€£¥₹]|(?i:\b(thousand|million|billion))"
+)
+_MULTIPLES = {"k": 1e3, "t": 1e3, "m": 1e6, "b": 1e9}
 
 
 def amount(value: float, unit: str = "", error: float = 0) -> str:
@@ -42,3 +46,12 @@ def _scaled(size: float) -> str:
 def _digits(size: float) -> str:
     rounded = float(f"{size:.4g}")
     return f"{rounded:,.0f}" if 1000 <= rounded < 1e15 else f"{rounded:g}"
+
+
+def currency_and_scale(unit: str) -> tuple[str, float]:
+    """Returns a unit's currency sign, if any, and what one of it stands for: `$k` is $1,000."""
+    sign = next((each for each in unit if each in "$€£¥₹"), "")
+    if thousands := _IN_THOUSANDS.fullmatch(unit):
+        return sign, 10.0 ** thousands[2].count("0")
+    found = _SCALED_UNIT.search(unit)
+    return sign, _MULTIPLES[found[found.lastindex or 0][0].lower()] if found else 1.0

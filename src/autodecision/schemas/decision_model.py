@@ -358,7 +358,10 @@ class Spread(Record):
             return "–"
         if not (self.has_mean or is_percentile):
             return "no mean"
-        return amount(value, unit, self.percentile_error if is_percentile else self.standard_error)
+        error = self.standard_error
+        if is_percentile or figure == "tail_mean":
+            error = self.percentile_error if is_percentile else max(error, self.percentile_error)
+        return amount(value, unit, error)
 
 
 class PeriodResult(Spread):
@@ -411,6 +414,8 @@ class Switch(Record):
     below: str | None
     """The best option just below `at`, if any is feasible there."""
     above: str | None
+    error: float = 0
+    """The standard error of `at`."""
     kind: Literal["best", "feasibility"] = "best"
     option: str | None = None
     """This and the fields after it belong to the kind `feasibility`."""
@@ -424,12 +429,14 @@ class Switch(Record):
     def _without_other_kind(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
         fields: dict[str, Any] = dump(self)
         if self.kind == "best":
-            return {key: fields[key] for key in ("at", "below", "above") if key in fields}
+            own = ("at", "below", "above", *(["error"] if self.error else []))
+            return {key: fields[key] for key in own if key in fields}
         return fields
 
     @property
     def changes_best(self) -> bool:
-        return self.below != self.above
+        # Two options' limits may be crossed at one point, and only one of them be the cause.
+        return self.below != self.above and self.option in (None, self.below, self.above)
 
 
 class InputResult(Record):
@@ -489,6 +496,31 @@ class Evaluation(Record):
     """Empty in a what-if."""
     labels: dict[str, str]
     notes: list[str]
+
+    def shown(self, value: float) -> str:
+        """Returns a difference, such as `evpi`, to the digits that its error supports."""
+        # Such a figure's own spread is seldom more than a few times its size.
+        return amount(value, self.unit, abs(value) / math.sqrt(self.draws) if self.draws else 0)
+
+    def shown_chance(self, chance: float) -> str:
+        """Returns `p_best` or `p_breach` to the digits that its error supports."""
+        error = math.sqrt(max(0, chance * (1 - chance)) / self.draws) if self.draws else 0
+        return amount(chance, SHARE, error)
+
+    def ways_to_meet(self, option: str, measure: str) -> list[tuple[str, Switch]]:
+        """Returns each input's nearest switch at which a broken limit is met.
+
+        Those that allow the option come first, and then the smaller changes.
+        """
+        ways = []
+        for name, found in self.inputs.items():
+            for switch in found.limit_switches:
+                towards = "above" if switch.at >= found.base else "below"
+                if (switch.option, switch.measure, switch.met) == (option, measure, towards):
+                    change = abs(switch.at - found.base) / (abs(found.base) or 1)
+                    ways.append((not switch.feasible, change, name, switch))
+                    break
+        return [(name, switch) for *_, name, switch in sorted(ways)]
 
     @property
     def find_out_first(self) -> str | None:

@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 from autodecision.analysis.decision_model.evaluation import evaluate
-from autodecision.analysis.decision_model.result import pinned
+from autodecision.analysis.decision_model.setting import pinned
 from autodecision.analysis.decision_model.text import read_model
 from autodecision.errors import BadInput
 from autodecision.schemas.decision_model import DecisionModel

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from autodecision.analysis.decision_model.program import CompiledModel
-from autodecision.analysis.decision_model.result import pinned, usable_estimate
+from autodecision.analysis.decision_model.result import usable_estimate
+from autodecision.analysis.decision_model.setting import pinned
 from autodecision.analysis.decision_model.text import checked_model
 from autodecision.analysis.text.figures import find_figures, setting, signs_agree
 from autodecision.errors import BadInput

@@ -1,180 +1,376 @@
 """Evaluates a decision model: exactly where it is discrete and small enough, else by sampling."""
 
-import math
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
-from autodecision.analysis.decision_model.program import Array, CompiledModel, Slots
+from autodecision.analysis.decision_model.choices import rule
+from autodecision.analysis.decision_model.crossings import MAX_SWITCHES, leaders
+from autodecision.analysis.decision_model.curves import Curves, Dependence, dependence
+from autodecision.analysis.decision_model.measures import Measures
+from autodecision.analysis.decision_model.operations import Array, tidy
+from autodecision.analysis.decision_model.program import CompiledModel, Slots
 from autodecision.analysis.decision_model.sampling import (
     Sample,
     batches,
     count_combinations,
     every_combination,
-    weighted_quantiles,
+    joined,
 )
-from autodecision.analysis.decision_model.sensitivity import (
-    MAX_SWITCHES,
-    Curves,
-    Dependents,
-    InputStudy,
-    dependents,
-    leaders,
-    tidy,
+from autodecision.analysis.decision_model.sensitivity import InputStudy, Standing
+from autodecision.analysis.decision_model.setting import Setting, pinned
+from autodecision.analysis.decision_model.spread import (
+    certainty_equivalent,
+    lacks_mean,
+    spreads,
+    tail_mean,
 )
 from autodecision.errors import BadInput
-from autodecision.schemas.decision_model import DecisionModel, Evaluation, OptionResult
+from autodecision.schemas.decision_model import (
+    DecisionModel,
+    Evaluation,
+    InputResult,
+    MeasureResult,
+    OptionResult,
+)
 
 _MOST_COMBINATIONS = 2**20
 _MOST_IN_A_BATCH = 50_000
+_FEWEST_IN_A_BATCH = 256
 _MOST_CELLS = 25_000_000
 """Numbers in memory at once."""
+_CELLS_IN_A_BATCH = 8_000_000
 _WORK_WHEN_SAMPLED = 250_000_000
 """Operations on single numbers, over all curves. An exact answer is worth more of them."""
 _WORK_WHEN_EXACT = 2_000_000_000
-_EVALUATIONS_PER_CURVE = 40
+_MOST_WORK = 40_000_000_000
+_MOST_REPEATS = 4_000_000
 _LARGEST = 1e100
 """Beyond this, sums of squares overflow."""
-_PERCENTILES = np.array([0.1, 0.5, 0.9])
+_ERRORS_IN_A_TIE = 2
 
 
 def evaluate(model: DecisionModel) -> Evaluation:
     """Evaluates a model, the same for the same seed. Raises `BadInput`, which names the place."""
+    return _evaluate(model, with_inputs=True)
+
+
+def what_if(model: DecisionModel, settings: Mapping[str, Setting]) -> Evaluation:
+    """Evaluates the options and measures with some inputs set, and leaves `inputs` empty."""
+    return _evaluate(pinned(model, settings), with_inputs=False)
+
+
+def _evaluate(model: DecisionModel, *, with_inputs: bool) -> Evaluation:
     program = CompiledModel(model)
+    plan = _Plan(program)
+    if with_inputs and plan.dependence.repeats > _MOST_REPEATS:
+        raise BadInput(
+            "inputs: too many inputs bear on too many operations to study each one. Use fewer"
+            " periods, or write the inputs that are certain into the formulas."
+        )
     # Operations watch for undefined values themselves, and curves pass over them.
     with np.errstate(all="ignore"):
-        return _evaluate(model, program)
-
-
-def _evaluate(model: DecisionModel, program: CompiledModel) -> Evaluation:
-    changing = dependents(program)
-    largest, combinations = (
-        _largest_sample(program, changing, _WORK_WHEN_EXACT),
-        count_combinations(model),
-    )
-    exact = combinations is not None and combinations <= min(largest, _MOST_COMBINATIONS)
-    samples: Iterator[Sample]
-    if exact and combinations:
-        samples = iter([every_combination(model, combinations)])
-    else:
-        samples = batches(
-            model, min(_largest_sample(program, changing, _WORK_WHEN_SAMPLED), _MOST_IN_A_BATCH)
-        )
-    first = next(samples)
-    slots = _run(program, first)
-    whole = first if exact else Sample({}, model.draws)
-    outcomes = _outcomes(program, (first, slots), samples, whole.size)
-    sign = 1 if model.goal == "maximize" else -1
-    expected = whole.mean(outcomes)
-    scale = float(whole.mean(np.abs(outcomes[(expected * sign).argmax()])))
-    best, *tied = np.flatnonzero(leaders(expected * sign, scale)).tolist()
-    names, results = list(model.options), _results(outcomes, whole, sign, scale)
-    study = InputStudy(
-        Curves(program, first, slots, sign),
-        options=names,
-        best=best,
-        expected=expected * sign,
-        sign=sign,
-        scale=scale,
-        evpi=results[best].expected_regret,
-        exact=exact,
-        points=200 if exact and first.size <= 256 else min(40, max(16, first.size // 1000)),
-    )
-    inputs = {name: study.of(each, changing[name]) for name, each in model.inputs.items()}
-    notes = [
-        f"{name} has {MAX_SWITCHES} switches or more; only the lowest are listed."
-        for name, each in inputs.items()
-        if len(each.switches) >= MAX_SWITCHES
-    ]
-    if combinations and not exact:
-        notes.append("The inputs have too many combinations to go through, so they were sampled.")
+        found = _Outcomes.of(program, plan)
+        verdict = _Verdict(program, found)
+        options, inputs = verdict.options(), {}
+        if with_inputs and model.inputs:
+            inputs = _study(program, plan, found.first, verdict.standing())
+    names, best = list(model.options), verdict.best
     return Evaluation(
         name=model.name,
         unit=model.unit,
         goal=model.goal,
-        method="exact" if exact else "sampled",
-        draws=None if exact else model.draws,
-        seed=None if exact else model.seed,
-        best=names[best],
-        tied=[names[each] for each in tied],
-        evpi=study.evpi,
-        options=dict(zip(names, results, strict=True)),
+        method="exact" if plan.exact else "sampled",
+        draws=None if plan.exact else model.draws,
+        seed=None if plan.exact else model.seed,
+        best=None if best is None else names[best],
+        tied=[names[each] for each in verdict.tied()],
+        nearest=None if verdict.feasible.any() else names[verdict.nearest()],
+        limit_cost=verdict.limit_cost(),
+        evpi=verdict.evpi,
+        options=options,
         inputs=inputs,
         labels=model.labels,
-        notes=notes,
+        notes=list(_notes(model, plan, options, inputs)),
     )
 
 
-def _largest_sample(
-    program: CompiledModel, changing: Mapping[str, Dependents], most_work: int
-) -> int:
-    """Returns how large a sample may be, so that memory and time are bounded for any model."""
-    arrays = len(program.inputs) + len(program.nodes) + len(program.options)
-    work = sum(
-        len(node.arguments) * (1 if each.linear else _EVALUATIONS_PER_CURVE)
-        for each in changing.values()
-        for node in each.nodes
-    )
-    return max(256, min(_MOST_CELLS // arrays, most_work // max(work, 1)))
+class _Plan:
+    """Sizes the samples, so that memory and time are bounded for any model."""
+
+    def __init__(self, program: CompiledModel) -> None:
+        self._program, model = program, program.model
+        self.combinations = count = count_combinations(model)
+        self.exact = count is not None and (
+            count <= _FEWEST_IN_A_BATCH
+            or count <= min(self._largest(_WORK_WHEN_EXACT), _MOST_COMBINATIONS)
+        )
+        self.size = count if count and self.exact else model.draws
+        if self.size * len(program.nodes) > _MOST_WORK:
+            most = _MOST_WORK // len(program.nodes)
+            raise BadInput(f"draws: a model of this size takes at most {most:,}.")
+
+    @cached_property
+    def dependence(self) -> Dependence:
+        return dependence(self._program)
+
+    def samples(self) -> Iterator[Sample]:
+        if self.exact:
+            return iter([every_combination(self._program.model, self.size)])
+        # A later choice is fitted to each batch, so it needs them large.
+        cells = _MOST_CELLS if self._program.decisions else _CELLS_IN_A_BATCH
+        most = max(_FEWEST_IN_A_BATCH, cells // self._program.most_at_once())
+        return self._batches(self.size, min(most, _MOST_IN_A_BATCH))
+
+    def for_curves(self, first: Sample) -> Sample:
+        size = self._largest(_WORK_WHEN_SAMPLED)
+        return first if self.exact or first.size <= size else next(self._batches(size, size))
+
+    def _batches(self, draws: int, most: int) -> Iterator[Sample]:
+        # The worth of a test is a small difference, which evenly spread draws find far better.
+        program, together = self._program, []
+        known = [slot for each in program.decisions.values() for slot in each.known.values()]
+        for slot in [*known, *program.decisions]:
+            mask = program.masks[slot] & program.uncertain
+            together += [name for name, bit in program.inputs.items() if mask >> bit & 1]
+        return batches(program.model, draws, most, list(dict.fromkeys(together)))
+
+    def _largest(self, most_work: int) -> int:
+        program = self._program
+        arrays = len(program.inputs) + len(program.nodes) + len(program.options)
+        by_time = most_work // max(self.dependence.work, 1)
+        return max(_FEWEST_IN_A_BATCH, min(_MOST_CELLS // arrays, by_time))
+
+
+@dataclass(frozen=True)
+class _Outcomes:
+    first: Sample
+    whole: Sample
+    values: Array
+    """A row for each option, and a column for each draw or combination."""
+    hindsight: dict[str, Array]
+    """For an option with a later choice, the score of its best branch in each draw."""
+    choices: dict[str, dict[str, Any]]
+    """For such an option, the fields of its result that tell of the choice."""
+    measures: dict[str, dict[str, MeasureResult]]
+
+    @classmethod
+    def of(cls, program: CompiledModel, plan: _Plan) -> "_Outcomes":
+        samples, measures = plan.samples(), Measures(program, plan.size)
+        first, weights = next(samples), list[Sample]()
+        values, filled = np.empty((len(program.options), plan.size)), 0
+        later = {p[0]: _LaterChoice(program, p[0], plan.size) for p in program.choices if not p[1:]}
+        for sample in chain([first], samples):
+            slots, part = _run(program, sample), slice(filled, filled + sample.size)
+            for row, slot in zip(values, program.options.values(), strict=True):
+                row[part] = slots.values[slot]
+            for each in later.values():
+                each.add(slots.values, sample, part)
+            measures.add(slots.values, sample)
+            weights.append(Sample({}, sample.size, sample.weights, sample.strata))
+            filled += sample.size
+            del slots
+        hindsight = {name: each.hindsight for name, each in later.items()}
+        choices = {name: each.fields() for name, each in later.items()}
+        return cls(first, joined(weights), values, hindsight, choices, measures.results(first))
+
+
+class _LaterChoice:
+    """An option's later choice, over the batches so far."""
+
+    def __init__(self, program: CompiledModel, option: str, draws: int) -> None:
+        self._program, self._option = program, option
+        self._decision = program.choices[option,]
+        self._ends = [slot for path, slot in program.branches.items() if path[0] == option]
+        self._gains = np.zeros(len(self._ends))
+        self._chances = np.zeros(len(self._decision.branches))
+        self._rule = ""
+        self.hindsight = np.full(draws, -np.inf)
+
+    def add(self, values: Mapping[int, Array], sample: Sample, part: slice) -> None:
+        program, share = self._program, sample.size / len(self.hindsight)
+        weights = (
+            np.full(sample.size, 1 / sample.size) if sample.weights is None else sample.weights
+        )
+        own = values[program.options[self._option]]
+        for index, slot in enumerate(self._ends):
+            self.hindsight[part] = np.maximum(self.hindsight[part], values[slot] * program.sign)
+            self._gains[index] += share * sample.mean(own - values[slot]) * program.sign
+        taken = np.broadcast_to(values[self._decision.slot], sample.size).astype(int)
+        self._chances += share * np.bincount(taken, weights, len(self._chances))
+        self._rule = self._rule or rule(program.model, self._decision, values, weights)
+
+    def fields(self) -> dict[str, Any]:
+        chances = zip(self._decision.branches, self._chances, strict=True)
+        return {
+            "rule": self._rule,
+            "information_value": tidy(max(0, self._gains.min())),
+            "branches": {name: tidy(chance, 10) for name, chance in chances},
+        }
 
 
 def _run(program: CompiledModel, sample: Sample) -> Slots:
-    _require_moderate("inputs", sample.inputs.items())
-    slots = program.run(sample.inputs)
+    _require_moderate((f"inputs.{name}", values) for name, values in sample.inputs.items())
+    slots = program.run_on(sample)
     program.require_finite(slots)
-    _require_moderate("options", ((name, slots.values[s]) for name, s in program.options.items()))
+    options = program.branches.items()
+    _require_moderate((f"options.{path[0]}", slots.values[slot]) for path, slot in options)
     return slots
 
 
-def _require_moderate(section: str, named: Iterable[tuple[str, Array]]) -> None:
-    for name, values in named:
+def _require_moderate(placed: Iterable[tuple[str, Array]]) -> None:
+    for place, values in placed:
         if not np.abs(values).max() <= _LARGEST:
-            raise BadInput(f"{section}.{name}: its values go beyond ±{_LARGEST:g}.")
+            raise BadInput(f"{place}: its values go beyond ±{_LARGEST:g}.")
 
 
-def _outcomes(
-    program: CompiledModel, first: tuple[Sample, Slots], rest: Iterable[Sample], size: int
-) -> Array:
-    """Returns an array with a row for each option, and a column for each draw or combination."""
-    outcomes, filled = np.empty((len(program.options), size)), 0
+class _Verdict:
+    """Compares the options. In a score, more is better whatever the goal."""
 
-    def keep(sample: Sample, slots: Slots) -> None:
-        nonlocal filled
-        for row, slot in zip(outcomes, program.options.values(), strict=True):
-            row[filled : filled + sample.size] = slots.values[slot]
-        filled += sample.size
-
-    keep(*first)
-    for sample in rest:
-        keep(sample, _run(program, sample))
-    return outcomes
-
-
-def _results(outcomes: Array, whole: Sample, sign: int, scale: float) -> list[OptionResult]:
-    scores = outcomes if sign > 0 else -outcomes
-    top, leading = scores.max(axis=0), leaders(scores, scale, axis=0)
-    shares = 1 / leading.sum(axis=0)
-    results = []
-    for values, score, leads in zip(outcomes, scores, leading, strict=True):
-        if whole.weights is None:
-            positions = np.ceil(_PERCENTILES * whole.size).astype(int) - 1
-            p10, p50, p90 = np.sort(values)[positions]
-            error = (values - values[0]).std() / math.sqrt(whole.size - 1)
-        else:
-            order = values.argsort()
-            p10, p50, p90 = weighted_quantiles(values[order], whole.weights[order], _PERCENTILES)
-            error = 0
-        expected = whole.mean(values)
-        cancels_out = abs(expected) < 1e-14 * max(abs(p10), abs(p90))
-        results.append(
-            OptionResult(
-                expected=0 if cancels_out else tidy(expected),
-                p10=tidy(p10),
-                p50=tidy(p50),
-                p90=tidy(p90),
-                p_best=tidy(whole.mean(shares * leads)),
-                expected_regret=tidy(whole.mean((top - score) * ~leads)),
-                standard_error=tidy(error),
-            )
+    def __init__(self, program: CompiledModel, found: _Outcomes) -> None:
+        self._program, self._found, whole = program, found, found.whole
+        self._names, self._risk = list(program.options), program.model.risk_tolerance
+        self._scores = scores = found.values if program.sign > 0 else -found.values
+        self._means = self._merits = whole.mean(scores)
+        if self._risk:
+            self._merits = np.array([certainty_equivalent(s, whole, self._risk) for s in scores])
+        slots = list(program.options.values())
+        self._no_mean = np.array(lacks_mean(program, found.first, slots, scores))
+        self.feasible = np.array(
+            [all(each.met for each in found.measures[name].values()) for name in self._names]
         )
-    return results
+        self._comparable = not (self._no_mean & self.feasible).any()
+        allowed = np.where(self.feasible, self._merits, -np.inf)
+        self._scale = float(whole.mean(np.abs(scores[allowed.argmax()])))
+        self._leading = leaders(allowed, self._scale) & self.feasible & self._comparable
+        self.best = int(self._leading.argmax()) if self._leading.any() else None
+        self._p_best, self._regrets = self._in_hindsight()
+        self.evpi = min(self._regrets.values(), default=0.0)
+
+    def _in_hindsight(self) -> tuple[dict[int, float], dict[int, float]]:
+        """Returns each feasible option's chance of being best, and its expected regret."""
+        whole, which = self._found.whole, np.flatnonzero(self.feasible).tolist()
+        if not which:
+            return {}, {}
+        scores = self._scores if self.feasible.all() else self._scores[which]
+        # A ratio's wild draws would make every difference look like rounding.
+        scale = self._scale if self._comparable else 0
+        top, leading = scores.max(axis=0), leaders(scores, scale, axis=0)
+        shares = 1 / leading.sum(axis=0)
+        p_best = {i: tidy(whole.mean(shares * row)) for i, row in zip(which, leading, strict=True)}
+        for index in which:
+            top = np.maximum(top, self._found.hindsight.get(self._names[index], top))
+        rounding = 1e-12 * (np.abs(top) + scale)
+        regrets = {
+            index: tidy(whole.mean((top - row) * (top - row > rounding)))
+            for index, row in zip(which, scores, strict=True)
+        }
+        return p_best, regrets if self._comparable else {}
+
+    def options(self) -> dict[str, OptionResult]:
+        found, sign, results = self._found, self._program.sign, {}
+        for index, name in enumerate(self._names):
+            row, has_mean = slice(index, index + 1), not self._no_mean[index]
+            expected, size = self._means[row] * sign, found.whole.size
+            [spread] = spreads(found.values[row], found.whole, expected, [not has_mean], size)
+            tail = tidy(tail_mean(self._scores[index], found.whole) * sign)
+            certain = tidy(self._merits[index] * sign) if self._risk and has_mean else None
+            results[name] = OptionResult(
+                **spread,
+                **found.choices.get(name, {}),
+                p_best=self._p_best.get(index, 0),
+                expected_regret=self._regrets.get(index),
+                tail_mean=tail if has_mean else None,
+                certainty_equivalent=certain,
+                feasible=bool(self.feasible[index]),
+                measures=found.measures[name],
+            )
+        return results
+
+    def tied(self) -> list[int]:
+        if (best := self.best) is None:
+            return []
+        tied, own = [], self._influence(best)
+        for index in np.flatnonzero(self.feasible).tolist():
+            error = self._found.whole.error(own - self._influence(index))
+            close = self._merits[best] - self._merits[index] <= _ERRORS_IN_A_TIE * error
+            if index != best and (close or self._leading[index]):
+                tied.append(index)
+        return tied
+
+    def _influence(self, index: int) -> Array:
+        """Returns values whose mean has the same error as the option's merit."""
+        scores: Array = self._scores[index]
+        if not self._risk:
+            return scores
+        return np.asarray(-self._risk * np.expm1((self._merits[index] - scores) / self._risk))
+
+    def nearest(self) -> int:
+        """Returns the option that breaks its limits least often, and then by the least share."""
+
+        def distance(index: int) -> tuple[float, float]:
+            measures = self._found.measures[self._names[index]].items()
+            broken = {name: each for name, each in measures if not each.met}
+            tolerances = sum(self._program.model.measures[name].tolerance for name in broken)
+            return (
+                tidy(sum(each.p_breach for each in broken.values()) - tolerances, 9),
+                -sum((each.headroom or 0) / abs(each.limit or 1) for each in broken.values()),
+            )
+
+        return min(range(len(self._names)), key=distance)
+
+    def limit_cost(self) -> float | None:
+        if self.best is None:
+            return None
+        forgone = self._merits[~self.feasible & ~self._no_mean] - self._merits[self.best]
+        return tidy(forgone.max(initial=0))
+
+    def standing(self) -> Standing:
+        options = self.options().values() if self._no_mean.any() else []
+        expected = np.array([each.expected * self._program.sign for each in options])
+        return Standing(
+            expected=expected if expected.size else self._means,
+            feasible=self.feasible,
+            shown=self.nearest() if self.best is None else self.best,
+            comparable=self._comparable,
+            scale=self._scale,
+            evpi=self.evpi,
+        )
+
+
+def _study(
+    program: CompiledModel, plan: _Plan, first: Sample, standing: Standing
+) -> dict[str, InputResult]:
+    curves, bent = (
+        Curves(program, plan.dependence.nodes, plan.for_curves(first)),
+        plan.dependence.bent,
+    )
+    return {
+        name: InputStudy(program, curves, standing, name, linear=not bent >> slot & 1).result()
+        for name, slot in program.inputs.items()
+    }
+
+
+def _notes(
+    model: DecisionModel,
+    plan: _Plan,
+    options: Mapping[str, OptionResult],
+    inputs: Mapping[str, InputResult],
+) -> Iterator[str]:
+    for name, each in inputs.items():
+        if len(each.switches) >= MAX_SWITCHES:
+            yield f"{name} has {MAX_SWITCHES} switches or more; only the lowest are listed."
+    if plan.combinations and not plan.exact:
+        yield "The inputs have too many combinations to go through, so they were sampled."
+    why = "it divides by a value that can reach zero. Give that value a bound, such as `min`."
+    for name, option in options.items():
+        label = model.option_label(name)
+        if not option.has_mean:
+            yield f"{label} has no mean{', so no option is named best' * option.feasible}: {why}"
+        for key, measure in option.measures.items():
+            if not all(each.has_mean for each in [measure, *measure.periods]):
+                yield f"For {label}, {model.measure_label(key)} has no mean: {why}"

@@ -3,7 +3,7 @@
 import difflib
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from autodecision.errors import BadInput
@@ -20,8 +20,11 @@ FUNCTIONS = {
     "sin": (1, 1),
     "pmt": (3, 3),
     "npv": (2, 250),
+    "sum": (1, 250),
 }
 """The least and the most arguments of each."""
+MODEL_FUNCTIONS = FUNCTIONS | {"last": (1, 1), "prev": (2, 2)}
+"""With those that mean something only where there are periods."""
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 
 _IF, _OR, _AND, _NOT, _COMPARE, _SUM, _PRODUCT, _SIGN, _POWER = range(1, 10)
@@ -29,7 +32,12 @@ _BINDING = {"if": _IF, "or": _OR, "and": _AND, "+": _SUM, "-": _SUM, "**": _POWE
 _BINDING |= dict.fromkeys(COMPARISONS, _COMPARE) | dict.fromkeys(("*", "/", "//", "%"), _PRODUCT)
 _TRUTHS = {"true": 1.0, "True": 1.0, "false": 0.0, "False": 0.0}
 _SPELLINGS = {"^": "**", "×": "*", "÷": "/", "−": "-", "≤": "<=", "≥": ">=", "≠": "!="}
-_HINTS = {"=": "; compare with ==", "$": "; write amounts without their unit"}
+_HINTS = {
+    "=": "; compare with ==",
+    "$": "; write amounts without their unit",
+    ",": "; write numbers without commas",
+}
+_GROUPED = re.compile(r"(?<![\w.])[1-9][0-9]{0,2}(?:,[0-9]{3})+(?![0-9_])")
 _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+(?:_[0-9]+)*\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
     # A percent sign before an operand is the remainder.
@@ -50,11 +58,21 @@ Postfix = list[float | str | Operation]
 """Numbers, names and operations."""
 
 
-def parse(formula: str, place: str) -> Postfix:
+def parse(
+    formula: str, place: str, functions: Mapping[str, tuple[int, int]] = FUNCTIONS
+) -> Postfix:
     """Parses a formula. `place` says where it stands, for messages."""
     if len(formula) > MAX_FORMULA_CHARACTERS:
         raise BadInput(f"{place}: a formula has at most {MAX_FORMULA_CHARACTERS:,} characters.")
-    return _Parser(formula, place).whole()
+    postfix = _Parser(formula, place, functions).whole()
+    for found in _GROUPED.finditer(formula):
+        # `max(1,200)` has two arguments, unless the formula's other commas are spaced.
+        if ",0" in found[0] or ", " in formula:
+            raise BadInput(
+                f"{place}, character {found.start() + 1}: a comma parts arguments, so {found[0]} is"
+                f" not one number. Write {found[0].replace(',', '')}, or space the arguments."
+            )
+    return postfix
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
@@ -69,13 +87,14 @@ class _Token(NamedTuple):
 
 
 class _Parser:
-    def __init__(self, formula: str, place: str) -> None:
+    def __init__(self, formula: str, place: str, functions: Mapping[str, tuple[int, int]]) -> None:
         tokens = [
             _Token(_SPELLINGS.get(found[0], found[0]), found.lastgroup, found.start())
             for found in _TOKEN.finditer(formula)
         ]
         self._tokens = [_Token("", None, len(formula)), *reversed(tokens)]
         self._place = place
+        self._functions = functions
         self._postfix: Postfix = []
 
     def whole(self) -> Postfix:
@@ -148,15 +167,16 @@ class _Parser:
     def _call(self, depth: int) -> None:
         token = self._tokens[-1]
         name = token.text.lower()
-        if name not in FUNCTIONS:
-            raise self._error(f"unknown function {token.text!r} (known: {', '.join(FUNCTIONS)})")
+        if name not in self._functions:
+            known = ", ".join(self._functions)
+            raise self._error(f"unknown function {token.text!r} (known: {known})")
         del self._tokens[-2:]
         count = 0
         while not count or self._take(","):
             self._expression(_IF, depth)
             count += 1
         self._expect(")", "',' or ')'")
-        least, most = FUNCTIONS[name]
+        least, most = self._functions[name]
         if not least <= count <= most:
             takes = f"{least} to {most}" if least < most else str(least)
             plural = "" if most == 1 else "s"

@@ -1,26 +1,43 @@
 """The values that a model is evaluated on: every combination of its inputs, or seeded draws."""
 
+import heapq
 import math
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from autodecision.analysis.decision_model.program import Array
+from autodecision.analysis.decision_model.operations import Array
+from autodecision.schemas.amounts import SHARE
 from autodecision.schemas.decision_model import DecisionModel, Estimate, ModelInput, Triangular
 
 _Z90 = 1.2815515655446004
+_RARE = 0.05
+_MOST_RARE_VALUES = 4
+_MOST_STRATA = 64
+_PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37)
+
+_Outcomes = tuple[Array, Array]
+"""Values in order, and their probabilities."""
+_Stratum = tuple[float, dict[str, _Outcomes]]
+"""Its probability, and the outcomes to which it restricts inputs."""
 
 
 @dataclass(frozen=True)
 class Sample:
     inputs: dict[str, Array]
-    """A fixed input is one number."""
+    """A fixed input is one number. That of a `by_period` input scales its values."""
     size: int
     weights: Array | None = None
-    """Each combination's probability. Draws all weigh the same."""
+    """They sum to 1. Without them, all draws weigh the same."""
+    strata: tuple[int, ...] = ()
+    """The sizes of the stretches of draws that weigh the same."""
+
+    @property
+    def exact(self) -> bool:
+        return self.weights is not None and not self.strata
 
     def mean(self, values: Array) -> Array:
         """Averages over the last axis."""
@@ -29,6 +46,52 @@ class Sample:
         if self.weights is None:
             return np.asarray(np.add.reduce(values, axis=-1) / self.size)
         return np.asarray(np.add.reduce(values * self.weights, axis=-1))
+
+    def error(self, values: Array) -> Array:
+        """Returns the standard error of `mean`, as if the draws of a stratum were independent."""
+        if self.exact:
+            return np.zeros(values.shape[:-1])
+        if self.weights is None:
+            return np.asarray((values - values[..., :1]).std(axis=-1) / math.sqrt(self.size - 1))
+        sizes = np.array(self.strata)
+        starts = np.cumsum(sizes) - sizes
+        moved = values - np.repeat(values[..., starts], sizes, axis=-1)
+        moved -= np.repeat(np.add.reduceat(moved, starts, axis=-1) / sizes, sizes, axis=-1)
+        return np.asarray(np.sqrt(np.add.reduce((moved * self.weights) ** 2, axis=-1)))
+
+    def ordered(self, values: Array) -> tuple[Array, Array]:
+        """Returns one row of values in order, and their weights."""
+        if self.weights is None:
+            return np.sort(values), np.broadcast_to(1 / self.size, self.size)
+        order = values.argsort()
+        return values[order], self.weights[order]
+
+    def quantiles(self, values: Array, shares: Array) -> Array:
+        """Returns these quantiles of each row."""
+        if self.weights is None:
+            positions = np.ceil(shares * self.size - 1e-9).astype(int) - 1
+            return np.sort(values, axis=-1)[..., positions]
+        return np.array([weighted_quantiles(*self.ordered(row), shares) for row in values])
+
+
+def joined(samples: Sequence[Sample]) -> Sample:
+    """Returns the weights of batches that stand side by side."""
+    size = sum(each.size for each in samples)
+    weights = [each.weights * (each.size / size) for each in samples if each.weights is not None]
+    strata = tuple(stratum for each in samples for stratum in each.strata)
+    return Sample({}, size, np.concatenate(weights) if weights else None, strata)
+
+
+def middles(model: DecisionModel) -> dict[str, Array]:
+    """Returns one scenario: each input at its median, and each event at its likelier outcome."""
+    return {
+        name: np.asarray(
+            quantiles(each, np.array([0.5]))[0]
+            if each.bernoulli is None
+            else float(each.bernoulli >= 0.5)
+        )
+        for name, each in model.inputs.items()
+    }
 
 
 def count_combinations(model: DecisionModel) -> int | None:
@@ -50,30 +113,110 @@ def every_combination(model: DecisionModel, size: int) -> Sample:
     return Sample(inputs, size, weights)
 
 
-def batches(model: DecisionModel, most: int) -> Iterator[Sample]:
-    """Yields the model's draws, in Latin hypercubes of at most `most` each."""
+def batches(
+    model: DecisionModel, draws: int, most: int, together: Sequence[str] = ()
+) -> Iterator[Sample]:
+    """Yields draws in batches of at most `most`, with a Latin hypercube in each stratum.
+
+    The inputs in `together` are also spread evenly against each other.
+    """
     # A stream for each name, so that setting one input leaves the others' draws as they were.
     streams = {
         name: np.random.default_rng([model.seed, zlib.crc32(name.encode()), len(name)])
         for name in model.inputs
     }
-    count = math.ceil(model.draws / most)
+    bases = dict(zip(together, _PRIMES, strict=False))
+    count = math.ceil(draws / most)
+    strata = _strata(model.inputs, draws // count)
+    chances = np.array([chance for chance, _ in strata])
     for batch in range(count):
-        size, inputs = (model.draws + batch) // count, {}
+        size, inputs = (draws + batch) // count, {}
+        sizes = _allocate(chances, size)
         for name, each in model.inputs.items():
-            if each.value is not None:
-                inputs[name] = np.asarray(each.value)
+            if each.is_known:
+                inputs[name] = np.asarray(1.0 if each.value is None else each.value)
             else:
-                shares = (np.arange(size) + streams[name].random()) / size
-                inputs[name] = quantiles(each, shares)
-                streams[name].shuffle(inputs[name])
-        yield Sample(inputs, size)
+                parts = [
+                    _draw(each, within.get(name), part, streams[name], bases.get(name))
+                    for part, (_, within) in zip(sizes, strata, strict=True)
+                ]
+                inputs[name] = np.concatenate(parts)
+        if len(strata) == 1:
+            yield Sample(inputs, size)
+        else:
+            yield Sample(inputs, size, np.repeat(chances / sizes, sizes), tuple(sizes))
 
 
-def outcomes(each: ModelInput) -> tuple[Array, Array] | None:
+def _draw(
+    each: ModelInput,
+    within: _Outcomes | None,
+    size: int,
+    stream: np.random.Generator,
+    base: int | None,
+) -> Array:
+    shares = (np.arange(size) + stream.random()) / size
+    values = weighted_quantiles(*within, shares) if within else quantiles(each, shares)
+    if base is None:
+        stream.shuffle(values)
+        return values
+    # The order of a scrambled Halton sequence.
+    points = np.zeros(1)
+    while len(points) < size:
+        points = np.add.outer(stream.permutation(base) / (base * len(points)), points).ravel()
+    return values[points[:size].argsort().argsort()]
+
+
+def _strata(inputs: Mapping[str, ModelInput], size: int) -> list[_Stratum]:
+    """Parts the outcomes by which rare values occur, as finely as the draws allow."""
+    rare = [(name, parts) for name, each in inputs.items() if (parts := _rare_and_usual(each))]
+    rare.sort(key=lambda pair: (pair[1][0][0], pair[0]))
+    singles = 1 + sum(len(parts) - 1 for _, parts in rare)
+    most = max(min(_MOST_STRATA, size // 60), min(singles, size // 8))
+    done: list[_Stratum] = []
+    # The stratum in which nothing rare happens is split to its end first.
+    waiting: list[tuple[bool, float, int, dict[str, _Outcomes]]] = [(False, -1.0, 0, {})]
+    made = 0
+    while waiting:
+        unusual, minus_chance, _, within = heapq.heappop(waiting)
+        name, parts = rare[len(within)] if len(within) < len(rare) else ("", [])
+        if not parts or len(done) + len(waiting) + len(parts) > most:
+            done.append((-minus_chance, within))
+            continue
+        for index, (chance, part) in enumerate(parts, start=1):
+            made += 1
+            is_rare = unusual or index < len(parts)
+            heapq.heappush(waiting, (is_rare, minus_chance * chance, made, within | {name: part}))
+    return done
+
+
+def _rare_and_usual(each: ModelInput) -> list[tuple[float, _Outcomes]]:
+    """Returns an input's most extreme rare values, then the rest, each with its probability."""
+    if not (possible := outcomes(each)):
+        return []
+    values, chances = possible
+    extreme = np.argsort(-np.abs(values - values @ chances), kind="stable")
+    rare = extreme[chances[extreme] < _RARE][:_MOST_RARE_VALUES]
+    if not rare.size:
+        return []
+    parts = [*rare[:, None], np.delete(np.arange(len(values)), rare)]
+    return [
+        (float(chances[at].sum()), (values[at], chances[at] / chances[at].sum())) for at in parts
+    ]
+
+
+def _allocate(chances: Array, size: int) -> list[int]:
+    """Shares half of the draws by probability, and half nearly evenly."""
+    even = chances**0.1
+    shares = (chances + even / even.sum()) / 2
+    sizes: list[int] = (4 + (size - 4 * len(chances)) * shares).astype(int).tolist()
+    sizes[int(chances.argmax())] += size - sum(sizes)
+    return sizes
+
+
+def outcomes(each: ModelInput) -> _Outcomes | None:
     """Returns an input's values in order and their probabilities, or None if it is continuous."""
-    if each.value is not None:
-        pairs = [(each.value, 1.0)]
+    if each.is_known:
+        pairs = [(1.0 if each.value is None else each.value, 1.0)]
     elif each.bernoulli is not None:
         pairs = [(0.0, 1 - each.bernoulli), (1.0, each.bernoulli)]
     elif each.discrete:
@@ -88,6 +231,25 @@ def quantiles(each: ModelInput, shares: Array) -> Array:
     """Returns the values that the input stays at or under with these probabilities."""
     if possible := outcomes(each):
         return weighted_quantiles(*possible, shares)
+    values = _continuous(each, shares)
+    return np.clip(values, 0, 1) if is_part_of_one(each) else values
+
+
+def is_part_of_one(each: ModelInput) -> bool:
+    """Returns whether it is a share that is stated between 0 and 1, with no bounds of its own."""
+    if each.unit != SHARE or each.by_period:
+        return False
+    if each.estimate and (each.estimate.min, each.estimate.max) != (None, None):
+        return False
+    if possible := outcomes(each):
+        stated = possible[0]
+    else:
+        has_ends = each.uniform or each.triangular
+        stated = _continuous(each, np.array([0, 1] if has_ends else [0.1, 0.9]))
+    return bool(stated.min() > -1e-6 and stated.max() < 1 + 1e-6)
+
+
+def _continuous(each: ModelInput, shares: Array) -> Array:
     if each.uniform:
         return each.uniform.low + shares * (each.uniform.high - each.uniform.low)
     if each.triangular:
@@ -125,6 +287,9 @@ def estimate_quantiles(estimate: Estimate, shares: Array) -> Array:
 
 def bounds(each: ModelInput) -> tuple[float, float]:
     """Returns the values beyond which an input has no meaning."""
+    if is_part_of_one(each):
+        # A growth rate is a share too, so someone may well ask about a negative one.
+        return 0 if each.lognormal else -math.inf, 1
     if each.estimate:
         least, most = each.estimate.min, each.estimate.max
         return -math.inf if least is None else least, math.inf if most is None else most

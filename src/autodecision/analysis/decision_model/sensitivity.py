@@ -1,183 +1,30 @@
 """What one input does to a decision: its swing, its switches, and the worth of knowing it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from autodecision.analysis.decision_model.program import (
-    Array,
-    CompiledModel,
-    Node,
-    Slots,
-    keeps_linear,
+from autodecision.analysis.decision_model.crossings import (
+    MAX_SWITCHES,
+    Crossing,
+    SwitchSearch,
+    leaders,
 )
-from autodecision.analysis.decision_model.sampling import (
-    Sample,
-    bounds,
-    normal_shares,
-    outcomes,
-    quantiles,
-)
+from autodecision.analysis.decision_model.curves import Curve, Curves, Watched, line
+from autodecision.analysis.decision_model.operations import Array, tidy
+from autodecision.analysis.decision_model.program import CompiledModel
+from autodecision.analysis.decision_model.sampling import bounds, normal_shares, outcomes, quantiles
 from autodecision.schemas.amounts import SHARE
 from autodecision.schemas.decision_model import InputResult, ModelInput, Switch
 
-Curve = Callable[[Array], Array]
-"""For each value of the input a row, with a column for each option. More is better."""
-# Arrays of this size stay in the processor's cache.
-_CELLS_AT_ONCE = 8000
-MAX_SWITCHES = 50
-_MOST_STEPS = 100
-_ROUNDING = 1e-12
 _LANDMARKS = np.array([0.001, 0.1, 0.5, 0.9, 0.999])
 _SCORES = np.linspace(-5.5, 5.5, 441)
 _FARTHEST = 1000
-
-
-@dataclass(frozen=True)
-class Dependents:
-    """The operations that must be repeated when one input changes."""
-
-    slot: int
-    nodes: list[Node]
-    linear: bool
-
-
-def dependents(program: CompiledModel) -> dict[str, Dependents]:
-    needed = program.behind(program.options.values())
-    used = [node for node in program.nodes if node.slot in needed]
-    found = {}
-    for name, slot in program.inputs.items():
-        varying, nodes, linear = {slot}, [], True
-        for node in used:
-            if not varying.isdisjoint(node.arguments):
-                varies = [each in varying for each in node.arguments]
-                linear = linear and keeps_linear(node.symbol, varies)
-                varying.add(node.slot)
-                nodes.append(node)
-        found[name] = Dependents(slot, nodes, linear)
-    return found
-
-
-def line(curve: Curve, near: float, far: float) -> Curve:
-    """Rebuilds a curve that is known to be straight from two of its points."""
-    start, end = curve(np.array([near, far]))
-    slope = (end - start) / (far - near) if far != near else np.zeros_like(start)
-    return lambda values: start + (values[:, None] - near) * slope
-
-
-class Curves:
-    def __init__(self, program: CompiledModel, sample: Sample, slots: Slots, sign: int) -> None:
-        self._options = list(program.options.values())
-        self._sample = sample
-        self._slots = slots
-        self._sign = sign
-        self._expected = np.array([sample.mean(slots.values[each]) for each in self._options])
-
-    def of(self, changing: Dependents) -> Curve:
-        at_once = max(1, _CELLS_AT_ONCE // self._sample.size)
-
-        def curve(values: Array) -> Array:
-            rows = np.empty((len(values), len(self._options)))
-            rows[:] = self._expected
-            for start in range(0, len(values), at_once):
-                part = slice(start, start + at_once)
-                self._fill(rows[part], changing, values[part])
-            return rows * self._sign
-
-        return curve
-
-    def _fill(self, rows: Array, changing: Dependents, values: Array) -> None:
-        held = Slots(
-            self._slots.values | {changing.slot: values[:, None]}, self._slots.any_undefined
-        )
-        held.compute(changing.nodes)
-        for column, slot in enumerate(self._options):
-            if held.values[slot].ndim == 2:
-                rows[:, column] = self._sample.mean(held.values[slot])
-
-
-class Crossing(NamedTuple):
-    at: float
-    below: int
-    above: int
-
-
-class _Point(NamedTuple):
-    at: float
-    values: Array
-
-
-def leaders(values: Array, scale: float, axis: int = -1) -> Array:
-    """Marks the best options, rounding aside. `scale` is the size of the numbers involved."""
-    top = values.max(axis=axis, keepdims=True)
-    return np.asarray(values >= top - _ROUNDING * (np.abs(top) + scale))
-
-
-@dataclass(frozen=True)
-class SwitchSearch:
-    curve: Curve
-    scale: float
-    precision: float
-
-    def along(self, grid: Array) -> list[Crossing]:
-        """Finds where the lead changes. Ties and undefined stretches are no change."""
-        rows = self.curve(grid)
-        leading = leaders(rows, self.scale)
-        found: list[Crossing] = []
-        holders = leading[0]
-        for index in (np.flatnonzero((leading[1:] != leading[:-1]).any(axis=1)) + 1).tolist():
-            kept = holders & leading[index]
-            if not kept.any() and holders.any() and leading[index].any():
-                low, high = (_Point(float(grid[i]), rows[i]) for i in (index - 1, index))
-                above = int(leading[index].argmax())
-                found += self._between(low, high, int(holders.argmax()), above, len(holders))
-            holders = kept if kept.any() else leading[index]
-            if len(found) >= MAX_SWITCHES:
-                break
-        return found
-
-    def _between(
-        self, low: _Point, high: _Point, below: int, above: int, splits: int
-    ) -> list[Crossing]:
-        def lead(point: _Point) -> float:
-            return abs(float(point.values[below] - point.values[above]))
-
-        def secant() -> float:
-            return low.at + (high.at - low.at) * lead(low) / ((lead(low) + lead(high)) or 1)
-
-        resolution = self.precision * max(abs(low.at), abs(high.at))
-        first_gap = lead(low) + lead(high)
-        for step in range(_MOST_STEPS):
-            if high.at - low.at <= resolution:
-                break
-            # The secant is quick on a smooth curve, and halving is sure on one that jumps.
-            at = (low.at + high.at) / 2 if step % 2 else secant()
-            point = _Point(at, self.curve(np.array([at]))[0])
-            leading = leaders(point.values, self.scale)
-            if not leading.any():
-                return []
-            if leading[below] and leading[above]:
-                low = high = point
-            elif splits and not leading[below] and not leading[above]:
-                third = int(leading.argmax())
-                before = self._between(low, point, below, third, splits // 2)
-                return before + self._between(point, high, third, above, splits // 2)
-            else:
-                low, high = (point, high) if leading[below] else (low, point)
-        if lead(low) + lead(high) > 1000 * first_gap:
-            return []  # The values run off to infinity here: a pole, not a crossing.
-        at = secant()
-        return [Crossing(0.0 if abs(at) <= resolution else at, below, above)]
-
-
-def tidy(value: float | Array, digits: int = 12) -> float:
-    """Drops the last digits, which are rounding and differ between processors."""
-    return float(f"{float(value):.{digits}g}") + 0.0
 
 
 class _Reach(NamedTuple):
@@ -190,42 +37,58 @@ class _Reach(NamedTuple):
 
 
 @dataclass(frozen=True)
-class InputStudy:
-    curves: Curves
-    options: list[str]
-    best: int
+class Standing:
+    """What the whole sample says of the options."""
+
     expected: Array
-    """Of each option, as a curve gives them."""
-    sign: int
+    """More is better."""
+    feasible: Array
+    shown: int
+    """The option whose swings are given: the best, or else the nearest."""
+    comparable: bool
+    """False where a mean is lacking, so that no option can be said to lead."""
     scale: float
     evpi: float
-    exact: bool
-    points: int
-    """How closely a curve is looked at."""
 
-    def of(self, each: ModelInput, changing: Dependents) -> InputResult:
-        reach, curve = _reach(each, self.points, changing.linear), self.curves.of(changing)
-        if each.bernoulli is not None:
-            curve = line(curve, 0, 1)
-        elif changing.linear:
-            farthest = reach.grid[np.abs(reach.grid - reach.base).argmax()]
-            curve = line(curve, reach.base, farthest)
-        crossings = SwitchSearch(curve, self.scale, 1e-13 if self.exact else 1e-4).along(reach.grid)
-        ends = curve(np.array([reach.low, reach.high])) if reach.low < reach.high else self.expected
+
+class InputStudy:
+    def __init__(
+        self, program: CompiledModel, curves: Curves, standing: Standing, name: str, *, linear: bool
+    ) -> None:
+        self._program, self._curves, self._standing, self._name = program, curves, standing, name
+        self._input = each = program.model.inputs[name]
+        self._options = list(program.options)
+        sample, risk = curves.sample, program.model.risk_tolerance
+        self._precision, self._digits = (1e-13, 12) if sample.exact else (1e-4, 6)
+        few = sample.exact and sample.size <= 256 and len(program.nodes) <= 2000
+        self._points = 200 if few else min(40, max(16, sample.size // 1000))
+        # Without these, all that is watched is a straight line in an event's probability.
+        bends = risk or program.decisions or program.limits
+        self._linear = linear if each.bernoulli is None else not bends
+        self._reach = _reach(each, self._points, self._linear)
+        self._means = [Watched(slot, "mean") for slot in program.options.values()]
+        self._scores = [Watched(m.slot, "certainty", risk) if risk else m for m in self._means]
+        self._margins = [Watched(m.room or 0, "margin", m.tolerance) for m in program.limits]
+        self._curve = cache(self._make_curve)
+
+    def result(self) -> InputResult:
+        reach, standing, digits = self._reach, self._standing, self._digits
+        means = self._curve(tuple(self._means))
+        rows = self._everything(reach.grid)
+        moves = reach.low < reach.high and standing.comparable
+        ends = means(np.array([reach.low, reach.high])) if moves else standing.expected
         ends = np.broadcast_to(
-            np.where(np.isfinite(ends), ends, self.expected), (2, len(self.options))
+            np.where(np.isfinite(ends), ends, standing.expected), (2, len(self._options))
         )
-        at_low, at_high = ends[:, self.best] * self.sign
-        rivals = np.delete(ends, self.best, axis=1) if len(self.options) > 1 else ends
-        lead_at_low, lead_at_high = ends[:, self.best] - rivals.max(axis=1)
-        digits = 12 if self.exact else 6
+        at_low, at_high = ends[:, standing.shown] * self._program.sign
+        rivals = standing.feasible & (np.arange(len(self._options)) != standing.shown)
+        closest = ends[:, rivals].max(axis=1) if rivals.any() else ends[:, standing.shown]
+        lead_at_low, lead_at_high = ends[:, standing.shown] - closest
+        worth = self._worth_of_knowing(rows[:, : len(self._options)]) if standing.evpi else 0
         return InputResult(
-            evppi=tidy(min(self.evpi, self._worth_of_knowing(each, curve, crossings))),
+            evppi=tidy(min(standing.evpi, worth)),
             swing=tidy(abs(at_high - at_low)),
-            switches=[
-                Switch(at=tidy(at, digits), below=self.options[below], above=self.options[above])
-                for at, below, above in crossings
-            ],
+            switches=self._switches(rows),
             base=tidy(reach.base, digits),
             low=tidy(reach.low, digits),
             high=tidy(reach.high, digits),
@@ -236,31 +99,153 @@ class InputStudy:
             plausible=(tidy(reach.plausible[0], digits), tidy(reach.plausible[1], digits)),
         )
 
-    def _worth_of_knowing(self, each: ModelInput, curve: Curve, crossings: list[Crossing]) -> float:
-        possible = outcomes(each)
-        if each.value is not None or not (possible or crossings):
-            return 0
-        values, weights = possible or self._where_others_lead(each, crossings)
-        rows = curve(values)
-        gains = rows.max(axis=1) - rows[:, self.best]
-        worth = float(np.add.reduce(np.where(np.isfinite(gains), gains, 0) * weights))
-        return worth if worth > 1e-12 * self.scale else 0
+    def _make_curve(self, watched: tuple[Watched, ...]) -> Curve:
+        curve, reach = self._curves.of(self._name, watched), self._reach
+        if not self._linear:
+            return curve
+        if self._input.bernoulli is not None:
+            return line(curve, 0, 1)
+        return line(curve, reach.base, reach.grid[np.abs(reach.grid - reach.base).argmax()])
 
-    def _where_others_lead(
-        self, each: ModelInput, crossings: list[Crossing]
-    ) -> tuple[Array, Array]:
-        """Returns values and weights that integrate over the stretches where knowing would pay."""
+    def _everything(self, values: Array) -> Array:
+        """Returns the options' means, then their scores, then the limits' margins."""
+        watched = [*self._means, *self._scores, *self._margins]
+        distinct = tuple(dict.fromkeys(watched))
+        return self._curve(distinct)(values)[:, [distinct.index(each) for each in watched]]
+
+    def _switches(self, rows: Array) -> list[Switch]:
+        grid, count = self._reach.grid, len(self._options)
+        crossings = list(self._limit_crossings(rows[:, 2 * count :]))
+        switches = []
+        if crossings:
+            # The points just beside each crossing tell which options are allowed there.
+            at = np.array([each.at for _, each in crossings])
+            size = np.maximum(np.abs(at), np.ptp(self._reach.plausible) / 100)
+            beside = (at + np.outer([-1, 1], size * max(2 * self._precision, 1e-9))).T.ravel()
+            more = self._everything(beside)
+            for (limit, crossing), sides in zip(
+                crossings, more.reshape(len(at), 2, -1), strict=True
+            ):
+                sides[:, 2 * count + limit] = (-1, 1) if crossing.above == 0 else (1, -1)
+                switches.append(self._limit_switch(limit, crossing, sides))
+            grid = np.concatenate([grid, beside])
+            order = grid.argsort(kind="stable")
+            grid, rows = grid[order], np.concatenate([rows, more])[order]
+        feasible = self._feasible(rows)
+        for allowed, run in groupby(range(len(grid)), lambda index: tuple(feasible[index])):
+            if sum(allowed) > 1 and self._standing.comparable:
+                part, columns = list(run), np.flatnonzero(allowed)
+                switches += self._best_switches(grid[part], rows[part][:, count + columns], columns)
+        return sorted(switches, key=lambda switch: switch.at)[:MAX_SWITCHES]
+
+    def _feasible(self, rows: Array) -> Array:
+        count = len(self._options)
+        feasible = np.ones((len(rows), count), dtype=bool)
+        for limit, margins in zip(self._program.limits, rows[:, 2 * count :].T, strict=True):
+            feasible[:, self._options.index(limit.option)] &= margins >= 0
+        return feasible
+
+    def _limit_crossings(self, margins: Array) -> Iterator[tuple[int, Crossing]]:
+        """A margin races a column of zeros, so the limit is met where column 0 leads."""
+        for limit, (watched, column) in enumerate(zip(self._margins, margins.T, strict=True)):
+            if not ((column >= 0).any() and (column < 0).any()):
+                continue
+            margin = self._curve((watched,))
+
+            def against_zero(values: Array, margin: Curve = margin) -> Array:
+                return _beside_zeros(margin(values)[:, 0])
+
+            search = SwitchSearch(against_zero, 0, self._precision)
+            for crossing in search.along(self._reach.grid, _beside_zeros(column)):
+                yield limit, crossing
+
+    def _limit_switch(self, limit: int, crossing: Crossing, sides: Array) -> Switch:
+        measured, count = self._program.limits[limit], len(self._options)
+        feasible, met_above = self._feasible(sides), crossing.above == 0
+        scores = np.where(feasible, sides[:, count : 2 * count], -np.inf)
+        below, above = (
+            self._options[int(leaders(row, self._standing.scale).argmax())]
+            if np.isfinite(row.max()) and self._standing.comparable
+            else None
+            for row in scores
+        )
+        return Switch(
+            at=tidy(crossing.at, min(self._digits, 10)),
+            error=self._error([self._margins[limit]], crossing),
+            below=below,
+            above=above,
+            kind="feasibility",
+            option=measured.option,
+            measure=measured.name,
+            met="above" if met_above else "below",
+            feasible=bool(feasible[int(met_above), self._options.index(measured.option)]),
+        )
+
+    def _best_switches(self, grid: Array, rows: Array, columns: Array) -> Iterator[Switch]:
+        watched = tuple(self._scores[each] for each in columns)
+        for each in self._search(watched, self._precision).along(grid, rows):
+            yield Switch(
+                at=tidy(each.at, self._digits),
+                error=self._error([watched[each.below], watched[each.above]], each),
+                below=self._options[columns[each.below]],
+                above=self._options[columns[each.above]],
+            )
+
+    def _search(self, watched: tuple[Watched, ...], precision: float) -> SwitchSearch:
+        return SwitchSearch(lambda at: self._curve(watched)(at), self._standing.scale, precision)
+
+    def _error(self, watched: Sequence[Watched], crossing: Crossing) -> float:
+        error = self._curves.error(self._name, watched, crossing.at) / (crossing.slope or math.inf)
+        return tidy(error, 2) if error > 1e-9 * abs(crossing.at) else 0
+
+    def _worth_of_knowing(self, means: Array) -> float:
+        """It is risk-neutral, and among the options that are feasible as things stand."""
+        each, standing = self._input, self._standing
+        if each.is_known:
+            return 0
+        columns = np.flatnonzero(standing.feasible)
+        watched = tuple(self._means[column] for column in columns)
+        best = int(standing.expected[columns].argmax())
+        masks, slot = self._program.masks, self._program.inputs[self._name]
+        # Knowing the input can also improve a later choice within the option that stays best.
+        informs = any(
+            masks[choice.slot] >> slot & 1
+            for path, choice in self._program.choices.items()
+            if path[0] == self._options[columns[best]]
+        )
+        if not (possible := outcomes(each)):
+            search = self._search(watched, self._precision)
+            crossings = search.along(self._reach.grid, means[:, columns])
+            if not (crossings or informs):
+                return 0
+            possible = self._stretches(crossings, None if informs else best)
+        values, weights = possible
+        rows = self._curve(watched)(values)
+        gains = rows.max(axis=1) - (
+            self._curves.at_base(watched)[best] if informs else rows[:, best]
+        )
+        worth = float(np.add.reduce(np.where(np.isfinite(gains), gains, 0) * weights))
+        noise = 1e-3 if informs and not self._curves.sample.exact else 0
+        return worth if worth > max(1e-12 * standing.scale, noise * standing.evpi) else 0
+
+    def _stretches(self, crossings: list[Crossing], without: int | None) -> tuple[Array, Array]:
+        """Returns values and weights that integrate over all but where `without` leads."""
         scores, weights = [np.empty(0)], [np.empty(0)]
-        values = quantiles(each, normal_shares(_SCORES))
+        values = quantiles(self._input, normal_shares(_SCORES))
         edges = np.interp([-math.inf, *(c.at for c in crossings), math.inf], values, _SCORES)
-        leading = [crossings[0].below, *(c.above for c in crossings)]
-        nodes, node_weights = _gauss_legendre(self.points)
+        leading = [crossings[0].below if crossings else -1, *(c.above for c in crossings)]
+        nodes, node_weights = _gauss_legendre(self._points if without is not None else 40)
         for (start, end), leader in zip(pairwise(edges), leading, strict=True):
-            if leader != self.best and start < end:
+            if leader != without and start < end:
                 scores.append((start + end + (end - start) * nodes) / 2)
                 density = np.exp(-(scores[-1] ** 2) / 2) / math.sqrt(2 * math.pi)
                 weights.append(density * node_weights * (end - start) / 2)
-        return quantiles(each, normal_shares(np.concatenate(scores))), np.concatenate(weights)
+        shares = normal_shares(np.concatenate(scores))
+        return quantiles(self._input, shares), np.concatenate(weights)
+
+
+def _beside_zeros(margins: Array) -> Array:
+    return np.column_stack([margins, np.zeros(len(margins))])
 
 
 @cache
@@ -270,12 +255,12 @@ def _gauss_legendre(points: int) -> tuple[Array, Array]:
 
 def _reach(each: ModelInput, points: int, linear: bool) -> _Reach:
     if each.bernoulli is not None:
-        return _Reach(each.bernoulli, 0, 1, (0, 1), np.array([0.0, 1.0]))
+        return _Reach(each.bernoulli, 0, 1, (0, 1), np.linspace(0, 1, 2 if linear else points))
     least, low, median, high, most = quantiles(each, _LANDMARKS).tolist()
     if possible := outcomes(each):
         least, most = low, high = possible[0][[0, -1]].tolist()
     if least == most:
-        return _reach_of_fixed(median, each.unit, points, linear)
+        return _reach_of_fixed(median, "" if each.by_period else each.unit, points, linear)
     width = most - least
     grid = [np.array([least - width, least, most, most + width])]
     if not linear:

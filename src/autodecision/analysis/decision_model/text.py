@@ -13,8 +13,10 @@ from autodecision.schemas.base import describe
 from autodecision.schemas.decision_model import DecisionModel
 
 _MOST_VALUES = 200_000
-_MOST_DEPTH = 12
+_MOST_DEPTH = 16
 _MAY_BE_EMPTY = {"name", "unit", "goal", "inputs", "derived", "labels", "about", "source"}
+_MAY_BE_EMPTY |= {"series", "measures", "descriptions", "period_labels"}
+_PYDANTIC_MARKS = re.compile(r"\.\[(?:key|formula|mapping)\]")
 _HINTS = {
     r"'\t'": " Indent with spaces.",
     "not allowed here": " Put text that holds a colon in quotes.",
@@ -44,7 +46,7 @@ def checked_model(document: object) -> DecisionModel:
         return DecisionModel.model_validate(document)
     except ValidationError as error:
         message = describe(error).replace("Extra inputs are not permitted", "unknown field")
-        raise BadInput(f"{' '.join(message.replace('.[key]', '').split())}.") from None
+        raise BadInput(f"{' '.join(_PYDANTIC_MARKS.sub('', message).split())}.") from None
 
 
 def write_model(model: DecisionModel) -> str:
@@ -64,7 +66,9 @@ def _flow(value: object) -> str:
     """Writes YAML on one line, as people write a model. PyYAML's dumper is slow for every run."""
     match value:
         case dict():
-            return "{" + ", ".join(f"{key}: {_flow(each)}" for key, each in value.items()) + "}"
+            return (
+                "{" + ", ".join(f"{_flow(key)}: {_flow(each)}" for key, each in value.items()) + "}"
+            )
         case list():
             return f"[{', '.join(map(_flow, value))}]"
         case str() if _BARE.fullmatch(value):

@@ -1,0 +1,116 @@
+"""Sums up an option's measures over the batches of a sample, and holds them to their limits."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from autodecision.analysis.decision_model.operations import Array, slack, tidy
+from autodecision.analysis.decision_model.program import CompiledModel, Measured
+from autodecision.analysis.decision_model.sampling import Sample, joined
+from autodecision.analysis.decision_model.spread import lacks_mean, spreads
+from autodecision.schemas.decision_model import MeasureResult, PeriodResult
+
+_MOST_KEPT = 4_000_000
+"""Values of measures that are kept for their percentiles. Means and chances use every draw."""
+ROUNDING = 1e-12
+
+
+class Tally:
+    """One option's measure, over the batches so far."""
+
+    def __init__(self, measured: Measured) -> None:
+        self.measured = measured
+        self.kept: list[Array] = []
+        self.p_breach = 0.0
+        self.expected, self.breaches, self.at_most, self.at_least = np.zeros(
+            (4, len(measured.periods))
+        )
+
+    def add(self, values: Mapping[int, Array], sample: Sample, share: float, *, keep: bool) -> None:
+        """`share` is this batch's part of all the draws."""
+        measured = self.measured
+        rows = _stacked(values, measured.values, sample.size)
+        self.expected += share * sample.mean(rows)
+        if keep:
+            self.kept.append(rows)
+        if measured.room is None:
+            return
+        anywhere = float(sample.mean(np.asarray(values[measured.room] < 0, dtype=np.float64)))
+        self.p_breach += share * anywhere
+        broken = np.zeros((1, 1), dtype=bool)
+        if measured.at_most:
+            limits = _stacked(values, measured.at_most, sample.size)
+            self.at_most += share * sample.mean(limits)
+            broken = broken | (anywhere > 0 and rows > limits + slack(limits))
+        if measured.at_least:
+            limits = _stacked(values, measured.at_least, sample.size)
+            self.at_least += share * sample.mean(limits)
+            broken = broken | (anywhere > 0 and rows < limits - slack(limits))
+        self.breaches += share * sample.mean(broken)
+
+    def limits(self, expected: Array) -> tuple[Array, Array]:
+        """Returns the nearer limit in each period, and the headroom to it."""
+        under = self.at_most - expected if self.measured.at_most else expected + math.inf
+        over = expected - self.at_least if self.measured.at_least else expected + math.inf
+        limits = np.where(under <= over, self.at_most, self.at_least)
+        headroom = np.minimum(under, over)
+        return limits, np.where(np.abs(headroom) <= slack(limits), 0, headroom)
+
+
+def _stacked(values: Mapping[int, Array], slots: Sequence[int], size: int) -> Array:
+    """Returns a row for each slot, with one column if none of them varies."""
+    rows = np.empty((len(slots), size if any(values[each].size > 1 for each in slots) else 1))
+    for row, slot in zip(rows, slots, strict=True):
+        row[:] = values[slot]
+    return rows
+
+
+class Measures:
+    def __init__(self, program: CompiledModel, draws: int) -> None:
+        self._program = program
+        self._draws = draws
+        self._tallies = [Tally(each) for each in program.measures]
+        self._rows = sum(len(each.periods) for each in program.measures)
+        self._samples: list[Sample] = []
+
+    def add(self, values: Mapping[int, Array], sample: Sample) -> None:
+        held = sum(each.size for each in self._samples)
+        keep = not held or (held + sample.size) * self._rows <= _MOST_KEPT
+        if keep:
+            self._samples.append(Sample({}, sample.size, sample.weights, sample.strata))
+        for tally in self._tallies:
+            tally.add(values, sample, sample.size / self._draws, keep=keep)
+
+    def results(self, first: Sample) -> dict[str, dict[str, MeasureResult]]:
+        """Returns them by option, then by measure. `first` is a batch with its inputs."""
+        found: dict[str, dict[str, MeasureResult]] = {name: {} for name in self._program.options}
+        kept = joined(self._samples)
+        for tally in self._tallies:
+            found[tally.measured.option][tally.measured.name] = self._result(tally, kept, first)
+        return found
+
+    def _result(self, tally: Tally, kept: Sample, first: Sample) -> MeasureResult:
+        measured, model = tally.measured, self._program.model
+        if tally.kept[0].shape[1] == 1:
+            rows, kept = tally.kept[0], Sample({}, 1, np.ones(1))
+        else:
+            rows = tally.kept[0] if len(tally.kept) == 1 else np.concatenate(tally.kept, axis=1)
+        without = lacks_mean(self._program, first, measured.values, rows)
+        figures = spreads(rows, kept, tally.expected, without, self._draws)
+        limits, headroom = tally.limits(np.array([each["expected"] for each in figures]))
+        has_limit = measured.room is not None
+        for each, chance, room in zip(figures, tally.breaches, headroom, strict=True):
+            each |= {"p_breach": tidy(chance), "headroom": tidy(room, 10) if has_limit else None}
+        worst = int(np.lexsort((headroom, -tally.breaches.round(9)))[0]) if has_limit else -1
+        return MeasureResult(
+            **figures[worst] | {"p_breach": tidy(tally.p_breach)},
+            met=tally.p_breach <= measured.tolerance * (1 + ROUNDING),
+            limit=tidy(limits[worst]) if has_limit else None,
+            worst_period=(has_limit and measured.periods[worst]) or None,
+            periods=[
+                PeriodResult(**each, period=period, label=model.period_label(period))
+                for period, each in zip(measured.periods, figures, strict=True)
+                if period
+            ],
+        )
