@@ -20,7 +20,8 @@ from tests.support.sample_files import edited, pdf, picture, word, workbook
 
 
 def passages(document):
-    assert Document.model_validate_json(document.model_dump_json()) == document
+    stored = Document.model_validate_json(document.model_dump_json())
+    assert stored.model_dump() == document.model_dump()
     return {passage.place: passage.text for passage in document.passages}
 
 

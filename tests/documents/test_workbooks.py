@@ -175,7 +175,7 @@ def test_number_formats(value, code, text, number):
 
 def test_a_scale_in_a_text_box_or_page_header_goes_with_every_passage(read):
     def fill(sheet):
-        for n in range(300):
+        for n in range(200):
             sheet.write_row(n, 0, [f"r{n}", n] if n else ["item", "cost"])
         sheet.insert_textbox("E2", "In thousands")
         sheet.set_header("&C&BEuros&RPage &P")

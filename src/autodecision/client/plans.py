@@ -25,7 +25,7 @@ def check_plan(client: "Client", plan: "Plan") -> None:
     if plan.context:
         from autodecision.documents.reading import read_documents
 
-        read_documents(plan.context)
+        read_documents(plan.context, keep_rows=False)
 
 
 def save_plan(client: "Client", plan: "Plan", path: str | Path, *, overwrite: bool = False) -> None:

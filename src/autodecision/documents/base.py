@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from autodecision.errors import BadInput
-from autodecision.schemas.documents import EmbeddedImage, Passage, SqlTable, Table
+from autodecision.schemas.documents import Document, EmbeddedImage, Passage, SqlTable, Table
 from autodecision.schemas.models import Image
 
 PASSAGE_CHARACTERS = 2000
@@ -148,6 +148,11 @@ def _pieces(text: str) -> Iterator[str]:
         start = end
     if rest := text[start:].strip():
         yield rest
+
+
+def stored_size(read: Contents | Document) -> int:
+    text = sum(len(passage.text) for passage in read.passages)
+    return text + sum(len(table.parquet) for table in read.sql_tables)
 
 
 def check_unpacked(size: int, name: str) -> None:

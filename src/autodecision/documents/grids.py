@@ -6,7 +6,7 @@ from typing import NamedTuple
 from autodecision.documents.base import Contents, check_cells, check_unpacked
 from autodecision.documents.tables.layout import find_sheets, under_header
 from autodecision.documents.tables.numbers import readings
-from autodecision.documents.tables.sheet import Row
+from autodecision.documents.tables.sheet import RichCell, Row
 from autodecision.documents.tables.writing import write_sheets
 
 
@@ -27,51 +27,36 @@ def add_table(
     if not (filled := [cell for cell in cells if cell.text]):
         return
     width = max(cell.column for cell in filled) + 1
-    top = min(cell.row for cell in filled)
-    first = [cell for cell in filled if cell.row == top]
-    # A heading over some of the columns means that the next row names them.
-    stacked = width > 2 and any(1 < cell.across < width for cell in first)
-    rows = _rows(filled, width, file, spread_row=top if stacked else None)
-    stacked = stacked and len(rows) > 2 and _names_columns(rows[1])
-    if stacked:
-        pairs = zip(rows[0].cells, rows[1].cells, strict=True)
-        header = [" ".join(dict.fromkeys(pair)) for pair in pairs]
-        sheets = [under_header(header, rows[2:], file, place)]
-    elif len(rows) == 1 or width == 1 or (width == 2 and not headed and not _heads_figures(rows)):
+    rows = _rows(filled, width, file)
+    if len(rows) == 1 or width == 1 or (width == 2 and not headed and not _heads_figures(rows)):
         # Labels and their values. Should the first row be a header after all, nothing is lost.
         mark = ": " if width == 2 else " | "
         lines = ((row.line, mark.join(_without_colons(row.cells))) for row in rows)
         contents.add_lines(lines, "row", place)
         return
-    elif headed and len(first) > 1:
+    # Where a heading covers several columns, the header may have several rows.
+    top = [cell for cell in rows[0].cells if cell]
+    if headed and len(top) > 1 and RichCell not in map(type, top):
         sheets = [under_header(rows[0].cells, rows[1:], file, place)]
     else:
         sheets = find_sheets(rows, file, place)
     contents.extend(write_sheets(sheets, strict=False))
 
 
-def _rows(cells: Sequence[GridCell], width: int, file: str, spread_row: int | None) -> list[Row]:
+def _rows(cells: Sequence[GridCell], width: int, file: str) -> list[Row]:
     height = max(cell.row for cell in cells) + 1
     check_cells(height, max(height * width, sum(cell.down for cell in cells)), file)
     check_unpacked(sum(len(cell.text) * cell.down for cell in cells), file)
     grid = [[""] * width for _ in range(height)]
     for cell in cells:
         text = " ".join(cell.text.split())
-        across = min(cell.across, width - cell.column) if cell.row == spread_row else 1
+        if (span := min(cell.across, width - cell.column)) > 1:
+            text = RichCell.like(text, span=span)
         # A merged label belongs to each of its rows, but a merged amount must count once.
         is_amount = cell.column > 0 and cell.down > 1 and readings(text)
         for at, row in enumerate(grid[cell.row : cell.row + cell.down]):
-            shown = f"(shared with row {cell.row + 1})" if at and is_amount else text
-            row[cell.column : cell.column + across] = [shown] * across
+            row[cell.column] = f"(shared with row {cell.row + 1})" if at and is_amount else text
     return [Row(number, row) for number, row in enumerate(grid, start=1) if any(row)]
-
-
-def _names_columns(row: Row) -> bool:
-    return all(not readings(cell) or _is_year(cell) for cell in row.cells)
-
-
-def _is_year(cell: str) -> bool:
-    return len(cell) == 4 and cell.startswith(("19", "20")) and cell.isdecimal()
 
 
 def _heads_figures(rows: Sequence[Row]) -> bool:

@@ -17,7 +17,7 @@ from autodecision.decoding import (
     read_bytes,
     system_path,
 )
-from autodecision.documents.base import MAX_DOCUMENTS, Contents, check_unpacked
+from autodecision.documents.base import MAX_DOCUMENTS, Contents, check_unpacked, stored_size
 from autodecision.documents.json_data import read_json
 from autodecision.documents.prose import read_markdown, read_plain
 from autodecision.documents.tables.delimited import delimited_sheets, is_tabbed
@@ -52,10 +52,14 @@ _SAVE_AS = {
     **dict.fromkeys((".zip", ".7z", ".rar", ".tar", ".gz"), "a folder"),
 }
 _DEEPEST_MAIL = 5
+_LARGE_CSV = 1_000_000
 
 
-def read_documents(paths: Sequence[Path]) -> list[Document]:
-    """The documents in order. A file that is given twice is read once."""
+def read_documents(paths: Sequence[Path], *, keep_rows: bool = True) -> list[Document]:
+    """The documents in order. A file that is given twice is read once.
+
+    Without `keep_rows`, a large CSV is missing from `tables`, and is read far more quickly.
+    """
     if len(paths) > MAX_DOCUMENTS:
         raise BadInput(f"{len(paths)} documents are over the limit of {MAX_DOCUMENTS}.")
     for path in paths:
@@ -63,21 +67,21 @@ def read_documents(paths: Sequence[Path]) -> list[Document]:
             check_file(path)
     documents, size = [], 0
     for path in {system_path(path).resolve(): path for path in paths}.values():
-        documents.append(read_document(path))
-        size += sum(len(passage.text) for passage in documents[-1].passages)
+        documents.append(read_document(path, keep_rows=keep_rows))
+        size += stored_size(documents[-1])
         check_unpacked(size, f"With {path}, the text of the documents")
     return documents
 
 
-def read_document(path: Path) -> Document:
+def read_document(path: Path, *, keep_rows: bool = True) -> Document:
     """Reads a file, or a folder as one document whose places begin with its files' names."""
     file = from_system(str(path)).encode(errors="replace").decode()
     if system_path(path).is_dir():
-        kind, contents, digest = "folder", _read_folder(path, file), content_hash(path)
+        kind, contents, digest = "folder", _read_folder(path, file, keep_rows), content_hash(path)
         file = from_system(os.path.abspath(system_path(path))).encode(errors="replace").decode()
     else:
         data = read_bytes(path)
-        kind, contents = _kind(path, data), _read_file(data, file)
+        kind, contents = _kind(path, data), _read_file(data, file, keep_rows=keep_rows)
         digest = hashlib.sha256(data).hexdigest()
     return Document(
         name=Path(file).name,
@@ -103,24 +107,24 @@ def content_hash(path: Path) -> str:
     return digest.hexdigest()
 
 
-def _read_folder(folder: Path, file: str) -> Contents:
+def _read_folder(folder: Path, file: str, keep_rows: bool) -> Contents:
     contents, size = Contents(), 0
     paths, skipped = files_in(folder, MAX_DOCUMENTS)
     for path in paths:
         name = name_in(folder, path)
         try:
-            found = _read_file(read_bytes(path), name)
+            found = _read_file(read_bytes(path), name, keep_rows=keep_rows)
         except BadInput as refusal:
             skipped.append(str(refusal))
             continue
-        size += sum(len(passage.text) for passage in found.passages)
+        size += stored_size(found)
         check_unpacked(size, file)
         contents.include(name, found)
     contents.notes += [f"Not read: {each}" for each in skipped]
     return _unless_empty(contents, f"{file} holds no file that can be read.")
 
 
-def _read_file(data: bytes, file: str, depth: int = 0) -> Contents:
+def _read_file(data: bytes, file: str, depth: int = 0, *, keep_rows: bool) -> Contents:
     if not data:
         raise BadInput(f"{file} is empty.")
     if depth > _DEEPEST_MAIL:
@@ -130,11 +134,11 @@ def _read_file(data: bytes, file: str, depth: int = 0) -> Contents:
         from autodecision.documents.mail import read_eml, read_msg
 
         read_mail = read_eml if kind == "eml" else read_msg
-        contents = read_mail(data, file, partial(_read_file, depth=depth + 1))
+        contents = read_mail(data, file, partial(_read_file, depth=depth + 1, keep_rows=keep_rows))
     else:
         # A PDF's pages leave much garbage.
         with nullcontext() if kind == "pdf" else _collector_paused():
-            contents = _read(kind, data, file)
+            contents = _read(kind, data, file, keep_rows)
     return _unless_empty(contents, f"{file} is empty.")
 
 
@@ -152,7 +156,7 @@ def _kind(path: Path, data: bytes) -> str:
     return next(signed, _KINDS.get(suffix, "text"))
 
 
-def _read(kind: str, data: bytes, file: str) -> Contents:
+def _read(kind: str, data: bytes, file: str, keep_rows: bool) -> Contents:
     if kind == "pdf":
         from autodecision.documents.pdf import read_pdf
 
@@ -179,6 +183,11 @@ def _read(kind: str, data: bytes, file: str) -> Contents:
         return read_workbook(data, file)
     text = decode(data, file)
     if kind == "csv" or (file.lower().endswith(".txt") and is_tabbed(text)):
+        if not keep_rows and len(text) > _LARGE_CSV:
+            from autodecision.documents.tables.large_csv import read_large_csv
+
+            if contents := read_large_csv(text, file):
+                return contents
         return write_sheets(delimited_sheets(text, file))
     return {"markdown": read_markdown, "json": read_json}.get(kind, read_plain)(text, file)
 

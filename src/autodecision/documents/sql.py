@@ -12,7 +12,7 @@ from autodecision.schemas.base import Record
 from autodecision.schemas.documents import Rows, SqlTable
 
 SECONDS = 20
-"""Of the processor's time where the system can limit that, so that a busy machine stops no query."""
+"""Of CPU time where the system can limit that, so that a busy machine stops no query."""
 MEMORY_MB = 400
 MAX_ROWS = 200
 MAX_CELL_CHARACTERS = 2000

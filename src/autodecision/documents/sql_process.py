@@ -19,7 +19,7 @@ from autodecision.documents.sql import (
     Query,
     QueryRefused,
 )
-from autodecision.documents.tables.database import NO_EXTENSIONS, add_rows
+from autodecision.documents.tables.database import add_rows, open_database
 from autodecision.documents.tables.description import MARKS, ROW, SUM_OF, NamedTable, quoted
 from autodecision.schemas.documents import Cell, Rows
 
@@ -30,8 +30,9 @@ _CLOCK_WORDS = re.compile(r"current_(?:date|time|timestamp)|localtime(?:stamp)?"
 _READS_SURROUNDINGS = re.compile(
     r"(?:get_)?current_\w+|(?:pg|duckdb|pragma|txid|json_serialize|json_execute)_\w+|now|today"
     r"|transaction_timestamp|age|ago|getvariable|getenv|version|get_block_size|in_search_path"
+    r"|reservoir_quantile"
 )
-"""DuckDB's catalog lists the random functions, but does not tell these from `year` or `+`."""
+"""DuckDB's catalog lists most random functions, but does not tell these from `year` or `+`."""
 _ONE_SELECT = (
     "Send one SELECT statement. The tables cannot be changed, and nothing else can be run."
 )
@@ -41,22 +42,28 @@ _DIGITS = 13
 
 def main() -> None:
     query = Query.model_validate_json(sys.stdin.buffer.read())
-    # With one thread, rows come in one order and sums are added in one order.
-    limits = {"threads": 1, "memory_limit": f"{MEMORY_MB}MB", "temp_directory": ""}
-    database = duckdb.connect(config={**NO_EXTENSIONS, **limits})
+    database = open_database(MEMORY_MB)
     _limit_process(query.seconds)
     try:
-        answer = Answer(rows=_answer(database, query))
+        reply = Answer(rows=answer(database, query))
+    except QueryRefused as refusal:
+        reply = Answer(refusal=str(refusal)[:MAX_CELL_CHARACTERS])
+    sys.stdout.buffer.write(reply.model_dump_json().encode())
+
+
+def answer(database: Database, query: Query) -> Rows:
+    """Leaves the database locked, so it serves one query."""
+    try:
+        return _answer(database, query)
     except (duckdb.OutOfMemoryException, MemoryError):
-        answer = Answer(
-            refusal=f"The query was stopped: it needs over {MEMORY_MB} MB of memory."
+        raise QueryRefused(
+            f"The query was stopped: it needs over {MEMORY_MB} MB of memory."
             " Filter or group before you join or sort."
-        )
+        ) from None
     except RecursionError:
-        answer = Answer(refusal="The query is nested too deeply. Write it more simply.")
-    except (QueryRefused, duckdb.Error, OverflowError, ValueError) as error:
-        answer = Answer(refusal=str(error)[:MAX_CELL_CHARACTERS])
-    sys.stdout.buffer.write(answer.model_dump_json().encode())
+        raise QueryRefused("The query is nested too deeply. Write it more simply.") from None
+    except (duckdb.Error, OverflowError, ValueError) as error:
+        raise QueryRefused(str(error)) from None
 
 
 def _limit_process(seconds: int) -> None:
@@ -83,7 +90,7 @@ def _answer(database: Database, query: Query) -> Rows:
         elif name in used:
             add_rows(database, name, table.columns, table.rows)
     database.execute(
-        f"SET allowed_paths = {files}; SET enable_progress_bar = false;"
+        f"SET allowed_paths = {files};"
         " SET python_enable_replacements = false; SET enable_external_access = false;"
         " SET lock_configuration = true"
     )
@@ -216,11 +223,11 @@ def _cell(value: object) -> Cell:
     if isinstance(value, float | Decimal):
         if not math.isfinite(value):
             return None
-        whole = len(str(int(abs(value))))
+        whole = len(str(abs(int(value))))
         number = float(f"{float(value):.{max(_DIGITS, min(whole + 2, 15))}g}")
         return int(number) if number.is_integer() and abs(number) < 1e15 else number
     if isinstance(value, list | tuple | dict):
-        return json.dumps(value, default=str, ensure_ascii=False)
+        return json.dumps(value, default=_cell, ensure_ascii=False)
     return value if value is None or isinstance(value, str | int) else str(value)
 
 

@@ -110,7 +110,7 @@ class DocumentCache:
         # Unlike `Path.resolve`, this leaves a loop of links for the reader to refuse.
         wanted = {os.path.realpath(system_path(path)): path for path in paths}
         if new := {place: path for place, path in wanted.items() if place not in self._held}:
-            documents = await asyncio.to_thread(read_documents, list(new.values()))
+            documents = await asyncio.to_thread(read_documents, list(new.values()), keep_rows=False)
             self._held |= zip(new, map(self.take, documents), strict=True)
         found = [self._held[place] for place in wanted]
         check_unpacked(sum(each.characters for each in found), "The text of the documents")

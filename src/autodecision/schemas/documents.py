@@ -82,7 +82,7 @@ class EmbeddedImage(Record):
 
 
 class Document(Stored):
-    """`passages` hold all the text, with the rows of short tables and a description of long ones."""
+    """`passages` hold all the text, with short tables' rows and long tables' descriptions."""
 
     name: str
     kind: str

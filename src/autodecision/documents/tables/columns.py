@@ -1,6 +1,7 @@
 """What a column holds: numbers, dates, truth values or text."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
 from typing import Literal
@@ -10,7 +11,7 @@ from autodecision.documents.tables.numbers import is_code, read_amounts, reading
 from autodecision.documents.tables.sheet import ERRORS, MISSING, Amount, Sheet
 from autodecision.schemas.documents import Cell
 
-_SAMPLE = 200
+SAMPLE = 200
 _TRUTH = {"true": True, "false": False}
 _NAME_BREAK = re.compile(r"[_-]|(?<=[a-z])(?=[A-Z])")
 _NAMES_VERSION = re.compile(r"\b(?:version|ver|release)(?: no| number)?\.?$", re.IGNORECASE)
@@ -32,21 +33,22 @@ class Column:
         ]
 
 
-def read_column(sheet: Sheet, index: int) -> Column:
+def read_column(sheet: Sheet, index: int, sample: Sequence[str] = ()) -> Column:
+    """`sample` is for a sheet that holds only some of its table's rows."""
     name, texts = sheet.columns[index], [row.cells[index] for row in sheet.rows]
     if holds_day_counts(sheet, index):
         days = read_dates(sheet, index)
         return Column(name, "date", [day.isoformat() if day else None for day in days])
     present = [text for text in texts if text.lower() not in MISSING]
-    sample = present[:: len(present) // _SAMPLE + 1]
+    sample = sample or present[:: len(present) // SAMPLE + 1]
     if (
-        _mostly([readings(text) for text in sample])
+        mostly([readings(text) for text in sample])
         and not any(map(is_code, present))
         and not _NAMES_VERSION.search(_in_words(name))  # 1.10 is not 1.1.
     ):
         amounts = zip(read_amounts(sheet, index), texts, strict=True)
         return Column(name, "number", [amount or _other(text) for amount, text in amounts])
-    if _mostly([moments(text) for text in sample]):
+    if mostly([moments(text) for text in sample]):
         dates = zip(read_moments(sheet, index), texts, strict=True)
         return Column(name, "date", [_iso(day) if day else _other(text) for day, text in dates])
     if present and all(text.lower() in _TRUTH for text in present):
@@ -65,7 +67,7 @@ def as_written(sheet: Sheet, index: int) -> Column:
     )
 
 
-def _mostly(found: list[object]) -> bool:
+def mostly(found: list[object]) -> bool:
     return bool(found) and found.count(None) <= len(found) / 2
 
 

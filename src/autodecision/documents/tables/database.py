@@ -11,18 +11,32 @@ import duckdb
 from autodecision.documents.tables.description import quoted
 from autodecision.schemas.documents import Cell, SqlColumn
 
-NO_EXTENSIONS = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 _BATCH = 20_000
+
+
+def open_database(megabytes: int, spill_to: str = "") -> duckdb.DuckDBPyConnection:
+    """With one thread, rows come in one order and sums are added in one order."""
+    database = duckdb.connect(
+        config={
+            "threads": 1,
+            "memory_limit": f"{megabytes}MB",
+            "temp_directory": spill_to,
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+        }
+    )
+    database.execute("SET enable_progress_bar = false")
+    return database
 
 
 @contextmanager
 def scratch_database() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
     """Gives a database for our own statements, and a folder that goes away with it."""
-    with tempfile.TemporaryDirectory(prefix="autodecision-") as folder:
-        limits = {"threads": 1, "memory_limit": "200MB", "temp_directory": folder}
-        with duckdb.connect(config={**NO_EXTENSIONS, **limits}) as database:
-            database.execute("SET enable_progress_bar = false")
-            yield database, Path(folder)
+    with (
+        tempfile.TemporaryDirectory(prefix="autodecision-") as folder,
+        open_database(200, folder) as database,
+    ):
+        yield database, Path(folder)
 
 
 def add_rows(

@@ -21,18 +21,17 @@ _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _FENCE = re.compile(r"^```\w*$", re.MULTILINE)
 _UNSPLIT = re.compile(r"[\t;|]|(?<!\d),\S|,[^\d\s]")
 _ONE_VALUE = re.compile(r"-?[\d.]+,\d+|[^,;\t|]+|(?:[^,;\t|]|, )+[.?!]")
-_PADDING = " \t\n\xa0\u202f\u200b\ufeff\x1a"
+PADDING = " \t\n\xa0\u202f\u200b\ufeff\x1a"
 _SAMPLE_CHARACTERS, _SAMPLE_ROWS = 200_000, 200
 
 
 def delimited_sheets(text: str, file: str, expected: Collection[str] = ()) -> list[Sheet]:
     text = _FENCE.sub("", text) if text.startswith("```") else text
-    if not text.strip(_DELIMITERS + _PADDING):
+    if not text.strip(_DELIMITERS + PADDING):
         return []
+    delimiter = delimiter_of(text, expected)
     if declared := _DECLARED.match(text):
-        delimiter, text = declared[1], "\n" + text[declared.end() :]
-    else:
-        delimiter = _delimiter(text[:_SAMPLE_CHARACTERS], expected)
+        text = "\n" + text[declared.end() :]
     rows = _rows(text, delimiter, file)
     sheets = find_sheets(rows, file, expected=expected)
     _check_widths(rows, sheets, delimiter)
@@ -47,7 +46,10 @@ def is_tabbed(text: str) -> bool:
     return any(count and times > max(1, 0.8 * len(lines)) for count, times in tabs.items())
 
 
-def _delimiter(sample: str, expected: Collection[str]) -> str:
+def delimiter_of(text: str, expected: Collection[str] = ()) -> str:
+    if declared := _DECLARED.match(text):
+        return declared[1]
+    sample = text[:_SAMPLE_CHARACTERS]
     first, *others = sample.strip(" \n").split("\n")[:_SAMPLE_ROWS]
     # Under a header of one cell, commas may belong to numbers or sentences.
     if not any(mark in first for mark in _DELIMITERS) and (
@@ -98,7 +100,7 @@ def _rows(text: str, delimiter: str, file: str, *, strict: bool = True) -> list[
 
 
 def _text(cell: str) -> str:
-    cell = cell.strip(_PADDING)
+    cell = cell.strip(PADDING)
     # Exports write ="007" so that a spreadsheet keeps the zeros.
     return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
 

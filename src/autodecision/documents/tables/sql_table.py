@@ -1,4 +1,4 @@
-"""A table as queries see it: columns of one type each, and added ones for what those cannot hold."""
+"""A table as queries see it: typed columns, and added ones for what those cannot hold."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -37,12 +37,14 @@ def sql_table(sheet: Sheet, columns: Sequence[Column]) -> SqlTable:
     ]
     levels = indent_levels(sheet)
     indents = [levels.get(indent(row), 0) for row in sheet.rows] if len(levels) > 1 else []
-    figures = [each.values for each in own if adds_up(each)]
+    figures = [each.values for each in own if adds_up(each.type, each.unit)]
     if is_long and figures:
         figures = [max(figures[::-1], key=lambda values: len(set(values) - {None}))]
-    sums = span_texts(sum_rows(figures, indents), lines)
+    sums = span_texts(sum_rows(figures), lines)
+    # In a long table of two columns, a label alone on its row only lacks its figure.
+    may_have_sections = figures and len(columns) > 1 + is_long
     added = [
-        Values("_section", "VARCHAR", _sections(sheet) if figures else []),
+        Values("_section", "VARCHAR", _sections(sheet) if may_have_sections else []),
         Values("_indent", "BIGINT", indents),
         Values(
             MARKS, "VARCHAR", [row_marks(row, at, columns) for at, row in enumerate(sheet.rows)]
@@ -85,8 +87,8 @@ def typed(column: Column, texts: Sequence[str]) -> list[Values]:
     return found + [Values(f"{name} (text)", "VARCHAR", words, about=about)] * any(words)
 
 
-def adds_up(column: Values) -> bool:
-    return column.type in ("BIGINT", "DOUBLE") and column.unit != "%"
+def adds_up(kind: SqlType, unit: str) -> bool:
+    return kind in ("BIGINT", "DOUBLE") and unit != "%"
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
@@ -115,7 +117,7 @@ def _numbers(column: Column, texts: Sequence[str]) -> list[Values]:
     is_whole = all(isinstance(each, int) and abs(each) < _LARGEST_WHOLE for each in values if each)
     kind: SqlType = "BIGINT" if is_whole else "DOUBLE"
     written = (
-        f"{text} in the source is {StoredNumber.of(each.value)}"
+        f"the source's {text[:60]} is {StoredNumber.of(each.value)} here"
         for text, each in zip(texts, amounts, strict=True)
         if each and not text.lstrip("-").replace(".", "", 1).isdecimal()
     )
@@ -160,7 +162,7 @@ def _sections(sheet: Sheet) -> list[str | None]:
     """Returns for each row the latest label that stood alone on its row."""
     sections: list[str | None] = []
     latest = None
-    for row in sheet.rows if len(sheet.columns) > 1 else ():
+    for row in sheet.rows:
         if row.cells[0] and filled(row.cells) == 1:
             latest = str(row.cells[0])
         sections.append(latest)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 Span = tuple[int, int]
 """The first and the last of the rows that add up, counted from 0."""
@@ -10,14 +11,11 @@ _MOST_DECIMALS = 6
 _SAMPLE = 1000
 
 
-def sum_rows(columns: Sequence[Figures], indents: Sequence[int] = ()) -> dict[int, Span]:
+def sum_rows(columns: Sequence[Figures]) -> dict[int, Span]:
     """Returns each row that is a sum in at least half of the columns where it has a figure."""
     votes: dict[int, Counter[Span]] = {}
     for figures in columns:
-        found = _group_heads(figures, indents) if any(indents) else {}
-        if found:
-            figures = [None if at in found else each for at, each in enumerate(figures)]
-        for at, span in (found | _sums_of_rows_above(figures)).items():
+        for at, span in _sums(figures).items():
             votes.setdefault(at, Counter())[span] += 1
     return {
         at: spans.most_common(1)[0][0]
@@ -33,34 +31,39 @@ def span_texts(sums: Mapping[int, Span], lines: Sequence[int]) -> dict[int, str]
     }
 
 
-def _group_heads(figures: Figures, indents: Sequence[int]) -> dict[int, Span]:
-    """Finds rows that equal the sum of the rows indented below them, as in a pivot table."""
-    found = {}
-    for at, figure in enumerate(figures):
-        end = at + 1
-        while end < len(figures) and indents[end] > indents[at]:
-            end += 1
-        members = [figures[n] or 0 for n in range(at + 1, end) if indents[n] == indents[at + 1]]
-        if figure and abs(sum(members) - figure) <= abs(figure) * 1e-9:
-            found[at] = (at + 1, end - 1)
+def _sums(figures: Figures) -> dict[int, Span]:
+    scale = 10 ** _decimals(figures[:: len(figures) // _SAMPLE + 1])
+    values = [each and round(each * scale) for each in figures]
+    rounded = scale > 1 and len(values) <= _SAMPLE
+    found = _sums_of_rows_above(values, rounded=rounded)
+    if len(values) - 1 in found or len(values) > _SAMPLE:
+        return found
+    # In a pivot table each sum stands above its rows, and a grand total may follow them all.
+    for last in (len(values) - 1, len(values) - 2):
+        upside_down = _sums_of_rows_above(values[: last + 1][::-1], rounded=rounded)
+        if last in upside_down and any(first == 0 for first, _ in upside_down.values()):
+            heads = {last - at: (last - to, last - of) for at, (of, to) in upside_down.items()}
+            members = [None if at in heads else each for at, each in enumerate(values)]
+            total = _sums_of_rows_above(members, rounded=rounded)
+            return heads | {at: span for at, span in total.items() if at > last}
     return found
 
 
-def _sums_of_rows_above(figures: Figures) -> dict[int, Span]:
+def _sums_of_rows_above(values: Sequence[Any], *, rounded: bool) -> dict[int, Span]:
     """Finds sums that start at the top, after a gap or after another sum, and skip inner sums."""
-    scale = 10 ** _decimals(figures[:: len(figures) // _SAMPLE + 1])
     found: dict[int, Span] = {}
     # Where a sum may start, and how many figures came before, by the running total there.
     starts = {0: (0, 0)}
     total = count = 0
     latest = latest_total = latest_value = 0
-    for at, figure in enumerate(figures):
-        if figure is None:
-            starts[total] = (at + 1, count)
+    for at, value in enumerate(values):
+        if value is None:
+            # Among many rows, gaps would give so many starts that sums came by chance.
+            if len(values) <= _SAMPLE:
+                starts[total] = (at + 1, count)
             continue
-        value = round(figure * scale)
         before = total - value
-        if scale > 1 and abs(value) > 100 and before not in starts:
+        if rounded and before not in starts and abs(value) > 100:
             # The last digit of a rounded total may be off by one.
             before += (before + 1 in starts) or -(before - 1 in starts)
         if value and before in starts and count - starts[before][1] > (not found):

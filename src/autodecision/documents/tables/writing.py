@@ -161,7 +161,7 @@ def _table(sheet: Sheet, columns: Sequence[Column]) -> Table:
     marks = [row_marks(row, at, columns) for at, row in enumerate(sheet.rows)]
     if any(marks):
         names.append("(marks)")
-        values.append(marks)
+        values.append([*marks])
     remarks = sheet.remark_texts()
     title = "; ".join(filter(None, [sheet.place, *shortest(remarks, _HEADING_CHARACTERS).values()]))
     rows = [list(row) for row in zip(*values, strict=True)]
