@@ -6,7 +6,14 @@ from datetime import datetime
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.contract import Effort
 from autodecision.schemas.documents import DOCUMENT, TABLE_FILES
-from autodecision.schemas.evidence import FINDINGS, SEARCH_RESULT, SOURCE, Evidence, Fact
+from autodecision.schemas.evidence import (
+    FINDINGS,
+    INHERITED_ATTACHMENTS,
+    SEARCH_RESULT,
+    SOURCE,
+    Evidence,
+    Fact,
+)
 from autodecision.schemas.gates import Corrections, Line
 from autodecision.schemas.journal import SIMILAR
 from autodecision.schemas.look_ups import LOOK_UP_RECORDS
@@ -103,7 +110,7 @@ LATER_FACTS = File("later-facts/{key}.json", Evidence)
 """What one step looked up and cited."""
 CASE_FILES = (CASE, LATER_FACTS)
 """What `load_case` reads."""
-LOOK_UP_READS = (*CASE_FILES, *LOOK_UP_RECORDS, DOCUMENT, *TABLE_FILES)
+LOOK_UP_READS = (*CASE_FILES, *LOOK_UP_RECORDS, DOCUMENT, INHERITED_ATTACHMENTS, *TABLE_FILES)
 LOOK_UP_WRITES = (LATER_FACTS, *LOOK_UP_RECORDS)
 """What a step with look-ups declares."""
 INHERITED_CASE = File("grounding/inherited-case.json", Case)
@@ -224,10 +231,12 @@ SEARCH = Step(
     "ground",
     SearchOrder,
     Found,
-    reads=(SCOPE, QUERIES, SEARCH_RESULT),
+    reads=(SCOPE, QUERIES, SEARCH_RESULT, FINDINGS),
     writes=(SEARCH_RESULT, SOURCE, FINDINGS),
 )
-READ = Step("read", "ground", Reading, Found, reads=(SCOPE, DOCUMENT), writes=(SOURCE, FINDINGS))
+READ = Step(
+    "read", "ground", Reading, Found, reads=(SCOPE, DOCUMENT, FINDINGS), writes=(SOURCE, FINDINGS)
+)
 WRITE_CASE = Step(
     "settle-case",
     "ground",

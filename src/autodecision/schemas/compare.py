@@ -7,7 +7,8 @@ from pydantic import Field, model_validator
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.brief import SEAL, Brief, Reference
 from autodecision.schemas.case import CASE_FILES, OpeningTerms
-from autodecision.schemas.evidence import SOURCE
+from autodecision.schemas.documents import DOCUMENT, TABLE_FILES
+from autodecision.schemas.evidence import INHERITED_ATTACHMENTS, SOURCE
 from autodecision.schemas.gates import Line
 from autodecision.schemas.personas import Tilt
 from autodecision.schemas.replies import Paragraph, Reply, Sentence, items
@@ -99,7 +100,7 @@ SHARE_EVIDENCE = Step(
     "ground",
     Nothing,
     Nothing,
-    reads=(*CASE_FILES, SOURCE, MEMBER_CONFIG),
+    reads=(*CASE_FILES, SOURCE, MEMBER_CONFIG, DOCUMENT, INHERITED_ATTACHMENTS, *TABLE_FILES),
     local=True,
 )
 """Hands the case to both sides, before either starts."""
