@@ -119,6 +119,6 @@ async def estimated(folder: RunFolder, draft: ModelDraft | None, seed: int) -> M
             replies[persona.id] = reply
     model = draft and draft.model
     formulas = [*model.derived.values(), *model.options.values()] if model else []
-    if sum(map(len, formulas)) > _QUICK_CHARACTERS:
+    if sum(len(str(each)) for each in formulas) > _QUICK_CHARACTERS:
         return await asyncio.to_thread(model_result, draft, replies, seed)
     return model_result(draft, replies, seed)

@@ -21,7 +21,7 @@ def calculate(formula: str, figures: Mapping[str, KeyedFigure], unit: str) -> Co
     import numpy as np
 
     from autodecision.analysis.decision_model.formula import Operation, parse
-    from autodecision.analysis.decision_model.program import Array, apply_carefully
+    from autodecision.analysis.decision_model.operations import Array, apply_carefully
 
     keys = list(dict.fromkeys(_KEY.findall(formula)))
     if unknown := [key for key in keys if key not in figures]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from autodecision.analysis.decision_model.result import pinned
+from autodecision.analysis.decision_model.setting import pinned
 from autodecision.analysis.revise import carried_slate, change_in, restart_point
 from autodecision.errors import BadInput
 from autodecision.protocols import loop

@@ -115,9 +115,9 @@ def _of_the_rankings(brief: Brief) -> Iterator[str]:
 def _of_the_model(brief: Brief) -> Iterator[str]:
     evaluation = brief.evaluation
     chosen = brief.recommendation.hypothesis_id or next(iter(brief.leaders), None)
-    if not evaluation or not chosen or chosen in (evaluation.best, *evaluation.tied):
+    if not (evaluation and evaluation.best) or chosen in (None, evaluation.best, *evaluation.tied):
         return
-    best, own = evaluation.options[evaluation.best], evaluation.options.get(chosen)
+    best, own = evaluation.options[evaluation.best], evaluation.options.get(chosen or "")
     rival = "against {value} for {option}," if own else "and has none for {option},"
     why = brief.say(
         "it expects a value of {top} " + rival + " and finds {best} best in {share} of its cases",

@@ -199,7 +199,7 @@ def _computed(brief: Brief) -> Iterator[_Known]:
     yield from amounts([evaluation.evpi], model.unit, "perfect knowledge")
     for name, option in evaluation.options.items():
         about = f"expected value, best: {model.name} {model.option_label(name)}"
-        values = (option.expected, option.p10, option.p50, option.p90, option.expected_regret)
+        values = (option.expected, option.p10, option.p50, option.p90, option.expected_regret or 0)
         yield from amounts(values, model.unit, about)
         yield from _shares(COMPUTED, [option.p_best], about)
     for name, found in evaluation.inputs.items():
