@@ -31,7 +31,7 @@ def test_a_challenge_ranks_failures_and_accounts_for_every_figure(world, command
     planned = command(*words, "--dry-run", "--json").json
     run = command(*words, "--json").json
 
-    assert [call.title for call in world.server.calls] == ["FactsReply", "ChallengeReply"]
+    assert [call.title for call in world.server.calls] == ["FactsReply", "ReconcileReply", "ChallengeReply"]
     assert planned["calls"] == 2
     page = world.read(run["name"], "CHALLENGE.md")
     assert_tagged_text(page)

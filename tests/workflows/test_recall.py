@@ -93,7 +93,7 @@ def test_a_person_takes_an_offer_and_an_agent_cannot(world, command):
 def test_the_terminal_shows_the_offer_and_takes_it(world, command, monkeypatch):
     name = at_elicit(world).name
     monkeypatch.setattr("autodecision.cli.gates.interactive", lambda: True)
-    monkeypatch.setattr("sys.stdin", io.StringIO("correct\nS9\ns1\n" + "\n" * 8))
+    monkeypatch.setattr("sys.stdin", io.StringIO("correct\nS9\ns1\n" + "\n" * 11))
     printed = command("answer", name, "--json")
     assert OUTCOME in printed.err
     assert printed.json["data"] == {"recall": ["S1"]}

@@ -79,7 +79,7 @@ def test_each_kind_of_change_pays_only_from_its_restart_point(world, command):
 
     news = "A rival cut its prices by 15% in May."
     informed, asked = revise(world, first, context=[attach_notes(world, "news.md", news)])
-    assert asked == rest | {"FactsReply": 1, "HypothesesReply": 1}
+    assert asked == rest | {"FactsReply": 1, "ReconcileReply": 1, "HypothesesReply": 1}
     assert [fact.claim for fact in world.client.brief(informed.name).facts] == [CHURN, news]
     assert world.client.revision(informed.name).new_facts == [news]
 

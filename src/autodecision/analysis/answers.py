@@ -42,6 +42,9 @@ def _unknown_in(corrections: Corrections, gate: Gate) -> str | None:
     for tag in (*corrections.corrected_facts, *corrections.removed_facts):
         if tag not in gate.facts:
             return f"Unknown fact {tag!r}. Known: {', '.join(gate.facts) or 'none'}."
+    for label in corrections.removed_statements:
+        if label not in gate.statements:
+            return f"Unknown label {label!r}. Known: {', '.join(gate.statements) or 'none'}."
     for label in corrections.recall:
         if label not in gate.similar:
             return (

@@ -10,12 +10,14 @@ from autodecision.schemas.runs import RunConfig
 # Caching and short replies at one end; long replies, repairs and all the thinking at the other.
 _LOW, _HIGH = 0.5, 2.0
 _ROLES_WITHOUT_THINKING = ("extractor", "tribunal")
+_TURN_OUTPUT_TOKENS, _TURN_RESULT_TOKENS = 1000, 3000
 
 
 def preview(config: RunConfig, phases: Sequence[PlannedPhase]) -> Preview:
     assignment, total, thinking = config.casting, Spend(), Spend()
     effort = MODEL_EFFORT[config.policy.contract.effort]
     called: dict[str, list[str]] = {}
+    turns: list[Spend] = []
     seats = [persona.id for persona in config.personas] or [""]
     for phase in phases:
         models = [
@@ -29,6 +31,7 @@ def preview(config: RunConfig, phases: Sequence[PlannedPhase]) -> Preview:
         )
         total = sum((model.cost(usage) for model in models), total)
         thinking = sum((_most_thinking(model, phase, effort) for model in models), thinking)
+        turns += [cost for model in models for cost in _look_up_turns(model, phase)]
         called.setdefault(phase.phase, []).extend(model.id for model in models)
     rows = [
         PreviewedPhase(phase=name, calls=len(ids), models=list(dict.fromkeys(ids)))
@@ -40,12 +43,20 @@ def preview(config: RunConfig, phases: Sequence[PlannedPhase]) -> Preview:
         protocol=config.protocol,
         phases=rows,
         calls=sum(row.calls for row in rows),
+        look_up_turns=len(turns),
         models=list(dict.fromkeys(model for row in rows for model in row.models)),
         search=config.search,
         cost_low_usd=None if usd is None else round(usd * _LOW, 4),
-        cost_high_usd=None if usd is None else round(usd * _HIGH + thinking.usd, 4),
+        cost_high_usd=None if usd is None else round(usd * _HIGH + sum(turns, thinking).usd, 4),
         max_cost_usd=config.policy.limit.usd,
     )
+
+
+def _look_up_turns(model: Model, phase: PlannedPhase) -> list[Spend]:
+    """Returns each turn's cost. A turn sends the prompt again, with all the results so far."""
+    turns = phase.look_up_turns if model.profile.looks_up else 0
+    sent = (phase.input_tokens + n * _TURN_RESULT_TOKENS for n in range(1, turns + 1))
+    return [model.cost(Usage(input_tokens=n, output_tokens=_TURN_OUTPUT_TOKENS)) for n in sent]
 
 
 def _most_thinking(model: Model, phase: PlannedPhase, effort: ModelEffort) -> Spend:

@@ -23,6 +23,7 @@ from autodecision.decoding import read_text
 from autodecision.errors import BadInput
 from autodecision.schemas.autonomy import ContractChange
 from autodecision.schemas.contract import ContractLayer
+from autodecision.schemas.gates import Gate
 
 User = Annotated[
     bool, Parameter(name="--user", negative=(), help="Your own default, not the project's.")
@@ -60,7 +61,11 @@ async def answer(
     text: str | None = None,
     max_cost: float | None = None,
     fact: list[str] | None = None,
+    constraint: list[str] | None = None,
+    assume: list[str] | None = None,
+    remove: list[str] | None = None,
     pin: list[str] | None = None,
+    add_persona: list[str] | None = None,
     remove_persona: list[str] | None = None,
     recall: list[str] | None = None,
     file: Path | None = None,
@@ -84,8 +89,16 @@ async def answer(
         The new limit, at a budget gate.
     fact
         A fact to add, at elicit.
+    constraint
+        A hard constraint to add, at elicit.
+    assume
+        An assumption to add, at elicit.
+    remove
+        The tag of a fact (D3) or the label of a statement (conflict-1) to remove, at elicit.
     pin
         A course of action that must be examined, at elicit.
+    add_persona
+        The id of a suggested persona to add, at elicit.
     remove_persona
         The id of a persona to remove, at elicit.
     recall
@@ -101,10 +114,14 @@ async def answer(
 
     client, saved = Client(notify=tell), _read_answer(file) if file else {}
     flags = {"text": text, "max_cost": max_cost, "facts": fact, "options": pin}
-    flags["removed_personas"] = remove_persona
+    flags |= {"constraints": constraint, "assumptions": assume, "removed_personas": remove_persona}
+    flags["removed_facts"] = [each.upper() for each in remove or [] if "-" not in each] or None
+    flags["removed_statements"] = [each.lower() for each in remove or [] if "-" in each] or None
     flags["recall"] = recall and [label.upper() for label in recall]
     data = (saved.get("data") or {}) | {key: v for key, v in flags.items() if v is not None}
     state, option = await client.get(run), option or saved.get("option")
+    if add_persona:
+        data["personas"] = [*data.get("personas", []), *_suggested(state.gate, add_persona)]
     gate_id, by = gate_id or saved.get("gate_id"), by or saved.get("by")
     if option is None and state.gate and gate_id in (None, state.gate.id):
         if data or not interactive():
@@ -126,6 +143,15 @@ async def answer(
         await deliver_and_notify(client, state)
     print_json(decision) if json else say(f"{state.name} took the answer: {decision.label}")
     return 0
+
+
+def _suggested(gate: Gate | None, ids: list[str]) -> list[dict[str, Any]]:
+    offered = {each.id: each.model_dump() for each in gate.suggested_personas} if gate else {}
+    if unknown := [each for each in ids if each.lower() not in offered]:
+        raise BadInput(
+            f"{unknown[0]!r} is not suggested. These are: {', '.join(offered) or 'none'}."
+        )
+    return [offered[each.lower()] for each in ids]
 
 
 def _read_answer(file: Path) -> dict[str, Any]:

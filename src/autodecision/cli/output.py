@@ -1,8 +1,10 @@
 """Prints for commands. Results go to stdout, all else to stderr, and text stays text."""
 
 import json
+import select
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -13,6 +15,7 @@ from autodecision.logs import printable
 from autodecision.schemas.autonomy import ContractChange
 from autodecision.schemas.contract import Contract, ContractLayer
 
+_KEY_SECONDS = 0.05
 MEANINGS = {
     "effort": {
         "minimal": "1 iteration",
@@ -81,17 +84,46 @@ def drop_typed_ahead() -> None:
             termios.tcflush(sys.stdin, termios.TCIFLUSH)
 
 
+class Withdrawn(Exception):
+    """A question on the terminal needs no answer any more."""
+
+
 def prompt(question: str, default: str = "") -> str:
     """Reads one line from the terminal. Its end of input counts as Ctrl-C."""
-    hint = f" [{default}]" if default else ""
-    print(printable(f"{question}{hint}: "), end="", file=sys.stderr, flush=True)
+    _put_question(question, default)
     # asyncio's own handler would hold Ctrl-C back until a line had been typed.
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        line = sys.stdin.readline()
+        return _read_line(default)
     finally:
         signal.signal(signal.SIGINT, handler)
-    if not line:
+
+
+def prompt_until(withdrawn: threading.Event, question: str, default: str = "") -> str:
+    """Is `prompt` for a thread. Raises `Withdrawn` if the event comes before a line does."""
+    _put_question(question, default)
+    while not withdrawn.is_set():
+        if not sys.stdin.isatty() or _is_typed():
+            return _read_line(default)
+        withdrawn.wait(_KEY_SECONDS)
+    raise Withdrawn
+
+
+def _put_question(question: str, default: str) -> None:
+    hint = f" [{default}]" if default else ""
+    print(printable(f"{question}{hint}: "), end="", file=sys.stderr, flush=True)
+
+
+def _is_typed() -> bool:
+    if sys.platform == "win32":
+        import msvcrt
+
+        return msvcrt.kbhit()
+    return bool(select.select([sys.stdin], [], [], 0)[0])
+
+
+def _read_line(default: str) -> str:
+    if not (line := sys.stdin.readline()):
         raise KeyboardInterrupt
     return line.strip() or default
 

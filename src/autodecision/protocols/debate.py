@@ -44,7 +44,7 @@ async def design(session: Session, request: Debate) -> Design:
         # The documents are read once, and each party does research of its own.
         evidence = [
             each
-            if each.phase == "read"
+            if each.phase in ("read", "reconcile")
             else each.model_copy(update={"calls": each.calls * len(PARTIES)})
             for each in opening_phases(config, opening)
         ]

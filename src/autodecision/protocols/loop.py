@@ -11,7 +11,7 @@ from autodecision.protocols.base import Design
 from autodecision.protocols.opening import opening_phases, opening_terms
 from autodecision.registry import ProtocolSpec
 from autodecision.schemas.brief import BRIEF, BRIEF_MARKDOWN, Brief
-from autodecision.schemas.case import OpeningTerms
+from autodecision.schemas.case import CONSTRAINT, OpeningTerms
 from autodecision.schemas.journal import JournalAssumption, JournalEffect, JournalForecast
 from autodecision.schemas.loop.requests import Decide, LoopTerms, Quick
 from autodecision.schemas.personas import MAX_PERSONAS, Persona, Tilt
@@ -49,7 +49,7 @@ def opening_for(session: Session, request: Quick, *, skip_elicit: bool) -> Openi
         skip_elicit=skip_elicit,
         private=request.private,
         options=request.option,
-        facts=[f"Constraint: {each}" for each in request.constraint],
+        facts=[CONSTRAINT + each for each in request.constraint],
         **({"inherits": True, "searches": False} if request.inherits else {}),
     )
 

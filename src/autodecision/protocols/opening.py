@@ -9,15 +9,21 @@ from autodecision.errors import BadInput
 from autodecision.protocols.earlier_runs import Privacy
 from autodecision.schemas.base import describe
 from autodecision.schemas.case import QUERIES_BY_EFFORT, OpeningTerms
+from autodecision.schemas.look_ups import TURNS_BY_EFFORT
 from autodecision.schemas.requests import PlannedPhase, Request
 from autodecision.schemas.runs import RunConfig
 from autodecision.session import Session
 
+_SHOWN_TOKENS = 20_000
+"""About the most that a prompt holds of the documents, whole or as facts."""
+
 
 def opening_terms(session: Session, request: Request, **terms: Any) -> OpeningTerms:
     searches = Privacy().passed_to(request).search_for(request, session.settings) != "none"
+    # A comparison's side inherits a case that is reconciled already.
+    usual = {"searches": searches, "reconciles": not terms.get("inherits")}
     try:
-        return OpeningTerms(**{"searches": searches} | terms)
+        return OpeningTerms(**usual | terms)
     except ValidationError as error:
         raise BadInput(f"Bad request: {describe(error)}.") from None
 
@@ -32,6 +38,8 @@ def opening_phases(config: RunConfig, terms: OpeningTerms) -> list[PlannedPhase]
     images *= reader.profile.sees_images
     part_tokens = sum(each.characters for each in config.attachments) // 3 // max(parts, 1)
     scoping = not (terms.skip_scope or terms.inherits)
+    has_sources = searching or config.attachments or terms.inherits
+    reconciling = terms.reconciles and has_sources
     phases = [
         PlannedPhase(
             phase="scope",
@@ -54,5 +62,19 @@ def opening_phases(config: RunConfig, terms: OpeningTerms) -> list[PlannedPhase]
         PlannedPhase(
             phase="read", calls=parts + images, role="extractor", input_tokens=part_tokens + 1000
         ),
+        *([_reconciling(config)] if reconciling else []),
     ]
     return [phase for phase in phases if phase.calls]
+
+
+def _reconciling(config: RunConfig) -> PlannedPhase:
+    profile = config.casting.role("planner").profile
+    documents = min(sum(each.characters for each in config.attachments) // 3, _SHOWN_TOKENS)
+    return PlannedPhase(
+        phase="reconcile",
+        calls=profile.looks_up,
+        role="planner",
+        input_tokens=6000 + documents,
+        output_tokens=2000,
+        look_up_turns=TURNS_BY_EFFORT[config.policy.contract.effort],
+    )

@@ -60,6 +60,7 @@ async def design(session: Session, request: Revise) -> Design:
             skip_elicit=True,
             private=before.opening.private,
             facts=stated,
+            reconciles=bool(change or request.context),
         ),
         iterations=before.iterations,
         parent=parent.name,
@@ -74,8 +75,8 @@ async def design(session: Session, request: Revise) -> Design:
     )
     # A value that is set again takes the place of the one that an earlier revision set.
     replaced = tuple(each.rpartition(_SET_TO)[0] + _SET_TO for each in stated)
-    facts = [f for f in case.facts if not (f.kind == "user" and f.claim.startswith(replaced))]
-    files = await inheritance(folder, case.model_copy(update={"facts": facts})) | {
+    unset = [f.tag for f in case.facts if f.kind == "user" and f.claim.startswith(replaced)]
+    files = await inheritance(folder, case.without(unset)) | {
         EARLIER_BRIEF.path: brief.model_dump_json().encode(),
         EARLIER_HYPOTHESES.path: slate.model_dump_json(indent=2).encode(),
         OWN_QUESTION.path: (await _own_question(folder, parent, case)).model_dump_json().encode(),

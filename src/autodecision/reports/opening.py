@@ -14,10 +14,20 @@ from autodecision.reports.outline import (
     inlines,
     labelled,
     listed,
+    tagged,
 )
 from autodecision.schemas.case import REVIEW_PAGE, Case
 from autodecision.schemas.evidence import Fact
 from autodecision.schemas.gates import Corrections
+from autodecision.schemas.personas import Persona
+
+_HEADINGS = {
+    "figure": "Key figures, computed from the sources",
+    "conflict": "Conflicts, as a model reads the sources",
+    "unknown": "Needed, and in no source",
+    "constraint": "Constraints",
+    "assumption": "Assumptions",
+}
 
 
 def opening_pages(
@@ -42,7 +52,7 @@ def _scope(case: Case) -> Outline:
     blocks = [
         Prose(case.question),
         *listed("Sub-questions", case.sub_questions),
-        *listed("Constraints", case.constraints),
+        *listed("Constraints", map(tagged, [*case.stated_constraints, *case.constraints])),
         *_meanings(case),
         *listed("Assumptions", case.assumptions),
     ]
@@ -51,21 +61,25 @@ def _scope(case: Case) -> Outline:
 
 def _evidence(case: Case) -> Outline:
     facts = map(sourced_fact, case.facts)
-    blocks = [*_facts(facts), *listed("Searches", case.queries), *_gaps(case)]
+    found = _statements(case, "figure", "conflict", "unknown")
+    blocks = [*found, *_facts(facts), *listed("Searches", case.queries), *_gaps(case)]
     return Outline("Evidence", blocks)
 
 
 def _review(case: Case) -> Outline:
-    council = (labelled(f"{each.name} ({each.id})", each.pursues) for each in case.personas)
     blocks = [
         Prose(case.question),
         *_meanings(case),
         *_facts(inlines(_claim(fact), f" ({fact.origin.label})") for fact in case.facts),
         *_gaps(case),
-        *listed("Constraints", case.constraints),
-        *listed("Assumptions", case.assumptions),
+        *_statements(case, "figure", "conflict", "unknown"),
+        *listed("Your constraints", map(tagged, case.stated_constraints)),
+        *_statements(case, "constraint", "assumption"),
         *listed("Pinned options", case.options),
-        *listed("Personas", council),
+        *listed("Personas", (_persona(each, case) for each in case.personas)),
+        *listed(
+            "Personas that could be added", (_persona(e, case) for e in case.suggested_personas)
+        ),
     ]
     return Outline("Before the council starts", blocks)
 
@@ -77,6 +91,8 @@ def _inputs(case: Case, changes: Corrections, reworded: bool) -> Outline:
         *listed("Facts", (_claim(fact) for fact in case.facts if fact.kind == "user")),
         *listed("Corrected facts", (labelled(*each) for each in changes.corrected_facts.items())),
         *listed("Removed facts", changes.removed_facts),
+        *listed("Removed statements", changes.removed_statements),
+        *listed("Assumptions", changes.assumptions),
         *listed("Pinned options", case.options),
         *listed("Meanings", (labelled(*each) for each in changes.meanings.items())),
         *listed("Added or edited personas", (f"{p.name} ({p.id})" for p in changes.personas)),
@@ -88,6 +104,19 @@ def _inputs(case: Case, changes: Corrections, reworded: bool) -> Outline:
 
 def _facts(phrases: Iterable[Phrase]) -> list[Block]:
     return listed("Facts", phrases) or [Section("Facts", [Prose("There are none.")])]
+
+
+def _statements(case: Case, *kinds: str) -> list[Block]:
+    def of_kind(kind: str) -> Iterable[Phrase]:
+        labels = (label for label in case.statements if label.startswith(kind))
+        return (labelled(label, tagged(case.statements[label])) for label in labels)
+
+    return [block for kind in kinds for block in listed(_HEADINGS[kind], of_kind(kind))]
+
+
+def _persona(persona: Persona, case: Case) -> Phrase:
+    party = f" (Here: {case.parties[persona.id]})" if persona.id in case.parties else ""
+    return labelled(f"{persona.name} ({persona.id})", persona.pursues, party)
 
 
 def _meanings(case: Case) -> list[Block]:

@@ -1,6 +1,7 @@
 """The case: all that the opening of a run hands to the phases after it."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from autodecision.schemas.base import File, Record, Stored
@@ -26,6 +27,16 @@ MAX_QUERY = 200
 QUERIES_BY_EFFORT: dict[Effort, int] = {"minimal": 2, "balanced": 3, "thorough": 5, "exhaustive": 8}
 _BYTES_AROUND_A_CLAIM = 12
 REVIEW_PAGE = "elicit.md"
+CONSTRAINT = "Constraint: "
+"""What begins a fact in which a person states a hard constraint."""
+_CITED = re.compile(r"\[([A-Z]\d+)\]")
+_STATEMENTS = {
+    "key_figures": "figure",
+    "conflicts": "conflict",
+    "constraints": "constraint",
+    "assumptions": "assumption",
+    "unknowns": "unknown",
+}
 
 
 class Meaning(Record):
@@ -44,9 +55,42 @@ class Scope(Stored):
     constraints: list[str] = []
     meanings: list[Meaning] = []
     assumptions: list[str] = []
+    parties: dict[str, str] = {}
+    """Whom each seat stands for in this case, by its persona's id."""
+    suggested_personas: list[Persona] = []
+    """Views that the council lacks. They sit only if a person adds them at elicit."""
 
 
-class Case(Scope, Evidence):
+class Conflict(Record):
+    """A point on which sources disagree, or one is outdated, as a model reads them."""
+
+    about: str
+    finding: str
+    """What each says, which governs and why."""
+    governs: list[str] = []
+    """Tags. It is empty if the sources do not settle the point."""
+    overruled: list[str] = []
+
+    @property
+    def text(self) -> str:
+        sides = {"Governs": self.governs, "Overruled": self.overruled}
+        cited = (f"{side}: [{'] ['.join(tags)}]." for side, tags in sides.items() if tags)
+        return " ".join([f"{self.about}: {self.finding}" if self.about else self.finding, *cited])
+
+
+class Reconciled(Evidence):
+    """What the reconcile step found. Code has printed each figure of its texts, with its tag."""
+
+    key_figures: list[str] = []
+    """What the computed facts show."""
+    conflicts: list[Conflict] = []
+    constraints: list[str] = []
+    """Those that the question and the sources impose. A person's own are facts."""
+    unknowns: list[str] = []
+    """What the decision turns on and no source gives."""
+
+
+class Case(Scope, Reconciled):
     options: list[str] = []
     """Pinned by a person: each must become a hypothesis."""
     personas: list[Persona] = []
@@ -55,6 +99,42 @@ class Case(Scope, Evidence):
     """The hashes of the documents that were read."""
     withdrawn: list[Fact] = []
     """Those that a person removed or corrected. Their tags are never given again."""
+
+    @property
+    def stated_constraints(self) -> list[str]:
+        """The hard constraints that a person typed, word for word, each with its tag."""
+        return [
+            f"{fact.quotation.removeprefix(CONSTRAINT)} [{fact.tag}]"
+            for fact in self.facts
+            if fact.kind == "user" and fact.quotation.startswith(CONSTRAINT)
+        ]
+
+    @property
+    def statements(self) -> dict[str, str]:
+        """What models wrote about the case, by the label under which a person can remove it."""
+        return {
+            f"{label}-{number}": each.text if isinstance(each, Conflict) else each
+            for field, label in _STATEMENTS.items()
+            for number, each in enumerate(getattr(self, field), start=1)
+        }
+
+    def without(self, names: Collection[str]) -> "Case":
+        """Returns the case without these tags and labels, and without all that rests on them."""
+        gone = set(names)
+        for fact in self.facts:  # A sum comes after its inputs, among the computed facts.
+            if fact.computation and any(each.tag in gone for each in fact.computation.inputs):
+                gone.add(fact.tag)
+        gone |= {at for at, text in self.statements.items() if gone & set(_CITED.findall(text))}
+        kept = {
+            field: [
+                each
+                for number, each in enumerate(getattr(self, field), start=1)
+                if f"{label}-{number}" not in gone
+            ]
+            for field, label in _STATEMENTS.items()
+        }
+        facts = [fact for fact in self.facts if fact.tag not in gone]
+        return self.model_copy(update={"facts": facts, **kept})
 
     def with_later(self, found: Sequence[Evidence]) -> "Case":
         """Returns the case with facts that were looked up after the opening, and have tags."""
@@ -82,8 +162,7 @@ class Case(Scope, Evidence):
 
     def seen_by(self, party: str) -> "Case":
         """The case without what other parties' research found."""
-        facts = [fact for fact in self.facts if fact.party in ("", party)]
-        return self.model_copy(update={"facts": facts})
+        return self.without([fact.tag for fact in self.facts if fact.party not in ("", party)])
 
 
 class OpeningTerms(Record):
@@ -99,6 +178,8 @@ class OpeningTerms(Record):
     """A person's own, given before the start."""
     inherits: bool = False
     """Build on `INHERITED_CASE`: keep its scope and facts, and read only new documents."""
+    reconciles: bool = False
+    """Reconcile the sources, if there are any. A run of format 1 did not."""
 
 
 class Queries(Stored):
@@ -117,6 +198,7 @@ INHERITED_CASE = File("grounding/inherited-case.json", Case)
 SCOPE = File("grounding/scope-{key}.json", Scope)
 OWN_QUESTION = File("grounding/own-question.json", Scope)
 """A revision's question in words that no document shaped, for the writer of its queries."""
+RECONCILED = File("grounding/reconciled.json", Reconciled)
 QUERIES = File("grounding/queries-{key}.json", Queries)
 
 
@@ -196,6 +278,7 @@ class CaseInputs(Record):
     terms: OpeningTerms
     scope: str
     gathered: Gathered
+    reconciled: bool = False
     reworded: bool = False
     offers_similar: bool = False
     """A person is about to be asked, and may take earlier decisions in."""
@@ -205,11 +288,19 @@ class CaseInputs(Record):
     """Takes the place of the earlier searches, after a meaning was corrected."""
 
 
+class Reconciling(Record):
+    done: bool
+    """False for a model that cannot look things up."""
+
+
 class WrittenCase(Record):
     seats: dict[str, str]
     """Persona names by id."""
     tags: list[str]
     similar: list[str] = []
+    statements: list[str] = []
+    """The labels of `Case.statements`."""
+    suggested_personas: list[Persona] = []
 
 
 SCOPE_QUESTION = Step("scope", "scope", Asked, Scoped, reads=(DOCUMENT,), writes=(SCOPE,))
@@ -237,12 +328,21 @@ SEARCH = Step(
 READ = Step(
     "read", "ground", Reading, Found, reads=(SCOPE, DOCUMENT, FINDINGS), writes=(SOURCE, FINDINGS)
 )
+_GATHERED = (SCOPE, INHERITED_CASE, FINDINGS)
+RECONCILE = Step(
+    "reconcile",
+    "reconcile",
+    CaseInputs,
+    Reconciling,
+    reads=(*_GATHERED, *LOOK_UP_READS),
+    writes=(RECONCILED, FINDINGS, *LOOK_UP_RECORDS),
+)
 WRITE_CASE = Step(
     "settle-case",
     "ground",
     CaseInputs,
     WrittenCase,
-    reads=(SCOPE, INHERITED_CASE, FINDINGS, SIMILAR),
+    reads=(*_GATHERED, RECONCILED, SIMILAR),
     writes=(CASE, SOURCE, FINDINGS, SIMILAR),
     local=True,
 )

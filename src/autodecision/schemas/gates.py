@@ -42,6 +42,10 @@ class Corrections(Strict):
     corrected_facts: dict[str, Line] = Field(default={}, max_length=50)
     """The right claim, by the tag of the wrong one."""
     removed_facts: list[Line] = Field(default=[], max_length=200)
+    removed_statements: list[Line] = Field(default=[], max_length=100)
+    """By their labels, such as `conflict-1`, `constraint-2` and `assumption-1`."""
+    constraints: list[Line] = Field(default=[], max_length=20)
+    assumptions: list[Line] = Field(default=[], max_length=20)
     options: list[Line] = Field(default=[], max_length=5)
     meanings: dict[str, Line] = Field(default={}, max_length=20)
     """What a name in the question means. A change makes the run search again."""
@@ -88,7 +92,9 @@ class Gate(Record):
     """A Markdown file in the run's folder to show with the question."""
     personas: list[str] = []
     facts: list[str] = []
-    """The persona ids and fact tags that corrections may name."""
+    statements: list[str] = []
+    """The persona ids, fact tags and labels that corrections may name."""
+    suggested_personas: list[Persona] = []
     similar: list[str] = []
     """The labels of the earlier decisions on offer. Their text stays in the journal."""
     advice: str | None = None

@@ -29,6 +29,11 @@ class Persona(Strict):
     must_answer: str = Field(default="", max_length=1000)
 
 
+def persona_named(name: str, pursues: str) -> Persona:
+    """Returns a persona whose id is made from its name. Raises `ValueError` if it cannot be."""
+    return Persona(id="-".join(re.findall(r"[^\W_]+", name))[:40], name=name, pursues=pursues)
+
+
 class Template(Strict):
     name: str
     sub_questions: list[str] = []

@@ -52,6 +52,8 @@ class PlannedPhase(Record):
     output_tokens: int = 1500
     searches: int = 0
     """Searches per call that the model's own service charges for."""
+    look_up_turns: int = 0
+    """The most turns in which each call may ask for look-ups before it answers."""
 
 
 class PreviewedPhase(Record):
@@ -66,6 +68,8 @@ class Preview(Record):
     protocol: str
     phases: list[PreviewedPhase]
     calls: int
+    look_up_turns: int = 0
+    """The most that the calls may add. The high end of the cost holds them."""
     models: list[str]
     search: str
     cost_low_usd: float | None

@@ -7,6 +7,7 @@ from autodecision.schemas.case import (
     MAX_QUERY,
     QUERIES_BY_EFFORT,
     READ,
+    RECONCILE,
     REVIEW_PAGE,
     SCOPE_QUESTION,
     SEARCH,
@@ -57,6 +58,8 @@ class Opening:
         self._asked = Asked()
         self._version = 0
         self._gathered = Gathered()
+        self._searched_facts = 0
+        self._reconciled = False
         self._readers = asyncio.Semaphore(_READINGS_AT_ONCE)
         self._by_model = not (terms.skip_scope or terms.inherits)
 
@@ -85,7 +88,7 @@ class Opening:
         await gather_all(research.search(), *map(self._read, readings))
         await self._insist_on_evidence(research)
         self._add(Gathered(keys=[_key_of(reading) for reading in readings]))
-        self._add(research.gathered)
+        self._add(research.gathered, research.facts)
 
     async def research_for(self, angles: dict[str, str]) -> None:
         """Gives each party (a file-safe id) searches of its own, from its angle.
@@ -99,14 +102,16 @@ class Opening:
             await research.approve()
         await gather_all(*(research.search() for research in parties))
         for research in parties:
-            self._add(research.gathered)
+            self._add(research.gathered, research.facts)
 
     async def write_case(self) -> WrittenCase:
         """Gives the facts their tags and writes the case."""
+        await self._reconcile()
         return await self._run.steps.run(WRITE_CASE, self._case_inputs())
 
     async def elicit(self) -> WrittenCase:
         """Writes the case, shows it to a person, and writes it again with their corrections."""
+        await self._reconcile()
         offer = {"offers_similar": self._run.contract.ask != "until-blocked"}
         case = await self._run.steps.run(WRITE_CASE, self._case_inputs().model_copy(update=offer))
         decision = await self._run.gates.ask(elicit_gate(case))
@@ -126,6 +131,15 @@ class Opening:
             "searched_again": searched_again,
         }
         return await self._run.steps.run(WRITE_CASE, self._case_inputs().model_copy(update=changes))
+
+    async def _reconcile(self) -> None:
+        has_sources = self._scoped.has_material or self._searched_facts
+        is_new = self._gathered.keys or self._terms.facts
+        if not (self._terms.reconciles and has_sources and is_new):
+            return
+        await self._run.confirm("reconcile", "Reconcile the sources", 1)
+        result = await self._run.steps.optional(RECONCILE, self._case_inputs())
+        self._reconciled = result is not None and result.done
 
     async def _scope_as_asked(self) -> None:
         self._version += 1
@@ -162,7 +176,8 @@ class Opening:
                 return
             await research.search()
 
-    def _add(self, more: Gathered) -> None:
+    def _add(self, more: Gathered, searched_facts: int = 0) -> None:
+        self._searched_facts += searched_facts
         before = self._gathered
         self._gathered = Gathered(keys=before.keys + more.keys, lost=before.lost + more.lost)
 
@@ -171,6 +186,7 @@ class Opening:
             terms=self._terms,
             scope=str(self._version),
             gathered=self._gathered,
+            reconciled=self._reconciled,
             reworded=self._asked.question is not None,
         )
 
@@ -335,8 +351,8 @@ def elicit_gate(case: WrittenCase) -> Gate:
             Option(id="accept", label="Start the council with them as they are"),
             Option(
                 id="correct",
-                label=f"Change facts, options, meanings or personas{or_recall}, then start"
-                " (a changed meaning searches again)",
+                label="Change facts, findings, constraints, assumptions, options, meanings or"
+                f" personas{or_recall}, then start (a changed meaning searches again)",
                 takes="corrections",
             ),
             _STOP,
@@ -346,5 +362,7 @@ def elicit_gate(case: WrittenCase) -> Gate:
         detail_file=REVIEW_PAGE,
         personas=list(case.seats),
         facts=case.tags,
+        statements=case.statements,
+        suggested_personas=case.suggested_personas,
         similar=case.similar,
     )

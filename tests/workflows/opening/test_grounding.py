@@ -39,7 +39,11 @@ def test_facts_are_checked_and_their_sources_stored(world, memo):
     assert (origin["title"], origin["url"]) == ("memo.md", None)
     assert origin["sha256"] == hashlib.sha256(text.encode()).hexdigest()
     assert world.read(run, "ground-data.md").count("Unverified") == 2
-    assert [call.title for call in world.server.calls] == ["ScopeReply", "FactsReply"]
+    assert [call.title for call in world.server.calls] == [
+        "ScopeReply",
+        "FactsReply",
+        "ReconcileReply",
+    ]
 
 
 def test_no_document_reaches_a_query_and_effort_sets_their_number(world, memo, tavily):

@@ -12,10 +12,13 @@ from autodecision.analysis.evidence import (
     with_evidence,
     without_searches,
 )
+from autodecision.analysis.reconciling import with_reconciled
 from autodecision.reports.opening import opening_pages
 from autodecision.schemas.case import (
     CASE,
+    CONSTRAINT,
     INHERITED_CASE,
+    RECONCILED,
     SCOPE,
     WRITE_CASE,
     Case,
@@ -24,20 +27,16 @@ from autodecision.schemas.case import (
     WrittenCase,
 )
 from autodecision.schemas.evidence import FINDINGS, SOURCE, Evidence, Fact
+from autodecision.schemas.gates import Corrections
 
 
 @implements(WRITE_CASE)
 async def write_case(step: StepContext, inputs: CaseInputs) -> WrittenCase:
-    case = await _bare_case(step, inputs)
-    case = with_evidence(case, await _evidence(step, inputs, case.question))
+    case = await gathered_case(step, inputs)
+    if inputs.reconciled:
+        case = with_reconciled(case, await step.folder.load(RECONCILED))
     if corrections := inputs.corrections:
-        shown, case, found = case.facts, corrected(case, corrections), []
-        if inputs.searched_again:
-            case, found = without_searches(case), await _findings(step, inputs.searched_again)
-        claims = [*corrections.corrected_facts.values(), *corrections.facts]
-        stated = await _stated(step, claims, "at elicit", inputs.corrected_at)
-        taken = await take_similar(step, corrections.recall)
-        case = with_evidence(case, [stated, *found, taken], retired=shown)
+        case = await _corrected(step, case, corrections, inputs)
     similar = await offer_similar(step, case.question) if inputs.offers_similar else []
     await step.folder.save(CASE, case)
     pages = opening_pages(
@@ -49,7 +48,38 @@ async def write_case(step: StepContext, inputs: CaseInputs) -> WrittenCase:
         seats={persona.id: persona.name for persona in case.personas},
         tags=[fact.tag for fact in case.facts],
         similar=similar,
+        statements=list(case.statements),
+        suggested_personas=case.suggested_personas,
     )
+
+
+async def gathered_case(step: StepContext, inputs: CaseInputs) -> Case:
+    """Returns the case as it is before it is reconciled or corrected, with its tags."""
+    case = await _bare_case(step, inputs)
+    return with_evidence(case, await _evidence(step, inputs, case.question), retired=case.withdrawn)
+
+
+async def _corrected(
+    step: StepContext, shown: Case, corrections: Corrections, inputs: CaseInputs
+) -> Case:
+    gone = [*corrections.removed_facts, *corrections.corrected_facts]
+    if again := inputs.searched_again:
+        gone += [fact.tag for fact in shown.facts if fact.kind == "search"]
+    case = corrected(shown.without([*gone, *corrections.removed_statements]), corrections)
+    case, found = (without_searches(case), await _findings(step, again)) if again else (case, [])
+    kept = {fact.tag for fact in case.facts}
+    withdrawn = [*shown.withdrawn, *(fact for fact in shown.facts if fact.tag not in kept)]
+    assumptions = distinct([*case.assumptions, *corrections.assumptions])
+    # A persona that a person rewrote may stand for somebody else.
+    rewritten = {*corrections.removed_personas, *(each.id for each in corrections.personas)}
+    parties = {seat: party for seat, party in case.parties.items() if seat not in rewritten}
+    changes = {"withdrawn": withdrawn, "assumptions": assumptions, "parties": parties}
+    case = case.model_copy(update=changes)
+    constraints = [CONSTRAINT + each for each in corrections.constraints]
+    claims = [*corrections.corrected_facts.values(), *corrections.facts, *constraints]
+    stated = await _stated(step, claims, "at elicit", inputs.corrected_at)
+    taken = await take_similar(step, corrections.recall)
+    return with_evidence(case, [stated, *found, taken], retired=withdrawn)
 
 
 async def _evidence(step: StepContext, inputs: CaseInputs, question: str) -> list[Evidence]:

@@ -1,6 +1,8 @@
 """Scope: what the question asks, and what there is to read."""
 
 import math
+from collections.abc import Collection
+from contextlib import suppress
 
 from autodecision.activities.journal import prepare_recall
 from autodecision.activities.runtime import StepContext, implements
@@ -23,9 +25,11 @@ from autodecision.schemas.case import (
 from autodecision.schemas.documents import DOCUMENT
 from autodecision.schemas.models import Model
 from autodecision.schemas.opening_replies import ScopeReply
+from autodecision.schemas.personas import Persona, persona_named
 
 _MOST_SUB_QUESTIONS = 5
 _MOST_OF_A_LIST = 8
+_MOST_SUGGESTED = 2
 _PREVIEW_TOKENS = 3000
 _LARGEST_PREVIEWED = 1_000_000
 
@@ -35,15 +39,21 @@ async def scope_question(step: StepContext, asked: Asked) -> Scoped:
     model, template = step.config.casting.role("planner"), step.config.template
     question = asked.question or step.config.question
     prepare_recall(step, question)
+    # A lone analyst stands for nobody.
+    council = step.config.personas if len(step.config.personas) > 1 else []
+    seats = [each.id for each in council]
     prompt = compose(
         "opening/scope",
         question=question,
         meanings=asked.meanings,
         template=template,
+        council=council,
         previews=await _document_previews(step, model, question),
         model=model,
     )
-    reply = await step.models.ask(model, prompt, ScopeReply, max_tokens=3000, thinking=False)
+    reply = await step.models.ask(
+        model, prompt, ScopeReply, choices={"persona": seats}, max_tokens=3000, thinking=False
+    )
     guessed = [
         Meaning(name=each.name, meaning=each.meaning)
         for each in reply.meanings
@@ -63,11 +73,22 @@ async def scope_question(step: StepContext, asked: Asked) -> Scoped:
         constraints=distinct(reply.constraints)[:_MOST_OF_A_LIST],
         meanings=with_meanings(guessed[:_MOST_OF_A_LIST], asked.meanings),
         assumptions=distinct(reply.assumptions)[:_MOST_OF_A_LIST],
+        parties={e.persona: e.party for e in reply.parties if e.party and e.persona in seats},
+        suggested_personas=_suggested(reply, seats) if seats else [],
     )
     scoped = await _store_scope(step, scope)
     if reply.is_decision or not interprets:
         return scoped
     return scoped.model_copy(update={"is_decision": False, "rewording": reply.rewording[:500]})
+
+
+def _suggested(reply: ScopeReply, seats: Collection[str]) -> list[Persona]:
+    personas = {}
+    for each in reply.missing_personas[:_MOST_SUGGESTED]:
+        with suppress(ValueError):
+            persona = persona_named(each.name, each.pursues)
+            personas[persona.id] = persona
+    return [persona for persona in personas.values() if persona.id not in seats]
 
 
 @implements(TAKE_QUESTION)

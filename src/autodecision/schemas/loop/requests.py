@@ -1,6 +1,5 @@
 """What a caller asks of the loop, and the terms on which its workflows run."""
 
-import re
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
@@ -8,7 +7,7 @@ from pydantic import BeforeValidator, Field
 from autodecision.schemas.base import Record
 from autodecision.schemas.case import OpeningTerms
 from autodecision.schemas.gates import Line
-from autodecision.schemas.personas import MAX_PERSONAS, Persona, Tilt
+from autodecision.schemas.personas import MAX_PERSONAS, Persona, Tilt, persona_named
 from autodecision.schemas.requests import Question, Request
 
 MAX_ITERATIONS = 5
@@ -25,7 +24,7 @@ def _read_persona(given: object) -> object:
     if not isinstance(given, str) or ":" not in given:
         return given
     name, _, pursues = given.partition(":")
-    return Persona(id="-".join(re.findall(r"[^\W_]+", name))[:40], name=name, pursues=pursues)
+    return persona_named(name, pursues)
 
 
 class Quick(Request):
