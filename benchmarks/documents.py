@@ -89,7 +89,7 @@ FORMATS: dict[str, Callable[[int], bytes]] = {
     ),
     "docx": lambda n: word(sentences(n)),
     "pdf": lambda n: pdf(["\n".join(sentences(10))] * max(1, n // 500)),
-    "png": lambda n: picture((4000, n // 4)),
+    "png": lambda n: picture((4000, n // 2)),
 }
 
 
