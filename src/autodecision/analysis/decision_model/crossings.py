@@ -37,6 +37,8 @@ class SwitchSearch:
     curve: Curve
     scale: float
     precision: float
+    costly: bool = False
+    """Whether to stop as soon as the secant settles, without closing in from both sides."""
 
     def along(self, grid: Array, rows: Array) -> list[Crossing]:
         """`rows` are the curve's on the grid. Ties and undefined stretches are no change."""
@@ -70,7 +72,8 @@ class SwitchSearch:
             if high.at - low.at <= resolution:
                 break
             # The secant is quick on a smooth curve, and halving is sure on one that jumps.
-            at = (low.at + high.at) / 2 if step % 2 else secant()
+            halve = step % 3 == 2 if self.costly else step % 2
+            at = (low.at + high.at) / 2 if halve else secant()
             point = _Point(at, self.curve(np.array([at]))[0])
             leading = leaders(point.values, self.scale)
             if not leading.any():
@@ -83,6 +86,9 @@ class SwitchSearch:
                 return before + self._between(point, high, third, above, splits // 2)
             else:
                 low, high = (point, high) if leading[below] else (low, point)
+                settled = abs(secant() - at) <= resolution and lead(point) < first_gap / 100
+                if self.costly and settled:
+                    break
         if lead(low) + lead(high) > 1000 * first_gap:
             return []  # The values run off to infinity here: a pole, not a crossing.
         at = secant()

@@ -43,7 +43,7 @@ _MOST_IN_A_BATCH = 50_000
 _FEWEST_IN_A_BATCH = 256
 _MOST_CELLS = 25_000_000
 """Numbers in memory at once."""
-_CELLS_IN_A_BATCH = 8_000_000
+_CELLS_IN_A_BATCH = 4_000_000
 _WORK_WHEN_SAMPLED = 250_000_000
 """Operations on single numbers, over all curves. An exact answer is worth more of them."""
 _WORK_WHEN_EXACT = 2_000_000_000
@@ -173,7 +173,7 @@ class _Outcomes:
             measures.add(slots.values, sample)
             weights.append(Sample({}, sample.size, sample.weights, sample.strata))
             filled += sample.size
-            del slots
+            del slots  # Or two batches would be held at once.
         hindsight = {name: each.hindsight for name, each in later.items()}
         choices = {name: each.fields() for name, each in later.items()}
         return cls(first, joined(weights), values, hindsight, choices, measures.results(first))

@@ -1,7 +1,7 @@
 """Sums up an option's measures over the batches of a sample, and holds them to their limits."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -21,7 +21,7 @@ class Tally:
 
     def __init__(self, measured: Measured) -> None:
         self.measured = measured
-        self.kept: list[Array] = []
+        self.kept: list[list[Array]] = []
         self.p_breach = 0.0
         self.expected, self.breaches, self.at_most, self.at_least = np.zeros(
             (4, len(measured.periods))
@@ -30,24 +30,25 @@ class Tally:
     def add(self, values: Mapping[int, Array], sample: Sample, share: float, *, keep: bool) -> None:
         """`share` is this batch's part of all the draws."""
         measured = self.measured
-        rows = _stacked(values, measured.values, sample.size)
-        self.expected += share * sample.mean(rows)
+        rows = [values[slot] for slot in measured.values]
+        self.expected += share * np.array([sample.mean(row) for row in rows])
         if keep:
             self.kept.append(rows)
         if measured.room is None:
             return
-        anywhere = float(sample.mean(np.asarray(values[measured.room] < 0, dtype=np.float64)))
+        anywhere = sample.chance(values[measured.room] < 0)
         self.p_breach += share * anywhere
-        broken = np.zeros((1, 1), dtype=bool)
-        if measured.at_most:
-            limits = _stacked(values, measured.at_most, sample.size)
-            self.at_most += share * sample.mean(limits)
-            broken = broken | (anywhere > 0 and rows > limits + slack(limits))
-        if measured.at_least:
-            limits = _stacked(values, measured.at_least, sample.size)
-            self.at_least += share * sample.mean(limits)
-            broken = broken | (anywhere > 0 and rows < limits - slack(limits))
-        self.breaches += share * sample.mean(broken)
+        for slots, total, side in (
+            (measured.at_most, self.at_most, 1),
+            (measured.at_least, self.at_least, -1),
+        ):
+            means = {slot: float(sample.mean(values[slot])) for slot in set(slots)}
+            edges = {slot: values[slot] + side * slack(values[slot]) for slot in means}
+            beyond = np.greater if side > 0 else np.less
+            for period, (row, slot) in enumerate(zip(rows, slots, strict=False)):
+                total[period] += share * means[slot]
+                if anywhere:
+                    self.breaches[period] += share * sample.chance(beyond(row, edges[slot]))
 
     def limits(self, expected: Array) -> tuple[Array, Array]:
         """Returns the nearer limit in each period, and the headroom to it."""
@@ -56,14 +57,6 @@ class Tally:
         limits = np.where(under <= over, self.at_most, self.at_least)
         headroom = np.minimum(under, over)
         return limits, np.where(np.abs(headroom) <= slack(limits), 0, headroom)
-
-
-def _stacked(values: Mapping[int, Array], slots: Sequence[int], size: int) -> Array:
-    """Returns a row for each slot, with one column if none of them varies."""
-    rows = np.empty((len(slots), size if any(values[each].size > 1 for each in slots) else 1))
-    for row, slot in zip(rows, slots, strict=True):
-        row[:] = values[slot]
-    return rows
 
 
 class Measures:
@@ -92,16 +85,23 @@ class Measures:
 
     def _result(self, tally: Tally, kept: Sample, first: Sample) -> MeasureResult:
         measured, model = tally.measured, self._program.model
-        if tally.kept[0].shape[1] == 1:
-            rows, kept = tally.kept[0], Sample({}, 1, np.ones(1))
+        if not any(row.ndim for row in tally.kept[0]):
+            rows, kept = np.array(tally.kept[0])[:, None], Sample({}, 1, np.ones(1))
         else:
-            rows = tally.kept[0] if len(tally.kept) == 1 else np.concatenate(tally.kept, axis=1)
+            rows, start = np.empty((len(measured.periods), kept.size)), 0
+            for batch, sample in zip(tally.kept, self._samples, strict=True):
+                for row, values in zip(rows, batch, strict=True):
+                    row[start : start + sample.size] = values
+                start += sample.size
         without = lacks_mean(self._program, first, measured.values, rows)
         figures = spreads(rows, kept, tally.expected, without, self._draws)
         limits, headroom = tally.limits(np.array([each["expected"] for each in figures]))
         has_limit = measured.room is not None
         for each, chance, room in zip(figures, tally.breaches, headroom, strict=True):
-            each |= {"p_breach": tidy(chance), "headroom": tidy(room, 10) if has_limit else None}
+            each |= {
+                "p_breach": tidy(min(chance, 1)),
+                "headroom": tidy(room, 10) if has_limit else None,
+            }
         worst = int(np.lexsort((headroom, -tally.breaches.round(9)))[0]) if has_limit else -1
         return MeasureResult(
             **figures[worst] | {"p_breach": tidy(tally.p_breach)},

@@ -76,10 +76,10 @@ class Slots:
         watched: Mapping[int, object],
     ) -> None:
         """`spent` has, by a node's slot, the values that nothing needs after it."""
-        values = self.values
+        values, fetch = self.values, self.values.__getitem__
         with np.errstate(all="raise", under="ignore"):
             for slot, symbol, arguments in nodes:
-                given = [values[each] for each in arguments]
+                given = list(map(fetch, arguments))
                 if symbol == DECIDE:
                     with np.errstate(all="ignore"):
                         values[slot] = self.decide(slot, given)
@@ -228,7 +228,11 @@ class CompiledModel:
     @cached_property
     def after_division(self) -> set[int]:
         """The slots that rest on one of the divisions in `divisors`."""
-        found = set(self.divisors)
+        return self.after(self.divisors)
+
+    def after(self, slots: Iterable[int]) -> set[int]:
+        """Returns these slots and all that are computed from them."""
+        found = set(slots)
         for node in self.nodes:
             if not found.isdisjoint(node.arguments):
                 found.add(node.slot)

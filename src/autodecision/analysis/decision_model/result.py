@@ -8,7 +8,6 @@ import numpy as np
 from autodecision.analysis.decision_model.evaluation import evaluate
 from autodecision.analysis.decision_model.operations import tidy
 from autodecision.analysis.decision_model.sampling import estimate_quantiles
-from autodecision.analysis.decision_model.setting import pinned as pinned
 from autodecision.errors import BadInput
 from autodecision.schemas.decision_model import (
     Estimate,

@@ -47,6 +47,11 @@ class Sample:
             return np.asarray(np.add.reduce(values, axis=-1) / self.size)
         return np.asarray(np.add.reduce(values * self.weights, axis=-1))
 
+    def chance(self, holds: Array) -> float:
+        if self.weights is None or not holds.ndim:
+            return np.count_nonzero(holds) / holds.size
+        return float(self.mean(holds))
+
     def error(self, values: Array) -> Array:
         """Returns the standard error of `mean`, as if the draws of a stratum were independent."""
         if self.exact:

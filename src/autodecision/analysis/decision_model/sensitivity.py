@@ -60,6 +60,8 @@ class InputStudy:
         self._options = list(program.options)
         sample, risk = curves.sample, program.model.risk_tolerance
         self._precision, self._digits = (1e-13, 12) if sample.exact else (1e-4, 6)
+        self._costly = not sample.exact and bool(program.model.periods or program.decisions)
+        self._precision *= 5 if self._costly else 1
         few = sample.exact and sample.size <= 256 and len(program.nodes) <= 2000
         self._points = 200 if few else min(40, max(16, sample.size // 1000))
         # Without these, all that is watched is a straight line in an event's probability.
@@ -155,7 +157,7 @@ class InputStudy:
             def against_zero(values: Array, margin: Curve = margin) -> Array:
                 return _beside_zeros(margin(values)[:, 0])
 
-            search = SwitchSearch(against_zero, 0, self._precision)
+            search = SwitchSearch(against_zero, 0, self._precision, self._costly)
             for crossing in search.along(self._reach.grid, _beside_zeros(column)):
                 yield limit, crossing
 
@@ -183,7 +185,7 @@ class InputStudy:
 
     def _best_switches(self, grid: Array, rows: Array, columns: Array) -> Iterator[Switch]:
         watched = tuple(self._scores[each] for each in columns)
-        for each in self._search(watched, self._precision).along(grid, rows):
+        for each in self._search(watched).along(grid, rows):
             yield Switch(
                 at=tidy(each.at, self._digits),
                 error=self._error([watched[each.below], watched[each.above]], each),
@@ -191,8 +193,11 @@ class InputStudy:
                 above=self._options[columns[each.above]],
             )
 
-    def _search(self, watched: tuple[Watched, ...], precision: float) -> SwitchSearch:
-        return SwitchSearch(lambda at: self._curve(watched)(at), self._standing.scale, precision)
+    def _search(self, watched: tuple[Watched, ...]) -> SwitchSearch:
+        def curve(values: Array) -> Array:
+            return self._curve(watched)(values)
+
+        return SwitchSearch(curve, self._standing.scale, self._precision, self._costly)
 
     def _error(self, watched: Sequence[Watched], crossing: Crossing) -> float:
         error = self._curves.error(self._name, watched, crossing.at) / (crossing.slope or math.inf)
@@ -214,8 +219,7 @@ class InputStudy:
             if path[0] == self._options[columns[best]]
         )
         if not (possible := outcomes(each)):
-            search = self._search(watched, self._precision)
-            crossings = search.along(self._reach.grid, means[:, columns])
+            crossings = self._search(watched).along(self._reach.grid, means[:, columns])
             if not (crossings or informs):
                 return 0
             possible = self._stretches(crossings, None if informs else best)

@@ -72,14 +72,10 @@ def lacks_mean(
     lacking = [False] * len(slots)
     if rows.shape[1] == 1 or not program.divisors:
         return lacking
-    through_zero: set[int] | None = None
     for index, (slot, row) in enumerate(zip(slots, rows, strict=True)):
-        if slot in program.after_division and _has_heavy_tail(row):
-            through_zero = _through_zero(program, first) if through_zero is None else through_zero
-            lacking[index] = bool(through_zero) and not through_zero.isdisjoint(
-                program.behind([slot])
-            )
-    return lacking
+        lacking[index] = slot in program.after_division and _has_heavy_tail(row)
+    suspect = program.after(_through_zero(program, first)) if any(lacking) else set()
+    return [heavy and slot in suspect for heavy, slot in zip(lacking, slots, strict=True)]
 
 
 def _has_heavy_tail(row: Array) -> bool:

@@ -1,0 +1,136 @@
+"""Writes a decision model out for readers: its inputs, formulas, options and limits."""
+
+from typing import NamedTuple
+
+from autodecision.schemas.amounts import SHARE, amount
+from autodecision.schemas.decision_model import Choice, DecisionModel, Measure, ModelInput
+
+_MOST_LISTED = 12
+
+
+class ModelTable(NamedTuple):
+    title: str
+    columns: list[str]
+    rows: list[list[str]]
+    """Plain text. A column named Formula holds `*` and `_`, which Markdown would take as marks."""
+
+
+def model_tables(model: DecisionModel) -> list[ModelTable]:
+    """Returns those of the tables Inputs, Steps, Options and Measures that have rows."""
+    about = model.descriptions
+    inputs = [
+        [name, each.about, input_in_words(each), each.source] for name, each in model.inputs.items()
+    ]
+    steps = [[name, about.get(name, ""), text] for name, text in model.derived.items()]
+    steps += [[f"{name}, each period", about.get(name, ""), f] for name, f in model.series.items()]
+    options = [[model.option_label(name), _option(each)] for name, each in model.options.items()]
+    measures = [
+        [
+            model.measure_label(name),
+            model.option_label(option),
+            given if isinstance(given, str) else "; ".join(f"{b}: {f}" for b, f in given.items()),
+            limit_in_words(model, each),
+            each.source,
+        ]
+        for name, each in model.measures.items()
+        for option, given in each.by_option.items()
+    ]
+    tables = [
+        ModelTable("Inputs", ["Name", "What it is", "Value", "Source"], inputs),
+        ModelTable("Steps", ["Name", "What it is", "Formula"], steps),
+        ModelTable("Options", ["Option", "Formula"], options),
+        ModelTable("Measures", ["Measure", "Option", "Formula", "Limit", "Source"], measures),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def model_summary(model: DecisionModel) -> str:
+    """Says what the options are compared by, over which periods, and with what view of risk."""
+    better = "Less" if model.goal == "minimize" else "More"
+    unit = f", in {model.unit}" if model.unit else ""
+    text = f"{(model.name or 'The value of each option').rstrip('.')}{unit}. {better} is better."
+    if model.periods:
+        span = f", from {model.period_label(1)} to {model.period_label(model.periods)}"
+        text += f" There are {model.periods} periods{span if model.period_labels else ''}."
+    if model.risk_tolerance:
+        text += f" The risk tolerance is {amount(model.risk_tolerance, model.unit)}."
+    return text
+
+
+def model_lines(model: DecisionModel) -> list[str]:
+    """Returns the summary and the tables as plain lines, such as for a prompt."""
+    lines = [model_summary(model)]
+    for title, columns, rows in model_tables(model):
+        lines.append(f"{title} ({' | '.join(columns)}):")
+        lines += [f"- {' | '.join(cell or '–' for cell in row)}" for row in rows]
+    return lines
+
+
+def input_in_words(each: ModelInput) -> str:
+    def shown(value: float) -> str:
+        return amount(value, each.unit)
+
+    if each.value is not None:
+        return shown(each.value)
+    if each.bernoulli is not None:
+        return f"{amount(each.bernoulli, SHARE)} likely"
+    if each.by_period:
+        then = shown(each.then) if isinstance(each.then, float) else each.then
+        after = {None: "", "last": "; then the last again", "repeat": "; then repeated"}
+        values = _listed([*map(shown, each.by_period)])
+        return f"by period: {values}{after.get(then, f'; then {then}')}"
+    if table := each.discrete:
+        pairs = zip(table.values, table.probabilities, strict=True)
+        return _listed(
+            [f"{shown(value)} ({amount(chance, SHARE)} likely)" for value, chance in pairs]
+        )
+    return _range_in_words(each)
+
+
+def _range_in_words(each: ModelInput) -> str:
+    def shown(value: float) -> str:
+        return amount(value, each.unit)
+
+    if even := each.uniform:
+        return f"anywhere from {shown(even.low)} to {shown(even.high)}"
+    if peak := each.triangular:
+        return f"{shown(peak.low)} to {shown(peak.high)}, most likely {shown(peak.mode)}"
+    if normal := each.normal:
+        return f"{shown(normal.mean)}, with a standard deviation of {shown(normal.sd)}"
+    if skewed := each.lognormal:
+        return f"80% likely between {shown(skewed.p10)} and {shown(skewed.p90)}, skewed upward"
+    assert each.estimate
+    low, middle, high = map(shown, (each.estimate.p10, each.estimate.p50, each.estimate.p90))
+    return f"{middle}, 80% likely between {low} and {high}"
+
+
+def limit_in_words(model: DecisionModel, measure: Measure) -> str:
+    """Returns, for example, "at most 3x, with up to a 5% chance of a breach"."""
+    sides = []
+    for side, limit in (("at least", measure.at_least), ("at most", measure.at_most)):
+        if isinstance(limit, float):
+            sides.append(f"{side} {amount(limit, measure.unit)}")
+        elif limit:
+            value = model.inputs[limit].value if limit in model.inputs else None
+            sides.append(
+                f"{side} {limit}{'' if value is None else f' ({amount(value, measure.unit)})'}"
+            )
+    if not sides:
+        return ""
+    when = f" when {measure.when}" if measure.when else ""
+    chance = f"up to a {amount(measure.tolerance, SHARE)}" if measure.tolerance else "no"
+    return f"{' and '.join(sides)}{when}, with {chance} chance of a breach"
+
+
+def _listed(items: list[str]) -> str:
+    if len(items) > _MOST_LISTED:
+        items = [*items[: _MOST_LISTED - 1], f"… {items[-1]} ({len(items)} in all)"]
+    return "; ".join(items)
+
+
+def _option(option: str | Choice) -> str:
+    if isinstance(option, str):
+        return option
+    knowing = f", knowing {' and '.join(option.knowing)}" if option.knowing else ""
+    listed = " or ".join(f"{name} [{_option(each)}]" for name, each in option.choose.items())
+    return f"choose later{knowing}: {listed}"
