@@ -45,6 +45,8 @@ class Settings(Strict):
     seats: dict[str, str] = {}
     catalog: dict[str, ModelFacts] = {}
     search: str = "auto"
+    approve_queries: bool = False
+    """Send the web queries of calls that have seen documents, without asking at a gate."""
     max_cost: float = Field(default=5, gt=0)
     max_unpriced_tokens: int = Field(default=1_000_000, gt=0)
     judge: Thresholds = Thresholds()
