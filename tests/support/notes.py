@@ -1,18 +1,33 @@
-"""A document with one fact that passes its check, for protocols that build on evidence."""
+"""Scripted picks of facts, and a document with one fact for protocols that build on evidence."""
 
-from tests.support.decision_models import offered
+import re
 
 CHURN = "Monthly churn is 4% among small accounts."
 
 
-def attach_notes(world, name="notes.md", text=CHURN):
-    def facts(call):
-        source = offered(call, "facts", "source")[0]
-        bearing = offered(call, "facts", "bearing")[0]
-        fact = {"claim": text, "quotation": text, "source": source, "bearing": bearing}
-        return call.random(facts=[fact])
+def pick(unit, **fields):
+    plain = {"following": 0, "context": [], "translation": "", "bearing": "decisive"}
+    return plain | {"unit": str(unit)} | fields
 
-    world.server.on("FactsReply", facts)
+
+def notation(first, last, **fields):
+    plain = {"columns": [], "scale": "ones", "unit": "", "stated_in": [], "decimal_mark": "point"}
+    return plain | {"brackets_negative": False, "first": first, "last": last} | fields
+
+
+def picking(*words):
+    """A rule for `FactsReply` that picks the sentences and rows that hold any of these words."""
+
+    def rule(call):
+        units = re.findall(r"^\[(\d+)\] (.*)", call.prompt, re.MULTILINE)
+        picks = [pick(number) for each in words for number, text in units if each in text]
+        return {"facts": picks, "notations": []}
+
+    return rule
+
+
+def attach_notes(world, name="notes.md", text=CHURN):
+    world.server.on("FactsReply", {"facts": [pick(1)], "notations": []})
     path = world.folder / name
     path.write_text(text)
     return path

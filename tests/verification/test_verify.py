@@ -12,10 +12,12 @@ from autodecision.errors import BadInput
 from autodecision.schemas.loop.requests import Decide
 from tests.support.council import course, hypotheses_reply
 from tests.support.decision_models import draft_reply, estimates_reply, offered
+from tests.support.notes import picking
 from tests.support.world import open_world
 
-NOTES = "A fictional company.\nRevenue is $4.2M a year. Churn is 4% a month.\nNothing else."
-QUOTATION = "Revenue is $4.2M a year"
+NOTES = "A fictional company.\n\nRevenue is $4.2M a year.\n\nChurn is 4% a month."
+QUOTATION = "Revenue is $4.2M a year."
+QUOTED = '"quotation": "Revenue is $4.2M'
 POOL, SEAT = "iteration-2/effects-chains.json", "iteration-1/council/optimist.json"
 
 
@@ -30,12 +32,10 @@ def finished_home(tmp_path_factory, temporal_address):
 
 
 def _script(server):
-    fact = {"source": "S1", "quotation": QUOTATION, "claim": "Revenue is $4.2M"}
-    invented = fact | {"quotation": "Churn is 40% a month", "claim": "Churn is 40%"}
     pilot = course("Run a pilot", [("learning", "Demand becomes known")])
     pilot["assumptions"] = [{"assumption_id": "funded", "text": "We can pay", "sources": ["D1"]}]
     server.awkward = 0
-    server.on("FactsReply", {"facts": [f | {"bearing": "decisive"} for f in (fact, invented)]})
+    server.on("FactsReply", picking(QUOTATION))
     server.on("HypothesesReply", hypotheses_reply(second_course=pilot))
     server.on("ModelDraftReply", lambda call: draft_reply(offered(call, "options", "hypothesis")))
     server.on("EstimatesReply", lambda call: estimates_reply(offered(call, "estimates", "input")))
@@ -80,9 +80,9 @@ async def test_an_untouched_run_passes_every_check(client):
             '"probability": 0.9,',
             "learning].probability: has 0.9",
         ),
-        ("brief.json", QUOTATION, "Revenue is $9M a year", "facts[D1].quotation"),
-        ("case.json", QUOTATION, "Revenue is $9M a year", "fact D1: its quotation is not in"),
-        ("case.json", '"Revenue is $4.2M"', '"Revenue is $42M"', "fact D1: $42M is not in its"),
+        ("brief.json", QUOTED, '"quotation": "Revenue is $9M', "facts[D1].quotation"),
+        ("case.json", QUOTED, '"quotation": "Revenue is $9M', "fact D1: its quotation is not in"),
+        ("case.json", "Revenue is $4.2M", "Revenue is $42M", "fact D1: its claim is not the"),
         ("DECISION-BRIEF.md", "protects $4.2M", "protects $5.2M", "protects $5.2M"),
         ("DECISION-BRIEF.md", "## Stable Insights\n", "", "## Stable Insights"),
         ("convergence-log.json", 'stability": 1.0', 'stability": 0.9', "stability: has 0.9"),
@@ -151,14 +151,12 @@ async def test_a_protocol_with_no_brief_has_its_evidence_checked(client, folder)
 
 async def test_explain_shows_the_quotation_in_place_and_what_rests_on_it(client):
     found = await client.explain("cut", "[d1]")
-    assert found.excerpt.before.endswith("A fictional company.\n")
-    assert found.excerpt.after.startswith(". Churn is 4% a month.")
+    assert found.excerpt.before.endswith("A fictional company.\n\n")
+    assert found.excerpt.after.startswith("\n\nChurn is 4% a month.")
     assert found.supports[0].startswith("Assumption: We can pay")
     assert "Executive Summary: Recommendation:" in found.cited_in[0]
-    invented = await client.explain("cut", "D2")
-    assert invented.excerpt is None and invented.fact.flaw
     assert "Growth Optimist" in (await client.explain("cut", "C1:optimist")).reference.claim
-    with pytest.raises(BadInput, match=r"no tag 'G7'\. It has: D1, D2, U1, C1"):
+    with pytest.raises(BadInput, match=r"no tag 'G7'\. It has: D1, U1, C1"):
         await client.explain("cut", "G7")
 
 

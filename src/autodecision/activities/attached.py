@@ -1,15 +1,22 @@
-"""Loads a run's documents, for steps that show them whole and not as facts."""
+"""Lists and loads a run's documents."""
 
 import asyncio
 from collections.abc import Callable
 from typing import TypeVar
 
-from autodecision.schemas.documents import DOCUMENT, Document
+from autodecision.schemas.documents import DOCUMENT, Attachment, Document
+from autodecision.schemas.evidence import INHERITED_ATTACHMENTS
 from autodecision.schemas.runs import RunConfig
 from autodecision.store.runs import RunFolder
 
 _T = TypeVar("_T")
 _LONG = 50_000
+
+
+async def all_attachments(folder: RunFolder, config: RunConfig) -> list[Attachment]:
+    """Returns the inherited documents and then the run's own, so that tables keep their names."""
+    inherited = await folder.find(INHERITED_ATTACHMENTS)
+    return inherited.before(config.attachments) if inherited else config.attachments
 
 
 async def load_documents(folder: RunFolder, config: RunConfig) -> list[Document]:

@@ -1,6 +1,7 @@
 """The steps of a backtest: forecasting its questions, and scoring the forecasts."""
 
 import asyncio
+from dataclasses import replace
 
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.backtest import (
@@ -57,6 +58,7 @@ async def forecast(step: StepContext, terms: ForecastTerms) -> Forecast:
         summary="\n".join(sorted(f"{each.probability}%: {each.reason}" for each in first.values())),
         own=first[persona.id].probability if persona and persona.id in first else None,
     )
+    prompt = replace(prompt, today=posed.asked)
     reply = await step.models.ask(model, prompt, ForecastReply, max_tokens=3000)
     return Forecast(probability=reply.probability / 100)
 

@@ -1,26 +1,18 @@
-"""Turns a model's reply about sources into checked facts, and those into a case with tags."""
+"""Makes sources of texts, and a case with tags of the facts that were found."""
 
 import hashlib
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import get_args
 
-from autodecision.analysis.text.chunks import quotable_lines
-from autodecision.analysis.text.figures import find_figures
-from autodecision.analysis.text.quotations import flaw_in_fact, fold, locate
+from autodecision.analysis.text.quotations import fold
 from autodecision.schemas.case import MAX_FACTS, Case, Meaning
+from autodecision.schemas.documents import Attachment, Passage
 from autodecision.schemas.evidence import TAG_LETTERS, Evidence, Fact, Origin, Source, SourceKind
 from autodecision.schemas.gates import Corrections
-from autodecision.schemas.opening_replies import Bearing, FactReply
+from autodecision.schemas.profile import MOST_WHOLE_TOKENS
 
-_RANKS_PER_BEARING = 100
-_SHORTEST_STATEMENT = 25
-_ENOUGH_LINES = 6
-_BULLET = re.compile(r"\A[-*•]\s+")
-Lines = Mapping[str, tuple[Source, str]]
-"""Lines and their sources, by number."""
+_MOST_CHARACTERS_PER_TOKEN = 3
 
 
 def text_hash(text: str) -> str:
@@ -52,66 +44,16 @@ def source_of(
     return Source(origin=origin, text=text)
 
 
-def checked_facts(offered: Sequence[FactReply], sources: Mapping[str, Source]) -> list[Fact]:
-    """Every offered fact that says something about a known source, verified or not."""
-    facts = []
-    for position, each in enumerate(offered):
-        named = sources.get(each.source)
-        # A true quotation under the wrong label is credited to the source that holds it.
-        candidates = [named, *sources.values()] if named else sources.values()
-        source, quotation = _find(each.quotation, list(candidates)) or (named, each.quotation)
-        claim = each.claim or " ".join(quotation.split())
-        if source and claim:
-            bearing = get_args(Bearing).index(each.bearing)
-            facts.append(
-                Fact(
-                    claim=claim,
-                    quotation=quotation,
-                    origin=source.origin,
-                    flaw=flaw_in_fact(claim, quotation, source.text),
-                    rank=bearing * _RANKS_PER_BEARING + position,
-                )
-            )
-    return facts
-
-
-def numbered_lines(sources: Sequence[Source]) -> Lines:
-    lines = [(source, line) for source in sources for line in quotable_lines(source.text)]
-    return {str(number): line for number, line in enumerate(lines, start=1)}
-
-
-def worth_quoting(lines: Lines) -> list[str]:
-    """The numbers of the lines that state something: those with figures, if there are enough."""
-    statements = [
-        number
-        for number, (_, line) in lines.items()
-        if len(line) >= _SHORTEST_STATEMENT and not line.startswith("#")
-    ]
-    with_figures = [number for number in statements if find_figures(lines[number][1])]
-    return with_figures if len(with_figures) >= _ENOUGH_LINES else statements or list(lines)
-
-
-def picked_facts(picks: Sequence[str], lines: Lines) -> list[Fact]:
-    """Each picked line as a fact that claims just what it quotes."""
-    picked = [lines[number] for number in dict.fromkeys(picks) if number in lines]
-    claims = [" ".join(_BULLET.sub("", line).split()) for _, line in picked]
+def passages_of(name: str, passages: Iterable[Passage], retrieved: datetime) -> list[Source]:
     return [
-        Fact(
-            claim=claim,
-            quotation=line,
-            origin=source.origin,
-            flaw=flaw_in_fact(claim, line, source.text),
-            rank=position,
-        )
-        for position, (claim, (source, line)) in enumerate(zip(claims, picked, strict=True))
+        source_of("document", name, each.text, retrieved, place=each.place) for each in passages
     ]
 
 
-def _find(quotation: str, sources: Sequence[Source]) -> tuple[Source, str] | None:
-    for source in sources:
-        if span := locate(quotation, source.text):
-            return source, source.text[span[0] : span[1]]
-    return None
+def may_be_shown_whole(attachments: Iterable[Attachment]) -> bool:
+    """Says whether some model could be shown all of them, so that the case must hold their text."""
+    characters = sum(each.characters for each in attachments)
+    return characters <= MOST_WHOLE_TOKENS * _MOST_CHARACTERS_PER_TOKEN
 
 
 def distinct(texts: Iterable[str]) -> list[str]:
@@ -132,7 +74,8 @@ def with_evidence(case: Case, found: Sequence[Evidence], retired: Sequence[Fact]
     everything = [case, *found]
     return case.model_copy(
         update={
-            "facts": [*case.facts, *_tagged(kept, [*case.facts, *retired])],
+            "facts": [*case.facts, *_tagged(kept, [*case.facts, *case.withdrawn, *retired])],
+            "passages": [passage for each in everything for passage in each.passages],
             "queries": distinct(query for each in everything for query in each.queries),
             "failed_searches": distinct(why for each in everything for why in each.failed_searches),
             "notes": distinct(notes),
@@ -155,6 +98,7 @@ def corrected(case: Case, corrections: Corrections) -> Case:
     return case.model_copy(
         update={
             "facts": [fact for fact in case.facts if fact.tag not in gone],
+            "withdrawn": [*case.withdrawn, *(fact for fact in case.facts if fact.tag in gone)],
             "options": distinct([*case.options, *corrections.options]),
             "meanings": with_meanings(case.meanings, corrections.meanings),
             "personas": list(council.values()),
@@ -178,7 +122,11 @@ def _unseen(facts: Sequence[Fact], known: Sequence[Fact]) -> list[Fact]:
     return fresh
 
 
-def _identity(fact: Fact) -> tuple[str, str, str, bool]:
+def _identity(fact: Fact) -> tuple[object, ...]:
+    if fact.start is not None:
+        # Two offers may have a row in common. Two pages with the same words are one finding.
+        where = (fact.origin.id, fact.start) if fact.kind == "document" else fact.context_line
+        return fact.party, fact.claim, where
     # The claim counts as written, since folding would make -5% and 5% one claim.
     return fact.party, fold(fact.quotation), fact.claim, fact.kind == "user"
 

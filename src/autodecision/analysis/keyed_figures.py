@@ -1,5 +1,6 @@
 """The figures that facts state, each with a key by which a model cites it or computes with it."""
 
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
@@ -8,6 +9,8 @@ from autodecision.analysis.stated_figures import stated_figures
 from autodecision.schemas.evidence import Fact, KeyedFigure, StatedFigure
 
 QUESTION_TAG = "U0"
+_LONGEST_FIGURE = 200
+_POINT_OR_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}\.\d{3}(?![\d.,MBTx%])")
 _NO_TIME = datetime.fromtimestamp(0, UTC)
 
 
@@ -44,11 +47,17 @@ def with_keys(fact: Fact) -> str:
     """Returns the quotation with a key after each figure, and its value where that differs."""
     text = fact.quotation
     for key, each in reversed(_keyed(fact)):
-        written = " ".join(fact.quotation[: each.end].split()).endswith(
-            " ".join(each.shown.split())
-        )
-        text = f"{text[: each.end]}{{{key}}}{'' if written else f'={each.shown}'}{text[each.end :]}"
+        value = _value_if_unclear(each, fact.quotation)
+        text = f"{text[: each.end]}{{{key}}}{value}{text[each.end :]}"
     return text
+
+
+def _value_if_unclear(figure: StatedFigure, quotation: str) -> str:
+    written = " ".join(quotation[max(0, figure.end - _LONGEST_FIGURE) : figure.end].split())
+    if not written.endswith(" ".join(figure.shown.split())):
+        return f"={figure.shown}"
+    # Nobody has said that the point in "2.400" parts thousands, so a sum would take it as 2.4.
+    return f" (read as {figure.value:g})" if _POINT_OR_THOUSANDS.search(figure.shown) else ""
 
 
 def _keyed(fact: Fact) -> list[tuple[str, StatedFigure]]:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from autodecision.analysis.text.figures import Figure, find_figures
+from autodecision.analysis.text.sentences import ROW
 from autodecision.schemas.amounts import SHARE, amount
 from autodecision.schemas.evidence import Notation, StatedFigure
 
@@ -34,7 +35,6 @@ _A_YEAR = re.compile(_YEAR)
 _WRAP = re.compile(r"\s*\n\s*")
 _CELL_START = re.compile(r"(?:\A|\n|; )([^;\n]*?): \(?\Z")
 _IN_A_LABEL = re.compile(r"[^;:\n.]{0,30}: ")
-_ROW = re.compile(r"[^:;\n]+: [^\n]*?; [^:;\n]+: ")
 _JOINT = re.compile(r"\s?(?:[-–—]|to|and)\s?")
 _SIGN = re.compile(r"[-−]?([^\d\s.−-]*)")
 _THREE_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -115,7 +115,7 @@ def _completed(figures: list[Figure], text: str) -> list[Figure]:
 
 
 def _in_row(figure: Figure, text: str) -> bool:
-    return bool(_ROW.match(text, text.rfind("\n", 0, figure.start) + 1))
+    return bool(ROW.match(text, text.rfind("\n", 0, figure.start) + 1))
 
 
 def _column(figure: Figure, text: str) -> str | None:
@@ -126,6 +126,8 @@ def _column(figure: Figure, text: str) -> str | None:
 
 def _notation_for(figure: Figure, text: str, covering: Sequence[Notation]) -> Notation:
     """Returns the notation that names the figure's column, or else the narrowest."""
+    if text.startswith(" in full)", figure.end):  # As a reader gives a cell that is shown scaled.
+        return _AS_WRITTEN
     column = _column(figure, text)
     for each in sorted(covering, key=lambda each: (not each.columns, each.end - each.start)):
         if each.columns:

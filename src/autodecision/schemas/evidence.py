@@ -14,7 +14,7 @@ TAG_LETTERS: dict[SourceKind, str] = {
     "journal": "J",
     "computed": "Q",
 }
-_BYTES_AROUND_WORDS = 12
+_BYTES_OF_A_KEY = 12
 
 
 class Origin(Record):
@@ -145,10 +145,10 @@ class Fact(Record):
         """The fact as a reader is shown it."""
         return f"{self.words} {self.beside}".rstrip()
 
-    @property
-    def prompt_bytes(self) -> int:
-        """About how much of a prompt it takes."""
-        return len(self.in_full.encode()) + _BYTES_AROUND_WORDS * (1 + len(self.figures or ()))
+    def prompt_bytes(self, *, with_keys: bool) -> int:
+        """Returns about how much of a prompt it takes."""
+        keys = len(self.origin.label.encode()) + _BYTES_OF_A_KEY * len(self.figures or ())
+        return len(self.in_full.encode()) + _BYTES_OF_A_KEY + keys * with_keys
 
     @property
     def source_ids(self) -> set[str]:
@@ -200,6 +200,10 @@ class InheritedAttachments(Stored):
     """The documents of earlier runs whose case this one builds on. They are not read again."""
 
     attachments: list[Attachment]
+
+    def before(self, own: list[Attachment]) -> list[Attachment]:
+        known = {each.sha256 for each in self.attachments}
+        return [*self.attachments, *(each for each in own if each.sha256 not in known)]
 
 
 INHERITED_ATTACHMENTS = File("documents/inherited.json", InheritedAttachments)

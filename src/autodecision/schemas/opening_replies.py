@@ -1,6 +1,6 @@
 """What models write in the opening of a run."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
@@ -8,6 +8,17 @@ from autodecision.schemas.replies import Label, Reply, Sentence, items, length, 
 from autodecision.schemas.shapes import NOTHING
 
 Bearing = Literal["decisive", "relevant", "background"]
+Scale = Literal["ones", "thousands", "lakhs", "millions", "crores", "billions"]
+SCALES: dict[Scale, float] = {
+    "ones": 1,
+    "thousands": 1e3,
+    "lakhs": 1e5,
+    "millions": 1e6,
+    "crores": 1e7,
+    "billions": 1e9,
+}
+MOST_PICKS = 80
+LONGEST_RUN = 4
 
 
 class MeaningReply(Reply):
@@ -54,23 +65,52 @@ class QueriesReply(Reply):
     queries: Annotated[list[Sentence], items(1, 8, tight=2)]
 
 
-class FactReply(Reply):
-    source: Annotated[str, one_of("source")]
-    quotation: Annotated[
-        Sentence, Field(description="One unbroken stretch, copied exactly"), length(600)
-    ]
-    claim: Sentence
+class PickReply(Reply):
+    """A sentence or a row, by its number."""
+
+    unit: Annotated[str, one_of("unit")]
+    following: Annotated[int, Field(json_schema_extra={"x-range": [0, LONGEST_RUN - 1, 0, 0]})]
+    context: Annotated[list[int], items(0, 4, tight=0)]
+    translation: Annotated[Sentence, length(1500), shape(NOTHING)]
     bearing: Bearing
 
 
+class NotationReply(Reply):
+    first: int
+    last: int
+    columns: Annotated[list[Label], items(0, 30)]
+    scale: Scale
+    unit: Label
+    stated_in: Annotated[list[int], items(0, 3)]
+    decimal_mark: Literal["point", "comma"]
+    brackets_negative: bool
+
+
 class FactsReply(Reply):
-    facts: Annotated[list[FactReply], items(0, 25)]
+    facts: Annotated[list[PickReply], items(0, MOST_PICKS)]
+    notations: Annotated[list[NotationReply], items(0, 30, tight=0)]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, reply: Any) -> Any:
+        """Format 1 gave quotations or lines. A quotation stands in for its unit's number."""
+        if not isinstance(reply, dict) or "notations" in reply:
+            return reply
+        plain = {"following": 0, "context": [], "translation": "", "bearing": "relevant"}
+        match reply:
+            case {"lines": list(lines)}:
+                picks = [plain | {"unit": each} for each in lines]
+            case {"facts": list(facts)} if all(isinstance(each, dict) for each in facts):
+                picks = [plain | {"unit": each.get("quotation")} | each for each in facts]
+            case _:
+                return reply
+        return {"facts": picks, "notations": []}
 
 
-class LinesReply(Reply):
-    """The lines that a model picks as facts, if it cannot copy a quotation."""
+class LinesReply(FactsReply):
+    """The same in a tight schema, whose model would pick nothing if it were free to."""
 
-    lines: Annotated[list[Annotated[str, one_of("line")]], items(6, 6)]
+    facts: Annotated[list[PickReply], items(6, 6)]
 
 
 class TranscriptReply(Reply):

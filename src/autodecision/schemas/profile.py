@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from autodecision.schemas.models import ModelFacts
 
 _CONTEXT_TOKENS_PER_LISTED_ITEM = 300
+MOST_WHOLE_TOKENS = 30_000
+"""Every analyst's call reads the whole documents, so their size is a matter of cost."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,8 +29,6 @@ class ModelProfile:
     sees_images: bool
     may_think: bool
     """Its calls get tokens for thinking, beside those for the reply."""
-    quotes: bool
-    """It can copy a quotation from a source. A model that cannot picks numbered lines."""
     interprets_requests: bool
     """It can tell what a person's words ask for: their language, their kind and their flaws."""
     adds_assumptions: bool
@@ -44,6 +44,8 @@ class ModelProfile:
     fact_bytes: int
     document_tokens: int
     """Of documents that are shown whole, and again of a discussion."""
+    whole_document_tokens: int
+    """Of a case's documents. If they take more, it is shown only their facts."""
     chunk_tokens: int
     """Of the sources from which it extracts facts."""
     look_up_tokens: int
@@ -80,7 +82,6 @@ def profile_of(facts: "ModelFacts") -> ModelProfile:
         reads_detail=not small,
         sees_images=facts.sees_images,
         may_think=facts.thinks and not small,
-        quotes=not small,
         interprets_requests=not small,
         adds_assumptions=not small,
         mends_replies=not small,
@@ -89,6 +90,7 @@ def profile_of(facts: "ModelFacts") -> ModelProfile:
         fact_bytes=min(context // 2, 1200 if small else 60_000),
         # A third of the context each for the documents, a discussion and the reply.
         document_tokens=min(context // 3, 1000 if small else 100_000),
+        whole_document_tokens=0 if small else min(context // 4, MOST_WHOLE_TOKENS),
         chunk_tokens=2000 if small else 24_000,
         look_up_tokens=min(context // 8, 12_000),
         background_tokens=200 if small else context // 2,

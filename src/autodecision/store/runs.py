@@ -5,16 +5,18 @@ A child run is prepared under `members/SEAT/` in its parent's folder, and copied
 
 import asyncio
 import hashlib
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
+from autodecision.analysis.evidence import may_be_shown_whole, passages_of
 from autodecision.errors import DamagedFile, StoreUnavailable, UnknownRun
 from autodecision.schemas.base import File, RecordT
 from autodecision.schemas.brief import SEAL, Seal
 from autodecision.schemas.case import INHERITED_CASE, Case
 from autodecision.schemas.deletion import DELETED_MEMBER
-from autodecision.schemas.evidence import SOURCE
+from autodecision.schemas.documents import DOCUMENT, Attachment
+from autodecision.schemas.evidence import INHERITED_ATTACHMENTS, SOURCE, InheritedAttachments
 from autodecision.schemas.runs import CONFIG, MEMBER_CONFIG, STATE, RunConfig, RunState
 from autodecision.store.base import Store
 from autodecision.store.parsing import find_stored
@@ -25,6 +27,7 @@ INBOX = "inbox"
 MEMBERS = "members"
 _STILL_CHANGING = (STATE.path, SEAL.path, "notes/", "signals/", "sent/")
 _LARGE = 1_000_000
+_FIRST_INHERITED = 1001
 
 
 class RunDeleted(UnknownRun):
@@ -134,11 +137,36 @@ class RunFolder:
 
 
 async def inheritance(folder: RunFolder, case: Case) -> dict[str, bytes]:
-    """Returns a case and its sources from `folder`, as files for a run whose opening `inherits`."""
+    """Returns a case with its sources and documents, as files for a run that `inherits`."""
+    config = await folder.load(CONFIG)
+    earlier = await folder.find(INHERITED_ATTACHMENTS) or InheritedAttachments(attachments=[])
+    attachments = earlier.before(config.attachments)
+    if not case.passages and may_be_shown_whole(attachments):  # Format 1 kept none in the case.
+        passages = []
+        for each in attachments:
+            document = await folder.load(DOCUMENT.at(number=each.number))
+            passages += passages_of(each.name, document.passages, config.created)
+        case = case.model_copy(update={"passages": passages})
     files = {INHERITED_CASE.path: case.model_dump_json(indent=2).encode()}
-    for source in {fact.origin.id for fact in case.facts}:
+    for source in {source for fact in case.facts for source in fact.source_ids}:
         file = SOURCE.at(id=source)
         files[file.path] = (await folder.load(file)).model_dump_json(indent=2).encode()
+    return files | await _inherited_documents(folder, attachments)
+
+
+async def _inherited_documents(
+    folder: RunFolder, attachments: Sequence[Attachment]
+) -> dict[str, bytes]:
+    """Returns the documents and their tables, under numbers that no run gives to its own."""
+    files, renumbered, paths = {}, [], await folder.paths("documents")
+    for number, each in enumerate(attachments, start=_FIRST_INHERITED):
+        renumbered.append(each.model_copy(update={"number": number}))
+        old, new = (DOCUMENT.at(number=n).path.removesuffix("json") for n in (each.number, number))
+        for path in (path for path in paths if path.startswith(old)):
+            files[new + path.removeprefix(old)] = await folder.store.get(folder.key(path)) or b""
+    if renumbered:
+        listed = InheritedAttachments(attachments=renumbered)
+        files[INHERITED_ATTACHMENTS.path] = listed.model_dump_json(indent=2).encode()
     return files
 
 

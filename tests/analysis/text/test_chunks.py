@@ -2,15 +2,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autodecision.analysis.text.chunks import (
-    pack,
     part_tokens,
-    quotable_lines,
     reading_shares,
     split,
 )
 from autodecision.analysis.text.relevance import best_first, excerpt
 from autodecision.analysis.text.tokens import count_tokens
-from autodecision.schemas.documents import Attachment, Passage
+from autodecision.schemas.documents import Attachment
 from autodecision.schemas.models import Model
 
 SHORT = Model(provider="ollama", name="short", context_tokens=8192)
@@ -23,12 +21,7 @@ def test_pieces_fit_and_lose_nothing(text, tokens):
     assert all(count_tokens(piece) <= tokens for piece in pieces)
 
 
-def test_two_thousand_pages_fit_a_short_context_in_few_steps():
-    pages = [Passage(place=f"page {n}", text=f"Sales were {n}. " * 200) for n in range(2000)]
-    room = part_tokens(SHORT, "Should we?")
-    parts = pack(pages, room)
-    assert [passage for part in parts for passage in part] == pages
-    assert max(sum(count_tokens(each.text) for each in part) for part in parts) <= room
+def test_a_long_document_takes_few_steps():
     book = Attachment(number=1, name="book.pdf", sha256="", characters=7_000_000)
     assert reading_shares(book, SHORT) == 8
 
@@ -36,17 +29,6 @@ def test_two_thousand_pages_fit_a_short_context_in_few_steps():
 def test_a_long_question_leaves_less_room():
     question = "why " * 2500
     assert count_tokens(question) + 2 * part_tokens(SHORT, question) < SHORT.context_tokens
-
-
-def test_lines_are_sentences_and_rows():
-    text = "# Memo\n\nSales rose by 4.2%\nin May. Costs fell.\n- One row\n- Another row"
-    assert quotable_lines(text) == [
-        "# Memo",
-        "Sales rose by 4.2%\nin May.",
-        "Costs fell.",
-        "- One row",
-        "- Another row",
-    ]
 
 
 def test_the_best_match_comes_first_and_no_match_not_at_all():

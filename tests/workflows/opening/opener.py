@@ -14,6 +14,7 @@ from autodecision.store.runs import inheritance
 from autodecision.workflows.engine.run import RunWorkflow
 from autodecision.workflows.opening import Opening, open_case
 from tests.support.http_server import HttpResponse, HttpServer
+from tests.support.notes import picking
 
 BANK, ELEMENT = "Mercury charges $5 for a wire.", "Mercury boils at 357 degrees."
 
@@ -79,13 +80,8 @@ class Tavily(HttpServer):
         return HttpResponse.of({"results": [page]}, status)
 
 
-def fact(quotation, claim):
-    return {"source": "S1", "quotation": quotation, "claim": claim, "bearing": "relevant"}
-
-
 def quote_known_sentences(call):
-    known = [BANK, ELEMENT, "Churn is 3%."]
-    return {"facts": [fact(each, each) for each in known if each in call.prompt]}
+    return picking(BANK, ELEMENT, "Churn is 3%.")(call)
 
 
 def facts_of(world, run):

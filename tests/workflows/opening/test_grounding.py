@@ -8,7 +8,8 @@ from autodecision.analysis.text.tokens import count_tokens
 from autodecision.schemas.evidence import SearchResult
 from tests.support.http_server import HttpResponse
 from tests.support.model_server import Failure
-from tests.workflows.opening.opener import BANK, Open, fact, facts_of
+from tests.support.notes import pick, picking
+from tests.workflows.opening.opener import BANK, Open, facts_of
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "pricing"
 # One transparent pixel.
@@ -18,27 +19,20 @@ PNG = bytes.fromhex(
 )
 
 
-def test_facts_are_checked_and_their_sources_stored(world, memo):
-    offered = [
-        fact("Revenue was  $4.2M", "Revenue was 4.2 million."),
-        fact("Revenue was $4.2M", "Revenue was $42M."),
-        fact("A report puts churn at 9%", "Churn is 9%."),
-        fact("", ""),
-    ]
-    world.server.on("FactsReply", {"facts": offered})
+def test_facts_are_picked_by_number_and_their_sources_stored(world, memo):
+    world.server.on("FactsReply", {"facts": [pick(2), pick(2), pick(99)], "notations": []})
     run = world.finish(Open(context=[memo]))
     facts = facts_of(world, run)
-    assert {tag: each["flaw"] for tag, each in facts.items()} == {
-        "D1": None,
-        "D2": "$42M is not in its quotation",
-        "D3": "its quotation is not in the source",
+    assert {tag: each["claim"] for tag, each in facts.items()} == {
+        "D1": "Revenue was $4.2M last year."
     }
     origin = facts["D1"]["origin"]
     text = world.read(run, f"sources/{origin['id']}.json")["text"]
     assert facts["D1"]["quotation"] in text
     assert (origin["title"], origin["url"]) == ("memo.md", None)
     assert origin["sha256"] == hashlib.sha256(text.encode()).hexdigest()
-    assert world.read(run, "ground-data.md").count("Unverified") == 2
+    today = f"Today is {world.read(run, 'config.json')['created'][:10]}."
+    assert all(today in call.prompt for call in world.server.calls)
     assert [call.title for call in world.server.calls] == [
         "ScopeReply",
         "FactsReply",
@@ -115,10 +109,7 @@ def test_a_real_anthropic_search_gives_its_citations_as_sources(world, shared_da
     world.server.on("", HttpResponse(stream, content_type="text/event-stream"))
     world.server.on("QueriesReply", {"queries": ["weather"]})
 
-    def quote_the_first_source(call):
-        return {"facts": [fact(re.search(r"<material>\n.*\n\n(.*)", call.prompt)[1], "")]}
-
-    world.server.on("FactsReply", quote_the_first_source)
+    world.server.on("FactsReply", {"facts": [pick(1)], "notations": []})
     (found,) = facts_of(world, world.finish(Open(search="anthropic"))).values()
     assert found["flaw"] is None
     assert found["origin"]["url"].encode() in stream
@@ -130,18 +121,15 @@ def test_a_long_document_is_read_whole_in_parts_that_fit(world, tmp_path):
     (tmp_path / "long.txt").write_text("\n".join(rows))
     world.set(catalog={"openai:short": {"context_tokens": 8192}})
 
-    def quote_rows(call):
-        return {"facts": [fact(row, row) for row in re.findall(r"Row .*", call.prompt)[:20]]}
-
-    world.server.on("FactsReply", quote_rows)
+    world.server.on("FactsReply", {"facts": [pick(n) for n in range(10, 30)], "notations": []})
     run = world.finish(Open(context=[tmp_path / "long.txt"], model=["openai:short"]))
     prompts = [call.prompt for call in world.server.titled("FactsReply")]
-    assert sorted(row for each in prompts for row in re.findall(r"Row .*", each)) == sorted(rows)
+    assert {row for each in prompts for row in re.findall(r"Row .*", each)} == set(rows)
     assert max(map(count_tokens, prompts)) < 5000
     assert len(list((world.home / "runs" / run.name).glob("grounding/findings-*"))) < len(prompts)
     case = world.read(run, "case.json")
     assert [each["flaw"] for each in case["facts"]] == [None] * 200
-    assert f"{20 * len(prompts) - 200} facts of less weight" in case["notes"][-1]
+    assert "facts of less weight" in case["notes"][-1]
 
 
 def test_a_small_model_points_at_lines_and_cannot_stop_the_run(world):
@@ -156,7 +144,7 @@ def test_a_small_model_points_at_lines_and_cannot_stop_the_run(world):
 def test_an_image_is_transcribed_and_marked_as_a_models_reading(world, tmp_path):
     (tmp_path / "chart.png").write_bytes(PNG)
     world.server.on("TranscriptReply", {"lines": ["Churn in March: 3%"]})
-    world.server.on("FactsReply", {"facts": [fact("Churn in March: 3%", "Churn was 3%.")]})
+    world.server.on("FactsReply", picking("Churn in March"))
     (found,) = facts_of(world, world.finish(Open(context=[tmp_path / "chart.png"]))).values()
     assert found["flaw"] is None
     assert found["origin"]["place"].startswith("image, as ")
@@ -168,13 +156,10 @@ def test_each_party_searches_for_itself(world, tmp_path):
     (tmp_path / "library").mkdir()
     (tmp_path / "library" / "for.md").write_text("Savings reach 12%.")
     (tmp_path / "library" / "against.md").write_text("Outages lasted 3 days.")
-    for word, sentence in [
-        ("Savings", "Savings reach 12%."),
-        ("Outages", "Outages lasted 3 days."),
-    ]:
-        queries, facts = {"queries": [word]}, {"facts": [fact(sentence, sentence)]}
+    for word in ("Savings", "Outages"):
+        queries = {"queries": [word]}
         world.server.on("QueriesReply", lambda c, w=word, r=queries: r if w in c.prompt else None)
-        world.server.on("FactsReply", lambda c, s=sentence, r=facts: r if s in c.prompt else None)
+    world.server.on("FactsReply", picking("Savings", "Outages"))
     request = Open(
         search="folder:library", angles={"a": "Savings", "b": "Outages"}, terms={"searches": False}
     )
@@ -186,17 +171,16 @@ def test_each_party_searches_for_itself(world, tmp_path):
 
 
 def test_an_inherited_case_keeps_its_facts_and_reads_only_what_is_new(world, memo, tmp_path):
-    world.server.on("FactsReply", {"facts": [fact("Churn is 3%", "Churn is 3%.")]})
+    world.server.on("FactsReply", picking("Churn is"))
     first = world.finish(Open(context=[memo]))
     (tmp_path / "news.md").write_text("Churn is now 5%.")
-    world.server.on("FactsReply", {"facts": [fact("Churn is now 5%", "Churn is 5%.")]})
     world.server.calls.clear()
     terms = {"inherits": True, "skip_elicit": True, "facts": ["The board agrees."]}
     run = world.finish(Open(context=[memo, tmp_path / "news.md"], after=first.name, terms=terms))
     facts = facts_of(world, run)
     assert {tag: each["claim"] for tag, each in facts.items()} == {
         "D1": "Churn is 3%.",
-        "D2": "Churn is 5%.",
+        "D2": "Churn is now 5%.",
         "U1": "The board agrees.",
     }
     assert "Kestrel" in world.read(run, f"sources/{facts['D1']['origin']['id']}.json")["text"]

@@ -4,8 +4,9 @@ import pytest
 
 from autodecision.errors import BadInput
 from tests.documents.builders import joined, mail, scan
+from tests.support.notes import picking
 from tests.support.sample_files import pdf
-from tests.workflows.opening.opener import Open, fact, facts_of
+from tests.workflows.opening.opener import Open, facts_of
 
 
 @pytest.fixture
@@ -19,7 +20,7 @@ def deal(tmp_path):
 
 def test_a_run_reads_a_folder_a_mails_attachment_and_scanned_pages(world, deal):
     world.server.on("TranscriptReply", {"lines": ["Rent is $500."]})
-    world.server.on("FactsReply", {"facts": [fact("Rent is $500.", "Rent is $500.")]})
+    world.server.on("FactsReply", picking("Rent is $500."))
     run = world.finish(Open(context=[deal]))
     places = [each["origin"]["place"] for each in facts_of(world, run).values() if not each["flaw"]]
     assert places

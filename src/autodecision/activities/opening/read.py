@@ -4,64 +4,78 @@ import asyncio
 from collections.abc import Sequence
 
 from autodecision.activities.runtime import StepContext, implements
-from autodecision.analysis.evidence import (
-    checked_facts,
-    numbered_lines,
-    picked_facts,
-    source_of,
-    worth_quoting,
-)
-from autodecision.analysis.text.chunks import pack, part_tokens
-from autodecision.analysis.text.tokens import count_tokens
+from autodecision.analysis.evidence import may_be_shown_whole, passages_of
+from autodecision.analysis.picked_facts import picked_facts, worth_picking
+from autodecision.analysis.text.chunks import part_tokens
+from autodecision.analysis.text.units import Unit, parts_of, units_of, with_lead_in
+from autodecision.calls.model_call import load_earlier_calls
 from autodecision.prompts.compose import compose
 from autodecision.schemas.case import READ, SCOPE, Found, Reading, Scope
 from autodecision.schemas.documents import DOCUMENT, Document, Passage
 from autodecision.schemas.evidence import FINDINGS, SOURCE, Evidence, Fact, Source
 from autodecision.schemas.models import Image
-from autodecision.schemas.opening_replies import FactsReply, LinesReply, TranscriptReply
+from autodecision.schemas.opening_replies import (
+    MOST_PICKS,
+    FactsReply,
+    LinesReply,
+    TranscriptReply,
+)
 
-_FACTS_PER_PART = 25
-_LONG_DOCUMENT = 200_000
-_TOKENS_PER_FACT = 300
+_FACTS_PER_PART_OF_MANY = 30
+_TOKENS_PER_FACT = 150
+_LEAD_IN_SHARE = 10
 
 
 @implements(READ)
 async def read(step: StepContext, reading: Reading) -> Found:
+    if stored := await stored_findings(step):
+        return Found(facts=len(stored.facts))
     scope = await step.folder.load(SCOPE.at(key=reading.scope))
-    attachment = step.config.attachments[reading.document - 1]
-    parts, notes = await _own_parts(step, reading, scope)
-    facts = []
+    parts, evidence = await _own_parts(step, reading, scope)
+    is_short = may_be_shown_whole([step.config.attachments[reading.document - 1]])
+    most, facts = MOST_PICKS if is_short else _FACTS_PER_PART_OF_MANY, []
     for number, part in enumerate(parts, start=1):
-        sources = [
-            source_of("document", attachment.name, each.text, step.config.created, place=each.place)
-            for each in part
-        ]
-        facts += await extract_facts(step, scope, sources, most=_FACTS_PER_PART, sample=str(number))
+        facts += await _pick(step, scope, part, most=most, sample=str(number))
+    notes = evidence.notes
     if reading.shares == 1 and not facts:
-        notes.append("it was read, and no fact was taken from it.")
-    notes = [f"{attachment.name}: {note}" for note in notes]
-    await step.folder.save(FINDINGS.at(key=step.key), Evidence(facts=facts, notes=notes))
+        notes = [*notes, "it was read, and no fact was taken from it."]
+    name = step.config.attachments[reading.document - 1].name
+    found = {"facts": facts, "notes": [f"{name}: {note}" for note in notes]}
+    await step.folder.save(FINDINGS.at(key=step.key), evidence.model_copy(update=found))
     return Found(facts=len(facts))
+
+
+async def stored_findings(step: StepContext) -> Evidence | None:
+    """Returns what this step found in an earlier try or release. Later work may cite its facts."""
+    if stored := await step.folder.find(FINDINGS.at(key=step.key)):
+        await load_earlier_calls(step.calls)
+    return stored
 
 
 async def _own_parts(
     step: StepContext, reading: Reading, scope: Scope
-) -> tuple[list[list[Passage]], list[str]]:
-    """Returns this step's parts and the reader's notes, so that the rest can leave memory."""
-    document = await step.folder.load(DOCUMENT.at(number=reading.document))
-    passages = document.passages
+) -> tuple[list[list[Unit]], Evidence]:
+    """Returns this step's parts, and its findings but for the facts."""
+    config, document = step.config, await step.folder.load(DOCUMENT.at(number=reading.document))
+    passages, name = document.passages, config.attachments[reading.document - 1].name
     if document.image:
-        place = f"image, as {step.config.casting.role('extractor').name} read it"
+        place = f"image, as {config.casting.role('extractor').name} read it"
         passages = [Passage(place=place, text=await _transcribe(step, document.image, "image"))]
-    tokens = material_tokens(step, scope)
-    heading = count_tokens(document.name)
-    if sum(len(passage.text) for passage in passages) > _LONG_DOCUMENT:
-        parts = await asyncio.to_thread(pack, passages, tokens, heading)
-    else:
-        parts = pack(passages, tokens, heading)
-    start, end = (len(parts) * n // reading.shares for n in (reading.share - 1, reading.share))
     transcripts, unread = await _transcribe_pictures(step, reading, document)
-    return [*parts[start:end], *pack(transcripts, tokens, heading)], [*document.notes, *unread]
+    tokens = material_tokens(step, scope)
+
+    def cut() -> tuple[list[list[Unit]], list[Source]]:
+        own, seen = (passages_of(name, each, config.created) for each in (passages, transcripts))
+        units, lead_in = units_of(own), tokens // _LEAD_IN_SHARE
+        parts = parts_of(units, tokens - lead_in)
+        start, end = (len(parts) * n // reading.shares for n in (reading.share - 1, reading.share))
+        mine = [with_lead_in(part, units, lead_in) for part in parts[start:end]]
+        whole = [*own, *seen] if reading.share == 1 else seen
+        return [*mine, *parts_of(units_of(seen), tokens)], whole
+
+    parts, whole = await asyncio.to_thread(cut)
+    whole = whole if may_be_shown_whole(config.attachments) else []
+    return parts, Evidence(passages=whole, notes=[*document.notes, *unread])
 
 
 async def _transcribe_pictures(
@@ -105,49 +119,48 @@ async def extract_facts(
     sample: str = "",
     angle: str = "",
 ) -> list[Fact]:
-    """Asks for facts, checks them, and stores the sources that they quote."""
-    if step.config.casting.role("extractor").profile.quotes:
-        most = max(3, min(most, material_tokens(step, scope, angle) // _TOKENS_PER_FACT))
-        facts = await _quote_facts(step, scope, sources, sample, most, angle)
-    else:
-        facts = await _pick_lines(step, scope, sources, sample)
-    quoted = {fact.origin.id for fact in facts}
-    for source in sources:
-        if source.origin.id in quoted:
-            await step.folder.save(SOURCE.at(id=source.origin.id), source)
+    """Asks for facts, and stores the sources that they quote."""
+    # The sources were cut to fit one call before their sentences had numbers.
+    parts, facts = parts_of(units_of(sources), material_tokens(step, scope, angle) * 3 // 2), []
+    for number, part in enumerate(parts, start=1):
+        own = sample if number == 1 else f"{sample}part-{number}"
+        facts += await _pick(step, scope, part, most=most, sample=own, angle=angle)
     return facts
 
 
-async def _quote_facts(
-    step: StepContext, scope: Scope, sources: Sequence[Source], sample: str, most: int, angle: str
+async def _pick(
+    step: StepContext,
+    scope: Scope,
+    units: Sequence[Unit],
+    *,
+    most: int,
+    sample: str,
+    angle: str = "",
 ) -> list[Fact]:
-    labelled = {f"S{number}": source for number, source in enumerate(sources, start=1)}
+    model = step.config.casting.role("extractor")
+    tight, attached = model.profile.needs_tight_schema, units[0].source.origin.kind == "document"
+    most = max(3, min(most, len(units), material_tokens(step, scope, angle) // _TOKENS_PER_FACT))
+    values = {"units": units, "most": most, "angle": angle, "attached": attached}
+    numbers = [str(number) for number in range(1, len(units) + 1)]
     reply = await step.models.ask(
-        step.config.casting.role("extractor"),
-        compose("opening/facts", scope=scope, sources=labelled, most=most, angle=angle),
-        FactsReply,
-        choices={"source": list(labelled)},
+        model,
+        compose("opening/facts", scope=scope, model=model, **values),
+        LinesReply if tight else FactsReply,
+        choices={"unit": worth_picking(units) if tight else numbers},
         sample=sample,
-        max_tokens=1000 + most * 200,
+        max_tokens=600 if tight else 1500 + most * _TOKENS_PER_FACT,
         thinking=False,
     )
-    facts = checked_facts(reply.facts, labelled)
-    if dropped := len(reply.facts) - len(facts):
-        await step.note(f"{dropped} offered facts were empty or had no known source: dropped.")
+    if tight:  # Not every server holds a small model to its schema, and it would guess these.
+        plain = {"following": 0, "context": [], "translation": "", "bearing": "decisive"}
+        reply = FactsReply(
+            facts=[pick.model_copy(update=plain) for pick in reply.facts], notations=[]
+        )
+    facts, unknown = picked_facts(reply, units)
+    if unknown:
+        await step.note(f"Picks that name no sentence or row were dropped: {unknown}")
+    quoted = {source for fact in facts for source in fact.source_ids}
+    sources = {each.source.origin.id: each.source for u in units for each in (u, *u.needs)}
+    for source in sorted(quoted):
+        await step.folder.save(SOURCE.at(id=source), sources[source])
     return facts
-
-
-async def _pick_lines(
-    step: StepContext, scope: Scope, sources: Sequence[Source], sample: str
-) -> list[Fact]:
-    lines = numbered_lines(sources)
-    reply = await step.models.ask(
-        step.config.casting.role("extractor"),
-        compose("opening/lines", scope=scope, lines=lines),
-        LinesReply,
-        choices={"line": worth_quoting(lines)},
-        sample=sample,
-        max_tokens=300,
-        thinking=False,
-    )
-    return picked_facts(reply.lines, lines)

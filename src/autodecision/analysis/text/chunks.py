@@ -1,21 +1,16 @@
-"""Cuts long text into parts that fit a model, and into lines that it can point at."""
+"""Cuts long text into parts that fit a model."""
 
 import math
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from autodecision.analysis.text.tokens import count_tokens
-from autodecision.schemas.documents import Attachment, Passage
+from autodecision.schemas.documents import Attachment
 from autodecision.schemas.models import Model
 
-_INSTRUCTION_TOKENS = 700
+_INSTRUCTION_TOKENS = 1000
 _SMALLEST_PART = 200
-_HEADING_TOKENS = 40
-_LINE_TOKENS = 80
 _CHARACTERS_PER_TOKEN = 2.5
 _MOST_SHARES = 8
-# After a sentence, and at a line break unless the next line plainly goes on with the sentence.
-_LINE_END = re.compile(r"(?<=[^\W\d][.!?]|[\d%)][.!?])\s+(?![a-z])|(?<=[。！？])|\n(?![a-z$€£(])")
 
 
 def part_tokens(model: Model, preamble: str) -> int:
@@ -47,30 +42,6 @@ def split(text: str, tokens: int) -> Iterator[str]:
             piece = _to_last_break(piece)
         yield piece
         start += len(piece)
-
-
-def pack(passages: Iterable[Passage], tokens: int, title_tokens: int = 0) -> list[list[Passage]]:
-    """Groups all the passages, in order, into parts of at most this size."""
-    parts: list[list[Passage]] = []
-    tokens_left = 0
-    for passage in passages:
-        heading = _HEADING_TOKENS + title_tokens + count_tokens(passage.place)
-        for piece in split(passage.text, max(tokens - heading, tokens // 2)):
-            if not piece.strip():
-                continue
-            size = count_tokens(piece) + heading
-            if size > tokens_left:
-                parts.append([])
-                tokens_left = tokens
-            parts[-1].append(Passage(place=passage.place, text=piece))
-            tokens_left -= size
-    return parts
-
-
-def quotable_lines(text: str) -> list[str]:
-    """Returns the text's sentences and rows, each a stretch of the text itself."""
-    pieces = (piece for line in _LINE_END.split(text) for piece in split(line, _LINE_TOKENS))
-    return [line for piece in pieces if (line := piece.strip())]
 
 
 def _to_last_break(piece: str) -> str:
