@@ -3,6 +3,7 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
+from autodecision.activities.attached import all_attachments
 from autodecision.documents.sql import run_query
 from autodecision.documents.tables.description import NamedTable, describe, name_tables
 from autodecision.errors import DamagedFile
@@ -35,7 +36,7 @@ async def query_tables(folder: RunFolder, config: RunConfig, sql: str) -> Rows:
 async def _stored_tables(folder: RunFolder, config: RunConfig) -> list[tuple[NamedTable, str]]:
     """Returns each table, with the path that holds its rows if it is long."""
     tables, paths = [], []
-    for attachment in (each for each in config.attachments if each.tables):
+    for attachment in (each for each in await all_attachments(folder, config) if each.tables):
         stored = await folder.load(TABLES.at(number=attachment.number))
         for at, table in enumerate(stored.tables, start=1):
             tables.append((attachment.name, table))

@@ -147,7 +147,7 @@ class Caller:
         slowness = max(1, thinking_tokens(model, effort, thinking=thinking) / _THINKING_PER_TIMEOUT)
         return ModelRequest(
             model=model,
-            system=prompt.system,
+            system=prompt.system_on(self.config.created.date()),
             shared=prompt.shared,
             prompt=prompt.task,
             max_tokens=output_tokens(model, max_tokens, effort, thinking=thinking),

@@ -25,7 +25,6 @@ from autodecision.schemas.steps import Step
 MAX_FACTS = 200
 MAX_QUERY = 200
 QUERIES_BY_EFFORT: dict[Effort, int] = {"minimal": 2, "balanced": 3, "thorough": 5, "exhaustive": 8}
-_BYTES_AROUND_A_CLAIM = 12
 REVIEW_PAGE = "elicit.md"
 CONSTRAINT = "Constraint: "
 """What begins a fact in which a person states a hard constraint."""
@@ -150,7 +149,7 @@ class Case(Scope, Reconciled):
         bytes_left = model.profile.fact_bytes
         kept = set()
         for fact in sorted(self.facts, key=lambda fact: fact.precedence):
-            size = len(fact.claim.encode()) + _BYTES_AROUND_A_CLAIM
+            size = fact.prompt_bytes(with_keys=model.profile.reads_detail)
             if size <= bytes_left:
                 bytes_left -= size
                 kept.add(fact.tag)

@@ -10,10 +10,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
+from autodecision.activities.look_ups.documents import READ_DOCUMENT, SEARCH_DOCUMENTS
 from autodecision.activities.look_ups.sums import CALCULATE, SQL
 from autodecision.activities.look_ups.tool import Held, Refused, Tool
 from autodecision.activities.runtime import StepContext
-from autodecision.analysis.keyed_figures import for_prompt
+from autodecision.analysis.keyed_figures import for_prompt, question_fact
 from autodecision.analysis.text.tokens import count_tokens
 from autodecision.prompts.compose import compose
 from autodecision.schemas.case import LATER_FACTS, Case
@@ -35,6 +36,8 @@ from autodecision.store.runs import RunFolder
 LOCAL_TOOLS = (
     CALCULATE,
     SQL,
+    SEARCH_DOCUMENTS,
+    READ_DOCUMENT,
 )
 """They send nothing anywhere."""
 _TAG = re.compile(r"\b[A-Z]\d+\b")
@@ -132,7 +135,8 @@ class LookUps:
     async def _result(self, look_up: LookUp, known: list[Fact], tokens: int) -> LookUpResult:
         if look_up.tool not in self.by_name:
             raise Refused(f"The tools are {', '.join(self.by_name)}.")
-        found = await self.by_name[look_up.tool].run(self.step, look_up, known)
+        asked = question_fact(self.case.question)
+        found = await self.by_name[look_up.tool].run(self.step, look_up, [asked, *known])
         if _tokens(found.facts, found.text) > tokens:
             raise Refused("The results of this turn would be too long. Ask for less.")
         for source in found.sources:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from autodecision.activities.opening.read import extract_facts, material_tokens
+from autodecision.activities.opening.read import extract_facts, material_tokens, stored_findings
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.evidence import distinct, source_of
 from autodecision.analysis.text.queries import safe_queries, without_figures
@@ -100,6 +100,8 @@ async def _own_question(step: StepContext, asked: Asked) -> str:
 
 @implements(SEARCH)
 async def search(step: StepContext, order: SearchOrder) -> Found:
+    if (stored := await stored_findings(step)) and not stored.failed_searches:
+        return Found(facts=len(stored.facts))
     scope = await step.folder.load(SCOPE.at(key=order.scope))
     written = await step.folder.load(QUERIES.at(key=order.queries))
     query = order.rewritten or written.queries[order.number]
