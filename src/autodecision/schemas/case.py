@@ -26,6 +26,8 @@ MAX_FACTS = 200
 MAX_QUERY = 200
 QUERIES_BY_EFFORT: dict[Effort, int] = {"minimal": 2, "balanced": 3, "thorough": 5, "exhaustive": 8}
 REVIEW_PAGE = "elicit.md"
+STATED_BY_AGENT = "Stated by an agent"
+"""How the title of an agent's fact starts."""
 CONSTRAINT = "Constraint: "
 """What begins a fact in which a person states a hard constraint."""
 _CITED = re.compile(r"\[([A-Z]\d+)\]")
@@ -283,6 +285,7 @@ class CaseInputs(Record):
     """A person is about to be asked, and may take earlier decisions in."""
     corrections: Corrections | None = None
     corrected_at: datetime | None = None
+    corrected_by_agent: bool = False
     searched_again: Gathered | None = None
     """Takes the place of the earlier searches, after a meaning was corrected."""
 

@@ -133,6 +133,8 @@ class RunConfig(Stored):
     """Its text stays out of its name, other runs, webhooks and web search."""
     recall: bool = False
     """A person let the text of similar earlier decisions into it, unseen."""
+    by_agent: bool = False
+    """An agent started it, so what the request states is not a person's word."""
     terms: dict[str, Any] = {}
     """The protocol's own arguments, as its workflow takes them."""
 

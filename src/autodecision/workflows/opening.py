@@ -128,6 +128,7 @@ class Opening:
         changes = {
             "corrections": corrections,
             "corrected_at": decision.at,
+            "corrected_by_agent": decision.decider == "agent",
             "searched_again": searched_again,
         }
         return await self._run.steps.run(WRITE_CASE, self._case_inputs().model_copy(update=changes))

@@ -20,6 +20,7 @@ from autodecision.schemas.case import (
     INHERITED_CASE,
     RECONCILED,
     SCOPE,
+    STATED_BY_AGENT,
     WRITE_CASE,
     Case,
     CaseInputs,
@@ -77,7 +78,9 @@ async def _corrected(
     case = case.model_copy(update=changes)
     constraints = [CONSTRAINT + each for each in corrections.constraints]
     claims = [*corrections.corrected_facts.values(), *corrections.facts, *constraints]
-    stated = await _stated(step, claims, "at elicit", inputs.corrected_at)
+    stated = await _stated(
+        step, claims, "at elicit", inputs.corrected_at, by_agent=inputs.corrected_by_agent
+    )
     taken = await take_similar(step, corrections.recall)
     return with_evidence(case, [stated, *found, taken], retired=withdrawn)
 
@@ -89,7 +92,7 @@ async def _evidence(step: StepContext, inputs: CaseInputs, question: str) -> lis
     since a person's corrections name the tags that they were shown.
     """
     return [
-        await _stated(step, inputs.terms.facts, "at the start"),
+        await _stated(step, inputs.terms.facts, "at the start", by_agent=step.config.by_agent),
         *await _findings(step, inputs.gathered),
         # An inherited case brings its own, and must not be led by the run that it revises.
         Evidence() if inputs.terms.inherits else await recall(step, question),
@@ -116,11 +119,16 @@ async def _findings(step: StepContext, gathered: Gathered) -> list[Evidence]:
 
 
 async def _stated(
-    step: StepContext, claims: Sequence[str], when: str, at: datetime | None = None
+    step: StepContext,
+    claims: Sequence[str],
+    when: str,
+    at: datetime | None = None,
+    *,
+    by_agent: bool,
 ) -> Evidence:
-    facts = []
+    facts, title = [], f"{STATED_BY_AGENT if by_agent else 'Stated'} {when}"
     for claim in claims:
-        source = source_of("user", f"Stated {when}", claim, at or step.config.created)
+        source = source_of("user", title, claim, at or step.config.created)
         await step.folder.save(SOURCE.at(id=source.origin.id), source)
         facts.append(Fact(claim=" ".join(claim.split()), quotation=claim, origin=source.origin))
     return Evidence(facts=facts)

@@ -13,6 +13,7 @@ from autodecision.analysis.brief.tags import (
 )
 from autodecision.analysis.brief.wording import spelled_out
 from autodecision.schemas.brief import CouncilSeat, Reference
+from autodecision.schemas.case import STATED_BY_AGENT
 from autodecision.schemas.decision_model import MODEL_YAML
 from autodecision.schemas.evidence import Fact
 from autodecision.schemas.loop.effects import EFFECTS
@@ -21,8 +22,9 @@ from autodecision.schemas.loop.effects import EFFECTS
 def references(dossier: Dossier, seats: Sequence[CouncilSeat]) -> list[Reference]:
     case, pool, say = dossier.case, dossier.picture.pool, dossier.say
     pinned = f" {say('Options')}: {'; '.join(case.options)}" if case.options else ""
+    asker = "Agent" if dossier.config.by_agent else "User"
     rows = [
-        (dossier.question_tag, "User", case.question + pinned, say("The question, as it was put"))
+        (dossier.question_tag, asker, case.question + pinned, say("The question, as it was put"))
     ]
     if pool:
         claim = say("Probabilities: the median of the seats' own, with the lowest and the highest")
@@ -56,10 +58,12 @@ def references(dossier: Dossier, seats: Sequence[CouncilSeat]) -> list[Reference
 
 def fact_reference(fact: Fact, question: str = "") -> Reference:
     origin = fact.origin
+    by_agent = fact.kind == "user" and origin.title.startswith(STATED_BY_AGENT)
     dated = f", {origin.published}" if origin.published else ""
     return Reference(
         tag=fact.tag,
-        type=fact.kind.capitalize() + ("" if fact.verified else ", unverified"),
+        type=("Agent" if by_agent else fact.kind.capitalize())
+        + ("" if fact.verified else ", unverified"),
         claim=fact.claim if fact.kind == "user" else spelled_out(fact.claim, question),
         source=origin.label + dated,
         url=origin.url,
