@@ -10,6 +10,7 @@ import pytest
 from autodecision import Client
 from autodecision.cli import journal
 from autodecision.store.folder import FolderStore
+from tests.support.briefs import sample_dossier
 from tests.support.journals import (
     BEGAN,
     RIVALS,
@@ -91,6 +92,49 @@ def test_due_lists_what_is_ready_and_the_calendar_all_that_is_open(home, command
     assert max(len(line.encode()) for line in lines) <= 75
     assert "DTSTART;VALUE=DATE:29990101" in lines
     assert "価格\\; a\\,b\\nBEGIN" in "\n".join(lines)
+
+
+def test_only_forecasts_about_the_option_taken_are_scored(home, command):
+    assert "--chose" in command("resolve", "cut-0", "F1", "yes").err
+    command("resolve", "cut-0", "F3", "no")
+    report = command("calibration", "--json").json
+    assert (report["overall"]["n"], report["awaiting_choice"]) == (0, {"cut-0": 2})
+    command("review", "cut-0", "--chose", "H1")
+    report = command("calibration", "--json").json
+    assert (report["overall"]["n"], report["void"], report["awaiting_choice"]) == (1, 1, {})
+    assert "1 of 2" in command("review").out
+
+
+def test_a_decision_and_its_revisions_count_once(tmp_path, command):
+    add_decisions(
+        tmp_path / "home",
+        decision("first"),
+        decision("second", number=1, protocol="revise", revises="first"),
+        decision("third", number=2, protocol="revise", revises="second"),
+    )
+
+    def due():
+        return [(each["run"], each["label"]) for each in command("due", "--json").json]
+
+    assert due() == [("third", None), ("third", "F1"), ("third", "F3")]
+    assert command("calibration", "--json").json["open"] == 3
+    command("review", "first", "--chose", "H1")
+    assert due() == [("first", None), ("first", "F1")]
+    command("resolve", "first", "F1", "yes")
+    command("review", "third", "--chose", "H1")
+    assert due() == [("third", None)]
+    command("resolve", "third", "F1", "yes")
+    command("resolve", "third", "A1", "held")
+    report = command("calibration", "--json").json
+    assert (report["overall"]["n"], report["open"], report["decisions"]) == (1, 1, 1)
+    assert "used in 1 decision, held in 1" in command("assumptions").out
+
+
+def test_a_revision_stored_without_its_parent_finds_it_in_its_folder(home, command):
+    add_decisions(home, decision("again", number=5, protocol="revise"))
+    config = sample_dossier().config.model_copy(update={"parent": "cut-0"})
+    (home / "runs" / "again" / "config.json").write_text(config.model_dump_json())
+    assert {each["run"] for each in command("due", "--json").json} == {"again", "cut-1", "cut-2"}
 
 
 def test_an_assumption_has_a_record(home, command):

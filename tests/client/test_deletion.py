@@ -249,6 +249,7 @@ def test_another_machines_index_forgets_the_run_when_it_next_looks(world):
 
 def test_a_scheduled_backtest_of_the_journal_keeps_no_copy(world):
     add_decisions(world.home, decision("run-0a1b", "Should we buy Zorblax?"))
+    world.client.record_outcome("run-0a1b", chose="H1")
     world.client.resolve("run-0a1b", "F1", "yes")
     backtest = Backtest(path="journal", forecasters=["single"], keep_known=True)
     world.client.create_schedule("scores", backtest, cron="0 0 29 2 *")

@@ -10,7 +10,7 @@ from autodecision.journal.entries import entries_of
 from autodecision.journal.events import decided
 from autodecision.journal.outcomes import calibration_of
 from autodecision.journal.plugin_runs import plugin_events
-from autodecision.schemas.journal import Resolved
+from autodecision.schemas.journal import Chose, Resolved
 from autodecision.schemas.runs import RunState
 from tests.support.briefs import sample_brief, sample_dossier
 from tests.support.journals import BEGAN, RIVALS, decision
@@ -29,7 +29,8 @@ def test_an_entry_keeps_the_briefs_forecasts_with_each_seats_own():
 
 @pytest.mark.parametrize(("decisions", "enough"), [(9, False), (10, True)])
 def test_intervals_need_enough_decisions(decisions, enough):
-    made = [decision(f"d{number}") for number in range(decisions)]
+    forecasts = [each.model_dump() | {"hypothesis_id": "H1"} for each in decision("d").forecasts]
+    made = [decision(f"d{number}", forecasts=forecasts) for number in range(decisions)]
     settled = [
         Resolved(
             id=f"resolution.{each.run}.{forecast.id}",
@@ -42,7 +43,11 @@ def test_intervals_need_enough_decisions(decisions, enough):
         for number, each in enumerate(made)
         for forecast in each.forecasts
     ]
-    report = calibration_of(entries_of([*settled, *made]), 3 * decisions)
+    chosen = [
+        Chose(id=f"choice.{each.run}", entry=each.entry, run=each.run, at=BEGAN, hypothesis_id="H1")
+        for each in made
+    ]
+    report = calibration_of(entries_of([*settled, *made, *chosen]), 3 * decisions)
     assert (report.caution is None, report.overall.brier_interval is not None) == (enough, enough)
 
 

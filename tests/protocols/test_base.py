@@ -117,7 +117,8 @@ async def test_a_roles_cutoff_counts_only_with_past_decisions(home, tmp_path):
 
 async def test_a_local_decision_is_kept_from_a_forecaster_in_ollamas_cloud(home, ollama):
     ollama.add("far", 1e8, remote_host="https://far.invalid")
-    await (client := Client(home)).resolve("cut", "F1", "yes")
+    await (client := Client(home)).record_outcome("cut", chose="H1")
+    await client.resolve("cut", "F1", "yes")
     assert (await client.preview(Backtest(path="journal", model=["ollama:mine"]))).calls
     with pytest.raises(BadInput, match="1 kept from hosted models"):
         await client.preview(Backtest(path="journal", model=["ollama:far"]))

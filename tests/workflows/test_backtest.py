@@ -181,10 +181,11 @@ def test_a_local_decision_is_kept_from_hosted_forecasters(world, command):
     secret = decision("secret", "Should we sell the firm?", number=1, local=True)
     add_decisions(world.home, decision("cut"), secret)
     for name in ("cut", "secret"):
+        command("review", name, "--chose", "H1")
         command("resolve", name, "F1", "yes")
     request = Backtest(path="journal", forecasters=["single"], keep_known=True)
     report = world.client.backtest_report(world.finish(request).name)
-    assert (report.questions, report.skipped) == (1, {"kept from hosted models": 1})
+    assert (report.questions, report.skipped) == (1, {"void": 1, "kept from hosted models": 1})
     assert ["sell the firm" in call.prompt for call in world.server.calls] == [False]
     local = Model(provider="ollama", name="small")
     entries = [world.client.review(name) for name in ("cut", "secret")]

@@ -168,6 +168,7 @@ def test_a_reminder_and_a_backtest_leave_out_a_confidential_decision(world, hear
     assert not any(word in json.dumps(message) for word in ("Halvard", "Sign-ups", "Go ahead"))
     assert QUESTION in [each.statement for each in world.client.due()]
 
+    world.client.record_outcome("run-0a1b", chose="H1")
     world.client.resolve("run-0a1b", "F1", "yes")
     backtest = Backtest(path="journal", forecasters=["single"], keep_known=True)
     with pytest.raises(BadInput, match="1 confidential"):

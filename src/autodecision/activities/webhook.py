@@ -1,4 +1,4 @@
-"""Tells the webhook of new gates and finished runs."""
+"""Tells the webhook of new gates, finished runs and overturned decisions."""
 
 import asyncio
 from typing import Any
@@ -7,6 +7,7 @@ import httpx2
 
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.journal.events import is_local
+from autodecision.schemas.journal import Alert
 from autodecision.schemas.lifecycle import ANNOUNCE
 from autodecision.schemas.runs import STATE, RunState
 from autodecision.schemas.steps import Nothing
@@ -42,6 +43,16 @@ async def post(url: str, message: dict[str, Any]) -> str | None:
             return None if response.is_success else f"status {response.status_code}"
     except Exception as error:
         return type(error).__name__
+
+
+def alert_message(alert: Alert, *, private: bool) -> dict[str, Any]:
+    said = "Actual values call the decision into question." if private else str(alert)
+    return {
+        "event": "alert",
+        "text": f"{alert.run}: {said}\nautodecision review {alert.run}",
+        "name": alert.run,
+        "alert": None if private else alert.model_dump(mode="json"),
+    }
 
 
 def _message(state: RunState) -> dict[str, Any]:

@@ -31,17 +31,33 @@ User = Annotated[
 autonomy = App(name="autodecision autonomy", version_flags=[])
 
 
-async def inbox(*, json: Json = False) -> None:
-    """List the open gates of all runs, the longest waiting first.
+async def inbox(*, alerts: bool = False, dismiss: str | None = None, json: Json = False) -> None:
+    """List the open gates of all runs, and the decisions that actual values have overturned.
 
     Example: `autodecision inbox`
+
+    Parameters
+    ----------
+    alerts
+        Only the overturned decisions. Without it, --json gives only the gates.
+    dismiss
+        Take this run's alert out of the inbox.
     """
     from autodecision.cli.forms import describe_gate, describe_offer
+    from autodecision.cli.journal import describe_alert
 
     client = Client(notify=tell)
-    runs = await client.inbox()
+    if dismiss:
+        await client.dismiss_alert(dismiss)
+    runs, overturned = [] if alerts else await client.inbox(), await client.alerts()
     if json:
-        print_json(runs)
+        print_json(overturned if alerts else runs)
+        return
+    for alert in overturned:
+        say(f"{alert.run} (alert, since {alert.since.astimezone():%Y-%m-%d %H:%M})")
+        say(f"{describe_alert(alert)}\nTo let it stand: autodecision inbox --dismiss {alert.run}\n")
+    if alerts:
+        tell(f"Alerts: {len(overturned)}.")
         return
     for run in runs:
         assert run.gate

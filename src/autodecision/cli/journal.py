@@ -4,7 +4,7 @@ import shlex
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
@@ -24,7 +24,7 @@ from autodecision.client.api import Client
 from autodecision.errors import AutodecisionError, BadInput
 
 if TYPE_CHECKING:
-    from autodecision.schemas.journal import Calibration, JournalEntry
+    from autodecision.schemas.journal import Alert, Calibration, JournalEntry
     from autodecision.schemas.review import Proposals
     from autodecision.schemas.scores import ReliabilityBin
 
@@ -138,26 +138,62 @@ async def review(
         return
     more = {"proposals": await record(client, run, flags)} if flags.given else {}
     entry = await client.review(run)
-    print_json(_fields(entry) | more) if json else _print_entry(entry)
+    inputs = await client.open_inputs(run)
+    if json:
+        print_json(_fields(entry) | more | {"open_inputs": inputs})
+    else:
+        _print_entry(entry)
+        _print_inputs(entry, inputs)
 
 
 async def resolve(
-    run: str, claim: str, result: str, /, *, note: str = "", json: Json = False
+    run: str,
+    claim: str,
+    result: Annotated[str, Parameter(allow_leading_hyphen=True)],
+    /,
+    *,
+    note: str = "",
+    json: Json = False,
 ) -> None:
-    """Settle a forecast or an assumption. To correct it, settle it again.
+    """Settle a forecast or an assumption, or record what an input turned out to be.
 
-    Example: `autodecision resolve cut-prices F1 yes --note "Sign-ups rose by 12%."`
+    To correct it, give it again.
+
+    Example: `autodecision resolve cut-prices churn 5% --note "From the March accounts."`
 
     Parameters
     ----------
     claim
-        Its label in `review RUN`, such as F1 or A2, or its id.
+        Its label in `review RUN`, such as F1 or A2, or the name of an input of the decision model.
     result
-        yes or no (held or failed); void if it was never put to the test; open to take it back.
+        yes or no (held or failed), or void if it was never put to the test. For an input, its
+        value, such as 5% or $10.2M. open takes either back.
     """
-    entry = await Client(notify=tell).resolve(run, claim, result, note=note)
-    settled = next(each for each in entry.claims if claim.upper() == each.label or claim == each.id)
-    print_json(settled) if json else say(f"{settled.label} {settled.standing}: {settled.statement}")
+    from autodecision.journal.entries import subject_named
+
+    client = Client(notify=tell)
+    entry = await client.resolve(run, claim, result, note=note)
+    name = entry.decision.run
+    is_claim = any(claim.upper() == each.label or claim == each.id for each in entry.claims)
+    subject = subject_named(entry, entry.actuals, claim, result) if is_claim else claim
+    if isinstance(subject, str):
+        actual = entry.actuals[claim].actual if claim in entry.actuals else None
+        if json:
+            print_json({"input": claim, "actual": actual, "alert": entry.alert})
+            return
+        say(f"{claim}: {actual or 'open'}")
+        if entry.alert:
+            say(describe_alert(entry.alert))
+        elif entry.actuals:
+            say("The actual values so far change no best option, and break no limit of the choice.")
+        return
+    print_json(subject) if json else say(f"{subject.label} {subject.standing}: {subject.statement}")
+    if subject in entry.settled and not entry.chosen:
+        tell(f"It is scored once the choice is known: autodecision review {name} --chose OPTION")
+
+
+def describe_alert(alert: "Alert") -> str:
+    return f"{alert}\nTo decide again: autodecision revise {alert.run} --set INPUT=VALUE"
 
 
 async def due(*, within: int = 0, ics: bool = False, json: Json = False) -> None:
@@ -225,7 +261,7 @@ def _print_entries(entries: list["JournalEntry"]) -> None:
             day(each.decision.at),
             one_line(each.decision.recommendation or each.decision.question, 60),
             each.decision.confidence or "",
-            f"{sum(f.result != 'open' for f in each.forecasts)} of {len(each.forecasts)}",
+            _progress(each),
             one_line(each.outcomes[-1].text, 40) if each.outcomes else "",
         ]
         for each in entries
@@ -233,11 +269,31 @@ def _print_entries(entries: list["JournalEntry"]) -> None:
     print_table(["Run", "Decided", "Recommendation", "Confidence", "Settled", "Outcome"], rows)
 
 
+def _progress(entry: "JournalEntry") -> str:
+    counted = [each for each in entry.forecasts if each.result != "void" and not each.counted_in]
+    if entry.superseded_by and not counted:
+        return f"see {entry.superseded_by}"
+    return f"{len(entry.settled)} of {len(counted)}"
+
+
+def _print_inputs(entry: "JournalEntry", inputs: dict[str, str]) -> None:
+    rows = [[name, str(each.actual)] for name, each in entry.actuals.items()]
+    if lines := [*rows, *([name, f"open: {about}"] for name, about in inputs.items())]:
+        say()
+        print_table(["Input", "Actual value"], lines)
+    if entry.alert:
+        say(f"\n{describe_alert(entry.alert)}")
+    if inputs:
+        tell(f"To record one: autodecision resolve {entry.decision.run} INPUT VALUE")
+
+
 def _print_entry(entry: "JournalEntry") -> None:
     decision = entry.decision
     say(f"{decision.question}\n")
     facts = [
         ("Decided", day(decision.at)),
+        ("Revises", decision.revises),
+        ("The version that stands", entry.superseded_by),
         ("Recommended", decision.recommendation),
         ("Confidence", decision.confidence),
         *((f"Option {known}", title) for known, title in decision.hypotheses.items()),
@@ -258,7 +314,7 @@ def _print_entry(entry: "JournalEntry") -> None:
                 f.hypothesis_id,
                 f"{f.probability:.0%}",
                 f.settles_on,
-                f.standing,
+                f"see {f.counted_in}" if f.counted_in else f.standing,
             ]
             for f in entry.forecasts
         )
@@ -276,7 +332,7 @@ def _print_entry(entry: "JournalEntry") -> None:
 
 
 async def calibration(*, html: Path | None = None, force: bool = False, json: Json = False) -> None:
-    """Score the settled forecasts: overall, by persona and by model.
+    """Score the settled forecasts and the 80% ranges: overall, by persona and by model.
 
     Example: `autodecision calibration --html calibration.html`
 
@@ -287,6 +343,8 @@ async def calibration(*, html: Path | None = None, force: bool = False, json: Js
     force
         Replace that file even if it is not an unedited page of this command.
     """
+    from autodecision.reports import calibration as wording
+
     client = Client(notify=tell)
     report = await client.calibration()
     if html:
@@ -297,11 +355,17 @@ async def calibration(*, html: Path | None = None, force: bool = False, json: Js
     say(f"Forecasts: {report.overall.n:,} settled, {report.open:,} open, {report.void:,} void.")
     if report.caution:
         say(report.caution)
+    for line in wording.awaiting_choice(report):
+        say(line)
     if report.overall.n:
         _print_scores(report)
         _print_chart(report.overall.reliability)
     else:
         tell("To see what can be settled: autodecision due")
+    if report.ranges:
+        say()
+        print_table(wording.RANGE_HEADINGS, wording.range_rows(report.ranges))
+        say(f"{wording.RANGE_SCALE} {report.ranges.caution or ''}".strip())
 
 
 def _print_scores(report: "Calibration") -> None:

@@ -163,6 +163,9 @@ class Client:
     record_outcome = _journal.record_outcome
     propose = _journal.propose
     resolve = _journal.resolve
+    open_inputs = _journal.open_inputs
+    alerts = _journal.alerts
+    dismiss_alert = _journal.dismiss_alert
     due = _journal.due
     due_calendar = _journal.due_calendar
     assumptions = _journal.assumptions

@@ -1,26 +1,32 @@
 """The client's methods for the journal: past decisions, outcomes and calibration."""
 
+import asyncio
 import secrets
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from autodecision.errors import BadInput, NoUsableReply
+from autodecision.errors import BadInput, NoUsableReply, UnknownRun
 from autodecision.schemas.plugin import PLUGIN
 from autodecision.schemas.requests import MAX_QUESTION
 from autodecision.schemas.runs import CONFIG
 
 if TYPE_CHECKING:
     from autodecision.client.api import Client
+    from autodecision.schemas.brief import Brief
+    from autodecision.schemas.decision_model import DecisionModel
     from autodecision.schemas.journal import (
+        Alert,
         AssumptionRecord,
         Calibration,
         Chose,
         Decided,
+        Dismissed,
         DueItem,
         Happened,
         JournalEntry,
+        Measured,
         Resolved,
     )
     from autodecision.schemas.review import Proposals
@@ -68,7 +74,7 @@ async def record_outcome(
         await _append(client, entry, Chose, hypothesis_id=course)
     if text and text not in [each.text for each in entry.outcomes[-1:]]:
         await _append(client, entry, Happened, text=text)
-    return await client.review(entry.decision.run)
+    return await _reviewed_again(client, entry)
 
 
 async def propose(
@@ -90,17 +96,65 @@ async def propose(
 
 
 async def resolve(
-    client: "Client", run: str, claim: str, result: str, *, note: str = ""
+    client: "Client",
+    run: str,
+    claim: str,
+    result: str | float,
+    *,
+    note: str = "",
+    by: str | None = None,
 ) -> "JournalEntry":
-    """Settles a forecast ("F1") or an assumption ("A1"). Saying it again corrects it."""
-    from autodecision.journal.entries import claim_named, result_named
-    from autodecision.schemas.journal import Resolved
+    """Settles a forecast ("F1") or an assumption ("A1"), or records an input's actual value.
+
+    Saying it again corrects it. The entry's `alert` says if actual values change the decision.
+    """
+    from autodecision.journal.entries import result_named, subject_named
+    from autodecision.schemas.journal import Measured, Resolved
 
     entry = await _entry_of(client, run, to_change=True)
-    found, note = claim_named(entry, claim), _checked(note, "note")
-    settled = result_named(entry, found, result)
-    await _append(client, entry, Resolved, subject=found.id, result=settled, note=note)
-    return await client.review(entry.decision.run)
+    given, note = _checked(str(result), "result"), _checked(note, "note")
+    # A label needs no decision model, so a damaged brief does not stand in its way.
+    is_label = claim.upper() in [each.label for each in entry.claims]
+    brief = None if is_label else await _brief_of(client, entry)
+    model = _model_in(brief)
+    subject = subject_named(entry, model.inputs if model else (), claim, given)
+    if isinstance(subject, str):
+        fields = await _measured(entry, brief, subject, given)
+        await _append(client, entry, Measured, note=note, by=by or client.person, **fields)
+    else:
+        settled = result_named(entry, subject, given)
+        await _append(client, entry, Resolved, subject=subject.id, result=settled, note=note)
+    return await _reviewed_again(client, entry)
+
+
+async def open_inputs(client: "Client", run: str) -> dict[str, str]:
+    """Describes, by name, the decision model's uncertain inputs that have no actual value yet."""
+    entry = await client.review(run)
+    if (model := _model_in(await _brief_of(client, entry))) is None:
+        return {}
+    units = {n: "yes or no" if e.bernoulli is not None else e.unit for n, e in model.inputs.items()}
+    return {
+        name: model.input_label(name) + (f" ({units[name]})" if units[name] else "")
+        for name, each in model.inputs.items()
+        if not (each.is_known or name in entry.actuals)
+    }
+
+
+async def alerts(client: "Client") -> list["Alert"]:
+    """Returns the decisions that actual values have overturned, until revised or dismissed."""
+    entries = await client.session.journal().measured()
+    found = (each.alert for each in entries if each.alert and each.in_inbox)
+    return sorted(found, key=lambda each: each.since)
+
+
+async def dismiss_alert(client: "Client", run: str) -> None:
+    """Takes a run's alert out of the inbox, until it has something new to say."""
+    from autodecision.schemas.journal import Dismissed
+
+    entry = await client.review(run)
+    if entry.alert is None:
+        raise BadInput(f"{entry.decision.run} has no alert.")
+    await _append(client, entry, Dismissed, findings=entry.alert.findings)
 
 
 async def due(client: "Client", within_days: int = 0) -> list["DueItem"]:
@@ -148,10 +202,51 @@ async def save_calibration_page(
     await Outputs(client.session.store, f"{WRITTEN}/calibration").write(page, force=force)
 
 
+async def _brief_of(client: "Client", entry: "JournalEntry") -> "Brief | None":
+    from autodecision.schemas.brief import BRIEF
+
+    try:
+        return await (await client.session.folder(entry.decision.run)).find(BRIEF)
+    except UnknownRun:  # An entry outlives its run's folder.
+        return None
+
+
+def _model_in(brief: "Brief | None") -> "DecisionModel | None":
+    return brief.decision_model.model if brief and brief.decision_model else None
+
+
+async def _measured(
+    entry: "JournalEntry", brief: "Brief | None", name: str, given: str
+) -> dict[str, Any]:
+    """Returns an actual value's fields, with what all the values so far do to the decision."""
+    from autodecision.journal.actuals import actual_value, reassessed
+
+    model = _model_in(brief)
+    assert brief and model
+    actual = None if given.casefold() in ("open", "void") else actual_value(brief, name, given)
+    known = {other: each.actual for other, each in entry.actuals.items()} | {name: actual}
+    now = await asyncio.to_thread(reassessed, model, {n: a for n, a in known.items() if a})
+    return {"input": name, "actual": actual, "reassessment": now}
+
+
+async def _reviewed_again(client: "Client", before: "JournalEntry") -> "JournalEntry":
+    """Returns the entry as it now stands, and tells the webhook if its alert says something new."""
+    entry, url = await client.review(before.decision.run), client.settings.webhook_url
+    said = set(before.alert.findings if before.alert else ())
+    if url and entry.alert and entry.in_inbox and not said.issuperset(entry.alert.findings):
+        from autodecision.activities.webhook import alert_message, post
+
+        private = entry.decision.confidential or entry.decision.local
+        message = alert_message(entry.alert, private=private)
+        if failure := await post(url.get_secret_value(), message):
+            client.notify(f"The webhook did not take the alert: {failure}.")
+    return entry
+
+
 async def _append(
     client: "Client",
     entry: "JournalEntry",
-    kind: "type[Chose | Happened | Resolved]",
+    kind: "type[Chose | Happened | Resolved | Measured | Dismissed]",
     **fields: Any,
 ) -> None:
     from autodecision.journal.events import append

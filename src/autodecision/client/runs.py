@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 from typing import TYPE_CHECKING, get_args
 
+from autodecision.analysis.answers import AGENT
 from autodecision.analysis.preview import preview as preview_of
 from autodecision.errors import (
     AutodecisionError,
@@ -50,8 +51,11 @@ async def preview(client: "Client", request: Request) -> Preview:
     return preview_of(prepared.config, prepared.phases)
 
 
-async def start(client: "Client", request: Request) -> Run:
-    """Starts a run and returns at once. The same name with the same request gives that run."""
+async def start(client: "Client", request: Request, *, by: str | None = None) -> Run:
+    """Starts a run and returns at once. The same name with the same request gives that run.
+
+    With `by="agent"`, what the request states is credited to an agent.
+    """
     from autodecision.journal.entries import may_recall
     from autodecision.protocols.delivery import expect_delivery
     from autodecision.protocols.prepare import prepare
@@ -64,7 +68,8 @@ async def start(client: "Client", request: Request) -> Run:
     await client.session.temporal(prepared.config)
     if may_recall(prepared.config):
         await _fetch_sentence_model(client)
-    config = await _claim(client, prepared.config, named=prepared.named)
+    wanted = prepared.config.model_copy(update={"by_agent": by == AGENT})
+    config = await _claim(client, wanted, named=prepared.named)
     folder = RunFolder(client.session.store, config.name)
     if state := await folder.find(STATE):
         return client.session.report(state)

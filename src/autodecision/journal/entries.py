@@ -4,25 +4,29 @@ Of two events about one thing, the later counts.
 """
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from typing import Any
 
 from autodecision.analysis.evidence import source_of
 from autodecision.errors import BadInput, not_one_of
+from autodecision.journal.revisions import counted_once
 from autodecision.schemas.evidence import Fact, Source
 from autodecision.schemas.journal import (
     NONE_OF_THEM,
+    Alert,
     AnyEvent,
     AssumptionRecord,
     Chose,
     Claim,
     ClaimResult,
     Decided,
+    Dismissed,
     DueItem,
     ForecastClaim,
     Happened,
     JournalEntry,
+    Measured,
     Resolved,
 )
 from autodecision.schemas.runs import RunConfig
@@ -49,7 +53,7 @@ def entries_of(events: Iterable[AnyEvent]) -> list[JournalEntry]:
     by_entry: dict[str, list[AnyEvent]] = {}
     for event in sorted(events, key=lambda each: (each.at, each.id)):
         by_entry.setdefault(event.entry, []).append(event)
-    entries = filter(None, map(_entry, by_entry.values()))
+    entries = counted_once(list(filter(None, map(_entry, by_entry.values()))))
     return sorted(entries, key=lambda each: (each.decision.at, each.decision.entry), reverse=True)
 
 
@@ -63,13 +67,20 @@ def road_not_taken(hypothesis_id: str, chosen: str | None) -> bool:
     return chosen not in (None, hypothesis_id)
 
 
-def claim_named(entry: JournalEntry, name: str) -> Claim:
-    for claim in entry.claims:
-        if name.upper() == claim.label or name == claim.id:
-            return claim
-    if not entry.claims:
-        raise BadInput(f"{entry.decision.run} has no forecast and no assumption to settle.")
-    raise not_one_of("forecast or assumption", name, (claim.label for claim in entry.claims))
+def subject_named(
+    entry: JournalEntry, inputs: Collection[str], name: str, result: str
+) -> Claim | str:
+    """Returns the claim, or the name of the model's input, that this result is for."""
+    claim = next((e for e in entry.claims if name.upper() == e.label or name == e.id), None)
+    # An assumption's id may also be an input's name. Then the kind of result tells them apart.
+    settles_claim = claim and result.strip().casefold() in _RESULTS and name not in entry.actuals
+    if name in inputs and not settles_claim:
+        return name
+    if claim:
+        return claim
+    if not (known := [*(each.label for each in entry.claims), *inputs]):
+        raise BadInput(f"{entry.decision.run} has no forecast, assumption or input to settle.")
+    raise not_one_of("forecast, assumption or input", name, known)
 
 
 def course_named(entry: JournalEntry, name: str) -> str:
@@ -97,7 +108,12 @@ def _entry(events: Sequence[AnyEvent]) -> JournalEntry | None:
     decision = next((each for each in reversed(events) if isinstance(each, Decided)), None)
     if decision is None:
         return None
-    chosen = next((e.hypothesis_id for e in reversed(events) if isinstance(e, Chose)), None)
+    choice = next((each for each in reversed(events) if isinstance(each, Chose)), None)
+    chosen = choice.hypothesis_id if choice else None
+    measured = [each for each in events if isinstance(each, Measured)]
+    actuals = {name: e for name, e in {e.input: e for e in measured}.items() if e.actual}
+    alert = _alert(decision, chosen, measured[-1], actuals) if actuals else None
+    seen = {line for each in events if isinstance(each, Dismissed) for line in each.findings}
     results: dict[str, dict[str, Any]] = {
         each.subject: {"result": each.result, "resolved_on": each.at.date(), "note": each.note}
         for each in events
@@ -111,6 +127,10 @@ def _entry(events: Sequence[AnyEvent]) -> JournalEntry | None:
     return JournalEntry(
         decision=decision,
         chosen=chosen,
+        chosen_at=choice.at if choice else None,
+        actuals=actuals,
+        alert=alert,
+        alert_dismissed=bool(alert and seen.issuperset(alert.findings)),
         outcomes=[each for each in events if isinstance(each, Happened)],
         forecasts=[
             ForecastClaim(label=f"F{number}", **vars(each), **results.get(each.id, {}))
@@ -123,14 +143,47 @@ def _entry(events: Sequence[AnyEvent]) -> JournalEntry | None:
     )
 
 
+def _alert(
+    decision: Decided, chosen: str | None, latest: Measured, actuals: Mapping[str, Measured]
+) -> Alert | None:
+    def titled(option: str) -> str:
+        return (
+            f"{option} ({decision.hypotheses[option]})" if option in decision.hypotheses else option
+        )
+
+    now, findings = latest.reassessment, []
+    if now.best and now.best != now.best_before:
+        was = f", and no longer {titled(now.best_before)}" if now.best_before else ""
+        findings.append(f"The best option is now {titled(now.best)}{was}.")
+    elif now.best_before and not now.any_feasible:
+        findings.append("No option meets all the limits any more.")
+    taken = chosen or decision.recommended or ""
+    broken = now.broken.get(taken, [])
+    findings += [
+        f"{titled(taken)}, which was {'chosen' if chosen else 'recommended'}, now breaks the limit"
+        f" on {limit}."
+        for limit in broken
+    ]
+    if not findings:
+        return None
+    return Alert(
+        run=decision.run,
+        since=latest.at,
+        findings=findings,
+        actuals={name: each.actual.shown for name, each in actuals.items() if each.actual},
+        best=now.best,
+        broken_limits=broken,
+    )
+
+
 def _awaited(entry: JournalEntry) -> Iterator[DueItem]:
     decision = entry.decision
     about: dict[str, Any] = {"run": decision.run, "entry": decision.entry}
     about |= {"confidential": decision.confidential, "local": decision.local}
-    if decision.review_date and not entry.outcomes:
+    if decision.review_date and not (entry.outcomes or entry.superseded_by):
         yield DueItem(**about, statement=decision.question, due=decision.review_date)
     for each in entry.forecasts:
-        if each.result == "open":
+        if each.result == "open" and not each.counted_in:
             yield DueItem(
                 **about,
                 label=each.label,

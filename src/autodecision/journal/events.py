@@ -1,5 +1,6 @@
 """Makes the journal's events from a finished run, and stores each once."""
 
+from contextlib import suppress
 from datetime import UTC, date
 from typing import TypedDict
 
@@ -14,13 +15,14 @@ from autodecision.schemas.journal import (
     JournalEffect,
     JournalForecast,
 )
-from autodecision.schemas.runs import RunConfig, RunState
+from autodecision.schemas.runs import CONFIG, RunConfig, RunState
 from autodecision.store.base import Store
 from autodecision.store.parsing import parse_stored
 from autodecision.store.runs import RunFolder
 
 EVENTS = "journal"
 _SUFFIX = ".json"
+_REVISE = "revise"
 MOST_EFFECTS = 5
 MOST_ASSUMPTIONS = 7
 
@@ -62,6 +64,11 @@ async def read_event(store: Store, event_id: str) -> AnyEvent:
     event = parse_event(await store.get(_key(event_id)) or b"", place)
     if event.id != event_id:
         raise DamagedFile(f"{place} is damaged: it holds another event.")
+    if isinstance(event, Decided) and event.protocol == _REVISE and not event.revises:
+        # Format 1 kept a revision's parent only in the run's folder.
+        with suppress(DamagedFile):
+            config = await RunFolder(store, event.run).find(CONFIG)
+            return event.model_copy(update={"revises": config and config.parent})
     return event
 
 
@@ -117,6 +124,7 @@ def decided(
         started=config.created,
         local=is_local(config),
         confidential=config.confidential,
+        revises=config.parent if config.protocol == _REVISE else None,
         **findings,
     )
 

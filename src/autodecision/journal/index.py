@@ -17,6 +17,7 @@ from autodecision.errors import DamagedFile
 from autodecision.journal.assumptions import Use
 from autodecision.journal.events import EVENTS, can_be_recalled, event_ids, read_event
 from autodecision.journal.plugin_runs import read_plugin_journal
+from autodecision.journal.revisions import Lineage, first_runs
 from autodecision.providers.embedding import SENTENCE_MODEL
 from autodecision.registry import PROTOCOLS
 from autodecision.schemas.journal import AnyEvent, Decided, JournalAssumption, Resolved
@@ -30,8 +31,10 @@ CREATE TABLE IF NOT EXISTS events (id PRIMARY KEY, entry, type, at, subject, res
 CREATE INDEX IF NOT EXISTS events_by_entry ON events (entry, subject);
 CREATE INDEX IF NOT EXISTS events_by_type ON events (type);
 CREATE TABLE IF NOT EXISTS decisions
-    (number INTEGER PRIMARY KEY, event UNIQUE, entry, run, at, due, forecasts, local);
+    (number INTEGER PRIMARY KEY, event UNIQUE, entry, run, at, due, forecasts, local,
+    revises, started);
 CREATE INDEX IF NOT EXISTS decisions_by_run ON decisions (run);
+CREATE INDEX IF NOT EXISTS revisions ON decisions (revises) WHERE revises IS NOT NULL;
 CREATE TABLE IF NOT EXISTS uses (decision, id, statement, wording);
 CREATE INDEX IF NOT EXISTS uses_by_id ON uses (id);
 CREATE INDEX IF NOT EXISTS uses_by_wording ON uses (wording);
@@ -112,8 +115,20 @@ class Index:
         return self._column("SELECT entry FROM decisions WHERE due <= ?", day.isoformat())
 
     def followed_up(self) -> list[str]:
-        query = "SELECT DISTINCT entry FROM events WHERE type IN ('choice', 'resolution')"
-        return self._column(query)
+        query = "SELECT DISTINCT entry FROM events WHERE type IN ('choice', 'resolution', 'actual')"
+        return list({*self._column(query), *self.families()})
+
+    def measured(self) -> list[str]:
+        return self._column("SELECT DISTINCT entry FROM events WHERE type = 'actual'")
+
+    def families(self) -> dict[str, str]:
+        """Returns, for each entry that revises or was revised, the key that its versions share."""
+        query = """
+            SELECT entry, run, revises, started FROM decisions WHERE revises IS NOT NULL UNION
+            SELECT entry, run, revises, started FROM decisions
+            WHERE run IN (SELECT revises FROM decisions WHERE revises IS NOT NULL)
+        """
+        return first_runs(list(map(Lineage._make, self._db.execute(query))))
 
     def forecasts_made(self) -> int:
         return int(self._column("SELECT total(forecasts) FROM decisions")[0])
@@ -161,7 +176,11 @@ class Index:
         if like is not None:
             query += f" AND (id IN {_GIVEN} OR wording IN {_GIVEN})"
             values += [_given(e.id for e in like), _given(wording(e.statement) for e in like)]
-        return list(map(Use._make, self._db.execute(f"{query} ORDER BY at, entry, id", values)))
+        rows, families = (
+            self._db.execute(f"{query} ORDER BY at, entry, id", values),
+            self.families(),
+        )
+        return [Use(families.get(entry, entry), *rest) for entry, *rest in rows]
 
     def has_resolutions(self) -> bool:
         return bool(self._column("SELECT 1 FROM events WHERE type = 'resolution' LIMIT 1"))
@@ -192,7 +211,8 @@ class Index:
         due = min((day.isoformat() for day in days), default=None)
         row = (event.id, event.entry, event.run, event.at.timestamp(), due, len(event.forecasts))
         number = self._db.execute(
-            "INSERT INTO decisions VALUES (NULL,?,?,?,?,?,?,?)", (*row, event.local)
+            "INSERT INTO decisions VALUES (NULL,?,?,?,?,?,?,?,?,?)",
+            (*row, event.local, event.revises, event.started.timestamp()),
         ).lastrowid
         # What a confidential decision assumed or asked cannot be found, since it is not here.
         assumed = [] if event.confidential else event.assumptions
@@ -236,7 +256,7 @@ class IndexedEvents:
         self.store, self.home, self.warn = store, home, warn
         # Another version may index other words, two models' vectors cannot be compared, and one
         # home may serve several stores.
-        made_from = f"{__version__} {SENTENCE_MODEL} {store.location(EVENTS)}"
+        made_from = f"{__version__} {SENTENCE_MODEL} {store.location(EVENTS)} {_TABLES}"
         mark = hashlib.sha256(made_from.encode()).hexdigest()[:12]
         self._path = home / f"{INDEXES}{mark}.sqlite"
         self._from_plugin: dict[str, AnyEvent] = {}

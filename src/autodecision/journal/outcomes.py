@@ -3,11 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from autodecision.analysis.scoring import FEWEST_GROUPS, Judged, score
+from autodecision.analysis.scoring import FEWEST_GROUPS, Judged, score, wilson
 from autodecision.analysis.text.quotations import locate
 from autodecision.journal.entries import road_not_taken
 from autodecision.schemas.backtest import KnownQuestion, QuestionSet
-from autodecision.schemas.journal import NONE_OF_THEM, Calibration, Claim, JournalEntry
+from autodecision.schemas.journal import (
+    NONE_OF_THEM,
+    Calibration,
+    Claim,
+    Coverage,
+    JournalEntry,
+    Range,
+    RangeCalibration,
+)
 from autodecision.schemas.models import Model
 from autodecision.schemas.review import Proposals, ProposedResult, ReviewReply
 
@@ -51,27 +59,68 @@ def calibration_of(entries: Sequence[JournalEntry], forecasts_made: int) -> Cali
     models: dict[str, list[Judged]] = defaultdict(list)
     for entry in entries:
         for forecast in entry.scored:
-            judged = Judged(forecast.probability, forecast.result == "yes", entry.decision.entry)
+            judged = Judged(forecast.probability, forecast.result == "yes", entry.family)
             pooled.append(judged)
             for seat in forecast.seats:
                 own = judged._replace(probability=seat.probability)
                 personas[seat.persona].append(own)
                 models[seat.model or "unknown"].append(own)
     decisions = len({each.group for each in pooled})
-    void = sum(each.result == "void" for entry in entries for each in entry.forecasts)
+    forecasts = [each for entry in entries for each in entry.forecasts]
+    closed = sum(each.result != "open" or bool(each.counted_in) for each in forecasts)
     caution = (
         f"Too few outcomes to judge by: {len(pooled)} so far, and it takes {FEWEST_OUTCOMES}"
         f" from at least {FEWEST_GROUPS} decisions."
     )
     return Calibration(
         decisions=decisions,
-        open=forecasts_made - len(pooled) - void,
-        void=void,
+        open=forecasts_made - closed,
+        void=sum(each.result == "void" for each in forecasts),
         overall=score(pooled),
         personas={name: score(own) for name, own in sorted(personas.items())},
         models={name: score(own) for name, own in sorted(models.items())},
         caution=caution if len(pooled) < FEWEST_OUTCOMES or decisions < FEWEST_GROUPS else None,
+        awaiting_choice={
+            e.decision.run: len(e.settled) for e in entries if e.settled and not e.chosen
+        },
+        ranges=_ranges_of(entries),
     )
+
+
+def _ranges_of(entries: Sequence[JournalEntry]) -> RangeCalibration | None:
+    """Scores each quantity once: where several versions have it, as it was last recorded."""
+    events = [(entry.family, each) for entry in entries for each in entry.actuals.values()]
+    events.sort(key=lambda each: each[1].at)
+    pooled: list[tuple[Range, float]] = []
+    personas: dict[str, list[tuple[Range, float]]] = defaultdict(list)
+    models: dict[str, list[tuple[Range, float]]] = defaultdict(list)
+    ranged = {(key, e.input): e.actual for key, e in events if e.actual and e.actual.expected}
+    for actual in ranged.values():
+        assert actual.expected and actual.value is not None
+        pooled.append((actual.expected, actual.value))
+        for seat in actual.seats:
+            personas[seat.persona].append((seat, actual.value))
+            models[seat.model or "unknown"].append((seat, actual.value))
+    if not pooled:
+        return None
+    few = len(pooled) < FEWEST_OUTCOMES or len({key for key, _ in ranged}) < FEWEST_GROUPS
+    caution = (
+        f"Too few actual values to judge by: {len(pooled)} so far, and it takes {FEWEST_OUTCOMES}"
+        f" from at least {FEWEST_GROUPS} decisions."
+    )
+    return RangeCalibration(
+        overall=_coverage(pooled),
+        personas={name: _coverage(own) for name, own in sorted(personas.items())},
+        models={name: _coverage(own) for name, own in sorted(models.items())},
+        caution=caution if few else None,
+    )
+
+
+def _coverage(outcomes: Sequence[tuple[Range, float]]) -> Coverage:
+    held = sum(stated.holds(value) for stated, value in outcomes)
+    below = sum(value < stated.low for stated, value in outcomes)
+    n = len(outcomes)
+    return Coverage(n=n, held=held, below=below, above=n - held - below, interval=wilson(held, n))
 
 
 def known_questions(
@@ -92,7 +141,7 @@ def known_questions(
     questions = [
         KnownQuestion(
             id=f"{entry.decision.entry}/{each.id}",
-            group=entry.decision.entry,
+            group=entry.family,
             text=f"Will this have come true by {each.settles_on}? {each.statement}",
             background=f"The decision: {entry.decision.question}\nThe course taken:"
             f" {entry.decision.hypotheses.get(each.hypothesis_id, 'not recorded')}",
@@ -106,4 +155,5 @@ def known_questions(
     results = Counter(each.result for entry in entries for each in entry.forecasts)
     skipped = Counter({"void": results["void"], "kept from hosted models": withheld})
     skipped["confidential"] = secret
+    skipped["no choice recorded"] = sum(len(e.settled) for e in entries if not e.chosen)
     return QuestionSet(questions=questions, skipped=+skipped)

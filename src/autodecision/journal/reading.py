@@ -26,8 +26,12 @@ class Journal(IndexedEvents):
         return await self._entries(lambda index: index.of_run(run))
 
     async def followed_up(self) -> list[JournalEntry]:
-        """Returns the decisions in which something may be settled."""
+        """Returns the decisions in which something may be settled or superseded."""
         return await self._entries(Index.followed_up)
+
+    async def measured(self) -> list[JournalEntry]:
+        """Returns the decisions for which an actual value was recorded."""
+        return await self._entries(Index.measured)
 
     async def due(self, day: date) -> list[DueItem]:
         return due_by(await self._entries(lambda index: index.due_by(day)), day)
@@ -68,7 +72,12 @@ class Journal(IndexedEvents):
         return await self.consult(lambda index: self.load(index, pick(index)))
 
     async def load(self, index: Index, entries: list[str]) -> list[JournalEntry]:
-        return entries_of(await self.read(index.events_of(entries))) if entries else []
+        """Reads the entries. How one stands depends on its other versions, so they are read too."""
+        families, wanted = index.families(), set(entries)
+        keys = {families[each] for each in wanted & families.keys()}
+        related = wanted | {entry for entry, key in families.items() if key in keys}
+        found = entries_of(await self.read(index.events_of(related)))
+        return [each for each in found if each.decision.entry in wanted]
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,11 @@ from collections.abc import Mapping
 from autodecision.reports.charts.scores import score_charts
 from autodecision.reports.layout import PageLayout
 from autodecision.reports.outline import Block, Grid, Notice, Outline, Prose, Section
-from autodecision.schemas.journal import Calibration
+from autodecision.schemas.journal import Calibration, RangeCalibration
 from autodecision.schemas.scores import Score
+
+RANGE_HEADINGS = ["80% ranges", "Held", "95% interval", "Came in under", "Came in over"]
+RANGE_SCALE = "About 80% should hold. Fewer means that the ranges were too narrow or off centre."
 
 
 def calibration_layout(report: Calibration) -> PageLayout:
@@ -25,8 +28,14 @@ def calibration_outline(report: Calibration) -> Outline:
         f" Decisions with a settled forecast: {report.decisions:,}."
     )
     blocks: list[Block] = [Prose(counts), *([Notice(report.caution)] if report.caution else [])]
+    blocks += map(Notice, awaiting_choice(report))
+    ranges: list[Block] = []
+    if report.ranges:
+        caution = [Notice(report.ranges.caution)] if report.ranges.caution else []
+        table = Grid(RANGE_HEADINGS, range_rows(report.ranges))
+        ranges = [Section("80% Ranges", [Prose(RANGE_SCALE), *caution, table])]
     if not report.overall.n:
-        return Outline("Calibration", blocks)
+        return Outline("Calibration", [*blocks, *ranges])
     scale = "Lower is better. Always saying 50% scores a Brier of 0.25 and a log loss of 0.69."
     blocks.append(
         Section("Overall", [Prose(scale), _scores("Forecast", {"pooled": report.overall})])
@@ -34,7 +43,34 @@ def calibration_outline(report: Calibration) -> Outline:
     for name, scores in (("Persona", report.personas), ("Model", report.models)):
         if scores:
             blocks.append(Section(f"By {name}", [_scores(name, scores)]))
-    return Outline("Calibration", [*blocks, Section("Reliability", [_reliability(report.overall)])])
+    blocks.append(Section("Reliability", [_reliability(report.overall)]))
+    return Outline("Calibration", [*blocks, *ranges])
+
+
+def awaiting_choice(report: Calibration) -> list[str]:
+    return [
+        f"Not scored until the choice is known: {count:,} of {run}."
+        f" Record it: autodecision review {run} --chose OPTION"
+        for run, count in report.awaiting_choice.items()
+    ]
+
+
+def range_rows(ranges: RangeCalibration) -> list[list[str]]:
+    groups = {
+        "pooled": ranges.overall,
+        **{f"persona {name}": each for name, each in ranges.personas.items()},
+        **{f"model {name}": each for name, each in ranges.models.items()},
+    }
+    return [
+        [
+            name,
+            f"{each.held:,} of {each.n:,} ({each.held / each.n:.0%})",
+            f"{each.interval.low:.0%} to {each.interval.high:.0%}",
+            f"{each.below:,}",
+            f"{each.above:,}",
+        ]
+        for name, each in groups.items()
+    ]
 
 
 def _scores(heading: str, scores: Mapping[str, Score]) -> Grid:

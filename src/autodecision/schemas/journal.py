@@ -1,12 +1,13 @@
 """The journal: its events, and what is read from them."""
 
-from datetime import date
+from datetime import date, datetime
 from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, Field
 
+from autodecision.schemas.amounts import amount
 from autodecision.schemas.base import File, Record, Stored
-from autodecision.schemas.scores import Score
+from autodecision.schemas.scores import Interval, Score
 
 ClaimResult = Literal["yes", "no", "void", "open"]
 """Of an assumption, "yes" says that it held. "open" takes back what was said before."""
@@ -57,6 +58,8 @@ class Decided(JournalEvent):
     """No hosted model saw it."""
     confidential: bool = False
     """No other run is told of it."""
+    revises: str | None = None
+    """The name of the run that it revises."""
     recommendation: str = ""
     recommended: str | None = None
     confidence: str | None = None
@@ -87,7 +90,85 @@ class Resolved(JournalEvent):
     note: str = ""
 
 
-AnyEvent = Annotated[Decided | Happened | Chose | Resolved, Field(discriminator="type")]
+class Range(Record):
+    """From the 10th to the 90th percentile."""
+
+    low: float
+    high: float
+
+    def holds(self, value: float) -> bool:
+        return self.low <= value <= self.high
+
+
+class SeatRange(Range):
+    persona: str
+    model: str
+
+
+class ActualValue(Record):
+    """What an input of the decision model turned out to be, beside what was expected."""
+
+    given: str
+    """As it was written. The model is evaluated with this."""
+    value: float | None
+    """In the input's unit. None for an input that has a value for each period."""
+    shown: str
+    unit: str = ""
+    expected: Range | None = None
+    seats: list[SeatRange] = []
+
+    def __str__(self) -> str:
+        if self.expected is None or self.value is None:
+            return self.shown
+        low, high = (amount(end, self.unit) for end in (self.expected.low, self.expected.high))
+        where = "inside" if self.expected.holds(self.value) else "outside"
+        return f"{self.shown}, {where} its 80% range of {low} to {high}"
+
+
+class Reassessment(Record):
+    """What the decision model says with all the actual values known at the time."""
+
+    best_before: str | None
+    best: str | None
+    any_feasible: bool = True
+    broken: dict[str, list[str]] = {}
+    """By option, the limits that it met before and no longer does."""
+
+
+class Measured(JournalEvent):
+    type: Literal["actual"] = "actual"
+    input: str
+    actual: ActualValue | None
+    """None takes back what was said before."""
+    note: str = ""
+    by: str = ""
+    reassessment: Reassessment
+
+
+class Dismissed(JournalEvent):
+    type: Literal["dismissal"] = "dismissal"
+    findings: list[str]
+    """Those of the alert that was seen. Any other brings it back."""
+
+
+AnyEvent = Annotated[
+    Decided | Happened | Chose | Resolved | Measured | Dismissed, Field(discriminator="type")
+]
+
+
+class Alert(Record):
+    """Actual values have changed the best option, or broken a limit of the chosen one."""
+
+    run: str
+    since: datetime
+    findings: list[str]
+    actuals: dict[str, str]
+    best: str | None
+    broken_limits: list[str]
+
+    def __str__(self) -> str:
+        values = ", ".join(f"{name} = {value}" for name, value in self.actuals.items())
+        return " ".join([f"With {values}:", *self.findings])
 
 
 class Claim(Record):
@@ -108,7 +189,8 @@ class Claim(Record):
 
 
 class ForecastClaim(Claim, JournalForecast):
-    pass
+    counted_in: str | None = None
+    """The other version of this decision that is listed and scored in its place."""
 
 
 class JournalEntry(Record):
@@ -116,9 +198,20 @@ class JournalEntry(Record):
 
     decision: Decided
     chosen: str | None = None
+    chosen_at: datetime | None = None
     outcomes: list[Happened] = []
     forecasts: list[ForecastClaim] = []
     assumptions: list[Claim] = []
+    actuals: dict[str, Measured] = {}
+    """The last word on each input."""
+    alert: Alert | None = None
+    alert_dismissed: bool = False
+    family: str = ""
+    """A key that it shares with the run that it revises, and with its own revisions."""
+    superseded_by: str | None = None
+    """The other version of this decision that stands."""
+    revised: datetime | None = None
+    """When the newest of its later versions was started."""
 
     @property
     def claims(self) -> list[Claim]:
@@ -126,7 +219,18 @@ class JournalEntry(Record):
 
     @property
     def scored(self) -> list[ForecastClaim]:
-        return [each for each in self.forecasts if each.result in ("yes", "no")]
+        """A forecast presupposes its option, so it is scored only once that is the choice."""
+        return [each for each in self.settled if each.hypothesis_id == self.chosen]
+
+    @property
+    def settled(self) -> list[ForecastClaim]:
+        return [e for e in self.forecasts if e.result in ("yes", "no") and not e.counted_in]
+
+    @property
+    def in_inbox(self) -> bool:
+        if self.alert is None or self.alert_dismissed:
+            return False
+        return self.revised is None or self.revised < self.alert.since
 
     @property
     def course_taken(self) -> str | None:
@@ -185,6 +289,25 @@ class SimilarDecisions(Stored):
     by_label: dict[str, str]
 
 
+class Coverage(Record):
+    """How often 80% ranges held the actual value."""
+
+    n: int
+    held: int
+    below: int
+    """Actual values under their range."""
+    above: int
+    interval: Interval
+    """For the share that held, as if the ranges were independent."""
+
+
+class RangeCalibration(Record):
+    overall: Coverage
+    personas: dict[str, Coverage]
+    models: dict[str, Coverage]
+    caution: str | None
+
+
 class Calibration(Record):
     decisions: int
     """How many have a scored forecast."""
@@ -195,6 +318,10 @@ class Calibration(Record):
     models: dict[str, Score]
     caution: str | None
     """Says that the outcomes are too few, while they are."""
+    awaiting_choice: dict[str, int] = {}
+    """By run, the settled forecasts that cannot be scored until its choice is recorded."""
+    ranges: RangeCalibration | None = None
+    """None until an input with a range has an actual value."""
 
 
 class Transfer(Record):

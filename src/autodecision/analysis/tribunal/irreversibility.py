@@ -60,7 +60,7 @@ _PATTERNS = {
         r"\.drop\(\)",
         rf"\btruncate (only )?{_SQL_NAME}(, ?{_SQL_NAME})*( ?;|[`'\"]| cascade| restart identity)",
         rf"\balter table {_REST} drop\b|\bdrop \w+ (if exists |{_SQL_NAME}( ?;| cascade))",
-        rf"\btruncate (-s|--size)",
+        r"\btruncate (-s|--size)",
         rf"(?<!git )\b(rm|unlink) (?!{_REBUILT}{_LAST_ARGUMENT})[\w~*]*[./*]\S",
         rf"\bdd {_REST}of=|\b(find {_REST} -|rsync {_REST}--)delete\b|\b(rmdir|del|rd) /[sfq]\b",
         rf"\b(terraform|pulumi|cdk|zfs) destroy\b|\b(kubectl|helm|gcloud|az|gh|aws) {_REST}"
