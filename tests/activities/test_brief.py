@@ -38,7 +38,7 @@ def test_an_invented_figure_is_sent_back_once_and_then_labelled(world):
     first, second = world.server.titled("WriterReply")
     assert "$987K" in second.prompt and "$987K" not in first.prompt
     text = sound_brief(world, run, "medium")
-    assert "**Action:** Spend $987K (council's estimate) [C2] on a pilot." in text
+    assert "**Action:** Spend $987K (model's estimate) [C2] on a pilot." in text
     assert "The autonomy contract, not a person, answered" in text
     assert world.client.brief(run.name).circumstances.spent == run.spent
 

@@ -1,7 +1,5 @@
 """What a small model can write, when its server holds it to the schema."""
 
-import json
-import random
 import re
 from collections import defaultdict
 
@@ -9,10 +7,9 @@ import pytest
 
 from autodecision.calls.wire_schema import wire_schema
 from autodecision.schemas import shapes
-from autodecision.schemas.brief.writer import WriterReply, writer_reply_among
+from autodecision.schemas.brief.writer import WriterReply
 from autodecision.schemas.loop.replies import HypothesesReply
 from tests.schemas.test_replies import REPLIES, nodes
-from tests.support.random_replies import random_value
 
 
 @pytest.mark.parametrize("name", sorted(REPLIES))
@@ -74,10 +71,6 @@ def test_a_given_beginning_must_be_finished():
     assert not any(re.fullmatch(pattern, each) for each in ("Stop if.", "Stop if the", "It is so."))
 
 
-@pytest.mark.parametrize(("action", "chosen"), [("", "H2"), ("Hold the price.", "H3")])
-def test_a_small_writer_recommends_the_course_that_it_argued_for(action, chosen):
-    schema = wire_schema(WriterReply, defaultdict(list), tight=False)
-    fields = random_value(schema, random.Random(1), 0, (1, 1)) | {"hypothesis": "H3"}
-    fields |= {"explanation": "The best choice is H2, because it is cheap.", "action": action}
-    reply = writer_reply_among(("H2", "H3")).model_validate_json(json.dumps(fields))
-    assert reply.hypothesis == chosen
+def test_a_small_writer_chooses_before_it_explains():
+    schema = wire_schema(WriterReply, defaultdict(list), tight=True)
+    assert list(schema["properties"])[:2] == ["hypothesis", "explanation"]

@@ -33,7 +33,7 @@ SUMMARY += ["Deepest disagreement", "Dominant risk", "Load-bearing assumption"]
 ADVICE = ["Action", "Confidence", "Confidence reasoning", "Depends on", "Monitor", "Pre-mortem"]
 ADVICE += ["Review trigger"]
 
-_TAG = re.compile(r"\[([GDUJC]\d+(?::[^\]\s]+)?)\]")
+_TAG = re.compile(r"\[([GDUJQC]\d+(?::[^\]\s]+)?)\]")
 _FIGURE = re.compile(r"[$€£]\s?\d|\d\s?%|\b\d+(?:\.\d+)?x\b|\b\d+:\d\b")
 _PARSER = MarkdownIt("commonmark").enable("table")
 

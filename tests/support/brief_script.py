@@ -114,11 +114,11 @@ DECISION_MODEL = {
     "labels": {each["hypothesis_id"]: each["title"] for each in SLATE["hypotheses"]},
 }
 WRITER = {
-    "reasoning": "It reaches the 31% [D3] of lost deals that name price, without giving up revenue from customers who already pay. Unlike a general cut, it can be withdrawn.",
+    "reasoning": "It reaches the {D3.1} of lost deals that name price, without giving up revenue from customers who already pay. Unlike a general cut, it can be withdrawn.",
     "hypothesis": "H3",
     "action": "Do not cut prices; offer a limited starter plan to new customers for one quarter",
     "departure": "",
-    "deepest_disagreement": "Whether a general cut would bring enough sign-ups: the seats range from 30% to 75% [C1].",
+    "deepest_disagreement": "Whether a general cut would bring enough sign-ups: the seats range from {H2.more_signups.lowest} to {H2.more_signups.highest}.",
     "dominant_risk": "Existing accounts move down to the cheaper plan at renewal.",
     "depends_on": ["few_downgrade", "price_loses_deals"],
     "monitor": ["Requests from existing accounts to change plan", "The win rate among small teams"],

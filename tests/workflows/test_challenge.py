@@ -11,7 +11,7 @@ def failure(title, description, probability, severity="HIGH"):
         "title": title,
         "description": description,
         "early_sign": "Renewals slip",
-        "kill_criterion": "Stop at 9% refunds | by June",
+        "kill_criterion": "Stop at 9% [C2] refunds | by June",
         "safeguard": "<b>Pilot</b> first",
         "severity": severity,
         "probability": probability,
@@ -21,7 +21,7 @@ def failure(title, description, probability, severity="HIGH"):
 def test_a_challenge_ranks_failures_and_accounts_for_every_figure(world, command):
     reply = {
         "assumptions": [{"text": "Accounts stay", "test": "Ask ten", "sources": ["D1", "G7"]}],
-        "worst_cases": [failure("Slow leak", "Monthly churn of 4% costs $2M [G7]", 60, "LOW")],
+        "worst_cases": [failure("Slow leak", "Monthly churn of {D1.1} costs $2M [G7]", 60, "LOW")],
         "black_swans": [failure("", "", 50)],
         "irrational_actors": [failure("Price war", "A rival gives it away", 20)],
     }
@@ -31,16 +31,18 @@ def test_a_challenge_ranks_failures_and_accounts_for_every_figure(world, command
     planned = command(*words, "--dry-run", "--json").json
     run = command(*words, "--json").json
 
-    assert [call.title for call in world.server.calls] == ["FactsReply", "ReconcileReply", "ChallengeReply"]
-    assert planned["calls"] == 2
+    titles = [call.title for call in world.server.calls]
+    assert titles[2:] == ["ChallengeReply", "ChallengeReply", "SentenceCheckReply"]
+    assert "have no key: $2M." in world.server.calls[3].prompt
+    assert planned["calls"] == len(titles) - 1
     page = world.read(run["name"], "CHALLENGE.md")
     assert_tagged_text(page)
-    assert "Monthly churn of 4% [D1] costs $2M [C2]" in page
+    assert "Monthly churn of 4% [D1] costs $2M (model's estimate) [C2]" in page
     assert [row[1] for row in rows(sections(page)["Early Signs"])] == ["Price war", "Slow leak"]
     assert rows(sections(page)["Key Assumptions"]) == [["Accounts stay", "[D1]", "Ask ten"]]
     assert world.client.challenge_result(run["name"]).dropped == 1
     assert world.client.verify(run["name"]).differences == []
-    assert "Stop if: Stop at 9% refunds" in command("summarize", run["name"]).out
+    assert "Stop if: Stop at 9% (model's estimate) refunds" in command("summarize", run["name"]).out
 
 
 def test_an_adversary_with_nothing_to_say_is_asked_again_and_clears_nothing(world):

@@ -27,15 +27,15 @@ def test_both_courses_run_at_once_on_evidence_that_was_gathered_once(world, comm
     recommend(world, "H1")
     words = ["compare", "Cut prices", "vs", "Add a free plan", "--search", "none"]
     words += ["--context", attach_notes(world)]
-    assert command(*words, "--dry-run", "--json").json["calls"] == 10
+    assert command(*words, "--dry-run", "--json").json["calls"] == 13
     name = command(*words, "--json").json["name"]
 
     assert len(world.server.titled("ScopeReply")) == len(world.server.titled("FactsReply")) == 1
     assert [CHURN in call.prompt for call in world.server.titled("SeatReply")] == [True, True]
-    assert "not in the table: $7M" in world.server.titled("ComparisonReply")[1].prompt
+    assert "have no key: $7M" in world.server.titled("ComparisonReply")[1].prompt
     page = world.read(name, "COMPARISON.md")
     assert_tagged_text(page)
-    assert "$7M [C2]" in page
+    assert "$7M (model's estimate) [C2]" in page
     table = {row[0]: row[1:] for row in rows(sections(page)["Side by Side"])}
     assert table["Course"] == ["Cut prices.", "Add a free plan."]
     assert {"Effects", "Risks", "Assumptions", "Numbers"} <= table.keys()
@@ -45,7 +45,7 @@ def test_both_courses_run_at_once_on_evidence_that_was_gathered_once(world, comm
     assert world.client.review(f"{name}.a").decision.protocol == "quick"
     sides = [world.client.get(f"{name}.{seat}") for seat in "ab"]
     assert world.client.get(name).cost_usd > sum(side.cost_usd for side in sides) > 0
-    assert world.client.verify(sides[1].name).differences == []
+    assert world.client.verify(sides[1].name).differences == world.client.verify(name).differences == []
 
     world.server.calls.clear()
     again = command("compare", "--existing", sides[0].name, sides[1].name, "--json").json

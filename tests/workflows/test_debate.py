@@ -93,7 +93,7 @@ def test_round_one_is_blind_and_each_party_has_its_own_research(world, tmp_path)
 def test_an_unattended_tie_exits_2_and_can_be_overridden_later(world, command):
     tied(world)
     words = ["debate", TOPIC, "--search", "none", "--name", "tied"]
-    assert command(*words, "--dry-run", "--json").json["calls"] == 7
+    assert command(*words, "--dry-run", "--json").json["calls"] == 8
     printed = command(*words, "--unattended", "--json", expect=2).json
     assert (printed["status"], printed["result"]["dissenters"]) == ("unresolved", ["b"])
     assert len(world.server.calls) == 7

@@ -1,12 +1,19 @@
 """The steps of a comparison: sharing evidence with its two runs, and weighing their briefs."""
 
+from dataclasses import dataclass
+from functools import partial
+
+from autodecision.activities.look_ups.session import LOCAL_TOOLS
 from autodecision.activities.runtime import StepContext, implements
-from autodecision.analysis.compare import TableCheck, comparison
+from autodecision.activities.writing import Draft, ask_writer, check_sentences
+from autodecision.analysis.brief.wording import Wording
+from autodecision.analysis.compare import comparison, comparison_wording, with_keys
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
-from autodecision.reports.compare import comparison_lines, comparison_outline, side_of
+from autodecision.reports.compare import comparison_lines, comparison_outline, side_of, tag_in_table
 from autodecision.reports.markdown import to_markdown
 from autodecision.schemas.brief import BRIEF, Brief
+from autodecision.schemas.case import CASE, Case
 from autodecision.schemas.compare import (
     COMPARED_BRIEF,
     COMPARISON,
@@ -14,10 +21,14 @@ from autodecision.schemas.compare import (
     SHARE_EVIDENCE,
     SIDES,
     WEIGH_SIDES,
+    ComparedSide,
     CompareTerms,
+    Comparison,
     ComparisonReply,
 )
-from autodecision.schemas.runs import Outcome
+from autodecision.schemas.evidence import Fact
+from autodecision.schemas.models import Model
+from autodecision.schemas.runs import Outcome, RunConfig
 from autodecision.schemas.steps import Nothing
 from autodecision.store.case import load_case
 from autodecision.store.runs import MEMBERS, RunFolder, inheritance, member_config, seal
@@ -34,28 +45,74 @@ async def share_evidence(step: StepContext, _: Nothing) -> Nothing:
     return Nothing()
 
 
+@dataclass(frozen=True)
+class Sides:
+    """What the verdict is written from."""
+
+    columns: list[ComparedSide]
+    own_facts: list[Fact]
+    """Those of one side alone, under the tags that they have in the table."""
+    case: Case
+    """The evidence that both had. Finished runs share none."""
+    fresh: bool
+    writer: Model
+
+    def wording(self, case: Case) -> Wording:
+        return comparison_wording(self.columns, self.own_facts, case)
+
+    def draft(self, reply: ComparisonReply, case: Case) -> Draft[Comparison]:
+        write = partial(comparison, self.columns, reply, self.writer, shares_evidence=self.fresh)
+        return Draft(self.writer, self.wording(case), write)
+
+
+async def load_sides(folder: RunFolder, config: RunConfig, terms: CompareTerms) -> Sides:
+    fresh = terms.opening is not None
+    briefs = {side: await _brief(folder, side.lower(), fresh=fresh) for side in SIDES}
+    # Each run numbers what it looks up by itself, so only the opening's tags are shared.
+    case = await folder.load(CASE) if fresh else Case(question=config.question)
+    shared = {fact.tag for fact in case.facts}
+    return Sides(
+        columns=[
+            side_of(each, side, shared, shares_evidence=fresh) for side, each in briefs.items()
+        ],
+        own_facts=[
+            fact.model_copy(update={"tag": tag_in_table(fact.tag, side)})
+            for side, brief in briefs.items()
+            for fact in brief.facts
+            if fact.tag not in shared
+        ],
+        case=case.model_copy(update={"language": briefs["A"].language}),
+        fresh=fresh,
+        writer=config.casting.role("writer"),
+    )
+
+
 @implements(WEIGH_SIDES)
 async def weigh_sides(step: StepContext, terms: CompareTerms) -> Outcome:
-    fresh, model = terms.opening is not None, step.config.casting.role("writer")
-    briefs = {side: await _brief(step.folder, side.lower(), fresh=fresh) for side in SIDES}
-    sides = [side_of(brief, side, shares_evidence=fresh) for side, brief in briefs.items()]
+    sides = await load_sides(step.folder, step.config, terms)
+    model = sides.writer
     prompt = compose(
         "compare/verdict",
         question=step.config.question,
-        sides=sides,
-        shares_evidence=fresh,
+        sides=[with_keys(each)[0] if model.profile.looks_up else each for each in sides.columns],
+        case=sides.case,
+        shares_evidence=sides.fresh,
         tilt=step.config.tilt,
-        language=briefs["A"].language,
+        language=sides.case.language,
         model=model,
     )
-    reply = await step.models.ask(
+    reply, case = await ask_writer(
+        step,
         model,
+        sides.case,
         prompt,
         ComparisonReply,
+        wording=sides.wording,
+        tools=LOCAL_TOOLS if sides.fresh else (),
         max_tokens=reply_tokens(model, 4000),
-        flaw_in=TableCheck(sides).flaw_in,
     )
-    result = comparison(sides, reply, model, shares_evidence=fresh)
+    draft = sides.draft(reply, case)
+    result = draft.write(await check_sentences(step, draft, prompt))
     await step.folder.save(COMPARISON, result)
     await step.folder.write(COMPARISON_PAGE, to_markdown(comparison_outline(result)))
     await seal(step.folder, [COMPARISON_PAGE])

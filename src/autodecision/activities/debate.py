@@ -1,12 +1,18 @@
 """The steps of a debate: its framing, two rounds, the binding result and its documents."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from autodecision.activities.attached import in_thread_if_long, load_documents
+from autodecision.activities.look_ups.session import LookUps
 from autodecision.activities.runtime import StepContext, implements
+from autodecision.activities.writing import Draft, ask_writer, check_sentences, stored_check
 from autodecision.analysis.debate import (
     Speeches,
     debate_result,
+    debate_wording,
     framing_of,
     model_of,
     names_a_choice,
@@ -17,7 +23,7 @@ from autodecision.analysis.text.relevance import excerpt
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.calls.reading import ReplyT
 from autodecision.calls.stored import stored_reply
-from autodecision.prompts.compose import compose
+from autodecision.prompts.compose import Prompt, compose
 from autodecision.reports.debate import (
     debate_markdown,
     debate_summary,
@@ -27,6 +33,7 @@ from autodecision.reports.debate import (
 )
 from autodecision.reports.markdown import to_markdown
 from autodecision.reports.outline import Outline, Section
+from autodecision.schemas.case import CASE, Case
 from autodecision.schemas.debate import (
     ADVOCATES,
     ARGUE,
@@ -100,18 +107,26 @@ async def argue(step: StepContext, _: Nothing) -> Nothing:
 
 @implements(REBUT)
 async def rebut(step: StepContext, _: Nothing) -> Nothing:
-    result = await load_result(step.folder, step.config, rounds=1)
+    result = await _heard_so_far(step, _party(step), rounds=1)
     heard = [*round_one(result), *tables(result)]
     return await _ask_party(step, _party(step), "debate/rebut", RebuttalReply, heard)
 
 
 @implements(BIND)
 async def bind(step: StepContext, _: Nothing) -> Nothing:
-    result = await load_result(step.folder, step.config, rounds=2)
+    result = await _heard_so_far(step, "moderator", rounds=2)
+    model = model_of("moderator", step.config.casting)
     second = [Section(f"{each.heading}, round 2", each.blocks) for each in round_two(result)]
     heard = [*round_one(result), *tables(result), *second]
-    tensions = [each.criterion for each in result.tensions]
-    return await _ask_party(step, "moderator", "debate/bind", BindingReply, heard, tensions)
+    case, prompt, options = await _question_for(step, "moderator", "debate/bind", heard)
+    options["choices"]["tension"] = [each.criterion for each in result.tensions]
+    binding, case = await ask_writer(
+        step, model, case, prompt, BindingReply, wording=debate_wording, **options
+    )
+    said = replace(await _speeches(step.folder, rounds=2), binding=binding)
+    write = partial(debate_result, step.config, result.framing, case, said, ())
+    await check_sentences(step, Draft(model, debate_wording(case), write), prompt)
+    return Nothing()
 
 
 def _party(step: StepContext) -> Party:
@@ -124,11 +139,24 @@ async def _ask_party(
     text: str,
     schema: type[Reply],
     heard: Sequence[Section] = (),
-    tensions: Sequence[str] = (),
 ) -> Nothing:
     model = model_of(party, step.config.casting)
+    case, prompt, options = await _question_for(step, party, text, heard)
+    look_ups = await LookUps.open(step, model, case)
+    await look_ups.keep_cited(
+        await step.models.ask(model, prompt, schema, look_ups=look_ups, **options)
+    )
+    return Nothing()
+
+
+async def _question_for(
+    step: StepContext, party: Party, text: str, heard: Sequence[Section]
+) -> tuple[Case, Prompt, dict[str, Any]]:
+    """Returns the case as this party sees it, its prompt, and the options of its call."""
+    model = model_of(party, step.config.casting)
     framing, case = await step.folder.load(DEBATE_FRAMING), await load_case(step.folder)
-    case = case if heard else case.seen_by(party)
+    # In round 1 it sees no look-up of another party's either, whoever finishes first.
+    case = case if heard else (await step.folder.load(CASE)).seen_by(party)
     tokens_each = model.profile.document_tokens // max(len(heard), 1)
     speeches = (to_markdown(Outline(each.heading, each.blocks)) for each in heard)
     prompt = compose(
@@ -140,11 +168,8 @@ async def _ask_party(
         position=framing.position(party),
         heard=[excerpt(each, framing.topic, tokens_each) for each in speeches],
     )
-    choices = {"fact": case.citable_by(model), "criterion": framing.criteria, "tension": tensions}
-    await step.models.ask(
-        model, prompt, schema, choices=choices, max_tokens=reply_tokens(model, _REPLY_TOKENS)
-    )
-    return Nothing()
+    choices = {"fact": case.citable_by(model), "criterion": framing.criteria}
+    return case, prompt, {"choices": choices, "max_tokens": reply_tokens(model, _REPLY_TOKENS)}
 
 
 @implements(WRITE_DEBATE)
@@ -169,13 +194,28 @@ async def store_result(folder: RunFolder, result: DebateResult) -> Outcome:
 
 
 async def load_result(
-    folder: RunFolder,
-    config: RunConfig,
-    decisions: Sequence[Decision] = (),
-    *,
-    rounds: int | None = None,
+    folder: RunFolder, config: RunConfig, decisions: Sequence[Decision] = ()
 ) -> DebateResult:
-    """Builds the result from all replies, or from the first `rounds` with no binding result."""
+    """Builds the result from all replies, those of the sentence check included."""
+    framing, case = await folder.load(DEBATE_FRAMING), await load_case(folder)
+    write = partial(debate_result, config, framing, case, await _speeches(folder), decisions)
+    draft = Draft(model_of("moderator", config.casting), debate_wording(case), write)
+    return write(await stored_check(folder, BIND.name, draft))
+
+
+async def _heard_so_far(step: StepContext, party: Party, *, rounds: int) -> DebateResult:
+    """Builds the first rounds as a model is shown them, with the keys of their figures."""
+    framing, case = await step.folder.load(DEBATE_FRAMING), await load_case(step.folder)
+    keyed = model_of(party, step.config.casting).profile.looks_up
+    said, wording = (
+        await _speeches(step.folder, rounds),
+        replace(debate_wording(case), for_model=keyed),
+    )
+    return debate_result(step.config, framing, case, said, (), wording)
+
+
+async def _speeches(folder: RunFolder, rounds: int | None = None) -> Speeches:
+    """Returns all replies, or those of the first `rounds` with no binding result."""
 
     async def reply(step: str, seat: str, schema: type[ReplyT]) -> ReplyT | None:
         return await stored_reply(folder, place_of(step, key=seat), schema)
@@ -183,11 +223,9 @@ async def load_result(
     async def of_advocates(step: str, schema: type[ReplyT]) -> dict[Party, ReplyT]:
         return {party: each for party in ADVOCATES if (each := await reply(step, party, schema))}
 
-    said = Speeches(
+    return Speeches(
         cases=await of_advocates(ARGUE.name, AdvocacyReply),
         moderation=await reply(ARGUE.name, "moderator", ModerationReply),
         rebuttals={} if rounds == 1 else await of_advocates(REBUT.name, RebuttalReply),
         binding=None if rounds else await reply(BIND.name, "", BindingReply),
     )
-    framing, case = await folder.load(DEBATE_FRAMING), await load_case(folder)
-    return debate_result(config, framing, case, said, decisions)

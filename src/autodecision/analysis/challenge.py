@@ -7,6 +7,8 @@ from autodecision.analysis.brief.dossier import Dossier
 from autodecision.analysis.brief.recommendation import SEVERITY
 from autodecision.analysis.brief.references import references
 from autodecision.analysis.brief.tags import under
+from autodecision.schemas.brief import Circumstances
+from autodecision.schemas.case import Case
 from autodecision.schemas.challenge import (
     ChallengeReply,
     ChallengeResult,
@@ -15,6 +17,8 @@ from autodecision.schemas.challenge import (
     FailureReply,
     Premise,
 )
+from autodecision.schemas.loop.picture import Picture
+from autodecision.schemas.runs import RunConfig
 
 _NO_FAILURE = "The adversary described no failure. That is no sign that the action is safe."
 
@@ -30,8 +34,20 @@ def described_failures(reply: ChallengeReply) -> Iterator[tuple[FailureKind, Fai
         yield from ((kind, each) for each in failures if each.title or each.description)
 
 
+def challenge_dossier(config: RunConfig, case: Case, circumstances: Circumstances) -> Dossier:
+    return Dossier(
+        config=config,
+        case=case,
+        picture=Picture([]),
+        decision_model=None,
+        circumstances=circumstances,
+        quick_run=None,
+        written=config.created,
+    )
+
+
 def challenge_result(dossier: Dossier, reply: ChallengeReply) -> ChallengeResult:
-    case, word = dossier.case, dossier.wording
+    case, word = dossier.case, dossier.wording.of_writer
     verified = {fact.tag for fact in case.facts if fact.verified}
     failures = [
         FailureMode(
@@ -50,7 +66,7 @@ def challenge_result(dossier: Dossier, reply: ChallengeReply) -> ChallengeResult
         Premise(
             text=word(each.text),
             test=word(each.test),
-            sources=[tag for tag in dict.fromkeys(each.sources) if tag in verified],
+            sources=dossier.wording.backing(each.text, [t for t in each.sources if t in verified]),
         )
         for each in reply.assumptions
         if each.text
@@ -64,6 +80,6 @@ def challenge_result(dossier: Dossier, reply: ChallengeReply) -> ChallengeResult
         assumptions=assumptions,
         dropped=sum(len(written) for _, written in reply) - len(failures) - len(assumptions),
         facts=case.facts,
-        evidence_notes=caveats.evidence_notes(dossier),
+        evidence_notes=[*caveats.evidence_notes(dossier), *dossier.wording.check_notes()],
         references=references(dossier, ()),
     )

@@ -1,11 +1,12 @@
 """What code works out in a debate: its framing, and the record from the parties' replies."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from autodecision.analysis.brief.tags import only_tags, without_tags
+from autodecision.analysis.brief.tags import without_tags
+from autodecision.analysis.brief.wording import Wording
 from autodecision.analysis.caveats import no_advice_caveats
 from autodecision.analysis.evidence import distinct
 from autodecision.schemas.case import Case
@@ -124,18 +125,26 @@ def model_of(party: Party, assignment: ModelAssignment) -> Model:
     return assignment.seat(f"advocate-{party}", int(party == "b"))
 
 
+def debate_wording(case: Case) -> Wording:
+    return Wording.of(case, keeps_ids=True)
+
+
 def debate_result(
     config: RunConfig,
     framing: DebateFraming,
     case: Case,
     said: Speeches,
     decisions: Sequence[Decision],
+    wording: Wording,
 ) -> DebateResult:
     models = {party: model_of(party, config.casting) for party in PARTIES}
-    own = {party: case.seen_by(party).citable_by(model) for party, model in models.items()}
-    shared = {fact.tag for fact in case.facts if fact.verified}
-    cases = {party: _citing_only(reply, own[party]) for party, reply in said.cases.items()}
-    moderation = said.moderation and _citing_only(said.moderation, own["moderator"])
+
+    def first_round(party: Party, reply: _ReplyT) -> _ReplyT:
+        seen = replace(wording, facts=case.seen_by(party).facts)
+        return _worded(reply, seen, {fact.tag for fact in seen.facts if fact.verified})
+
+    cases = {party: first_round(party, reply) for party, reply in said.cases.items()}
+    moderation = said.moderation and first_round("moderator", said.moderation)
     views = {party: reply.views for party, reply in cases.items()}
     if moderation:
         views["moderator"] = moderation.views
@@ -149,8 +158,8 @@ def debate_result(
         moderation=moderation,
         agreements=agreements,
         tensions=tensions,
-        rebuttals={party: _citing_only(each, shared) for party, each in said.rebuttals.items()},
-        binding=said.binding and _citing_only(said.binding, shared),
+        rebuttals={party: _worded(each, wording) for party, each in said.rebuttals.items()},
+        binding=said.binding and _worded(said.binding, wording.of_writer),
         dissenters=[
             party
             for party, each in said.rebuttals.items()
@@ -160,6 +169,8 @@ def debate_result(
         facts=case.facts,
         shortfalls=[*_shortfalls(cases, moderation, case.facts), *case.failed_searches],
         caveats=[*no_advice_caveats(models.values()), *filter(None, [framing.reservation])],
+        question_tag=wording.question_tag,
+        check_notes=wording.check_notes(),
     )
 
 
@@ -182,17 +193,17 @@ def compared(
     return agreements, tensions
 
 
-def _citing_only(reply: _ReplyT, known: Collection[str]) -> _ReplyT:
-    """Returns the reply without the tags of facts that its writer was not shown."""
+def _worded(reply: _ReplyT, word: Callable[[str], str], citable: Collection[str] = ()) -> _ReplyT:
+    """Returns the reply with its figures printed, and without sources that it may not cite."""
 
     def kept(value: Any, field: str = "") -> Any:
         if field == "sources":
-            return [tag for tag in dict.fromkeys(value) if tag in known]
+            return [tag for tag in dict.fromkeys(value) if tag in citable]
         if isinstance(value, dict):
             return {name: kept(each, name) for name, each in value.items()}
         if isinstance(value, list):
             return [kept(each) for each in value]
-        return only_tags(value, known) if field != "criterion" else value
+        return value if field == "criterion" else "\n".join(map(word, value.splitlines()))
 
     return type(reply).model_validate(kept(reply.model_dump()))
 

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from autodecision.cli.flags import Json
-from autodecision.cli.output import print_json, say, tell
+from autodecision.cli.output import print_json, print_table, say, tell
 from autodecision.client.api import Client
 from autodecision.errors import BadInput
 
 if TYPE_CHECKING:
     from autodecision.schemas.checking import Discrepancy, Explanation
+    from autodecision.schemas.evidence import Computation
 
 _SHOWN_FOR_A_FILE = 5
 _CITATIONS_SHOWN = 10
@@ -40,7 +41,7 @@ async def verify(run: str, /, *, json: Json = False) -> int:
 
 
 async def explain(run: str, tag: str, /, *, json: Json = False) -> None:
-    """Show a tag's quotation in its surroundings, and what rests on it.
+    """Show a tag's quotation in its surroundings, or its sum or query, and what rests on it.
 
     Example: `autodecision explain cut-prices G3`
     """
@@ -51,13 +52,30 @@ async def explain(run: str, tag: str, /, *, json: Json = False) -> None:
     reference = found.reference
     say(f"[{reference.tag}] {reference.claim}")
     say(f"{reference.type}: {reference.source} {reference.url or ''}".rstrip())
-    _say_quotation(found)
+    if figure := found.figure:
+        say(f"{figure.key} is {figure.shown} (exactly {figure.value:.15g}).")
+    if found.fact and found.fact.computation:
+        _say_computation(found.fact.computation)
+    else:
+        _say_quotation(found)
     _say_list("Rests on it", found.supports)
     _say_list("Cited in", found.cited_in[:_CITATIONS_SHOWN])
     if (more := len(found.cited_in) - _CITATIONS_SHOWN) > 0:
         say(f"  and in {more} more lines, which --json lists")
     if not (found.supports or found.cited_in):
         say("\nNothing else in the run's document cites it.")
+
+
+def _say_computation(computation: "Computation") -> None:
+    _say_list(computation.kind.capitalize(), computation.text.splitlines())
+    inputs = [
+        f"{each.key} = {each.value:.15g}, shown as {each.shown}" for each in computation.inputs
+    ]
+    _say_list("Inputs", inputs)
+    _say_list("Tables", computation.tables)
+    say()
+    rows = [["" if cell is None else str(cell) for cell in row] for row in computation.rows]
+    print_table(computation.columns or ["Result"], rows)
 
 
 def _say_quotation(found: "Explanation") -> None:
@@ -72,6 +90,8 @@ def _say_quotation(found: "Explanation") -> None:
     say()
     for line in f"{excerpt.before}>>>{excerpt.quotation}<<<{excerpt.after}".strip().splitlines():
         say(f"    {line}".rstrip())
+    if fact.beside:
+        say(f"\n{fact.beside}")
 
 
 def _say_list(heading: str, lines: Sequence[str]) -> None:

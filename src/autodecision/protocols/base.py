@@ -115,3 +115,10 @@ class DocumentCache:
         found = [self._held[place] for place in wanted]
         check_unpacked(sum(each.characters for each in found), "The text of the documents")
         return found
+
+
+def checking_phases(config: RunConfig, role: Role) -> list[PlannedPhase]:
+    """The sentence check of what this role wrote. Like a repair, mending is not counted."""
+    if not config.casting.role(role).profile.advises:
+        return []
+    return [PlannedPhase(phase="check", calls=1, role=role, input_tokens=6000)]

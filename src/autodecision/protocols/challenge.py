@@ -1,8 +1,8 @@
 """A challenge: grounding and the adversary alone."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from autodecision.protocols.base import Design
+from autodecision.protocols.base import Design, checking_phases
 from autodecision.protocols.opening import opening_phases, opening_terms
 from autodecision.registry import ProtocolSpec
 from autodecision.schemas.challenge import (
@@ -15,6 +15,9 @@ from autodecision.schemas.requests import PlannedPhase
 from autodecision.session import Session
 from autodecision.store.runs import RunFolder
 
+if TYPE_CHECKING:
+    from autodecision.verification.audit import Checks
+
 
 async def design(session: Session, request: Challenge) -> Design:
     # An action is no question, so there is nothing to split up or to reword.
@@ -25,9 +28,19 @@ async def design(session: Session, request: Challenge) -> Design:
     return Design(
         question=request.action,
         terms=ChallengeTerms(opening=opening),
-        phases=lambda config: [*opening_phases(config, opening), attack],
+        phases=lambda config: [
+            *opening_phases(config, opening),
+            attack,
+            *checking_phases(config, "adversary"),
+        ],
         recalls=True,
     )
+
+
+def _checks() -> "Checks":
+    from autodecision.verification.challenge import check_challenge
+
+    return {"The result": check_challenge}
 
 
 async def _json_fields(folder: RunFolder) -> dict[str, Any]:
@@ -39,5 +52,6 @@ PROTOCOL = ProtocolSpec(
     design=design,
     document=CHALLENGE_PAGE,
     result=CHALLENGE_RESULT,
+    checks=_checks,
     json_fields=_json_fields,
 )

@@ -1,11 +1,11 @@
 """A comparison of two courses, or of two finished runs."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from autodecision.analysis.brief.tags import without_tags
 from autodecision.errors import BadInput
 from autodecision.journal.events import Findings, is_local
-from autodecision.protocols.base import Design
+from autodecision.protocols.base import Design, checking_phases
 from autodecision.protocols.earlier_runs import Privacy, finished_brief, recalled_in_private
 from autodecision.protocols.loop import template_and_tilt
 from autodecision.protocols.opening import opening_phases, opening_terms
@@ -23,6 +23,9 @@ from autodecision.schemas.requests import PlannedPhase
 from autodecision.schemas.runs import CONFIG
 from autodecision.session import Session
 from autodecision.store.runs import RunFolder
+
+if TYPE_CHECKING:
+    from autodecision.verification.audit import Checks
 
 _VERDICT = PlannedPhase(phase="compare", calls=1, role="writer", input_tokens=2500)
 
@@ -42,7 +45,11 @@ async def design(session: Session, request: Compare) -> Design:
         question=_asked(request, f"“{request.first}” or “{request.second}”?"),
         name=f"{request.first} vs {request.second}",
         terms=CompareTerms(opening=opening),
-        phases=lambda config: [*opening_phases(config, opening), _VERDICT],
+        phases=lambda config: [
+            *opening_phases(config, opening),
+            _VERDICT,
+            *checking_phases(config, "writer"),
+        ],
         config=template_and_tilt(session, request.template, request.tilt),
         members=members,
         member_config={seat: {"is_side": True} for seat in members},
@@ -60,7 +67,7 @@ async def _of_finished_runs(session: Session, request: Compare) -> Design:
     return Design(
         question=_asked(request, f"{first.run} vs {second.run}"),
         terms=CompareTerms(opening=None),
-        phases=lambda _: [_VERDICT],
+        phases=lambda config: [_VERDICT, *checking_phases(config, "writer")],
         files={
             COMPARED_BRIEF.at(side=seat).path: brief.model_dump_json().encode()
             for seat, brief in (("a", first), ("b", second))
@@ -77,6 +84,12 @@ async def _of_finished_runs(session: Session, request: Compare) -> Design:
 
 def _asked(request: Compare, text: str) -> str:
     return f"{request.question} {text}" if request.question else text
+
+
+def _checks() -> "Checks":
+    from autodecision.verification.compare import check_comparison
+
+    return {"The result": check_comparison}
 
 
 async def _json_fields(folder: RunFolder) -> dict[str, Any]:
@@ -103,6 +116,7 @@ PROTOCOL = ProtocolSpec(
     design=design,
     document=COMPARISON_PAGE,
     result=COMPARISON,
+    checks=_checks,
     json_fields=_json_fields,
     findings=_findings,
     # A comparison of finished runs opens no case, and starts no run.

@@ -10,7 +10,7 @@ from autodecision.analysis.debate import HINT, is_plainly_factual
 from autodecision.decoding import from_system, system_path
 from autodecision.errors import BadInput
 from autodecision.journal.events import Findings
-from autodecision.protocols.base import Design
+from autodecision.protocols.base import Design, checking_phases
 from autodecision.protocols.opening import opening_phases, opening_terms
 from autodecision.protocols.project_files import read_project, save_result
 from autodecision.registry import ProtocolSpec
@@ -55,6 +55,7 @@ async def design(session: Session, request: Debate) -> Design:
             PlannedPhase(phase="moderate", calls=1, role="judge", output_tokens=3000),
             PlannedPhase(phase="rebut", calls=2, input_tokens=10_000, output_tokens=2000),
             PlannedPhase(phase="decide", calls=1, role="judge", input_tokens=13_000),
+            *checking_phases(config, "judge"),
         ]
 
     save_folder = project or session.directory or session.settings.home

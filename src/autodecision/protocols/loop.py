@@ -7,7 +7,7 @@ from autodecision.analysis.council.judge import planned_iterations
 from autodecision.errors import BadInput, not_one_of
 from autodecision.journal.events import MOST_ASSUMPTIONS, MOST_EFFECTS, Findings
 from autodecision.prompts.library import load_personas, load_template
-from autodecision.protocols.base import Design
+from autodecision.protocols.base import Design, checking_phases
 from autodecision.protocols.opening import opening_phases, opening_terms
 from autodecision.registry import ProtocolSpec
 from autodecision.schemas.brief import BRIEF, BRIEF_MARKDOWN, Brief
@@ -92,6 +92,7 @@ def loop_phases(config: RunConfig, asked_for: int | None) -> list[PlannedPhase]:
         PlannedPhase(
             phase="decide", calls=1, role="writer", input_tokens=12_000, output_tokens=3000
         ),
+        *checking_phases(config, "writer"),
     ]
 
 

@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from autodecision.protocols import loop
-from autodecision.protocols.base import Design
+from autodecision.protocols.base import Design, checking_phases
 from autodecision.protocols.loop import framing_phases, opening_for, template_and_tilt
 from autodecision.schemas.loop.requests import Quick, QuickTerms
 from autodecision.schemas.personas import Persona
 from autodecision.schemas.requests import PlannedPhase
+from autodecision.schemas.runs import RunConfig
 from autodecision.session import Session
 
 ANALYST = Persona(
@@ -17,10 +18,14 @@ ANALYST = Persona(
     misses="Whatever a second opinion would have caught",
     must_answer="What is the strongest case against your first choice?",
 )
-QUICK_PHASES = (
-    PlannedPhase(phase="simulate", calls=1, output_tokens=6000),
-    PlannedPhase(phase="decide", calls=1, role="writer", input_tokens=8000),
-)
+
+
+def quick_phases(config: RunConfig) -> list[PlannedPhase]:
+    return [
+        PlannedPhase(phase="simulate", calls=1, output_tokens=6000),
+        PlannedPhase(phase="decide", calls=1, role="writer", input_tokens=8000),
+        *checking_phases(config, "writer"),
+    ]
 
 
 async def design(session: Session, request: Quick) -> Design:
@@ -28,7 +33,7 @@ async def design(session: Session, request: Quick) -> Design:
     return Design(
         question=request.question,
         terms=QuickTerms(opening=opening),
-        phases=lambda config: [*framing_phases(config, opening), *QUICK_PHASES],
+        phases=lambda config: [*framing_phases(config, opening), *quick_phases(config)],
         config=template_and_tilt(session, request.template, request.tilt) | {"personas": [ANALYST]},
         recalls=True,
     )

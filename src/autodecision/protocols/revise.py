@@ -13,7 +13,7 @@ from autodecision.protocols.base import Design
 from autodecision.protocols.earlier_runs import Privacy, finished_brief, recalled_in_private
 from autodecision.protocols.loop import HYPOTHESIZING, loop_phases
 from autodecision.protocols.opening import opening_phases
-from autodecision.protocols.quick import QUICK_PHASES
+from autodecision.protocols.quick import quick_phases
 from autodecision.schemas.amounts import amount
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.case import OWN_QUESTION, Case, OpeningTerms, Scope
@@ -166,7 +166,10 @@ def _phases(config: RunConfig, terms: RevisionTerms) -> list[PlannedPhase]:
         phases.insert(0, sorting)
     if restart != "simulate":
         phases.append(HYPOTHESIZING)
-    return [*phases, *(QUICK_PHASES if terms.quick else loop_phases(config, terms.iterations))]
+    return [
+        *phases,
+        *(quick_phases(config) if terms.quick else loop_phases(config, terms.iterations)),
+    ]
 
 
 async def _json_fields(folder: RunFolder) -> dict[str, Any]:

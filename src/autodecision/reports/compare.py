@@ -1,6 +1,6 @@
 """Writes COMPARISON.md, with two briefs side by side."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from autodecision.analysis.brief.tags import TAG, checkable_figures, under, without_tags
 from autodecision.reports.brief import phrases
@@ -40,7 +40,7 @@ def comparison_outline(result: Comparison) -> Outline:
     verdict = [entry("Leaning", _leaning(result)), entry("The trade-off", result.difference)]
     blocks: list[Block] = [
         *(Notice(tagged(each)) for each in result.notices),
-        Section("Verdict", [Bullets(verdict)]),
+        Section("Verdict", [Bullets(verdict), *(Prose(tagged(e)) for e in result.check_notes)]),
         Section(
             "Side by Side",
             [
@@ -76,14 +76,20 @@ def _tips(result: Comparison, label: str) -> list[str]:
     return [each.condition for each in result.tips if each.favours == label]
 
 
-def side_of(brief: Brief, label: SideLabel, *, shares_evidence: bool) -> ComparedSide:
+def tag_in_table(tag: str, label: SideLabel) -> str:
+    """Returns the name of a tag that belongs to one side alone."""
+    return f"{tag}{'-' if ':' in tag else ':'}{label}"
+
+
+def side_of(
+    brief: Brief, label: SideLabel, shared: Collection[str], *, shares_evidence: bool
+) -> ComparedSide:
     """Sums up one side. A fresh run stands for the course asked about, whatever it recommends."""
     best = min(brief.hypotheses, key=lambda each: each.standing.rank if each.standing else 99)
     subject = brief.hypotheses[0] if shares_evidence else brief.recommended or best
-    shared = {fact.tag for fact in brief.facts} if shares_evidence else set()
 
     def own(tag: str) -> str:
-        return tag if tag in shared else f"{tag}{'-' if ':' in tag else ':'}{label}"
+        return tag if tag in shared else tag_in_table(tag, label)
 
     def marked(text: str) -> str:
         return TAG.sub(lambda tag: f"[{own(tag[1])}]", shortened(text, _LONGEST_TEXT))

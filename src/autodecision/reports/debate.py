@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from autodecision.analysis.brief.tags import TAG
+from autodecision.analysis.brief.tags import ESTIMATED, TAG, without_tags
 from autodecision.analysis.text.names import one_line
 from autodecision.reports.markdown import to_markdown
 from autodecision.reports.opening import sourced_fact
@@ -53,6 +53,7 @@ def debate_markdown(result: DebateResult) -> str:
     if result.rebuttals:
         blocks.append(Section("Round 2", round_two(result)))
     models = (labelled(PARTIES[party], model) for party, model in result.models.items())
+    blocks += listed("Sentence check", map(tagged, result.check_notes))
     blocks += [*_sources(result, blocks), *listed("Models", models)]
     return to_markdown(Outline(f"Debate: {result.framing.topic}", blocks))
 
@@ -66,6 +67,7 @@ def saved_entry(result: DebateResult, number: str = "") -> str:
         _framing(result),
         *listed("Shortfalls of sources", result.shortfalls),
     ]
+    blocks += listed("Sentence check", map(tagged, result.check_notes[:1]))
     blocks += _sources(result, blocks)
     if number:
         return to_markdown(Outline(f"{number}: {result.framing.topic}", blocks))
@@ -75,7 +77,7 @@ def saved_entry(result: DebateResult, number: str = "") -> str:
 def debate_summary(result: DebateResult) -> list[str]:
     lines = [*result.caveats, _standing(result)]
     if result.binding and not _set_aside(result):
-        lines.append(result.binding.decision)
+        lines.append(without_tags(result.binding.decision))
     if result.shortfalls:
         lines.append("Some cases are short of sources; the document says which.")
     return [one_line(line, 400) for line in lines if line]
@@ -155,7 +157,12 @@ def _framing(result: DebateResult) -> Section:
 def _sources(result: DebateResult, blocks: Iterable[Block]) -> list[Block]:
     cited = {tag for phrase in phrases_in(list(blocks)) for tag in TAG.findall(plain(phrase))}
     facts = (sourced_fact(fact) for fact in result.facts if fact.tag in cited)
-    return listed("Sources", facts, empty="None was cited.")
+    others = {
+        result.question_tag: "The topic, as it was put",
+        ESTIMATED: "A model's own estimate: it gave no source, and code did not compute it",
+    }
+    rest = (inlines(Tag(tag), f" {text}") for tag, text in others.items() if tag in cited)
+    return listed("Sources", [*facts, *rest], empty="None was cited.")
 
 
 def as_written(text: str) -> list[Block]:

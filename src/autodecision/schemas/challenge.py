@@ -7,7 +7,7 @@ from pydantic import Field
 
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.brief import SEAL, Circumstances, Reference
-from autodecision.schemas.case import CASE_FILES, OpeningTerms
+from autodecision.schemas.case import LOOK_UP_READS, LOOK_UP_WRITES, OpeningTerms
 from autodecision.schemas.evidence import Fact
 from autodecision.schemas.loop.scrutiny import Level
 from autodecision.schemas.replies import (
@@ -108,7 +108,7 @@ CHALLENGE = Step(
     "adversary",
     Circumstances,
     Outcome,
-    reads=CASE_FILES,
-    writes=(CHALLENGE_RESULT, SEAL),
+    reads=LOOK_UP_READS,
+    writes=(CHALLENGE_RESULT, SEAL, *LOOK_UP_WRITES),
 )
 """Asks the adversary, then writes the document."""

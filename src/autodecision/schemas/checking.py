@@ -4,7 +4,7 @@ from pydantic import computed_field
 
 from autodecision.schemas.base import Record
 from autodecision.schemas.brief import Reference
-from autodecision.schemas.evidence import Fact
+from autodecision.schemas.evidence import Fact, KeyedFigure
 
 
 class Discrepancy(Record):
@@ -44,6 +44,8 @@ class Explanation(Record):
     reference: Reference
     fact: Fact | None = None
     """None for the question's tag and the council's."""
+    figure: KeyedFigure | None = None
+    """The one that was asked for by its key, as in `Q3.1`."""
     excerpt: Excerpt | None = None
     """None also where the quotation is not in the stored source."""
     supports: list[str] = []

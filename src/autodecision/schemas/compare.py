@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.brief import SEAL, Brief, Reference
-from autodecision.schemas.case import CASE_FILES, OpeningTerms
+from autodecision.schemas.case import CASE_FILES, LOOK_UP_READS, LOOK_UP_WRITES, OpeningTerms
 from autodecision.schemas.documents import DOCUMENT, TABLE_FILES
 from autodecision.schemas.evidence import INHERITED_ATTACHMENTS, SOURCE
 from autodecision.schemas.gates import Line
@@ -90,6 +90,8 @@ class Comparison(Stored):
     reasoning: str
     tips: list[Tip]
     references: list[Reference]
+    check_notes: list[str] = []
+    """On the sentences of the verdict. Each side's run has checked its own."""
 
 
 COMPARISON = File("comparison.json", Comparison)
@@ -109,7 +111,7 @@ WEIGH_SIDES = Step(
     "compare",
     CompareTerms,
     Outcome,
-    reads=(COMPARED_BRIEF, MEMBER_CONFIG),
-    writes=(COMPARISON, SEAL),
+    reads=(COMPARED_BRIEF, MEMBER_CONFIG, *LOOK_UP_READS),
+    writes=(COMPARISON, SEAL, *LOOK_UP_WRITES),
 )
 """Asks the writer, then writes the table."""

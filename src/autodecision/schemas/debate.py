@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal
 
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.brief import SEAL
-from autodecision.schemas.case import CASE_FILES, OpeningTerms
+from autodecision.schemas.case import LOOK_UP_READS, LOOK_UP_WRITES, OpeningTerms
 from autodecision.schemas.documents import DOCUMENT
 from autodecision.schemas.evidence import Fact
 from autodecision.schemas.gates import Decision
@@ -183,6 +183,9 @@ class DebateResult(Stored):
     facts: list[Fact]
     shortfalls: list[str]
     caveats: list[str]
+    question_tag: str = ""
+    """What the figures of the topic are cited by."""
+    check_notes: list[str] = []
 
     @property
     def is_settled(self) -> bool:
@@ -223,9 +226,31 @@ class DebateStanding(Record):
 FRAME_DEBATE = Step(
     "frame-debate", "frame", Reframing, FramedDebate, reads=(DOCUMENT,), writes=(DEBATE_FRAMING,)
 )
-ARGUE = Step("argue", "argue", Nothing, Nothing, reads=(DEBATE_FRAMING, *CASE_FILES))
-REBUT = Step("rebut", "rebut", Nothing, Nothing, reads=(*ARGUE.reads, replies_of(ARGUE.name)))
-BIND = Step("bind", "decide", Nothing, Nothing, reads=(*REBUT.reads, replies_of(REBUT.name)))
+ARGUE = Step(
+    "argue",
+    "argue",
+    Nothing,
+    Nothing,
+    reads=(DEBATE_FRAMING, *LOOK_UP_READS),
+    writes=LOOK_UP_WRITES,
+)
+REBUT = Step(
+    "rebut",
+    "rebut",
+    Nothing,
+    Nothing,
+    reads=(*ARGUE.reads, replies_of(ARGUE.name)),
+    writes=LOOK_UP_WRITES,
+)
+BIND = Step(
+    "bind",
+    "decide",
+    Nothing,
+    Nothing,
+    reads=(*REBUT.reads, replies_of(REBUT.name)),
+    writes=LOOK_UP_WRITES,
+)
+"""Asks the moderator for the result, then has the debate's citing sentences checked."""
 WRITE_DEBATE = Step(
     "write-debate",
     "decide",

@@ -1,8 +1,9 @@
 """Explains what stands behind a tag, and what rests on it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from autodecision.analysis.brief.references import fact_reference
+from autodecision.analysis.keyed_figures import figures_of
 from autodecision.analysis.text.quotations import locate
 from autodecision.errors import BadInput
 from autodecision.schemas.brief import Brief
@@ -22,19 +23,27 @@ async def explain_tag(
     case = await find_case(folder)
     facts = {fact.tag: fact for fact in (case.facts if case else [])}
     references = brief.references if brief else [fact_reference(each) for each in facts.values()]
-    wanted = tag.strip("[] ").replace("_", "-").casefold()
+    wanted, _, number = tag.strip("[]{} ").replace("_", "-").casefold().partition(".")
     reference = next((each for each in references if each.tag.casefold() == wanted), None)
     if reference is None:
         known = ", ".join(each.tag for each in references[:_TAGS_LISTED]) or "none"
         more = " …" if len(references) > _TAGS_LISTED else "."
         raise BadInput(f"{folder.name} has no tag {tag!r}. It has: {known}{more}")
     fact = facts.get(reference.tag)
+    figures, key = figures_of([fact] if fact else []), f"{reference.tag}.{number}"
+    if number and key not in figures:
+        known = ", ".join(list(figures)[:_TAGS_LISTED]) or "none"
+        raise BadInput(f"{reference.tag} has no figure {key}. Its figures are: {known}.")
     return Explanation(
         run=folder.name,
         reference=reference,
         fact=fact,
+        figure=figures.get(key),
         excerpt=await _excerpt(folder, fact) if fact else None,
-        supports=list(_supported(brief, reference.tag)) if brief else [],
+        supports=[
+            *_computed_from(facts.values(), reference.tag),
+            *(_supported(brief, reference.tag) if brief else []),
+        ],
         cited_in=list(_citing(document, reference.tag)),
     )
 
@@ -52,6 +61,12 @@ async def _excerpt(folder: RunFolder, fact: Fact) -> Excerpt | None:
     )
 
 
+def _computed_from(facts: Iterable[Fact], tag: str) -> Iterator[str]:
+    for fact in facts:
+        if fact.computation and any(each.tag == tag for each in fact.computation.inputs):
+            yield f"Computed fact [{fact.tag}]: {fact.claim}"
+
+
 def _supported(brief: Brief, tag: str) -> Iterator[str]:
     for each in brief.assumptions:
         if tag in each.sources:
@@ -60,7 +75,7 @@ def _supported(brief: Brief, tag: str) -> Iterator[str]:
             yield f"{line}. The recommendation depends on it." if relied_on else line
     if brief.decision_model and (model := brief.decision_model.model):
         for name, given in model.inputs.items():
-            if given.source == tag:
+            if given.source.partition(".")[0] == tag:
                 yield f"Input of the decision model: {model.input_label(name)} ({name})"
 
 

@@ -6,10 +6,15 @@ from dataclasses import replace
 from functools import partial
 
 from autodecision.activities.decision_model import estimated
-from autodecision.activities.loop.brief import TRANSLATION, load_dossier, phrases_needed
-from autodecision.analysis.brief.assembly import draft_brief, with_prose
+from autodecision.activities.loop.brief import (
+    TRANSLATION,
+    load_dossier,
+    translated,
+    unchecked_brief,
+)
+from autodecision.activities.writing import stored_check
+from autodecision.analysis.brief.assembly import draft_brief
 from autodecision.analysis.brief.recommendation import candidates
-from autodecision.analysis.brief.translation import phrasebook_of
 from autodecision.analysis.council.hypotheses import first_slate, next_slate
 from autodecision.analysis.council.judge import judge
 from autodecision.analysis.council.pooling import pool
@@ -181,15 +186,15 @@ async def _assembled(audit: Audit, brief: Brief) -> Brief:
         written=brief.written,
         quick_run=brief.quick_run,
     )
-    phrases = await stored_reply(folder, f"{DECIDE.name}--{TRANSLATION}", TranslationReply)
-    if brief.recommendation.by_writer and phrases:
-        dossier = replace(dossier, say=phrasebook_of(phrases, phrases_needed(dossier)))
     draft = draft_brief(dossier)
     if not brief.recommendation.by_writer:
         return draft
-    schema = writer_reply_among(candidates(draft))
-    reply = await stored_reply(folder, DECIDE.name, schema)
-    return with_prose(draft, dossier, reply) if reply else draft
+    reply = await stored_reply(folder, DECIDE.name, writer_reply_among(candidates(draft)))
+    if reply is None:
+        return draft
+    phrases = await stored_reply(folder, f"{DECIDE.name}--{TRANSLATION}", TranslationReply)
+    unchecked = unchecked_brief(translated(dossier, phrases), reply)
+    return unchecked.write(await stored_check(folder, DECIDE.name, unchecked))
 
 
 async def _check_seats(audit: Audit, slate: Slate, pool: Pool) -> None:

@@ -9,6 +9,7 @@ from autodecision.schemas.checking import Verification
 from autodecision.schemas.runs import CONFIG, RunState
 from autodecision.store.runs import RunFolder, hashes
 from autodecision.verification.audit import Audit, Checks
+from autodecision.verification.computed_facts import check_computed_facts
 from autodecision.verification.evidence import check_evidence
 from autodecision.verification.replies import check_replies
 
@@ -37,7 +38,11 @@ async def verify_run(folder: RunFolder, state: RunState) -> Verification:
 
 async def _checks_for(audit: Audit) -> Checks:
     """Returns the checks that hold for all runs, with those of the run's own protocol."""
-    checks = {"The replies": check_replies, "The evidence": check_evidence}
+    checks = {
+        "The replies": check_replies,
+        "The evidence": check_evidence,
+        "The computed facts": check_computed_facts,
+    }
     if not audit.has_result:
         audit.not_checked.append(f"The run is {audit.state.status}, so it has no result to check.")
         return checks

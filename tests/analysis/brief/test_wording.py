@@ -1,9 +1,29 @@
+from dataclasses import replace
+
 import pytest
 
-from autodecision.analysis.brief.assembly import draft_brief, flaw_in_prose
+from autodecision.activities.loop.brief import writer_prompt
+from autodecision.analysis.brief.assembly import written_brief
+from autodecision.analysis.brief.keys import KEY
 from autodecision.analysis.brief.tags import only_tags, under
-from autodecision.analysis.brief.wording import ProseCheck
-from tests.support.briefs import sample_dossier, sample_reply
+from autodecision.analysis.brief.wording import Wording
+from autodecision.reports.brief.document import markdown_files
+from autodecision.schemas.evidence import KeyedFigure
+from tests.support.briefs import MODEL, sample_dossier, sample_reply
+
+FIGURES = {
+    "D7.1": (8.25, "$8.25"),
+    "D7.2": (0.035, "3.5%"),
+    "D7.3": (4_200_000, "$4.2M"),
+    "D7.4": (-1_200_000, "-$1.2M"),
+    "D7.5": (62, "62"),
+    "Q1.1": (3.68, "3.68x"),
+    "Q1.2": (400, "400 pallets"),
+}
+KEYED = Wording(
+    [],
+    more_figures=[KeyedFigure(key=k, tag=k[:2], value=v, shown=s) for k, (v, s) in FIGURES.items()],
+)
 
 
 @pytest.fixture(scope="module")
@@ -11,57 +31,122 @@ def dossier():
     return sample_dossier()
 
 
-@pytest.fixture(scope="module")
-def check(dossier):
-    return ProseCheck(draft_brief(dossier), dossier.wording)
+@pytest.mark.parametrize(
+    "written",
+    [
+        *("{D7.1}", "$8.25{D7.1}", "$8.25 {D7.1}", "8.25{D7.1}", "${D7.1}", "[D7.1]", "D7.1"),
+        *("$8.25 [D7.1]", "$8.25 (D7.1)", "{{D7.1}}", "{ d7.1 }", "[{D7.1}]", "{D7.1} [D7]"),
+        *("$8.25 [D7]{D7.1}", "{D7.1} dollars", "$8.3{D7.1}"),
+    ],
+)
+def test_a_figure_is_printed_once_however_its_key_is_written(written):
+    assert KEYED.of_writer(f"Rent is {written} a foot.") == "Rent is $8.25 [D7] a foot."
+    assert KEYED.flaw_in([f"Rent is {written} a foot."]) is None
 
 
 @pytest.mark.parametrize(
     ("written", "shown"),
     [
-        ("Revenue is $4.2M a year.", "Revenue is $4.2M [D1] a year."),
-        ("Revenue is $4.2M a year [D1].", "Revenue is $4.2M a year [D1]."),
-        ("Revenue is $4.2M [G1].", "Revenue is $4.2M [D1]."),
-        ("Revenue is $4,200,000/year.", "Revenue is $4,200,000/year [D1]."),
-        ("Gross margin is 80%.", "Gross margin is 80% [D2]."),
-        ("Downgrades have a 27.5% chance.", "Downgrades have a 27.5% [C1] chance."),
-        ("A general cut loses about $0.3M.", "A general cut loses about $0.3M [C3]."),
-        ("Decide in 90 days, by 2027.", "Decide in 90 days, by 2027."),
-        ("See [G99] and [D1, G1] on price_war.", "See and [D1] [G1] on price war."),
+        ("Up {D7.2}%, or {D7.2} percent", "Up 3.5% [D7], or 3.5% [D7]"),
+        ("Up 3.5{D7.2}%", "Up 3.5% [D7]"),
+        ("${D7.3} million or 4,200{D7.3}=$4.2M", "$4.2M [D7] or $4.2M [D7]"),
+        ("Cash is -${D7.4}, or (1,200){D7.4}.", "Cash is -$1.2M [D7], or -$1.2M [D7]."),
+        ("It earns $1.2M{D7.4}", "It earns -$1.2M [D7]"),
+        ("{D7.5}% are late", "62% [D7] are late"),
+        ("{Q1.1}x on {Q1.2} pallets", "3.68x [Q1] on 400 pallets [Q1]"),
+        ("Room for 400 pallets{Q1.2} more", "Room for 400 pallets [Q1] more"),
+        ("{D7.1}/month", "$8.25/month [D7]"),
+        ("{D7.1} in 12 months", "$8.25 [D7] in 12 months"),
+        ("In 2027 {D7.1} is due", "In 2027 $8.25 [D7] is due"),
+        ("Rent is $8.25 per sq ft [D7.1].", "Rent is $8.25 [D7] per sq ft."),
+        ("It is $8.25, up 3.5% [D7.1, D7.2].", "It is $8.25 [D7], up 3.5% [D7]."),
+        ("From {D7.2} to {Q1.1}", "From 3.5% [D7] to 3.68x [Q1]"),
+        ("Decide in 90 days, by 2027, under B4.2", "Decide in 90 days, by 2027, under B4.2"),
+        ("3.5% [C2] on {D7.2}.", "3.5% (model's estimate) [C2] on 3.5% [D7]."),
+        ("Stop above 15% [C2].", "Stop above 15% (model's estimate) [C2]."),
     ],
 )
-def test_the_writers_figures_get_the_tag_that_backs_them(check, written, shown):
-    assert check(written) == shown
-    assert check.unbacked(written) == []
+def test_units_and_signs_are_printed_once(written, shown):
+    assert (KEYED.of_writer(written), KEYED.flaw_in([written])) == (shown, None)
 
 
-@pytest.mark.parametrize("figure", ["$42M", "€4.2M", "81%", "7x", "3:1", "12,500"])
-def test_a_figure_from_nowhere_is_the_councils_estimate_whatever_it_cites(check, figure):
-    written = f"It is {figure} [G2]."
-    assert check.unbacked(written) == [figure]
-    assert check(written) == f"It is {figure} (council's estimate) [C2]."
+@pytest.mark.parametrize(
+    ("written", "shown", "flaw"),
+    [
+        ("It is $9{D7.1}.", "It is $9 [C2].", "{D7.1} is $8.25, not $9"),
+        ("It is -$8.25{D7.1}.", "It is -$8.25 [C2].", "{D7.1} is $8.25, not -$8.25"),
+        ("It is $4.2B{D7.3}.", "It is $4.2B [C2].", "{D7.3} is $4.2M, not $4.2B"),
+        ("It is 0.035%{D7.2}.", "It is 0.035% [C2].", "{D7.2} is 3.5%, not 0.035%"),
+        ("It is $9{D7.9}.", "It is $9 [C2].", "{D7.9} is no key"),
+        ("It is {model.H9.expected}.", "It is (figure missing).", "is no key"),
+    ],
+)
+def test_a_wrong_key_gives_no_source(written, shown, flaw):
+    assert KEYED(written) == shown
+    assert flaw in KEYED.flaw_in([written])
 
 
-def test_a_loss_cannot_be_told_as_a_gain_nor_a_gain_as_a_loss(check):
-    assert check.unbacked("A general change brings -$316,000, and the plan $158,300.") == []
-    assert check.unbacked("A general change earns $316,000.") == ["$316,000"]
-    assert check.unbacked("The plan brings -$158,300.") == ["-$158,300"]
+@pytest.mark.parametrize("figure", ["$4.2M", "80%", "27.5%", "20%", "7x", "3:1", "12,500"])
+def test_no_number_gets_a_source_by_its_value_or_by_a_tag(dossier, figure):
+    written = f"Revenue is {figure} [D1]."
+    assert figure in dossier.wording.flaw_in([written])
+    assert dossier.wording.of_writer(written) == f"Revenue is {figure} (model's estimate) [C2]."
+    assert dossier.wording(written) == f"Revenue is {figure} [C2]."
 
 
-def test_every_prose_field_is_checked(check):
-    step = sample_reply().timeline[0].model_dump() | {"kill_criteria": "Under $77K"}
-    reply = sample_reply(action="Spend $9M", monitor=["Churn of 63%"], timeline=[step])
-    assert "$9M, 63%, $77K" in flaw_in_prose(check, reply)
-    assert flaw_in_prose(check, sample_reply()) is None
+def test_facts_the_question_the_pool_and_the_model_have_keys(dossier):
+    written = "{D1.1}, {U0.1}, {H3.some_downgrade.chance}, {model.H1.expected} [G99] [U0]"
+    assert dossier.wording(written) == "$4.2M [D1], 20% [U1], 27.5% [C1], $0 [C3] [U1]"
+    assert dossier.wording.plain(written) == "$4.2M, 20%, 27.5%, $0"
 
 
-def test_a_seats_figure_has_a_source_only_if_it_is_about_the_same_thing(dossier):
-    assert dossier.wording("The margin stays at 80%") == "The margin stays at 80% [D2]"
-    assert dossier.wording("80% of users leave") == "80% [C2] of users leave"
+def test_every_key_in_the_writers_prompt_can_be_printed(dossier):
+    prompt, _ = writer_prompt(dossier, MODEL)
+    keys = set(KEY.findall(prompt.task))
+    assert {"H3.some_downgrade.chance", "model.H3.expected", "model.H3.chance_best"} <= keys
+    assert keys - {"D7.1", "D7.2"} <= set(dossier.wording.figures)
+
+
+def test_no_key_reaches_the_brief(dossier):
+    def keyed(value):
+        if isinstance(value, dict):
+            texts = ("title", "description", "text", "about", "early_sign", "boundary", "H2")
+            return {
+                name: f"{each} {{D1.1}}" if name in texts and isinstance(each, str) else keyed(each)
+                for name, each in value.items()
+            }
+        return list(map(keyed, value)) if isinstance(value, list) else value
+
+    def spoiled(part):
+        return part and type(part).model_validate(keyed(part.model_dump()))
+
+    picture, result = dossier.picture, dossier.decision_model
+    iterations = [
+        type(it)(**{k: spoiled(v) for k, v in vars(it).items()}) for it in picture.iterations
+    ]
+    model = spoiled(result.model).model_copy(update={"options": result.model.options})
+    dossier = replace(
+        dossier,
+        picture=replace(picture, iterations=iterations),
+        decision_model=result.model_copy(update={"model": model}),
+    )
+    brief = written_brief(dossier, sample_reply())
+    assert brief.title_of("H1").endswith("$4.2M [D1]")
+    assert "D1.1" not in brief.model_dump_json() + "".join(markdown_files(brief).values())
+
+
+def test_an_option_that_the_person_pinned_is_theirs(dossier):
+    case = dossier.case.model_copy(update={"options": ["Cut by 5%"]})
+    assert Wording.of(case)("Cut by 5%") == "Cut by 5% [U1]"
 
 
 def test_ids_are_spelled_out_and_file_names_are_not(dossier):
     assert dossier.wording("H1.more_churn in sales_2024.csv") == "H1.more churn in sales_2024.csv"
+
+
+def test_a_models_name_is_no_figure():
+    names = "ollama/SmolLM2-1.7B-Instruct, qwen3.5:4b, llama3.2:1b"
+    assert under("C4", f"{names} cost $2. It has 1.7B") == f"{names} cost $2 [C4]. It has 1.7B [C4]"
 
 
 def test_a_source_cannot_forge_a_tag():

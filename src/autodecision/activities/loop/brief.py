@@ -4,18 +4,19 @@ import asyncio
 import hashlib
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
 
 from autodecision.activities.journal import track_records
 from autodecision.activities.runtime import StepContext, implements
+from autodecision.activities.writing import Draft, ask_if_possible, ask_writer, check_sentences
 from autodecision.analysis.brief.assembly import (
     digest,
     draft_brief,
-    flaw_in_prose,
     unadvised_brief,
     with_prose,
+    written_brief,
 )
 from autodecision.analysis.brief.dossier import Dossier
+from autodecision.analysis.brief.figures import effect_figures, model_figures
 from autodecision.analysis.brief.recommendation import candidates
 from autodecision.analysis.brief.translation import (
     Listener,
@@ -23,18 +24,17 @@ from autodecision.analysis.brief.translation import (
     needs_translation,
     phrasebook_of,
 )
-from autodecision.analysis.brief.wording import ProseCheck
+from autodecision.analysis.brief.wording import PHRASES
 from autodecision.analysis.council.judge import planned_iterations
 from autodecision.analysis.text.tokens import count_tokens
-from autodecision.calls.step_calls import NeedsAllowance
-from autodecision.errors import DamagedFile, NoUsableReply, ProviderError
+from autodecision.errors import DamagedFile
 from autodecision.journal.events import may_be_told
 from autodecision.prompts.compose import Prompt, compose
 from autodecision.reports.brief import phrases
 from autodecision.reports.brief.document import brief_outline, markdown_files
-from autodecision.reports.brief.page_one import closing_lines, option_values
+from autodecision.reports.brief.page_one import closing_lines
 from autodecision.schemas.brief import BRIEF, BRIEF_MARKDOWN, Brief, Circumstances, Mode, RunDigest
-from autodecision.schemas.brief.phrasebook import Phrasebook, TranslationReply
+from autodecision.schemas.brief.phrasebook import TranslationReply
 from autodecision.schemas.brief.writer import WriterReply, writer_reply_among
 from autodecision.schemas.case import Case
 from autodecision.schemas.decision_model import MODEL_RESULT
@@ -74,18 +74,38 @@ async def brief_so_far(step: StepContext, circumstances: Circumstances) -> Outco
 
 
 async def _with_writer(step: StepContext, dossier: Dossier, draft: Brief) -> Brief:
-    if not needs_translation(dossier.case.language):
-        return with_prose(draft, dossier, await ask_writer(step, dossier, draft))
-    # Neither call is abandoned when the other fails, since its reply is being paid for.
-    reply, phrasebook = await asyncio.gather(
-        ask_writer(step, dossier, draft), ask_translator(step, dossier), return_exceptions=True
+    model, allowed = step.config.casting.role("writer"), candidates(draft)
+    prompt, assumptions = writer_prompt(dossier, model)
+    writing = ask_writer(
+        step,
+        model,
+        dossier.case,
+        prompt,
+        writer_reply_among(allowed),
+        wording=lambda case: replace(dossier, case=case).wording,
+        choices={"hypothesis": allowed, "assumption": assumptions},
     )
-    if isinstance(reply, BaseException):
-        raise reply
-    if isinstance(phrasebook, BaseException):
-        raise phrasebook
-    dossier = replace(dossier, say=phrasebook)
-    return with_prose(draft_brief(dossier), dossier, reply)
+    # Neither call is abandoned when the other fails, since its reply is being paid for.
+    written, translation = await asyncio.gather(
+        writing, ask_translator(step, dossier), return_exceptions=True
+    )
+    if isinstance(written, BaseException):
+        raise written
+    if isinstance(translation, BaseException):
+        raise translation
+    reply, case = written
+    dossier = translated(replace(dossier, case=case), translation)
+    unchecked = unchecked_brief(dossier, reply)
+    return unchecked.write(await check_sentences(step, unchecked, prompt))
+
+
+def unchecked_brief(dossier: Dossier, reply: WriterReply) -> Draft[Brief]:
+    model = dossier.config.casting.role("writer")
+    return Draft(model, dossier.wording, lambda each: written_brief(dossier.worded_by(each), reply))
+
+
+def translated(dossier: Dossier, reply: TranslationReply | None) -> Dossier:
+    return replace(dossier, say=phrasebook_of(reply, phrases_needed(dossier))) if reply else dossier
 
 
 async def _gather_dossier(step: StepContext, circumstances: Circumstances) -> Dossier:
@@ -172,23 +192,13 @@ async def picture_so_far(folder: RunFolder, state: RunState) -> Brief | None:
     return draft_brief(dossier)
 
 
-async def ask_writer(step: StepContext, dossier: Dossier, draft: Brief) -> WriterReply:
-    model, allowed = step.config.casting.role("writer"), candidates(draft)
-    prompt, assumptions = writer_prompt(dossier, draft, model)
-    check = ProseCheck(draft, dossier.wording)
-    return await step.models.ask(
-        model,
-        prompt,
-        writer_reply_among(allowed),
-        choices={"hypothesis": allowed, "assumption": assumptions},
-        # Figures that stay without a source are labelled as estimates.
-        flaw_in=partial(flaw_in_prose, check) if model.profile.mends_replies else None,
-    )
-
-
-def writer_prompt(dossier: Dossier, draft: Brief, model: Model) -> tuple[Prompt, list[str]]:
+def writer_prompt(dossier: Dossier, model: Model) -> tuple[Prompt, list[str]]:
     """Returns the fullest prompt that leaves tokens for the reply, and the assumptions in it."""
     most = model.profile.findings_per_kind
+    draft = draft_brief(
+        dossier.worded_by(replace(dossier.wording, for_model=model.profile.looks_up))
+    )
+    figures = model_figures(draft.decision_model)
     while True:
         assumptions = draft.assumptions[: most * _ASSUMPTIONS_FOR_EACH_ITEM + 1]
         prompt = compose(
@@ -200,7 +210,8 @@ def writer_prompt(dossier: Dossier, draft: Brief, model: Model) -> tuple[Prompt,
             assumptions=assumptions,
             most=most,
             phrases=phrases,
-            option_values=option_values,
+            effect_figures=effect_figures,
+            model_figures=figures,
         )
         tokens = count_tokens(prompt.system + prompt.shared + prompt.task)
         if most <= 1 or tokens < model.context_tokens * 0.7:
@@ -208,32 +219,21 @@ def writer_prompt(dossier: Dossier, draft: Brief, model: Model) -> tuple[Prompt,
         most //= 2
 
 
-async def ask_translator(step: StepContext, dossier: Dossier) -> Phrasebook:
+async def ask_translator(step: StepContext, dossier: Dossier) -> TranslationReply | None:
     """Translates the sentences that code writes. If that fails, they stay in English."""
-    phrases = phrases_needed(dossier)
-    keyed = by_key(phrases)
-    try:
-        reply = await step.models.ask(
-            step.config.casting.role("writer"),
-            compose("decide/translator", language=dossier.case.language, phrases=keyed),
-            TranslationReply,
-            choices={"phrase": list(keyed)},
-            sample=TRANSLATION,
-            max_tokens=8000,
-            thinking=False,
-        )
-    except NeedsAllowance as short:
-        if not step.models.skip_optional:
-            raise NeedsAllowance(short.needs, optional=True) from None
-        why = "The budget had no room."
-    except (NoUsableReply, ProviderError) as error:
-        if isinstance(error, ProviderError) and error.transient:
-            raise
-        why = str(error)
-    else:
-        return phrasebook_of(reply, phrases)
-    await step.note(f"The sentences that code writes were not translated. {why}")
-    return Phrasebook()
+    if not needs_translation(dossier.case.language):
+        return None
+    keyed = by_key(phrases_needed(dossier))
+    call = step.models.ask(
+        step.config.casting.role("writer"),
+        compose("decide/translator", language=dossier.case.language, phrases=keyed),
+        TranslationReply,
+        choices={"phrase": list(keyed)},
+        sample=TRANSLATION,
+        max_tokens=8000,
+        thinking=False,
+    )
+    return await ask_if_possible(step, "The sentences that code writes were not translated.", call)
 
 
 def phrases_needed(dossier: Dossier) -> list[str]:
@@ -252,7 +252,7 @@ def phrases_needed(dossier: Dossier) -> list[str]:
     for chosen in candidates(draft):
         reply = WriterReply.model_validate(blank | {"hypothesis": chosen})
         brief_outline(with_prose(draft, dossier, reply))
-    return list(listener.translations)
+    return list(dict.fromkeys([*listener.translations, *PHRASES]))
 
 
 async def remember_quick_run(store: Store, brief: Brief) -> None:

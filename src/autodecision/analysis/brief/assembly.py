@@ -18,9 +18,16 @@ from autodecision.analysis.brief.recommendation import (
 )
 from autodecision.analysis.brief.references import references
 from autodecision.analysis.brief.tags import MEASURED, under, without_tags
-from autodecision.analysis.brief.wording import ProseCheck, spelled_out
+from autodecision.analysis.brief.wording import spelled_out
 from autodecision.analysis.council.judge import what_remains
-from autodecision.schemas.brief import Brief, Confidence, Milestone, Recommendation, RunDigest
+from autodecision.schemas.brief import (
+    Brief,
+    Confidence,
+    Milestone,
+    RankedAssumption,
+    Recommendation,
+    RunDigest,
+)
 from autodecision.schemas.brief.writer import WriterReply
 from autodecision.schemas.loop.scrutiny import Level
 
@@ -39,22 +46,13 @@ def unadvised_brief(dossier: Dossier, why: str) -> Brief:
     return _concluded(brief, dossier, no_recommendation(brief, why))
 
 
-def flaw_in_prose(check: ProseCheck, reply: WriterReply) -> str | None:
-    """What the writer is asked to mend."""
-    steps = [text for step in reply.timeline for _, text in step]
-    texts = [text for _, text in reply if isinstance(text, str)] + reply.monitor + steps
-    figures = dict.fromkeys(figure for text in texts for figure in check.unbacked(text))
-    if not figures:
-        return None
-    return (
-        f"these figures are in no fact and in no pooled or computed value: {', '.join(figures)}."
-        " Put a given figure with its tag in the place of each, or say it without one"
-    )
+def written_brief(dossier: Dossier, reply: WriterReply) -> Brief:
+    return with_prose(draft_brief(dossier), dossier, reply)
 
 
 def with_prose(draft: Brief, dossier: Dossier, reply: WriterReply) -> Brief:
     """Where the writer left a field empty, the words of earlier phases stand."""
-    word, data = ProseCheck(draft, dossier.wording), from_data(draft, reply.hypothesis)
+    word, data = dossier.wording.of_writer, from_data(draft, reply.hypothesis)
     known = {each.assumption_id for each in draft.assumptions}
     steps = (Milestone(**{name: word(text) for name, text in step}) for step in reply.timeline)
     recommendation = Recommendation(
@@ -98,9 +96,10 @@ def digest(brief: Brief) -> RunDigest:
 def _findings(dossier: Dossier) -> Brief:
     config, case, picture, say = dossier.config, dossier.case, dossier.picture, dossier.say
     seats, effects = findings.seats(dossier), findings.effects(dossier)
-    assumptions, critique = findings.assumptions(dossier), findings.critique(dossier)
+    assumptions, critique = _assumptions(dossier), findings.critique(dossier)
     boundaries, first = assumption_boundaries(picture, assumptions, say), ""
-    if (result := dossier.decision_model) and result.model and result.evaluation:
+    result = dossier.wording.throughout(dossier.decision_model)
+    if result and result.model and result.evaluation:
         boundaries = model_boundaries(result.model, result.evaluation, say) + boundaries
         first = find_out_first(result.model, result.evaluation, say)
     quick = dossier.circumstances.mode == "quick"
@@ -138,11 +137,21 @@ def _findings(dossier: Dossier) -> Brief:
         convergence=picture.scores,
         review_date=config.created.date(),
         quick_run=dossier.quick_run,
-        evidence_notes=caveats.evidence_notes(dossier),
+        evidence_notes=[*caveats.evidence_notes(dossier), *dossier.wording.check_notes()],
         run_notes=caveats.run_notes(dossier),
         remaining=[under(MEASURED, say(spelled_out(each))) for each in remaining],
         references=references(dossier, seats),
     )
+
+
+def _assumptions(dossier: Dossier) -> list[RankedAssumption]:
+    """An assumption loses the sources that the sentence check found not to support it."""
+    written = {key: each.text for key, each in dossier.picture.assumptions.items()}
+    return [
+        each.model_copy(update={"sources": dossier.wording.backing(text, each.sources)})
+        for each in findings.assumptions(dossier)
+        for text in [written.get(each.assumption_id) or each.assumption_id]
+    ]
 
 
 def _concluded(

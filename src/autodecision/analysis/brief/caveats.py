@@ -56,7 +56,10 @@ def run_notes(dossier: Dossier) -> list[str]:
 
 def _on_record(lines: Iterable[str], dossier: Dossier) -> list[str]:
     say, question = dossier.say, dossier.case.question
-    return [under(MEASURED, say(spelled_out(line, question))) for line in lines]
+    return [
+        under(MEASURED, say(spelled_out(dossier.wording.throughout(line), question)))
+        for line in lines
+    ]
 
 
 def _loss(step: LostStep, dossier: Dossier) -> str:

@@ -1,11 +1,12 @@
 """All that a brief is assembled from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 
-from autodecision.analysis.brief.wording import Wording
+from autodecision.analysis.brief.figures import effect_figures, figures_in, model_figures
+from autodecision.analysis.brief.wording import Wording, question_tag
 from autodecision.schemas.brief import Circumstances, RunDigest
 from autodecision.schemas.brief.phrasebook import Phrasebook
 from autodecision.schemas.case import Case
@@ -29,17 +30,23 @@ class Dossier:
     say: Phrasebook = field(default_factory=Phrasebook)
     track_records: Mapping[str, TrackRecord] = field(default_factory=dict)
     """By assumption."""
+    given_wording: Wording | None = None
+    """One that holds the sentence check's verdicts, or that prints for a model."""
 
-    @cached_property
+    @property
     def question_tag(self) -> str:
-        """The person's question is a source too, and comes after their facts."""
-        taken = [int(fact.tag[1:]) for fact in self.case.facts if fact.kind == "user"]
-        return f"U{max(taken, default=0) + 1}"
+        return question_tag(self.case)
 
     @cached_property
     def wording(self) -> Wording:
-        asked = "\n".join([self.case.question, *self.case.options])
-        return Wording(asked, self.question_tag, self.case.facts)
+        if self.given_wording:
+            return replace(self.given_wording, say=self.say)
+        effects = self.picture.pool.effects if self.picture.pool else []
+        groups = [*map(effect_figures, effects), *model_figures(self.decision_model)]
+        return Wording.of(self.case, figures_in(groups), say=self.say)
+
+    def worded_by(self, wording: Wording) -> "Dossier":
+        return replace(self, given_wording=wording)
 
     @property
     def models(self) -> list[Model]:

@@ -39,7 +39,7 @@ def references(dossier: Dossier, seats: Sequence[CouncilSeat]) -> list[Reference
         for seat in seats
         if seat.model
     ]
-    claim = say("The council's own estimate: no source gives it, and code did not compute it")
+    claim = say("A model's own estimate: it gave no source, and code did not compute it")
     rows.append((ESTIMATED, "Estimate", claim, say("A model's judgement")))
     if dossier.decision_model and dossier.decision_model.evaluation:
         claim = say("Computed from the decision model, on sourced inputs and the seats' estimates")
@@ -64,7 +64,14 @@ def fact_reference(fact: Fact, question: str = "") -> Reference:
         tag=fact.tag,
         type=("Agent" if by_agent else fact.kind.capitalize())
         + ("" if fact.verified else ", unverified"),
-        claim=fact.claim if fact.kind == "user" else spelled_out(fact.claim, question),
+        claim=_words(fact, question),
         source=origin.label + dated,
         url=origin.url,
+    )
+
+
+def _words(fact: Fact, question: str) -> str:
+    """A claim of format 1 that failed its check has no words in its source."""
+    return (
+        fact.words if fact.verified and not fact.computation else spelled_out(fact.claim, question)
     )

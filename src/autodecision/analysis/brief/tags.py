@@ -1,7 +1,7 @@
 """Tags in running text, and their placing next to the figures that they answer for."""
 
 import re
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Container
 
 from autodecision.analysis.text.figures import Figure, find_figures
 
@@ -11,14 +11,15 @@ COMPUTED = "C3"
 MEASURED = "C4"
 QUICK_RUN = "C5"
 
-_NAME = r"[GDUJC]\d+(?::[\w-]+)?"
+_NAME = r"[GDUJQC]\d+(?::[\w-]+)?"
 TAG = re.compile(rf"\[({_NAME})\]")
 
 _TAG_LIST = re.compile(rf" ?\[({_NAME}(?:[,;] ?{_NAME})*)\]")
 _TAG_NAME = re.compile(_NAME)
 # Well within the 120 characters that are promised, since escaping lengthens text.
 _TAGS_AHEAD = re.compile(rf"(?P<gap>(?:[^.!?\[]|\.(?=\d)){{0,60}})(?P<tags>(?: ?\[{_NAME}\])+)")
-_PER_UNIT = re.compile(r"(?:[/-][^\W\d]{1,12}|\+)*")
+PER_UNIT = re.compile(r"(?:[/-][^\W\d]{1,12}|\+)*")
+_PRODUCT = re.compile(r"(?<![\w.])[A-Za-z][A-Za-z\d.]*(?:[-:/][A-Za-z\d.]+)+", re.ASCII)
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
@@ -37,7 +38,14 @@ def checkable_figures(text: str) -> list[Figure]:
         for figure in find_figures(text)
         if figure.kind != "number"
         or (max(figure.sizes) >= 1000 and not _YEAR.fullmatch(figure.text))
+        if figure.kind not in ("number", "ratio") or not _is_in_a_name(figure, text)
     ]
+
+
+def _is_in_a_name(figure: Figure, text: str) -> bool:
+    """The 1.7B of "SmolLM2-1.7B-Instruct" and the 2:1 of "llama3.2:1" are no figures."""
+    names = _PRODUCT.finditer(text, text.rfind(" ", 0, figure.start) + 1, figure.end)
+    return any(name.start() < figure.start and name.end() == figure.end for name in names)
 
 
 def only_tags(text: str, known: Container[str]) -> str:
@@ -56,14 +64,22 @@ def without_tags(text: str) -> str:
     return only_tags(text, ())
 
 
-def with_tags(text: str, tag_for: Callable[[Figure, Sequence[str]], str]) -> str:
-    """The text with a tag after every figure. `tag_for` is told which tags already follow it."""
+def untagged_figures(text: str, tag: str) -> list[Figure]:
+    """Returns the figures that this tag does not closely follow."""
+    return [
+        figure
+        for figure in checkable_figures(text)
+        if not ((ahead := _TAGS_AHEAD.match(text, figure.end)) and f"[{tag}]" in ahead["tags"])
+    ]
+
+
+def with_tag(text: str, tag: str) -> str:
+    """Returns the text with this tag after every figure, in the place of any other right there."""
     for figure in reversed(checkable_figures(text)):
-        unit = _PER_UNIT.match(text, figure.end)
+        unit = PER_UNIT.match(text, figure.end)
         end = unit.end() if unit else figure.end
         ahead = _TAGS_AHEAD.match(text, end)
-        cited = TAG.findall(ahead["tags"]) if ahead else []
-        if (tag := tag_for(figure, cited)) not in cited:
+        if not (ahead and f"[{tag}]" in ahead["tags"]):
             miscited = ahead is not None and not ahead["gap"].strip()
             text = f"{text[:end]} [{tag}]{text[ahead.end() if ahead and miscited else end :]}"
     return text
@@ -72,4 +88,4 @@ def with_tags(text: str, tag_for: Callable[[Figure, Sequence[str]], str]) -> str
 def under(tag: str, text: str, *, closing: bool = False) -> str:
     """A text for which one tag answers. What only looks like a tag in it goes in parentheses."""
     text = TAG.sub(r"(\1)", text) if "[" in text else text
-    return with_tags(f"{text.rstrip('. ')} [{tag}]" if closing else text, lambda *_: tag)
+    return with_tag(f"{text.rstrip('. ')} [{tag}]" if closing else text, tag)

@@ -1,49 +1,52 @@
-"""A model's text, made fit for the brief: no ids, no stray tags, every figure accounted for."""
+"""A model's text as readers get it. Every protocol's documents print theirs through `Wording`.
 
-import math
+    wording = Wording.of(case)
+    wording("Rent is {D7.1}, or 9% more")     # Rent is $8.25 [D7], or 9% [C2] more
+    wording.of_writer("It saves 9%")          # It saves 9% (model's estimate) [C2]
+    wording.flaw_in(["It saves 9%"])          # what the writer is asked to mend
+
+A figure has a source only by its key. No tag is ever given because two values match.
+"""
+
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self, TypeVar
 
+from pydantic import BaseModel
+
+from autodecision.analysis.brief.keys import KEY, read_keys, unit_at_start
+from autodecision.analysis.brief.sentence_check import NOTES, Citation, SentenceCheck
 from autodecision.analysis.brief.tags import (
-    COMPUTED,
     ESTIMATED,
-    MEASURED,
-    POOLED,
-    checkable_figures,
+    PER_UNIT,
+    TAG,
     only_tags,
-    seat_tag,
-    with_tags,
+    under,
+    untagged_figures,
+    with_tag,
     without_tags,
 )
-from autodecision.analysis.text.figures import (
-    Figure,
-    FigureKind,
-    find_figures,
-    rounds_to,
-    setting,
-    signs_agree,
-)
-from autodecision.analysis.text.stemming import stem
-from autodecision.schemas.amounts import amount
-from autodecision.schemas.brief import Brief
-from autodecision.schemas.evidence import Fact
+from autodecision.analysis.keyed_figures import QUESTION_TAG, figures_of, question_figures
+from autodecision.schemas.brief.phrasebook import Phrasebook
+from autodecision.schemas.case import Case
+from autodecision.schemas.evidence import Fact, KeyedFigure
 
-_ESTIMATE_LABEL = "council's estimate"
+_ESTIMATE = "model's estimate"
+_NO_FIGURE = "figure missing"
+_UNSUPPORTED = "Not supported by its source"
+_UNCHECKED = "Not checked against its source"
+PHRASES = (_ESTIMATE, _NO_FIGURE, _UNSUPPORTED, _UNCHECKED, *NOTES)
+"""All that a `Wording` may add to a document, for its translator."""
 
 _SNAKE_CASE = re.compile(r"(?<![\w/])\w*[^\W_]_+[^\W_]\w*+(?!\.[a-z]{2,4}\b)")
-_LONG_WORD = re.compile(r"(?<!\w)[^\W\d]{4,}")
+# In doubt, as after "Mr." or "29.", two sentences stay together and are checked as one.
+_SENTENCE_END = re.compile(
+    r"(?:(?<=[^\s.]{3}[.!?] )|(?<=[]}%][.!?] ))(?=[^\Wa-zß-ÿ\d])|(?<=[。！？])(?! ?\[)"
+)
 
-
-class _Known(NamedTuple):
-    """A value that some tag answers for."""
-
-    tag: str
-    kind: FigureKind
-    value: float
-    about: str
-    currency: str = ""
+_ValueT = TypeVar("_ValueT")
 
 
 def spelled_out(text: str, keep: str = "") -> str:
@@ -53,157 +56,157 @@ def spelled_out(text: str, keep: str = "") -> str:
     return _SNAKE_CASE.sub(lambda id: id[0] if id[0] in keep else id[0].replace("_", " "), text)
 
 
+def question_tag(case: Case) -> str:
+    """The person's question is a source too, and comes after their facts."""
+    taken = [int(fact.tag[1:]) for fact in case.facts if fact.kind == "user"]
+    return f"U{max(taken, default=0) + 1}"
+
+
+@dataclass(frozen=True)
 class Wording:
-    """For the text of the phases before Decide. A figure is a source's, or else an estimate."""
+    facts: Sequence[Fact]
+    question: str = ""
+    question_tag: str = ""
+    more_figures: Sequence[KeyedFigure] = ()
+    """Those that are in no fact: the question's, and what code pooled or computed."""
+    check: SentenceCheck = field(default_factory=SentenceCheck)
+    say: Phrasebook = field(default_factory=Phrasebook)
+    keeps_ids: bool = False
+    """`max_connections` stays as it is, for a document that may be about code."""
+    for_model: bool = False
+    """Figures are printed with their keys, so that the next model can cite them."""
+    citations: dict[str, Citation] = field(default_factory=dict, compare=False)
+    """Collects each sentence that was printed with a source's tag. A `replace` shares it."""
 
-    def __init__(self, asked: str, asked_tag: str, facts: Sequence[Fact]) -> None:
-        self._asked, self._asked_tag, self._facts = asked, asked_tag, facts
-        self.tags = {asked_tag, *(fact.tag for fact in facts)}
+    @classmethod
+    def of(cls, case: Case, more_figures: Iterable[KeyedFigure] = (), **options: Any) -> Self:
+        tag = question_tag(case)
+        asked = [
+            e.model_copy(update={"tag": tag}) for e in question_figures(case.question).values()
+        ]
+        question = "\n".join([case.question, *case.options])
+        return cls(case.facts, question, tag, [*asked, *more_figures], **options)
+
+    @cached_property
+    def figures(self) -> Mapping[str, KeyedFigure]:
+        return figures_of(self.facts) | {each.key: each for each in self.more_figures}
+
+    @cached_property
+    def tags(self) -> set[str]:
+        """Those of the sources."""
+        return {self.question_tag, *(fact.tag for fact in self.facts)} - {""}
 
     def __call__(self, text: str) -> str:
-        text = self.cleaned(text)
-        return with_tags(text, lambda figure, cited: self._tag_for(figure, cited, text))
+        """Prints any model's text on one line. A number without a key is tagged as an estimate."""
+        if text and text in self.question.splitlines():  # An option that the person pinned.
+            return under(self.question_tag, " ".join(text.split()))
+        return "".join(self._checked(each, False) for each in self._sentences(text)).strip()
 
-    def cleaned(self, text: str) -> str:
-        return only_tags(spelled_out(" ".join(text.split()), self._asked), self.tags)
+    def of_writer(self, text: str) -> str:
+        """Prints the text of a document's writer, which may have mended some of its sentences."""
+        return "".join(self._checked(each, True) for each in self._sentences(text)).strip()
 
-    @cached_property
-    def sourced(self) -> list[_Known]:
-        known = list(_stated(self._asked_tag, self._asked))
-        for fact in self._facts:
-            if fact.verified:
-                known += _stated(fact.tag, f"{fact.claim}\n{fact.quotation}")
-        return known
+    def printed_earlier(self, text: str) -> str:
+        """Takes a text whose figures an earlier step has printed, and only marks it if need be."""
+        text = only_tags(self._with_question_tag(text), {*self.tags, ESTIMATED})
+        return self._marked(text, text, False)
 
-    def _tag_for(self, figure: Figure, cited: Sequence[str], text: str) -> str:
-        # The same figure about something else is chance, and no source.
-        related = [
-            each
-            for each in _backing(self.sourced, figure, text)
-            if each.tag in cited or _stems(each.about) & _stems(text)
-        ]
-        return _likeliest(related, cited, text)
+    def plain(self, text: str) -> str:
+        """Prints the keys and no tag, for a place that has no table of sources."""
+        return without_tags(self._printed(self._keyed(text)))
 
+    def throughout(self, value: _ValueT) -> _ValueT:
+        """Prints the keys, with no tag, in every text of a record. All else stays as it is."""
+        changed: Any = value
+        if isinstance(value, str) and KEY.search(value):
+            changed = self.plain(value)
+        elif isinstance(value, BaseModel):
+            changed = value.model_copy(update=self.throughout(dict(value)))
+        elif isinstance(value, dict):
+            changed = {key: self.throughout(each) for key, each in value.items()}
+        elif isinstance(value, list):
+            changed = [self.throughout(each) for each in value]
+        kept: _ValueT = changed
+        return kept
 
-class ProseCheck:
-    """For the writer's prose, whose figures must be among those that the draft holds."""
+    def backing(self, text: str, tags: Sequence[str]) -> list[str]:
+        """Returns the sources that a model listed for a text, or none if they failed the check."""
+        tags = [tag for tag in dict.fromkeys(tags) if tag in self.tags]
+        sentence = self._keyed(" ".join([text, *(f"[{tag}]" for tag in tags)]))
+        if tags:
+            self._marked(sentence, self._printed(sentence), False)
+        return [] if sentence in self.check.problems else tags
 
-    def __init__(self, draft: Brief, wording: Wording) -> None:
-        self._draft, self._wording = draft, wording
-        self._tags = {reference.tag for reference in draft.references}
-        self._label = f"({draft.say(_ESTIMATE_LABEL)})"
+    def flaw_in(self, texts: Iterable[str]) -> str | None:
+        """Returns what a writer is asked to mend. A number that it tagged as a guess may stay."""
+        read = [read_keys(" ".join(text.split()), self.figures) for text in texts]
+        parts = (part for each in read for part in KEY.split(each.text)[::2])
+        loose = dict.fromkeys(f.text for part in parts for f in untagged_figures(part, ESTIMATED))
+        flaws = list(dict.fromkeys(flaw for each in read for flaw in each.flaws))
+        flaws += [f"these numbers have no key: {', '.join(loose)}"] * bool(loose)
+        if not flaws:
+            return None
+        return (
+            f"{'; '.join(flaws)}. Write each figure as its key alone. If it has none, compute it"
+            " with a look-up where you have those, or leave it out. Only after a threshold or a"
+            f" guess of your own, write [{ESTIMATED}]"
+        )
 
-    def unbacked(self, text: str) -> list[str]:
-        """The figures that are neither in a fact, nor pooled, nor computed, nor the council's."""
-        text = self._cleaned(text)
-        return [
-            figure.text
-            for figure in checkable_figures(text)
-            if not (_backing(self._known, figure, text) or _backing(self._estimates, figure, text))
-        ]
+    def check_notes(self) -> list[str]:
+        """Says what the sentence check did, and what it held against each marked sentence."""
+        return self.check.notes(self.say, lambda text: self._printed(self._keyed(text)))
 
-    def __call__(self, text: str) -> str:
-        text = self._cleaned(text)
+    def _keyed(self, text: str) -> str:
+        text = " ".join(text.replace(f"({self.say(_ESTIMATE)})", "").split())
+        known = {*self.tags, ESTIMATED, *(each.tag for each in self.more_figures)}
+        keyed = self._with_question_tag(read_keys(text, self.figures).text)
+        parts = KEY.split(only_tags(keyed, known))
+        keep = text if self.keeps_ids else self.question
+        return "".join(
+            f"{{{part}}}" if at % 2 else spelled_out(part, keep) for at, part in enumerate(parts)
+        )
 
-        def tag_for(figure: Figure, cited: Sequence[str]) -> str:
-            if ESTIMATED in cited:
-                return ESTIMATED
-            return _likeliest(_backing(self._known, figure, text), cited, text)
+    def _with_question_tag(self, text: str) -> str:
+        return text.replace(f"[{QUESTION_TAG}]", f"[{self.question_tag or QUESTION_TAG}]")
 
-        return with_tags(text, tag_for).replace(f"[{ESTIMATED}]", f"{self._label} [{ESTIMATED}]")
+    def _sentences(self, text: str) -> list[str]:
+        return _SENTENCE_END.split(self._keyed(text))
 
-    def _cleaned(self, text: str) -> str:
-        text = " ".join(text.replace(self._label, "").split())
-        return only_tags(spelled_out(text, self._draft.question), self._tags)
+    def _checked(self, written: str, by_writer: bool) -> str:
+        sentence = written.rstrip()
+        space = written[len(sentence) :]
+        if by_writer and sentence in self.check.mended:
+            sentence = self._keyed(self.check.mended[sentence])
+            space *= bool(sentence)
+        text = self._printed(sentence)
+        if by_writer:
+            text = text.replace(f"[{ESTIMATED}]", f"({self.say(_ESTIMATE)}) [{ESTIMATED}]")
+        return self._marked(sentence, text, by_writer) + space
 
-    @cached_property
-    def _known(self) -> list[_Known]:
-        return [*self._wording.sourced, *_pooled(self._draft), *_computed(self._draft)]
+    def _marked(self, sentence: str, printed: str, by_writer: bool) -> str:
+        """Notes a sentence that cites sources. Its mark comes first, where no cut can lose it."""
+        if not (tags := tuple(t for t in dict.fromkeys(TAG.findall(printed)) if t in self.tags)):
+            return printed
+        by_writer |= sentence in self.citations and self.citations[sentence].by_writer
+        self.citations[sentence] = Citation(sentence, printed, tags, by_writer)
+        if self.check.verdicts.get(sentence) is not None:
+            return f"({self.say(_UNSUPPORTED)}) {printed}"
+        return f"({self.say(_UNCHECKED)}) {printed}" if self.check.missed(sentence) else printed
 
-    @cached_property
-    def _estimates(self) -> list[_Known]:
-        draft = self._draft
-        texts = [each.description for each in draft.effects]
-        texts += [f"{each.text} {each.boundary}" for each in draft.assumptions]
-        texts += [f"{each.title}. {each.description}" for each in draft.hypotheses]
-        known = []
-        for scenario in draft.adversary.scenarios:
-            texts += [scenario.description, scenario.early_sign]
-            known.append(_Known(ESTIMATED, "percentage", scenario.probability * 100, ""))
-        return known + [each for text in texts for each in _stated(ESTIMATED, without_tags(text))]
-
-
-def _backing(known: Iterable[_Known], figure: Figure, text: str) -> list[_Known]:
-    low, high = min(figure.sizes) - figure.step, max(figure.sizes) + figure.step
-    return [
-        each
-        for each in known
-        if low <= abs(each.value) <= high
-        and figure.kind in (each.kind, "number")
-        and (each.currency == figure.currency or not (each.currency and figure.currency))
-        and rounds_to(each.value, figure)
-        and signs_agree(each.value, each.about, figure.value, setting(figure, text))
-    ]
-
-
-def _likeliest(backing: Sequence[_Known], cited: Sequence[str], text: str) -> str:
-    """The tag that was cited, else that of the value whose subject is most like the text."""
-    if tag := next((each.tag for each in backing if each.tag in cited), None):
-        return tag
-    stems = _stems(text)
-    best = max(backing, key=lambda each: len(stems & _stems(each.about)), default=None)
-    return best.tag if best else ESTIMATED
-
-
-def _stems(text: str) -> set[str]:
-    return set(map(stem, _LONG_WORD.findall(text.lower())))
-
-
-def _stated(tag: str, text: str) -> Iterator[_Known]:
-    for figure in find_figures(text):
-        for size in figure.sizes:
-            yield _Known(tag, figure.kind, math.copysign(size, figure.value), text, figure.currency)
-
-
-def _shares(tag: str, shares: Iterable[float], about: str) -> Iterator[_Known]:
-    return (_Known(tag, "percentage", share * 100, about) for share in shares)
-
-
-def _pooled(brief: Brief) -> Iterator[_Known]:
-    for effect in brief.effects:
-        values = (effect.probability, *effect.probability_range)
-        yield from _shares(POOLED, values, effect.description)
-        for persona, vote in effect.votes.items():
-            yield _Known(seat_tag(persona), "percentage", vote * 100, effect.description)
-    stabilities = (score.assumption_stability for score in brief.convergence)
-    yield from _shares(MEASURED, (each for each in stabilities if each is not None), "stability")
-
-
-@lru_cache(maxsize=64)
-def _one(unit: str) -> Figure:
-    return find_figures(amount(1, unit))[0]
-
-
-def _computed(brief: Brief) -> Iterator[_Known]:
-    result = brief.decision_model
-    if not (result and result.model and result.evaluation):
-        return
-    model, evaluation = result.model, result.evaluation
-
-    def amounts(values: Iterable[float], unit: str, about: str) -> Iterator[_Known]:
-        """As they are shown: to four digits, and in the scale of their unit."""
-        one = _one(unit)
-        for value in values:
-            yield _Known(COMPUTED, one.kind, float(f"{value:.4g}") * one.value, about, one.currency)
-
-    yield from amounts([evaluation.evpi], model.unit, "perfect knowledge")
-    for name, option in evaluation.options.items():
-        about = f"expected value, best: {model.name} {model.option_label(name)}"
-        values = (option.expected, option.p10, option.p50, option.p90, option.expected_regret or 0)
-        yield from amounts(values, model.unit, about)
-        yield from _shares(COMPUTED, [option.p_best], about)
-    for name, found in evaluation.inputs.items():
-        about, points = model.input_label(name), [switch.at for switch in found.switches]
-        yield from amounts([found.evppi, found.swing], model.unit, about)
-        points += [found.base, found.low, found.high]
-        yield from amounts(points, model.input_unit(name), about)
+    def _printed(self, keyed: str) -> str:
+        first, *rest = KEY.split(keyed)
+        text = with_tag(first, ESTIMATED)
+        for key, after in zip(rest[::2], rest[1::2], strict=True):
+            if (figure := self.figures.get(key)) is None:
+                text += f"({self.say(_NO_FIGURE)})"
+            elif self.for_model:
+                text += f"{figure.shown}{{{key}}}"
+            else:
+                unit = unit_at_start(after)
+                reach = 0 if unit.kind == "ratio" or unit.text == "1 times" else unit.end - 1
+                per = PER_UNIT.match(after, reach)
+                reach = per.end() if per else reach
+                shown = TAG.sub(r"(\1)", spelled_out(figure.shown))
+                text, after = f"{text}{shown}{after[:reach]} [{figure.tag}]", after[reach:]
+            text += with_tag(after, ESTIMATED)
+        return text

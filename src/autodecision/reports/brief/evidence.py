@@ -20,21 +20,24 @@ from autodecision.reports.outline import (
 )
 from autodecision.schemas.brief import Brief, Reference
 from autodecision.schemas.challenge import ChallengeResult
+from autodecision.schemas.evidence import Fact
 
 
 def data_foundation(brief: Brief | ChallengeResult) -> Section:
-    claims = {each.tag: each.claim for each in brief.references}
-    checked: list[Phrase] = []
-    unverified: list[Phrase] = []
-    for fact in brief.facts:
-        text = claims[fact.tag]
-        if fact.verified:
-            checked.append(tagged(under(fact.tag, text, closing=True)))
-        else:
-            doubted = under(fact.tag, f"{text.rstrip('.')} ({fact.flaw})", closing=True)
-            unverified.append(labelled("Unverified claim", tagged(doubted)))
-    blocks: list[Block] = [Bullets(checked + unverified)] if brief.facts else []
+    words = {each.tag: each.claim for each in brief.references}
+    facts = sorted(brief.facts, key=lambda fact: not fact.verified)
+    blocks: list[Block] = (
+        [Bullets([_fact(each, words[each.tag]) for each in facts])] if facts else []
+    )
     return Section("Data Foundation", blocks + [Prose(tagged(n)) for n in brief.evidence_notes])
+
+
+def _fact(fact: Fact, claim: str) -> Phrase:
+    if fact.verified and not fact.computation:
+        return tagged(under(fact.tag, fact.in_full, closing=True))
+    doubt = "" if fact.verified else f" ({fact.flaw})"
+    text = under(fact.tag, claim.rstrip(".") + doubt, closing=True)
+    return labelled("Computed" if fact.verified else "Unverified claim", tagged(text))
 
 
 def with_sources(outline: Outline, references: Sequence[Reference]) -> Outline:

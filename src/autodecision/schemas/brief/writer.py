@@ -1,16 +1,13 @@
 """What the writer is asked for: a choice among attacked hypotheses, and prose."""
 
-import re
 from functools import lru_cache
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import Field, create_model, field_validator, model_validator
+from pydantic import Field, create_model, field_validator
 
 from autodecision.schemas.loop.scrutiny import Level
 from autodecision.schemas.replies import Label, Paragraph, Reply, Sentence, items, one_of, shape
 from autodecision.schemas.shapes import NOTHING, WEEK_OR_MONTH, beginning
-
-_VERDICT = "The best choice is (H[1-9][0-9]?), because"
 
 
 class MilestoneReply(Reply):
@@ -30,10 +27,11 @@ class MilestoneReply(Reply):
 
 
 class WriterReply(Reply):
-    reasoning: Annotated[Paragraph, shape(beginning(_VERDICT))] = Field(
+    # The choice comes first: a small model that explains first goes on to name another course.
+    hypothesis: Annotated[str, one_of("hypothesis")]
+    reasoning: Annotated[Paragraph, shape(beginning("This is the best choice because"))] = Field(
         alias="explanation", description="Why this option beats the next best, in 60 words"
     )
-    hypothesis: Annotated[str, one_of("hypothesis")]
     # Left empty, it is the chosen course's title, which a small model would contradict.
     action: Annotated[Sentence, shape(NOTHING)] = Field(
         description="What to do, as an instruction of at most 30 words"
@@ -60,15 +58,6 @@ class WriterReply(Reply):
         Field(alias="confidence_basis")
     )
     confidence: Level
-
-    @model_validator(mode="before")
-    @classmethod
-    def _follow_the_verdict(cls, fields: Any) -> Any:
-        """A small model, which writes no action, may argue for one course and then name another."""
-        if isinstance(fields, dict) and not str(fields.get("action", "?")).strip():
-            verdict = re.match(_VERDICT, str(fields.get("explanation")))
-            return fields | {"hypothesis": verdict[1]} if verdict else fields
-        return fields
 
 
 @lru_cache(maxsize=128)

@@ -1,0 +1,138 @@
+"""Keys for what code pooled and computed, so that a writer cites these like a fact's figures."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from autodecision.analysis.brief.tags import COMPUTED, POOLED, percent, seat_tag
+from autodecision.schemas.amounts import amount
+from autodecision.schemas.decision_model import (
+    DecisionModel,
+    Evaluation,
+    MeasureResult,
+    ModelResult,
+    Spread,
+    Switch,
+)
+from autodecision.schemas.evidence import KeyedFigure
+from autodecision.schemas.loop.effects import PooledEffect
+
+_PERIODS_LISTED = 12
+
+
+class FigureGroup(NamedTuple):
+    """Figures about one thing, by their labels. Its text is a line of a prompt."""
+
+    about: str
+    figures: dict[str, KeyedFigure]
+
+    def __str__(self) -> str:
+        keyed = (f"{label} {each.shown}{{{each.key}}}" for label, each in self.figures.items())
+        return ": ".join(filter(None, [self.about, "; ".join(keyed)]))
+
+
+def figures_in(groups: Iterable[FigureGroup]) -> list[KeyedFigure]:
+    return [figure for group in groups for figure in group.figures.values()]
+
+
+def effect_figures(effect: PooledEffect) -> FigureGroup:
+    """`H1.price_war.chance`, and the lowest and the highest that a seat gave."""
+    alone = len(effect.votes) == 1
+    tag = seat_tag(next(iter(effect.votes))) if alone else POOLED
+    shares = {"chance": effect.probability}
+    if not alone:
+        shares |= dict(zip(("lowest", "highest"), effect.probability_range, strict=True))
+    return FigureGroup(
+        "",
+        {
+            name: KeyedFigure(key=f"{effect.key}.{name}", tag=tag, value=v, shown=percent(v))
+            for name, v in shares.items()
+        },
+    )
+
+
+def model_figures(result: ModelResult | None) -> list[FigureGroup]:
+    """`model.H1.expected`, `model.H1.leverage.headroom`, `model.input.churn.switch1` and so on."""
+    if not (result and result.model and result.evaluation):
+        return []
+    model, evaluation = result.model, result.evaluation
+    overall = {"worth of perfect knowledge": _figure("evpi", evaluation.evpi, model.unit)}
+    if cost := evaluation.limit_cost:
+        overall["cost of keeping the limits"] = _figure("limit_cost", cost, model.unit)
+    return [*_options(model, evaluation), *_inputs(model, evaluation), FigureGroup("", overall)]
+
+
+def _options(model: DecisionModel, evaluation: Evaluation) -> Iterator[FigureGroup]:
+    for name, option in evaluation.options.items():
+        figures = _spread(name, option, model.unit)
+        figures["chance of being best"] = _chance(f"{name}.chance_best", option.p_best)
+        for label, key, value in (
+            ("mean of its worst twentieth", "tail", option.tail_mean),
+            ("expected regret", "regret", option.expected_regret),
+            ("worth of waiting to choose", "information", option.information_value),
+        ):
+            if value is not None:
+                figures[label] = _figure(f"{name}.{key}", value, model.unit)
+        yield FigureGroup(name if option.feasible else f"{name}, which breaks a limit", figures)
+        for measure, found in option.measures.items():
+            about = f"{name}, {model.measure_label(measure)}"
+            if found.periods:
+                about += f" in {model.period_label(found.worst_period or found.periods[-1].period)}"
+            unit = model.measures[measure].unit
+            yield FigureGroup(about, _measure(f"{name}.{measure}", found, unit))
+
+
+def _measure(key: str, found: MeasureResult, unit: str) -> dict[str, KeyedFigure]:
+    figures = _spread(key, found, unit)
+    if found.limit is not None:
+        figures["limit"] = _figure(f"{key}.limit", found.limit, unit)
+        figures["chance of a breach at any time"] = _chance(f"{key}.breach", found.p_breach)
+    if found.headroom is not None:
+        figures["headroom"] = _figure(f"{key}.headroom", found.headroom, unit, found.standard_error)
+    for each in found.periods[:_PERIODS_LISTED]:
+        name = "expected" if each.has_mean else "p50"
+        at = _figure(f"{key}.t{each.period}", each.expected, unit)
+        figures[f"in {each.label}"] = at.model_copy(update={"shown": each.shown(name, unit)})
+    return figures
+
+
+def _inputs(model: DecisionModel, evaluation: Evaluation) -> Iterator[FigureGroup]:
+    for name, found in evaluation.inputs.items():
+        key, unit, given = f"input.{name}", model.input_unit(name), model.inputs[name]
+        figures = {"assumed": _figure(f"{key}.assumed", found.base, unit)}
+        if not given.is_known and given.bernoulli is None:
+            figures["low"] = _figure(f"{key}.low", found.low, unit)
+            figures["high"] = _figure(f"{key}.high", found.high, unit)
+        if found.evppi:
+            figures["worth of knowing it first"] = _figure(f"{key}.worth", found.evppi, model.unit)
+        for number, switch in enumerate([*found.plausible_switches, *found.limit_switches], 1):
+            at = _figure(f"{key}.switch{number}", switch.at, unit)
+            figures[f"switch {number}: {_switch(model, switch)}"] = at
+        scale = ", as a share of its given values" if given.by_period else ""
+        yield FigureGroup(f"Input “{model.input_label(name)}”{scale}", figures)
+
+
+def _switch(model: DecisionModel, switch: Switch) -> str:
+    if switch.kind == "best" or not switch.measure:
+        return f"{switch.below} is best below and {switch.above} above"
+    return f"{switch.option} keeps the limit on {model.measure_label(switch.measure)} {switch.met}"
+
+
+def _spread(key: str, spread: Spread, unit: str) -> dict[str, KeyedFigure]:
+    names = {"expected": "expected"} if spread.has_mean else {"median": "p50"}
+    if spread.p10 != spread.p90:
+        names |= {"10th percentile": "p10", "90th percentile": "p90"}
+    return {
+        label: _figure(f"{key}.{name}", getattr(spread, name), unit).model_copy(
+            update={"shown": spread.shown(name, unit)}
+        )
+        for label, name in names.items()
+    }
+
+
+def _figure(key: str, value: float, unit: str, error: float = 0) -> KeyedFigure:
+    shown = amount(value, unit, error)
+    return KeyedFigure(key=f"model.{key}", tag=COMPUTED, value=value, shown=shown)
+
+
+def _chance(key: str, share: float) -> KeyedFigure:
+    return KeyedFigure(key=f"model.{key}", tag=COMPUTED, value=share, shown=percent(share))

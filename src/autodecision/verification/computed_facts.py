@@ -1,0 +1,56 @@
+"""Runs each sum and query again, and checks that a sum's inputs are still what their facts say."""
+
+from collections.abc import Mapping
+
+from autodecision.activities.tables import query_tables
+from autodecision.analysis.computed_facts import calculate, computed_fact
+from autodecision.analysis.keyed_figures import figures_of, question_figures
+from autodecision.documents.sql import QueryRefused
+from autodecision.errors import BadInput
+from autodecision.schemas.evidence import SOURCE, Computation, KeyedFigure
+from autodecision.store.case import find_case
+from autodecision.verification.audit import Audit
+
+
+async def check_computed_facts(audit: Audit) -> None:
+    if (case := await find_case(audit.folder)) is None:
+        return
+    # A revision may have reworded the question whose figures an inherited sum used.
+    figures, count = figures_of([*case.withdrawn, *case.facts]), 0
+    asked = question_figures(case.question)
+    for fact in case.facts:
+        if (stored := fact.computation) is None:
+            continue
+        count += 1
+        file, place = SOURCE.at(id=fact.origin.id).path, f"fact {fact.tag}"
+        own = {each.key: each for each in stored.inputs if each.key.startswith("U0.")}
+        try:
+            again = await _run_again(
+                audit, stored, figures | (own if audit.config.parent else asked)
+            )
+        except (BadInput, QueryRefused) as error:
+            audit.report(file, f"its {stored.kind} no longer runs: {error}", place)
+            continue
+        printed, _ = computed_fact(fact.origin.title, stored, fact.origin.retrieved)
+        audit.compare(
+            file,
+            {place: [_comparable(stored), fact.quotation, fact.figures]},
+            {place: [_comparable(again), printed.quotation, printed.figures]},
+            f"running the {stored.kind} again gives",
+        )
+    if count:
+        audit.checked.append(f"Sums and queries, run again: {count}")
+
+
+async def _run_again(
+    audit: Audit, stored: Computation, figures: Mapping[str, KeyedFigure]
+) -> Computation:
+    if stored.kind == "sum":
+        return calculate(stored.text, figures, next(iter(stored.units), ""))
+    found = await query_tables(audit.folder, audit.config, stored.text)
+    return stored.model_copy(update={"columns": found.columns, "rows": found.rows})
+
+
+def _comparable(computation: Computation) -> Computation:
+    """A query with no ORDER BY may give its rows in any order."""
+    return computation.model_copy(update={"rows": sorted(computation.rows, key=repr)})
