@@ -86,7 +86,7 @@ async def _what_is_known(step: StepContext, referral: GateReferral) -> list[str]
     if case := await find_case(step.folder):
         lines += [f"Constraint: {constraint}" for constraint in case.constraints]
         lines += [
-            f"{'Fact' if fact.verified else 'Unverified claim'} [{fact.tag}]: {fact.claim}"
+            f"{'Fact' if fact.verified else 'Unverified claim'} [{fact.tag}]: {fact.in_full}"
             for fact in case.facts_for(step.config.casting.role("tribunal"))
         ]
     details = await step.folder.read_text(gate.detail_file) if gate.detail_file else None

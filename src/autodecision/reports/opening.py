@@ -129,12 +129,12 @@ def _gaps(case: Case) -> list[Block]:
 
 
 def _claim(fact: Fact) -> Phrase:
-    claim = labelled(f"Unverified, since {fact.flaw}", fact.claim) if fact.flaw else fact.claim
+    claim = labelled(f"Unverified, since {fact.flaw}", fact.claim) if fact.flaw else fact.in_full
     return inlines(Tag(fact.tag), " ", claim)
 
 
 def _quotation(fact: Fact) -> Phrase:
-    if fact.verified and fact.claim in " ".join(fact.quotation.split()):
+    if fact.verified:
         return ""
     return inlines(" ", labelled("Quotation", f"“{fact.quotation}”"))
 

@@ -90,7 +90,7 @@ def _write_sources(book: Any, brief: Brief) -> None:
     sheet = SheetWriter(book, "Sources", [15, 18, 50, 50, 36, 36])
     sheet.title("Sources")
     quotations = {
-        fact.tag: fact.quotation if fact.verified else f"Unverified: {fact.flaw}"
+        fact.tag: fact.in_full if fact.verified else f"Unverified: {fact.flaw}"
         for fact in brief.facts
     }
     sheet.listing(
