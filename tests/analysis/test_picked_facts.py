@@ -1,6 +1,7 @@
 """Facts picked by number, and how prompts show them. Picks are scripted."""
 
 import json
+import re
 from datetime import UTC, date, datetime
 from pathlib import Path
 
@@ -65,7 +66,7 @@ def test_seats_and_reader_get_the_sources_words_whatever_the_reading(row):
         assert row["claim"] in row["source"] or row["claim"] not in shown
         assert "verified" not in shown
     assert lines[at] in prompt_of(case, SMALL)
-    assert for_prompt(case.facts[0]) in prompt_of(case)
+    assert lines[at] in re.sub(r"\{D1\.\d\}(=[$\d.]+[M%]| \(read as .*?\))?", "", prompt_of(case))
 
 
 def test_a_scale_from_an_earlier_page_sets_the_value_and_stands_beside_the_words():

@@ -65,7 +65,7 @@ async def differences(client):
 async def test_an_untouched_run_passes_every_check(client):
     result = await client.verify("cut")
     assert result.ok and result.not_checked == []
-    assert "Quotations, against their sources: 2" in result.checked
+    assert "Quotations, against their sources: 1" in result.checked
     assert "Inputs of the decision model, pooled and evaluated anew: 8" in result.checked
 
 
@@ -121,7 +121,7 @@ async def test_after_an_upgrade_the_seal_stands_in_for_the_counting(client, fold
 
 
 async def test_a_changed_source_is_named(client, folder):
-    change(next(folder.glob("sources/*.json")), "Nothing else", "Something else")
+    change(next(folder.glob("sources/*.json")), "fictional", "real")
     assert "notes.md" in (await differences(client))[0]
 
 

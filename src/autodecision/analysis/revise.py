@@ -82,7 +82,9 @@ def revision_diff(
             for each in _movements(_sensitivities(before), _sensitivities(after))
             if each.before != each.after
         ],
-        new_facts=[fact.claim for fact in after.facts if fact.verified and fact.claim not in known],
+        new_facts=[
+            fact.in_full for fact in after.facts if fact.verified and fact.claim not in known
+        ],
     )
 
 

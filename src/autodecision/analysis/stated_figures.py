@@ -146,7 +146,7 @@ def _stated(figure: Figure, text: str, notation: Notation) -> StatedFigure:
     # Only "1.200" and "1,200" can be read in two ways.
     if by_comma and _THREE_DECIMALS.fullmatch(figure.digits):
         value, places = (value * 1000, 0) if "." in figure.digits else (value / 1000, 3)
-    in_brackets = re.search(r"\(\s?\Z", text[: figure.start]) and text.startswith(")", end)
+    in_brackets = text.endswith(("(", "( "), 0, figure.start) and text.startswith(")", end)
     if negated := bool(in_brackets and notation.brackets_negative):
         value, end = -abs(value), end + 1
     is_amount = figure.kind in ("number", "money")

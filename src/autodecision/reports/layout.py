@@ -76,7 +76,9 @@ class PageLayout:
 def with_quotations(notes: Mapping[str, TagNote], facts: Iterable[Fact]) -> dict[str, TagNote]:
     """Adds to each fact's note the quotation on which it rests."""
     return dict(notes) | {
-        fact.tag: replace(notes[fact.tag], quotation=fact.quotation, flaw=fact.flaw)
+        fact.tag: replace(
+            notes[fact.tag], quotation=f"{fact.quotation} {fact.beside}".rstrip(), flaw=fact.flaw
+        )
         for fact in facts
         if fact.tag in notes
     }

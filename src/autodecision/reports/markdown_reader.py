@@ -149,7 +149,7 @@ def markdown_layout(markdown: str, untitled: str, facts: Iterable[Fact] = ()) ->
     notes = {tag: note for part in parts for tag, note in _notes(part).items()}
     for fact in (facts := list(facts)):
         if f"[{fact.tag}]" in markdown:
-            notes.setdefault(fact.tag, TagNote(fact.claim, fact.origin.label, fact.origin.url))
+            notes.setdefault(fact.tag, TagNote(fact.words, fact.origin.label, fact.origin.url))
     return PageLayout(Outline(title, _nested(parts)), notes=with_quotations(notes, facts))
 
 

@@ -279,10 +279,14 @@ def _next_steps(slide: Slide, brief: Brief) -> None:
 def _evidence(slide: Slide, brief: Brief) -> None:
     facts = sorted(brief.facts, key=lambda fact: fact.precedence)
     rows = [
-        [each.tag, each.claim if each.verified else f"Unverified: {each.claim}", each.origin.label]
+        [
+            each.tag,
+            each.in_full if each.verified else f"Unverified: {each.claim}",
+            each.origin.label,
+        ]
         for each in facts
     ]
-    grid, below = Grid(["Tag", "Claim", "Source"], rows), 0.0
+    grid, below = Grid(["Tag", "Fact", "Source"], rows), 0.0
     if rows:
         below = _table(slide, BODY._replace(height=290), grid, _TABLE_ROWS) + 14
     notes = [plain(each.text) for each in data_foundation(brief).blocks if isinstance(each, Prose)]

@@ -12,7 +12,7 @@ def _serve_the_opener(monkeypatch):
 @pytest.fixture
 def memo(tmp_path):
     path = tmp_path / "memo.md"
-    path.write_text("Project Kestrel is secret.\nRevenue was $4.2M last year.\nChurn is 3%.\n")
+    path.write_text("Project Kestrel is secret.\nRevenue was $4.2M last year.\n\nChurn is 3%.\n")
     return path
 
 

@@ -11,7 +11,7 @@ from autodecision.analysis.decision_model.program import CompiledModel
 from autodecision.analysis.decision_model.result import usable_estimate
 from autodecision.analysis.decision_model.setting import pinned
 from autodecision.analysis.decision_model.text import checked_model
-from autodecision.analysis.text.figures import find_figures, setting, signs_agree
+from autodecision.analysis.keyed_figures import figures_of
 from autodecision.errors import BadInput
 from autodecision.schemas.amounts import SHARE
 from autodecision.schemas.decision_model import DecisionModel, ModelInput
@@ -63,15 +63,12 @@ def read_draft(
 
 def _states(fact: Fact, value: float, kind: Quantity) -> bool:
     """Returns whether the fact's quotation holds this value. Only a signed one needs its sign."""
-    for figure in find_figures(fact.quotation):
-        percent = figure.kind == "percentage"
-        divisors = ((100,) if kind in ("share", "event") else (1, 100)) if percent else (1,)
-        if not any(math.isclose(size / by, abs(value)) for size in figure.sizes for by in divisors):
-            continue
-        if kind != "signed" or signs_agree(
-            value, "", figure.value, setting(figure, fact.quotation)
-        ):
-            return True
+    for figure in figures_of([fact]).values():
+        # A model may give a percentage that is no share, such as a growth rate, in points.
+        in_points = "%" in figure.shown and kind not in ("share", "event")
+        for stated in (figure.value, figure.value * 100) if in_points else (figure.value,):
+            if math.isclose(*((stated, value) if kind == "signed" else (abs(stated), abs(value)))):
+                return True
     return False
 
 

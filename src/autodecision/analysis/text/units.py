@@ -195,7 +195,8 @@ def _link_footnotes(units: Sequence[Unit]) -> None:
             if mark[2] and re.search(r"(?<!\S)\*+\w", unit.text):
                 continue  # Markdown's emphasis.
             places = notes[mark[1] or mark[2]]
-            if later := places[bisect_right(places, at) :][:_LONGEST_NOTE]:
+            first = bisect_right(places, at)
+            if later := places[first : first + _LONGEST_NOTE]:
                 # A clause may bear the same number, but the note is at the foot of the page.
                 origin = units[later[0]].source.origin
                 found = max(each for each in later if units[each].source.origin == origin)
