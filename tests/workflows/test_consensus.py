@@ -6,6 +6,7 @@ import pytest
 from autodecision.errors import BadInput
 from autodecision.schemas.consensus import Consensus
 from tests.support.defaults.consensus import proposal
+from tests.support.defaults.sentence_check import verdicts
 from tests.support.repository import commit, git, write_files
 
 BRIEF = """# Cache review
@@ -59,6 +60,7 @@ def test_blind_openings_a_counter_proposal_and_an_acceptance(world, command, bri
 
     opening(world)
     world.server.on("TurnReply", turn)
+    world.server.on("SentenceCheckReply", lambda call: verdicts(call, lambda line: "9000" in line))
     sides = ["--claude-model", "claude-sonnet-5-6", "--codex-model", "gpt-4o", "--first", "openai"]
     printed = command("consensus", brief, *sides, "--out", "out", "--json").json
     for call in world.server.titled("BlindOpeningReply"):
@@ -71,12 +73,13 @@ def test_blind_openings_a_counter_proposal_and_an_acceptance(world, command, bri
     assert (printed["verdict"], result["decision"]["decision"]) == ("agreed", "PLAN-3")
     assert [(each["status"], each["flaw"]) for each in result["claims"]] == [
         ("verified", None),
-        ("assumption", "9000 is not in its quotation"),
+        ("assumption", "a separate check found that its words do not say so"),
         ("assumption", "its source is not in the material"),
     ]
     assert result["caveats"] == []
     out, name = tmp_path / "out", printed["name"]
     assert (out / "DECISION.md").read_text() == world.read(name, "DECISION.md")
+    assert "| It reached 900 a second | quoted |" in world.read(name, "DECISION.md")
     assert (out / "brief.md").read_text() == BRIEF
     entry = world.client.review(name)
     assert entry.decision.recommendation == "PLAN-3"

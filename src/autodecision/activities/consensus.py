@@ -1,16 +1,20 @@
 """The steps of a consensus run: its turns, the judge, hindsight and its documents."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from autodecision.activities.attached import in_thread_if_long, load_documents
 from autodecision.activities.runtime import StepContext, implements
+from autodecision.activities.writing import Draft, check_sentences, stored_check
 from autodecision.analysis.consensus import (
     JUDGE,
+    claims_wording,
     consensus_result,
     latest_proposal,
     model_of_side,
     turn_of,
+    with_checked_claims,
 )
 from autodecision.analysis.evidence import distinct
 from autodecision.analysis.text.chunks import split
@@ -23,6 +27,7 @@ from autodecision.reports.consensus import consensus_files, consensus_summary, t
 from autodecision.schemas.consensus import (
     BRIEF_COPY,
     CHANGED_COPY,
+    CHECK_CLAIMS,
     CONSENSUS_RESULT,
     CONSENSUS_TURN,
     DECISION_MARKDOWN,
@@ -75,6 +80,12 @@ async def judge_turns(step: StepContext, _: Nothing) -> Nothing:
     shown = [turn for turn in turns if turn.number in finals]
     judgement = await _ask_side(step, JUDGE, JUDGE, "consensus/judge", JudgedReply, shown)
     await step.folder.save(JUDGEMENT, judgement)
+    return Nothing()
+
+
+@implements(CHECK_CLAIMS)
+async def check_claims(step: StepContext, _: Nothing) -> Nothing:
+    await check_sentences(step, await _unchecked_decision(step.folder, step.config))
     return Nothing()
 
 
@@ -168,7 +179,12 @@ async def write_decision(step: StepContext, _: Nothing) -> ConsensusStanding:
 
 
 async def load_decision(folder: RunFolder, config: RunConfig) -> ConsensusResult:
-    return consensus_result(
+    draft = await _unchecked_decision(folder, config)
+    return draft.write(await stored_check(folder, CHECK_CLAIMS.name, draft))
+
+
+async def _unchecked_decision(folder: RunFolder, config: RunConfig) -> Draft[ConsensusResult]:
+    result = consensus_result(
         config,
         await load_turns(folder),
         await folder.find(JUDGEMENT),
@@ -177,6 +193,8 @@ async def load_decision(folder: RunFolder, config: RunConfig) -> ConsensusResult
         changed=await folder.read_text(CHANGED_COPY),
         reviewed_change=await folder.find(REVIEWED_CHANGE),
     )
+    model = model_of_side(JUDGE, config.casting)
+    return Draft(model, claims_wording(result, config), partial(with_checked_claims, result))
 
 
 async def load_turns(folder: RunFolder, before: int = MAX_TURNS + 1) -> list[ConsensusTurn]:

@@ -4,13 +4,15 @@ import asyncio
 from collections.abc import Mapping, Sequence
 
 from autodecision.activities.runtime import StepContext, implements
+from autodecision.analysis.brief.wording import Wording
 from autodecision.analysis.decision_model.drafting import read_draft
 from autodecision.analysis.decision_model.result import against, model_result
 from autodecision.analysis.decision_model.text import write_model
 from autodecision.calls.stored import stored_reply
 from autodecision.prompts.compose import compose
+from autodecision.schemas.case import Case
 from autodecision.schemas.decision_model import MODEL_RESULT, MODEL_YAML, ModelResult
-from autodecision.schemas.loop.hypotheses import HYPOTHESES
+from autodecision.schemas.loop.hypotheses import HYPOTHESES, Slate
 from autodecision.schemas.modelling import (
     DRAFT_MODEL,
     ESTIMATE,
@@ -33,7 +35,7 @@ _QUICK_CHARACTERS = 2000
 @implements(DRAFT_MODEL)
 async def draft_model(step: StepContext, order: DraftOrder) -> Drafted:
     case, slate = await load_case(step.folder), await step.folder.load(HYPOTHESES.at(iteration=1))
-    titles = {each.hypothesis_id: each.title for each in slate.hypotheses}
+    titles = option_titles(case, slate)
     last: ModelDraft | None = None
 
     def read(reply: ModelDraftReply) -> ModelDraft:
@@ -59,6 +61,12 @@ async def draft_model(step: StepContext, order: DraftOrder) -> Drafted:
     if draft.flaws and draft.reason:
         await step.note(draft.reason)
     return Drafted(to_estimate=len(draft.to_estimate))
+
+
+def option_titles(case: Case, slate: Slate) -> dict[str, str]:
+    """Returns the hypotheses' titles as `model.yaml` has them, with their keys printed."""
+    wording = Wording.of(case)
+    return {each.hypothesis_id: wording.plain(each.title) for each in slate.hypotheses}
 
 
 async def _inherited(

@@ -95,7 +95,9 @@ class Draft(Generic[DocumentT]):
     """Builds the document. What it prints through the wording is what gets checked."""
 
 
-async def check_sentences(step: StepContext, draft: Draft[Any], prompt: Prompt) -> Wording:
+async def check_sentences(
+    step: StepContext, draft: Draft[Any], prompt: Prompt | None = None
+) -> Wording:
     """Returns the wording that prints the checked document.
 
     `prompt` is the writer's, which only the call that mends sees.
@@ -116,7 +118,7 @@ async def check_sentences(step: StepContext, draft: Draft[Any], prompt: Prompt) 
         )
         call = step.models.ask(
             draft.model,
-            replace(prompt, task=f"{prompt.task}\n\n{own.task}") if mends else own,
+            replace(prompt, task=f"{prompt.task}\n\n{own.task}") if mends and prompt else own,
             schema,
             choices={"sentence": [each.id for each in asked]},
             sample=sample,

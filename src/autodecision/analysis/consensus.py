@@ -6,10 +6,11 @@ import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from autodecision.analysis.brief.wording import Wording
 from autodecision.analysis.caveats import no_advice_caveats
-from autodecision.analysis.evidence import distinct
+from autodecision.analysis.evidence import distinct, source_of
 from autodecision.analysis.text.material import find_quotation
-from autodecision.analysis.text.quotations import flaw_in_fact, fold
+from autodecision.analysis.text.quotations import fold
 from autodecision.schemas.consensus import (
     AssumptionKind,
     BlindOpeningReply,
@@ -26,6 +27,7 @@ from autodecision.schemas.consensus import (
     TurnReply,
 )
 from autodecision.schemas.documents import Document
+from autodecision.schemas.evidence import Fact
 from autodecision.schemas.models import Model
 from autodecision.schemas.runs import ModelAssignment, RunConfig
 
@@ -127,16 +129,38 @@ def turn_of(
 
 
 def checked_claim(offered: ClaimReply, material: Sequence[Document]) -> CheckedClaim:
-    """A claim is verified only if code finds its quotation, and its figures in that."""
+    """A claim keeps the status `verified`, which readers see as "quoted", if code finds its words."""
     if offered.status != "verified":
         return CheckedClaim(claim=offered.claim, status=offered.status)
-    found = _found(offered.quotation, material)
-    flaw = "its source is not in the material"
-    if found and not (flaw := flaw_in_fact(offered.claim, offered.quotation, found[1]) or ""):
+    if found := _found(offered.quotation, material):
         return CheckedClaim(
             claim=offered.claim, status="verified", quotation=offered.quotation, source=found[0]
         )
+    flaw = "its source is not in the material"
     return CheckedClaim(claim=offered.claim, status="assumption", flaw=flaw)
+
+
+def claims_wording(result: ConsensusResult, config: RunConfig) -> Wording:
+    """Takes the quotation of the result's nth claim as the fact `Dn`, for the sentence check."""
+    facts = [
+        Fact(tag=f"D{number}", claim=each.quotation, quotation=each.quotation, origin=source.origin)
+        for number, each in enumerate(result.claims, start=1)
+        if each.quotation
+        for source in [source_of("document", each.source, each.quotation, config.created)]
+    ]
+    return Wording(facts, keeps_ids=True)
+
+
+def with_checked_claims(result: ConsensusResult, wording: Wording) -> ConsensusResult:
+    """A claim that the sentence check did not find in its quotation counts as an assumption."""
+    failed = {"status": "assumption", "flaw": "a separate check found that its words do not say so"}
+    claims = [
+        each.model_copy(update=failed)
+        if each.quotation and not wording.backing(each.claim, [f"D{number}"])
+        else each
+        for number, each in enumerate(result.claims, start=1)
+    ]
+    return result.model_copy(update={"claims": claims, "check_notes": wording.check_notes()[:1]})
 
 
 def _found(quotation: str, material: Sequence[Document]) -> tuple[str, str] | None:

@@ -17,7 +17,7 @@ from autodecision.decoding import from_system, read_text, system_path
 from autodecision.documents.prose import text_document
 from autodecision.errors import BadInput, not_one_of
 from autodecision.journal.events import MOST_ASSUMPTIONS, MOST_EFFECTS, Findings
-from autodecision.protocols.base import Design
+from autodecision.protocols.base import Design, checking_phases
 from autodecision.protocols.git import read_change
 from autodecision.protocols.models import assign_models
 from autodecision.publishing.outputs import check_free, write_files
@@ -68,6 +68,7 @@ async def design(session: Session, request: Consensus) -> Design:
         judge=request.judge or request.judge_model is not None,
         out=from_system(str(system_path(request.out).resolve())) if request.out else None,
         force=request.force,
+        checks_claims=True,
         earlier_runs=list(earlier),
         earlier_failures=await _failures(session, list(earlier)),
     )
@@ -168,6 +169,7 @@ def _phases(config: RunConfig, terms: ConsensusTerms) -> list[PlannedPhase]:
         PlannedPhase(phase="open", calls=2, input_tokens=tokens),
         PlannedPhase(phase="turns", calls=turns, input_tokens=tokens + 600 * (turns + 2)),
         PlannedPhase(phase="judge", calls=terms.judge, role="judge", input_tokens=tokens + 3000),
+        *checking_phases(config, "judge"),
         PlannedPhase(phase="hindsight", calls=1, role="judge"),
     ]
 

@@ -100,7 +100,7 @@ def _decision(result: ConsensusResult) -> Outline:
         ]
     evidence: list[Block] = [Prose(f"{_tally(result.claims)} Agreement verifies nothing.")]
     if result.claims:
-        evidence.append(_claims(result.claims))
+        evidence += [_claims(result.claims), *map(Prose, result.check_notes)]
     models = {
         f"Side {turn.side}" if turn.side else "Judge": turn.model
         for turn in [*result.turns, *filter(None, [result.judgement])]
@@ -175,16 +175,17 @@ def _reviewed(change: ReviewedChange | None) -> list[Block]:
 
 
 def _claims(claims: Sequence[CheckedClaim]) -> Grid:
-    return Grid(["Claim", "Status", "Source"], [[c.claim, c.status, _source(c)] for c in claims])
+    # Code found the words. The claim is still a model's reading of them.
+    rows = [[c.claim, c.status.replace("verified", "quoted"), _source(c)] for c in claims]
+    return Grid(["Claim", "Status", "Source"], rows)
 
 
 def _source(claim: CheckedClaim) -> str:
-    if claim.flaw:
-        return f"Offered as verified, but {claim.flaw}."
-    return f"“{claim.quotation}” ({claim.source})" if claim.source else ""
+    words = f"“{claim.quotation}” ({claim.source})" if claim.source else ""
+    return f"Offered as quoted, but {claim.flaw}. {words}".strip() if claim.flaw else words
 
 
 def _tally(claims: Sequence[CheckedClaim]) -> str:
     statuses = [each.status for each in claims]
-    verified, assumed = statuses.count("verified"), statuses.count("assumption")
-    return f"Claims: {verified} verified, {assumed} assumed, {statuses.count('unknown')} unknown."
+    quoted, assumed = statuses.count("verified"), statuses.count("assumption")
+    return f"Claims: {quoted} quoted, {assumed} assumed, {statuses.count('unknown')} unknown."

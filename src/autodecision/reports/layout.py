@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 
+from autodecision.analysis.computed_facts import with_values
 from autodecision.reports.charts.kinds import Chart
 from autodecision.reports.outline import (
     Block,
@@ -74,14 +75,17 @@ class PageLayout:
 
 
 def with_quotations(notes: Mapping[str, TagNote], facts: Iterable[Fact]) -> dict[str, TagNote]:
-    """Adds to each fact's note the quotation on which it rests."""
+    """Gives each fact's note the source's words, or the sum or the query behind it."""
     return dict(notes) | {
-        fact.tag: replace(
-            notes[fact.tag], quotation=f"{fact.quotation} {fact.beside}".rstrip(), flaw=fact.flaw
-        )
-        for fact in facts
-        if fact.tag in notes
+        fact.tag: _quoting(notes[fact.tag], fact) for fact in facts if fact.tag in notes
     }
+
+
+def _quoting(note: TagNote, fact: Fact) -> TagNote:
+    if fact.computation:
+        return replace(note, claim=fact.claim, quotation=with_values(fact.computation))
+    words = f"{fact.quotation} {fact.beside}".rstrip()
+    return replace(note, claim="" if fact.verified else note.claim, quotation=words, flaw=fact.flaw)
 
 
 def own_blocks(section: Section) -> tuple[Sequence[Block], Sequence[Block]]:

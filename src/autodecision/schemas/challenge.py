@@ -96,6 +96,8 @@ class ChallengeResult(Stored):
     assumptions: list[Premise]
     dropped: int
     facts: list[Fact]
+    key_figures: list[str] = []
+    conflicts: list[str] = []
     evidence_notes: list[str]
     references: list[Reference]
 

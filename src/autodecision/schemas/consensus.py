@@ -64,6 +64,8 @@ class ConsensusTerms(Record):
     earlier_runs: list[str]
     earlier_failures: list[AssumptionKind]
     """The kinds of assumption that failed in earlier runs on a like brief."""
+    checks_claims: bool = False
+    """A run of format 1 did not."""
 
     def side_at(self, turn: int) -> int:
         """Turns 1 and 2 are the openings of sides 1 and 2."""
@@ -194,6 +196,7 @@ class ConsensusResult(Stored):
     earlier_runs: list[str]
     caveats: list[str]
     reviewed_change: ReviewedChange | None = None
+    check_notes: list[str] = []
 
 
 CONSENSUS_TURN = File("turns/{number:02}.json", ConsensusTurn)
@@ -219,20 +222,23 @@ JUDGE_TURNS = Step(
     "judge-turns", "judge", Nothing, Nothing, reads=(DOCUMENT, CONSENSUS_TURN), writes=(JUDGEMENT,)
 )
 HINDSIGHT = Step("hindsight", "hindsight", Nothing, Nothing, reads=(CONSENSUS_RESULT, BRIEF_COPY))
+_RESULT_READS = (
+    CONSENSUS_TURN,
+    JUDGEMENT,
+    replies_of(HINDSIGHT.name),
+    BRIEF_COPY,
+    DIFF_COPY,
+    CHANGED_COPY,
+    REVIEWED_CHANGE,
+)
+CHECK_CLAIMS = Step("check-claims", "check", Nothing, Nothing, reads=_RESULT_READS)
+"""Has the claims behind the result compared with the words that they quote."""
 WRITE_DECISION = Step(
     "write-decision",
     "decide",
     Nothing,
     ConsensusStanding,
-    reads=(
-        CONSENSUS_TURN,
-        JUDGEMENT,
-        replies_of(HINDSIGHT.name),
-        BRIEF_COPY,
-        DIFF_COPY,
-        CHANGED_COPY,
-        REVIEWED_CHANGE,
-    ),
+    reads=(*_RESULT_READS, replies_of(CHECK_CLAIMS.name)),
     writes=(CONSENSUS_RESULT, SEAL),
     local=True,
 )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from autodecision.activities.decision_model import estimated
+from autodecision.activities.decision_model import estimated, option_titles
 from autodecision.activities.loop.brief import (
     TRANSLATION,
     load_dossier,
@@ -166,7 +166,7 @@ async def recompute_model(folder: RunFolder, hypotheses: Sequence[str]) -> Model
     """Works out the decision model anew from the stored replies."""
     if draft := await folder.find(MODEL_DRAFT):
         slate, case = await folder.load(HYPOTHESES.at(iteration=1)), await load_case(folder)
-        titles = {each.hypothesis_id: each.title for each in slate.hypotheses}
+        titles = option_titles(case, slate)
         # A draft taken over from another run is not in this one's ledger.
         reply = (
             await stored_reply(folder, place_of(DRAFT_MODEL.name, 1), ModelDraftReply)

@@ -3,6 +3,7 @@
 from temporalio import workflow
 
 from autodecision.schemas.consensus import (
+    CHECK_CLAIMS,
     HINDSIGHT,
     JUDGE_TURNS,
     TAKE_TURN,
@@ -32,6 +33,10 @@ class ConsensusWorkflow(RunWorkflow):
             and await confirm_unless_wrapping_up(self, "judge", "Have the judge decide", 1)
         ):
             await self.steps.run(JUDGE_TURNS, Nothing())
+        if terms.checks_claims and await confirm_unless_wrapping_up(
+            self, "check", "Check the claims against their quotations", 1
+        ):
+            await self.steps.run(CHECK_CLAIMS, Nothing())
         standing = await self.steps.run(WRITE_DECISION, Nothing())
         if standing.wants_hindsight and await confirm_unless_wrapping_up(
             self, "hindsight", "Ask for hindsight", 1

@@ -8,6 +8,7 @@ from autodecision.analysis.brief.keys import KEY
 from autodecision.analysis.brief.tags import only_tags, under
 from autodecision.analysis.brief.wording import Wording
 from autodecision.reports.brief.document import markdown_files
+from autodecision.schemas.case import Conflict
 from autodecision.schemas.evidence import KeyedFigure
 from tests.support.briefs import MODEL, sample_dossier, sample_reply
 
@@ -97,7 +98,7 @@ def test_no_number_gets_a_source_by_its_value_or_by_a_tag(dossier, figure):
 def test_facts_the_question_the_pool_and_the_model_have_keys(dossier):
     written = "{D1.1}, {U0.1}, {H3.some_downgrade.chance}, {model.H1.expected} [G99] [U0]"
     assert dossier.wording(written) == "$4.2M [D1], 20% [U1], 27.5% [C1], $0 [C3] [U1]"
-    assert dossier.wording.plain(written) == "$4.2M, 20%, 27.5%, $0"
+    assert dossier.wording.plain("{D1.1} for_all\n20%{U0.1}") == "$4.2M for_all\n20%"
 
 
 def test_every_key_in_the_writers_prompt_can_be_printed(dossier):
@@ -157,3 +158,15 @@ def test_a_source_cannot_forge_a_tag():
 def test_a_long_text_repeats_its_tag():
     text = under("D1", f"5% {'and so on ' * 20}7%", closing=True)
     assert text.startswith("5% [D1] and") and text.endswith("7% [D1]")
+
+
+def test_the_brief_shows_the_conflicts_and_the_sources_own_words(dossier):
+    conflict = Conflict(about="Margin", finding="It is 80% [D2].", governs=["D2"], overruled=["G1"])
+    first, *rest = dossier.case.facts
+    first = first.model_copy(update={"claim": "A paraphrase", "translation": "Translated"})
+    case = dossier.case.model_copy(update={"conflicts": [conflict], "facts": [first, *rest]})
+    dossier = replace(dossier, case=case)
+    page = markdown_files(written_brief(dossier, sample_reply()))["DECISION-BRIEF.md"]
+    assert "- Margin: It is 80% [D2]. Governs: [D2]. Overruled: [G1]." in page
+    assert "is $4.2M (A model's translation: Translated) [D1]" in page and "paraphrase" not in page
+    assert conflict.text in dossier.wording.citations

@@ -123,6 +123,8 @@ def _findings(dossier: Dossier) -> Brief:
         deepest_disagreement=critique.key_disagreement if critique else "",
         find_out_first=first,
         facts=case.facts,
+        key_figures=list(map(dossier.wording.printed_earlier, case.key_figures)),
+        conflicts=[dossier.wording.printed_earlier(each.text) for each in case.conflicts],
         hypotheses=findings.hypotheses(dossier),
         unexamined=findings.unexamined(dossier),
         effects=effects,

@@ -10,7 +10,7 @@ A figure has a source only by its key. No tag is ever given because two values m
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
@@ -108,12 +108,18 @@ class Wording:
 
     def printed_earlier(self, text: str) -> str:
         """Takes a text whose figures an earlier step has printed, and only marks it if need be."""
-        text = only_tags(self._with_question_tag(text), {*self.tags, ESTIMATED})
+        text = only_tags(self._with_question_tag(" ".join(text.split())), {*self.tags, ESTIMATED})
+        text = spelled_out(text, self.question)
         return self._marked(text, text, False)
 
     def plain(self, text: str) -> str:
-        """Prints the keys and no tag, for a place that has no table of sources."""
-        return without_tags(self._printed(self._keyed(text)))
+        """Prints the keys with no tag and changes nothing else, for a page that lists no sources."""
+
+        def shown(key: re.Match[str]) -> str:
+            figure = self.figures.get(key[1])
+            return figure.shown if figure else f"({self.say(_NO_FIGURE)})"
+
+        return KEY.sub(shown, read_keys(text, self.figures).text)
 
     def throughout(self, value: _ValueT) -> _ValueT:
         """Prints the keys, with no tag, in every text of a record. All else stays as it is."""
@@ -122,6 +128,10 @@ class Wording:
             changed = self.plain(value)
         elif isinstance(value, BaseModel):
             changed = value.model_copy(update=self.throughout(dict(value)))
+        elif is_dataclass(value) and not isinstance(value, type):
+            changed = replace(
+                value, **{f.name: self.throughout(getattr(value, f.name)) for f in fields(value)}
+            )
         elif isinstance(value, dict):
             changed = {key: self.throughout(each) for key, each in value.items()}
         elif isinstance(value, list):
@@ -132,10 +142,11 @@ class Wording:
     def backing(self, text: str, tags: Sequence[str]) -> list[str]:
         """Returns the sources that a model listed for a text, or none if they failed the check."""
         tags = [tag for tag in dict.fromkeys(tags) if tag in self.tags]
-        sentence = self._keyed(" ".join([text, *(f"[{tag}]" for tag in tags)]))
-        if tags:
-            self._marked(sentence, self._printed(sentence), False)
-        return [] if sentence in self.check.problems else tags
+        cited = "".join(f" [{tag}]" for tag in tags)
+        # Its numbers are not tagged as estimates here, since these sources are said to give them.
+        sentence = " ".join(without_tags(self.plain(text)).split()) + cited
+        self._marked(sentence, sentence, False)
+        return tags if self.check.verdicts.get(sentence) is None else []
 
     def flaw_in(self, texts: Iterable[str]) -> str | None:
         """Returns what a writer is asked to mend. A number that it tagged as a guess may stay."""

@@ -15,6 +15,7 @@ from autodecision.reports.outline import (
     Tag,
     inlines,
     labelled,
+    listed,
     tagged,
     tags_in,
 )
@@ -29,7 +30,10 @@ def data_foundation(brief: Brief | ChallengeResult) -> Section:
     blocks: list[Block] = (
         [Bullets([_fact(each, words[each.tag]) for each in facts])] if facts else []
     )
-    return Section("Data Foundation", blocks + [Prose(tagged(n)) for n in brief.evidence_notes])
+    blocks += [Prose(tagged(note)) for note in brief.evidence_notes]
+    blocks += listed("Key Figures", map(tagged, brief.key_figures))
+    blocks += listed("Conflicts, as a Model Reads the Sources", map(tagged, brief.conflicts))
+    return Section("Data Foundation", blocks)
 
 
 def _fact(fact: Fact, claim: str) -> Phrase:

@@ -159,7 +159,7 @@ class _Body:
         parts = [
             f'<button class="close" popovertarget="tag-{_text(tag)}" popovertargetaction="hide"'
             f' aria-label="Close">×</button><p class="eyebrow">{_text(tag)}</p>',
-            self._element("p", note.claim),
+            self._element("p", note.claim) if note.claim else "",
         ]
         if note.flaw:
             parts.append(self._element("p", f"Unverified: {note.flaw}.", ' class="notice"'))

@@ -54,6 +54,10 @@ class Brief(Stored):
 
     # The map
     facts: list[Fact] = []
+    key_figures: list[str] = []
+    """What the computed facts show."""
+    conflicts: list[str] = []
+    """Where sources disagree and which governs, as a model reads them."""
     hypotheses: list[WeighedHypothesis]
     unexamined: list[Proposal] = []
     effects: list[PooledEffect] = []
