@@ -37,12 +37,18 @@ class CouncilSeat(Record):
     """For its ranking of the hypotheses."""
     must_answer: str = ""
     answer: str = ""
+    party: str = ""
+    """Whose eyes it looked through in this case."""
+    moved_by: str = ""
+    """What changed its view in the last iteration, or why nothing did."""
 
 
 class WeighedHypothesis(Hypothesis):
     standing: Placing | None = None
     """None until a council has ranked it."""
     attacked: bool = False
+    certainties: list[str] = []
+    """What a fact makes certain if it is chosen, each with that fact's tag."""
 
 
 class RankedAssumption(Assumption):
