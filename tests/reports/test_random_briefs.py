@@ -51,12 +51,13 @@ def random_iteration(ask, slate, council):
     ]
     pooled, letters = pool(slate, analyses, council), deal_letters(council, 0, slate.iteration)
     offered |= {"effect": [each.key for each in pooled.effects], "letter": list(letters)}
+    offered |= {"source": ["D1"], "input": []}
     reviewed = ask(replies.CritiqueReply, **offered)
     return analyses, Iteration(
         slate,
         pooled,
         peer_review(reviewed, letters),
-        critique(reviewed, pooled),
+        critique(reviewed, pooled, ["D1"]),
         attack(ask(replies.AdversaryReply, **offered), pooled.standing),
         sensitivity(ask(replies.SensitivityReply, **offered), pooled),
     )

@@ -137,7 +137,10 @@ def _picture(config, mode, lost):
             "adversary": Adversary(**script.ADVERSARY),
             "sensitivity": Sensitivity(**script.SENSITIVITY),
         }
-        now = Iteration(slate, pool(slate, analyses, council), **scrutiny if number == 1 else {})
+        before = Picture(iterations).pool
+        now = Iteration(
+            slate, pool(slate, analyses, council, before), **scrutiny if number == 1 else {}
+        )
         score = judge(Picture([*iterations, now]), config.thresholds, single_pass=mode == "medium")
         iterations.append(replace(now, score=score))
     return Picture(iterations, analyses)

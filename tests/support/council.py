@@ -42,9 +42,20 @@ def effect(name, probability=60, *, on="H1", text=None, then=(), **more):
         "size": "medium",
         "timeframe": "3-12 months",
         "probability": probability,
-        "second_order": list(then),
+        "second_order": [_as_consequence(each) for each in then],
         "in_my_field": False,
     } | more
+
+
+def _as_consequence(written):
+    rest = {name: value for name, value in written.items() if name != "probability"}
+    return rest | {"probability_given_cause": written["probability"]}
+
+
+def voting(votes, *effects, ranking=("H1", "H2", "H3"), **more):
+    """A reply from the second iteration on. `votes` are by key."""
+    cast = [{"statement": key, "probability": chance} for key, chance in votes.items()]
+    return seat_reply(ranking=ranking) | {"effects": list(effects), "votes": cast} | more
 
 
 def seat_reply(*effects, ranking=("H1", "H2", "H3"), assumes=(), proposes=()):
@@ -83,14 +94,14 @@ def slate_of(options=(), tags=(), **changes):
     return first_slate(HypothesesReply(**hypotheses_reply(**changes)), options, tags)
 
 
-def pool_of(*replies, slate=None):
+def pool_of(*replies, slate=None, before=None, critique=None):
     """The pool of a council of five, of which the first few gave these replies."""
     slate = slate or slate_of()
     analyses = [
         seat_analysis(SeatReply(**reply), slate, persona, "test:model")
         for persona, reply in zip(COUNCIL, replies, strict=False)
     ]
-    return pool(slate, analyses, COUNCIL)
+    return pool(slate, analyses, COUNCIL, before, critique)
 
 
 def choices(call, *path):
@@ -103,7 +114,7 @@ def choices(call, *path):
 
 
 def script_council(server, *, converging=True):
-    """Five seats that agree. Unless `converging`, each call cites an assumption of its own."""
+    """Five seats that agree. Unless `converging`, each call names an effect of its own."""
 
     def seat(call):
         if converging:
@@ -117,4 +128,5 @@ def script_council(server, *, converging=True):
     server.on(
         "AdversaryReply", lambda call: adversary_reply(*choices(call, "worst_cases", "hypothesis"))
     )
-    server.on("CritiqueReply", lambda call: call.random(opposed_effects=[]))
+    nominations = {"opposed_effects": [], "same_effects": [], "certain_effects": []}
+    server.on("CritiqueReply", lambda call: call.random(**nominations))

@@ -21,7 +21,9 @@ from tests.support.council import (
     effect,
     script_council,
     seat_reply,
+    voting,
 )
+from tests.support.decision_models import script_decision_model
 from tests.support.environment import eventually
 from tests.support.model_server import Failure, Reply, asking
 
@@ -67,7 +69,7 @@ def test_a_default_run_is_one_full_iteration_and_one_light(world):
     run = world.finish(decide(tilt="moat", option=["Raise prices"], template="pricing"))
     light = {f"council/{persona}.json" for persona in COUNCIL} | {
         *("hypotheses.json", "next-hypotheses.json", "effects-chains.json"),
-        *("judge-score.json", "convergence-summary.md"),
+        *("judge-score.json", "convergence-summary.md", "still-moving.md"),
     }
     scrutiny = {"peer-review.json", "critique.json", "adversary.json", "sensitivity.json"}
     assert files(world, run, "iteration-1") == light | scrutiny
@@ -102,7 +104,55 @@ def test_what_a_seat_looks_up_reaches_the_others_in_the_next_iteration_and_no_so
         assert all("calculate" in call.tools for call in world.server.titled(title))
     others = [c for c in world.server.titled("SeatReply") if "the Risk Pessimist" not in c.prompt]
     assert ["[Q1]" in call.prompt for call in others] == [False] * 4 + [True] * 4
+    assert all("new since then: [Q1]" in call.prompt for call in others[4:])
     assert_follows_from_the_ledger(world, run)
+
+
+def test_the_council_sees_the_model_votes_on_joined_statements_and_an_attack_is_computed(world):
+    def seat(call):
+        own = call.prompt.partition("You are the ")[2][:4].lower()
+        if "votes" not in call.schema["properties"]:
+            war = effect(f"war_{own}", 40, text=f"Rivals answer ({own})", direction="bad")
+            return seat_reply(*seat_reply()["effects"], war) | {"answer": f"Mine is {own}"}
+        votes = {"H1.more_signups": 60, "H1.referrals": 30, "H1.war_grow": 45}
+        votes |= {"H2.learning": 80, "H3.slow_decline": 50}
+        assert set(choices(call, "votes", "statement")) == set(votes)
+        return voting(votes, moved_by="The computed values moved me")
+
+    def reviewer(call):
+        keys = [k for k in choices(call, "same_effects", "effects") if ".war_" in k]
+        return call.random(same_effects=[{"effects": keys}], certain_effects=[], opposed_effects=[])
+
+    def adversary(call):
+        reply = adversary_reply(*choices(call, "worst_cases", "hypothesis"))
+        fixed = {"revenue": 1e6, "margin": 0.5, "churn": 0.9, "discount_rate": 0}
+        reply["black_swans"] = [
+            reply["worst_cases"][0] | {"settings": [{"input": "churn", "value": -3}]}
+        ]
+        reply["worst_cases"][0] |= {
+            "settings": [{"input": k, "value": v} for k, v in fixed.items()]
+        }
+        return reply
+
+    world.server.awkward = 0
+    script_decision_model(world.server)
+    for title, rule in (("Seat", seat), ("Critique", reviewer), ("Adversary", adversary)):
+        world.server.on(f"{title}Reply", rule)
+    run = world.finish(decide())
+
+    seats = world.server.titled("SeatReply")
+    for call in (*world.server.titled("CritiqueReply"), *world.server.titled("AdversaryReply")):
+        assert "H1: expected $" in call.prompt and "two_years * kept * margin" in call.prompt
+    assert ["H1: expected $" in call.prompt for call in seats] == [False] * 5 + [True] * 5
+    assert all(c.prompt.count("Mine is") == 1 and "H1.war_grow: 40" in c.prompt for c in seats[5:])
+    attacks = world.read(run, "iteration-1/adversary.json")
+    assert attacks["worst_cases"][0]["computed"]["expected"]["H1"] == pytest.approx(100_000)
+    assert attacks["black_swans"][0]["not_computed"].startswith("churn cannot be set")
+    assert_well_formed(brief := world.read(run, "DECISION-BRIEF.md"))
+    assert "H1 then comes to $100" in brief and "The computed values moved me" in brief
+    assert brief.count("raised unprompted by 5 of 5") == 2
+    assert states(world, run) == ["baseline", "converged"]
+    assert world.client.verify(run.name).differences == []
 
 
 def test_scant_and_awkward_random_replies_give_a_brief(world):
@@ -169,12 +219,15 @@ def test_without_convergence_one_more_is_offered_with_the_picture_so_far(world):
     run = world.finish(decide(), expect="waiting")
     assert (run.gate.id, run.gate.yes_no) == ("iteration-3", ("continue", "finish"))
     assert "Run iteration 3: about $" in run.gate.options[0].label
+    assert "H1 leads. No effect that a majority had voted on" in run.gate.question
+    assert "In the lead: H1, Cut prices" in world.client.gate_details(run.name)
     assert_well_formed(so_far := world.client.document(run.name))
     assert "> This is the picture so far." in so_far
     assert "| No |" in sections(so_far)["Convergence Log"]
     assert not world.client.brief(run.name).is_final and not world.server.titled("WriterReply")
 
-    world.client.answer(run.name, "continue")
+    world.client.steer(run.name, "keep going")
+    eventually(lambda: world.client.get(run.name).course.decisions)
     assert world.wait(run.name, expect="waiting").gate.id == "iteration-4"
     assert "critique.json" in files(world, run, "iteration-3")
     world.client.answer(run.name, "finish")

@@ -74,5 +74,11 @@ def steered(contract: Contract, phrase: str) -> Contract | None:
     return None
 
 
+def asks_for_more(phrase: str) -> bool:
+    """Says whether a steer is also a yes to another iteration."""
+    onward = (phrases for phrases, change in STEERS.items() if change in (_deeper, _onward))
+    return any(_letters(phrase) in map(_letters, phrases) for phrases in onward)
+
+
 def _letters(phrase: str) -> str:
     return re.sub(r"[\W_]", "", phrase.casefold())

@@ -8,7 +8,7 @@ from autodecision.analysis.council.judge import is_full, next_move, planned_iter
 from autodecision.schemas.brief import Circumstances
 from autodecision.schemas.gates import Gate, Option
 from autodecision.schemas.loop.ending import Ending, EndReason
-from autodecision.schemas.loop.judge import Verdict
+from autodecision.schemas.loop.judge import STILL_MOVING, Verdict
 from autodecision.schemas.loop.requests import LoopTerms
 from autodecision.schemas.loop.steps import (
     ATTACK,
@@ -16,6 +16,7 @@ from autodecision.schemas.loop.steps import (
     BRIEF_SO_FAR,
     CONVERGE,
     DECIDE,
+    EVALUATE_MODEL,
     POOL,
     REVIEW,
     SIMULATE,
@@ -95,9 +96,11 @@ class DecisionLoop(RunWorkflow):
         calls = len(_SCRUTINY) + len(self._seats) * (number == 1)
         action = "Review the analyses, attack the hypotheses and vary the assumptions"
         await self._begin_phase("critique", action, calls, number)
+        if number == 1:
+            await self._modelling.estimate(self._seats)
+        await self.steps.run(EVALUATE_MODEL, Nothing(), iteration=number)
         await gather_all(
-            *(self.steps.optional(step, Nothing(), iteration=number) for step in _SCRUTINY),
-            *([self._modelling.estimate(self._seats)] if number == 1 else []),
+            *(self.steps.optional(step, Nothing(), iteration=number) for step in _SCRUTINY)
         )
 
     async def _decide(self, reason: EndReason) -> Outcome:
@@ -140,7 +143,7 @@ class DecisionLoop(RunWorkflow):
 
 
 class Modelling:
-    """Builds the decision model beside the first iteration's phases, so that it adds no wait."""
+    """Builds the decision model in the first iteration, in time for the scrutiny."""
 
     def __init__(self, steps: Steps, order: DraftOrder | None = None) -> None:
         self._steps = steps
@@ -176,11 +179,15 @@ def iteration_gate(verdict: Verdict, cost: str, *, planned: bool) -> Gate:
     done, number = verdict.iteration, verdict.iteration + 1
     state = "has converged" if verdict.converged else "has not converged"
     action = f"Run iteration {number} as planned" if planned else "Run one more than planned"
+    lead = (
+        f"{verdict.leaders[0]} leads" if len(verdict.leaders) == 1 else "No hypothesis leads alone"
+    )
+    moving = "".join(f" {each}." for each in verdict.failures)
     return Gate(
         id=f"iteration-{number}",
         kind="iteration",
-        question=f"The picture {state} after {done} iterations. {action}, for {cost}?"
-        " Spending cannot be undone.",
+        question=f"The picture {state} after {done} iterations. {lead}.{moving}"
+        f" {action}, for {cost}? Spending cannot be undone.",
         options=[
             Option(id=GO_ON, label=f"Run iteration {number}: {cost}"),
             Option(id=FINISH, label=f"Write the brief now, from {done} iterations"),
@@ -188,4 +195,5 @@ def iteration_gate(verdict: Verdict, cost: str, *, planned: bool) -> Gate:
         cheapest=FINISH,
         unattended=GO_ON if planned else FINISH,
         yes_no=(GO_ON, FINISH),
+        detail_file=STILL_MOVING.format(iteration=done),
     )

@@ -6,9 +6,11 @@ from pydantic import ValidationError
 
 from autodecision.analysis.brief.assembly import draft_brief, with_prose
 from autodecision.analysis.brief.confidence import confidence
+from autodecision.analysis.brief.forecasts import forecasts
 from autodecision.analysis.brief.recommendation import candidates
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.brief.writer import writer_reply_among
+from autodecision.schemas.decision_model import ModelResult
 from autodecision.schemas.loop.picture import Picture
 from autodecision.schemas.runs import ModelAssignment, Thresholds
 from tests.support.briefs import MODEL, sample_brief, sample_dossier, sample_reply
@@ -35,14 +37,27 @@ def attacked_only(*hypotheses):
 def flawless():
     brief = sample_brief()
     sourced = [changed(each, sources=["D3"]) for each in brief.assumptions]
-    return with_p_best(changed(brief, assumptions=sourced), 0.8)
+    return with_option(changed(brief, assumptions=sourced), p_best=0.8, tail_mean=0)
 
 
-def with_p_best(brief, chance):
+def with_option(brief, **fields):
     options = brief.evaluation.options
-    options = options | {"H3": changed(options["H3"], p_best=chance)}
+    options = options | {"H3": changed(options["H3"], **fields)}
     result = changed(brief.decision_model, evaluation=changed(brief.evaluation, options=options))
     return changed(brief, decision_model=result)
+
+
+def first_choice_of(brief, seats):
+    placed = [
+        changed(h, standing=changed(h.standing, first_choice_of=h.standing.first_choice_of[:seats]))
+        for h in brief.hypotheses
+    ]
+    return changed(brief, hypotheses=placed)
+
+
+def attacked_at(brief, chance):
+    worst = [changed(each, probability=chance) for each in brief.adversary.worst_cases]
+    return changed(brief, adversary=changed(brief.adversary, worst_cases=worst))
 
 
 def scored(brief, **fields):
@@ -68,7 +83,21 @@ def test_high_needs_every_condition(flawless):
         "2 pairs": cap(scored(flawless, contradictions=2)),
         "seat was lost": cap(flawless, lost_seats=True),
         "has no source": cap(changed(flawless, assumptions=unverified)),
-        "only a 79.9%": cap(with_p_best(flawless, 0.799)),
+        "only a 79.9%": cap(with_option(flawless, p_best=0.799)),
+        "lose far more": cap(with_option(flawless, tail_mean=-11e6)),
+        "only 3 of 5 seats": cap(first_choice_of(flawless, 3)),
+        "far apart": cap(
+            changed(
+                flawless,
+                effects=[changed(e, probability_range=(0.1, 0.9)) for e in flawless.effects],
+            )
+        ),
+        "severe attack": cap(attacked_at(flawless, 0.2)),
+        "easily prove false": cap(
+            changed(
+                flawless, assumptions=[changed(a, fragility="HIGH") for a in flawless.assumptions]
+            )
+        ),
     }.items():
         assert found[0] == "MEDIUM" and why in found[1]
 
@@ -83,6 +112,27 @@ def test_what_means_low(flawless):
     assert cap(changed(flawless, facts=only_unverified))[0] == "LOW"
     assert cap(cut_short(flawless))[0] == "LOW"
     assert cap(flawless, unfit_model=True)[0] == "LOW"
+    assert cap(attacked_at(flawless, 0.95))[0] == "LOW"
+    assert cap(with_option(flawless, feasible=False))[0] == "LOW"
+    assert cap(changed(flawless, decision_model=ModelResult(status="failed")))[0] == "LOW"
+
+
+def test_a_source_that_the_tester_does_not_confirm_is_no_support():
+    dossier = sample_dossier()
+    first, second = dossier.picture.iterations
+    tests = [changed(each, supported_by=[]) for each in first.sensitivity.assumptions]
+    first = replace(first, sensitivity=changed(first.sensitivity, assumptions=tests))
+    checked = replace(dossier, picture=Picture([first, second], dossier.picture.analyses))
+    for given, sources in ((dossier, ["D3"]), (checked, [])):
+        found = {each.assumption_id: each.sources for each in draft_brief(given).assumptions}
+        assert found["price_loses_deals"] == sources
+
+
+def test_a_forecast_never_settles_before_a_year_that_it_names():
+    brief = sample_brief()
+    dated = changed(brief.effects[0], description="Churn doubles by December 2028, costing $2100")
+    (forecast,) = forecasts(changed(brief, effects=[dated]))
+    assert forecast.settles_on == date(2028, 12, 31)
 
 
 @pytest.mark.parametrize(("writer", "level"), [("HIGH", "MEDIUM"), ("LOW", "LOW")])

@@ -1,13 +1,16 @@
+from dataclasses import replace
+
 import pytest
 
 from autodecision.analysis.council.hypotheses import next_slate
 from autodecision.analysis.council.judge import judge
 from autodecision.schemas.loop.effects import SeatRanking
 from autodecision.schemas.loop.hypotheses import Assumption
+from autodecision.schemas.loop.judge import OptionValue
 from autodecision.schemas.loop.picture import Iteration, Picture
 from autodecision.schemas.loop.scrutiny import Critique, Opposition, PeerReview
 from autodecision.schemas.runs import Thresholds
-from tests.support.council import PRICE_SENSITIVITY, effect, pool_of, seat_reply, slate_of
+from tests.support.council import PRICE_SENSITIVITY, effect, pool_of, seat_reply, slate_of, voting
 
 BELIEFS = [Assumption(assumption_id=f"a{n}", text=f"Belief {n}") for n in range(10)]
 
@@ -20,7 +23,7 @@ def score(first, second, *, before=None, now=None, **thresholds):
     later = next_slate(slate, pool, "")
     iterations = [
         Iteration(slate, pool, **before or {}),
-        Iteration(later, pool_of(*[second] * 3, slate=later), **now or {}),
+        Iteration(later, pool_of(*[second] * 3, slate=later, before=pool), **now or {}),
     ]
     return judge(Picture(iterations), Thresholds(**thresholds))
 
@@ -46,25 +49,56 @@ def test_exactly_a_tenth_is_no_move(old, new, delta):
     assert score(*replies).effects_delta == delta
 
 
-def test_the_effects_delta_is_of_first_order_effects_and_is_only_reported():
+def test_new_effects_are_reported_and_only_their_cap_blocks():
     child = effect("cuts", text="Jobs are cut")
-    found = score(seat_reply(), seat_reply(effect("thinner_margin", then=[child])))
-    assert (found.effects_delta, found.converged, len(found.warnings)) == (4, True, 1)
-
-
-def test_the_effective_delta_is_a_hard_cap():
-    replies = seat_reply(), seat_reply(effect("thinner_margin"))
-    assert score(*replies, effective_delta=4).converged
-    assert score(*replies, effective_delta=3).state == "not-converged"
+    replies = (
+        seat_reply(),
+        seat_reply(*seat_reply()["effects"], effect("thinner_margin", then=[child])),
+    )
+    assert score(*replies, effective_delta=1).effects_delta == 1
+    assert score(*replies, effective_delta=1).converged
+    assert score(*replies, effective_delta=0).state == "not-converged"
 
 
 @pytest.mark.parametrize(
     ("kept", "state"), [(9, "converged"), (8, "trending"), (7, "not-converged")]
 )
 def test_stability_must_be_over_its_threshold(kept, state):
-    found = score(citing(10), citing(kept))
-    assert (found.assumption_stability, found.state) == (kept / 10, state)
-    assert found.converged is (state == "converged")
+    doubts = voting({"H1.more_signups": 60}, doubted_assumptions=[f"a{n}" for n in range(kept, 10)])
+    for second in (citing(kept), doubts):
+        found = score(citing(10), second)
+        assert (found.assumption_stability, found.state) == (kept / 10, state)
+
+
+def test_a_new_leader_has_not_converged():
+    found = score(seat_reply(), seat_reply(ranking=["H2", "H1", "H3"]))
+    assert (found.converged, found.failures) == (False, ["The lead passed from H1 to H2"])
+
+
+def test_one_large_move_blocks_only_under_the_two_best_hypotheses():
+    steady = {"H1.more_signups": 60, "H2.learning": 80, "H3.slow_decline": 50}
+    assert score(seat_reply(), voting(steady | {"H3.slow_decline": 75})).converged
+    found = score(seat_reply(), voting(steady | {"H1.more_signups": 35}))
+    assert found.failures == ["One main effect of H1 moved by more than 20 points"]
+    assert [(m.effect, m.before, m.now) for m in found.moving] == [("H1.more_signups", 0.6, 0.35)]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "failure"),
+    [(105, 50, ""), (150, 50, "value of H1 still moves"), (100, 101, "prefers another option")],
+)
+def test_the_models_values_must_hold_still(first, second, failure):
+    def values(one, other):
+        pairs = {"H1": one, "H2": other}.items()
+        return {k: OptionValue(expected=v, width=80, best=v == max(one, other)) for k, v in pairs}
+
+    slate, pool = slate_of(), pool_of(*[seat_reply()] * 3)
+    before = Iteration(slate, pool)
+    before = replace(before, score=judge(Picture([before]), Thresholds(), values=values(100, 50)))
+    found = judge(
+        Picture([before, Iteration(slate, pool)]), Thresholds(), values=values(first, second)
+    )
+    assert found.converged is (not failure) and failure in " ".join(found.failures)
 
 
 def test_renaming_is_not_change():
@@ -97,7 +131,8 @@ def nominating(*others):
 def test_contradictions_pass_if_at_most_one_or_fewer_than_before(was, now, passes):
     nominated = nominating("H1.bad_0", "H1.bad_1", "H1.bad_2")
     found = score(opposing(was), opposing(now), before=nominated)
-    assert (found.contradictions, found.converged) == (now, passes)
+    blocked = any("contradictions" in each for each in found.failures)
+    assert (found.contradictions, blocked) == (now, not passes)
 
 
 def test_code_checks_each_nomination():

@@ -5,10 +5,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from autodecision.analysis.council.hypotheses import next_slate
 from autodecision.analysis.council.rankings import ballot, flips, standings
+from autodecision.analysis.council.seats import own_votes, statements
 from autodecision.calls.wire_schema import wire_schema
 from autodecision.schemas.loop.replies import SeatReply
-from tests.support.council import PRICE_SENSITIVITY, effect, pool_of, seat_reply
+from autodecision.schemas.loop.scrutiny import Critique
+from tests.support.council import (
+    COUNCIL,
+    PRICE_SENSITIVITY,
+    course,
+    effect,
+    pool_of,
+    seat_reply,
+    slate_of,
+    voting,
+)
 from tests.support.random_replies import random_value
 
 
@@ -36,7 +48,7 @@ def test_the_same_id_under_two_hypotheses_is_two_effects():
     effects = by_key(pool_of(seat_reply(effect("more_signups", 70), elsewhere)))
     assert {key: (each.probability, each.offered) for key, each in effects.items()} == {
         "H1.more_signups": (0.7, True),
-        "H2.more_signups": (0.2, False),
+        "H2.more_signups": (0.2, True),
     }
 
 
@@ -140,7 +152,7 @@ def test_any_replies_that_fit_the_schema_give_a_sound_pool(seed):
         low, high = each.probability_range
         assert 0 <= low <= each.probability <= high <= 1
         assert each.probability == pytest.approx(median(each.votes.values()))
-        assert 1 <= each.council_agreement == len(each.votes) <= 5
+        assert 1 <= len(each.votes) <= each.council_agreement <= 5
         assert each.description and set() < set(each.assumptions) <= assumptions
         assert all(effects[f"{each.hypothesis_id}.{child}"].order == 2 for child in each.children)
 
@@ -153,36 +165,123 @@ def coining_one_id(*claims):
     return pool_of(*seats)
 
 
-def test_blind_seats_that_coin_one_id_for_opposite_effects_do_not_agree():
+def test_one_coined_id_never_joins_different_claims():
     pool = coining_one_id(
-        ("Revenue rises", "good"), ("Revenue falls", "bad"), ("Total revenue drops", "bad")
+        ("Revenue rises", "good"), ("Margin rises", "good"), ("revenue rises.", "good")
     )
     assert {each.description: each.votes for each in pool.effects} == {
-        "Revenue rises": {"optimist": 0.7},
-        "Revenue falls": {"pessimist": 0.8, "competitor": 0.9},
+        "Revenue rises": {"optimist": 0.7, "competitor": 0.9},
+        "Margin rises": {"pessimist": 0.8},
     }
-    assert [each.persona for each in pool.renamings] == ["competitor"]
 
 
-@pytest.mark.parametrize(
-    ("first", "second", "direction", "agree"),
-    [
-        ("Revenue rises", "We earn more from each account", "good", True),
-        ("Revenue rises", "Revenue rises by 10% as churn falls", "good", True),
-        ("Revenue rises", "Revenue rises.", "bad", True),
-        ("Revenue rises", "Revenue is falling", "good", False),
-        ("Revenue rises", "Revenue doesn't rise", "good", False),
-        ("Revenue rises by 10%", "Revenue rises by 50%", "good", False),
-        ("Der Umsatz steigt", "Der Umsatz sinkt", "bad", False),
-    ],
-)
-def test_one_coined_id_joins_seats_unless_they_conflict(first, second, direction, agree):
-    assert len(coining_one_id((first, "good"), (second, direction)).effects) == (1 if agree else 2)
+def test_a_listed_id_with_another_claim_is_a_new_effect():
+    (pooled,) = pool_of(seat_reply(effect("more_signups", text="Sign-ups fall"))).effects
+    assert (pooled.effect_id, pooled.description, pooled.offered) == (
+        "more_signups_2",
+        "Sign-ups fall",
+        False,
+    )
 
 
-def test_one_coined_id_for_opposite_assumptions_is_two_assumptions():
-    texts = ["Demand is elastic", "Demand is inelastic", "Demand is highly elastic"]
-    cites = effect("more_signups", assumptions=["NEW-1"])
-    pool = pool_of(*(seat_reply(cites, assumes=[("demand", text)]) for text in texts))
-    said = {each.assumption_id: each.text for each in pool.assumptions}
-    assert [said[each] for each in pool.effects[0].assumptions] == texts[:2]
+WORDINGS = ["Rivals match the cut", "A price war starts", "Others follow", "We are undercut"]
+
+
+def nominated(*replies, **nominations):
+    return pool_of(*replies, critique=Critique(**nominations))
+
+
+def test_nominated_wordings_are_one_effect_whose_votes_share_a_horizon():
+    horizons = ["3-12 months"] * 3 + ["over 3 years"]
+    replies = [
+        seat_reply(effect(f"war_{n}", 40 + 10 * n, text=text, direction="bad", timeframe=horizon))
+        for n, (text, horizon) in enumerate(zip(WORDINGS, horizons, strict=True))
+    ]
+    assert len(pool_of(*replies).effects) == 4
+    (war,) = nominated(*replies, same_effects=[[f"H1.war_{n}" for n in range(4)]]).effects
+    assert (war.description, war.council_agreement, war.tier) == (WORDINGS[0], 4, "high-confidence")
+    assert (war.probability, list(war.votes), war.offered) == (0.5, COUNCIL[:3], False)
+    assert war.other_wordings[-1].votes == {"regulator": 0.7}
+
+
+def test_code_refuses_to_join_opposites_other_hypotheses_or_a_cause_and_its_consequence():
+    reply = seat_reply(*seat_reply()["effects"], effect("thinner_margin", direction="bad"))
+    group = ["H1.more_signups", "H1.thinner_margin", "H2.learning", "H1.referrals", "H1.gone"]
+    assert nominated(reply, same_effects=[group]) == pool_of(reply)
+
+
+def test_the_planners_wording_and_horizon_stand():
+    planned = course("Cut prices", [("more_signups", "Sign-ups rise")])
+    planned["expected_effects"][0]["timeframe"] = "0-3 months"
+    own = effect("growth", 20, text="More people join", timeframe="0-3 months")
+    (pooled,) = pool_of(
+        seat_reply(own),
+        seat_reply(effect("more_signups", 40, timeframe="1-3 years")),
+        slate=slate_of(first_course=planned),
+        critique=Critique(same_effects=[["H1.growth", "H1.more_signups"]]),
+    ).effects
+    assert (pooled.effect_id, pooled.timeframe, pooled.offered) == (
+        "more_signups",
+        "0-3 months",
+        True,
+    )
+    assert pooled.probability == 0.3
+
+
+def test_code_multiplies_a_consequence_by_the_councils_chance_of_its_cause():
+    sure = seat_reply(effect("more_signups", 90, then=[effect("queues", 80, text="Queues grow")]))
+    doubtful = seat_reply(effect("more_signups", 20))
+    queues = by_key(pool_of(sure, doubtful, doubtful))["H1.queues"]
+    assert (queues.probability, queues.cause) == (0.16, "more_signups")
+    assert queues.given_cause == {"optimist": 0.8}
+
+
+@pytest.mark.parametrize(("together", "pooled"), [(30, 0.3), (90, 0.6)])
+def test_a_consequence_of_format_1_is_not_multiplied_twice(together, pooled):
+    cause = effect("more_signups", 60) | {
+        "second_order": [effect("queues", together, text="Queues")]
+    }
+    assert by_key(pool_of(seat_reply(cause)))["H1.queues"].probability == pooled
+
+
+def test_what_a_fact_makes_certain_is_not_forecast_unless_the_seats_doubt_it():
+    fee = effect("fee", 95, text="The exit fee is due", then=[effect("loan", 40, text="We borrow")])
+    reply = seat_reply(fee, effect("more_signups", 50))
+    pool = nominated(reply, certain_effects={"H1.fee": "D1", "H1.more_signups": "D1"})
+    assert [(each.key, each.source) for each in pool.certainties] == [("H1.fee", "D1")]
+    assert {e.effect_id: (e.order, e.probability) for e in pool.effects} == {
+        "more_signups": (1, 0.5),
+        "loan": (1, 0.4),
+    }
+    assert "H1.fee" not in statements(next_slate(slate_of(), pool, ""))
+
+
+def test_later_votes_do_not_add_to_those_who_raised_an_effect():
+    war = effect(
+        "war", 30, text="Rivals match the cut", then=[effect("exit", 50, text="One quits")]
+    )
+    first = pool_of(seat_reply(war), seat_reply(), seat_reply())
+    slate = next_slate(slate_of(), first, "")
+    picking = seat_reply(effect("war", 60))
+    second = pool_of(
+        *[voting({"H1.war": 60, "H1.exit": 20})] * 4, picking, slate=slate, before=first
+    )
+    war, follows = by_key(second)["H1.war"], by_key(second)["H1.exit"]
+    assert (war.named_by, war.council_agreement, war.since, len(war.votes)) == (
+        ["optimist"],
+        1,
+        1,
+        5,
+    )
+    assert (war.probability, follows.probability) == (0.6, 0.12)
+    assert own_votes(second, "optimist", statements(slate)) == {"H1.war": 0.6, "H1.exit": 0.2}
+
+
+def test_what_is_not_put_to_a_vote_keeps_its_earlier_votes():
+    first = pool_of(seat_reply(*(effect(f"e{n}", 90 - n, text=f"Effect {n}") for n in range(10))))
+    slate = next_slate(slate_of(), first, "")
+    second = pool_of(voting(dict.fromkeys(statements(slate), 10)), slate=slate, before=first)
+    assert {e.effect_id: e.probability for e in second.effects if e.carried} == {
+        "e8": 0.82,
+        "e9": 0.81,
+    }

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from autodecision.analysis.council.hypotheses import first_slate, next_slate
 from autodecision.analysis.council.judge import insights, judge
 from autodecision.analysis.council.scrutiny import attack, critique, key_assumptions, sensitivity
+from autodecision.analysis.council.seats import statements
 from autodecision.analysis.council.summary import summary
 from autodecision.calls.wire_schema import wire_schema
 from autodecision.schemas.loop import replies
@@ -32,14 +33,21 @@ def test_any_replies_that_fit_their_schemas_carry_through_three_iterations(seed)
             "effect": ["NEW", *(e.effect_id for h in slate.hypotheses for e in h.expected_effects)],
             "assumption": ["NEW-1", *(each.assumption_id for each in slate.assumptions)],
         }
-        seats = [reply(replies.SeatReply, **offered).model_dump() for _ in range(3)]
-        pool = pool_of(*seats, slate=slate)
+        offered |= {"statement": statements(slate), "source": ["G1"], "input": []}
+        kind = replies.VotingSeatReply if offered["statement"] else replies.SeatReply
+        seats = [reply(kind, **offered).model_dump() for _ in range(3)]
+        before = Picture(iterations).pool
+        pool = pool_of(*seats, slate=slate, before=before)
         offered |= {"effect": [each.key for each in pool.effects], "letter": ["A"]}
         found = {
-            "critique": critique(reply(replies.CritiqueReply, **offered), pool),
+            "critique": critique(reply(replies.CritiqueReply, **offered), pool, ["G1"]),
             "adversary": attack(reply(replies.AdversaryReply, **offered), pool.standing),
             "sensitivity": sensitivity(reply(replies.SensitivityReply, **offered), pool),
         }
+        pool = pool_of(*seats, slate=slate, before=before, critique=found["critique"])
+        for each in pool.effects:
+            causes = [c.probability for c in pool.effects if each.effect_id in c.children]
+            assert set(each.given_cause) != set(each.votes) or each.probability <= max(causes)
         iterations.append(Iteration(slate, pool, **found))
         picture = Picture(list(iterations))
         score = judge(picture, Thresholds())

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 
 from autodecision.activities.look_ups.session import LookUps
 from autodecision.activities.runtime import StepContext, implements
+from autodecision.analysis.council.computed_attacks import with_results
+from autodecision.analysis.council.model_view import model_view
 from autodecision.analysis.council.scrutiny import attack
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.errors import NoUsableReply
 from autodecision.prompts.compose import compose
 from autodecision.schemas.case import Case
+from autodecision.schemas.decision_model import MODEL_RESULT, ModelResult
 from autodecision.schemas.loop.effects import EFFECTS, Pool
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, Slate
 from autodecision.schemas.loop.judge import Verdict
@@ -61,13 +64,14 @@ class _Attacker:
     case: Case
     slate: Slate
     pool: Pool
+    result: ModelResult | None
 
     @classmethod
     async def of(cls, step: StepContext) -> "_Attacker":
         folder, at = step.folder, step.iteration
         slate = await folder.load(HYPOTHESES.at(iteration=at))
         pool = await folder.load(EFFECTS.at(iteration=at))
-        return cls(step, await load_case(folder), slate, pool)
+        return cls(step, await load_case(folder), slate, pool, await folder.find(MODEL_RESULT))
 
     async def attack(self, targets: Sequence[str], sample: str = "") -> Adversary:
         model = self.step.config.casting.role("adversary")
@@ -76,6 +80,7 @@ class _Attacker:
         def empty(reply: AdversaryReply) -> str | None:
             return None if attack(reply, targets).attacked else "it describes no scenario"
 
+        numbers = model_view(self.result, model, with_definition=True)
         look_ups = await LookUps.open(self.step, model, self.case)
         reply = await self.step.models.ask(
             model,
@@ -85,15 +90,16 @@ class _Attacker:
                 model=model,
                 slate=self.slate,
                 pool=self.pool,
+                numbers=numbers,
                 targets=targets,
                 effects=effects[: model.profile.listed_items // 2],
             ),
             AdversaryReply,
-            choices={"hypothesis": targets},
+            choices={"hypothesis": targets, "input": numbers.inputs if numbers else []},
             sample=sample,
             max_tokens=reply_tokens(model, 4000 if sample else 8000),
             flaw_in=empty if sample else None,
             look_ups=look_ups,
         )
         await look_ups.keep_cited(reply, sample)
-        return attack(reply, targets)
+        return await asyncio.to_thread(with_results, attack(reply, targets), self.result)

@@ -1,22 +1,37 @@
 """Converge: the judge scores an iteration, and code prepares the next."""
 
+from dataclasses import replace
+
 from autodecision.activities.decision_model import evaluate_run_model
 from autodecision.activities.loop.simulate import store_pool
 from autodecision.activities.runtime import StepContext, implements
+from autodecision.analysis.brief.wording import Wording
 from autodecision.analysis.council.hypotheses import next_slate
 from autodecision.analysis.council.judge import judge, verdict
+from autodecision.analysis.council.movement import option_values
 from autodecision.analysis.council.summary import summary
-from autodecision.reports.convergence import convergence_markdown
+from autodecision.reports.convergence import convergence_markdown, still_moving_markdown
+from autodecision.schemas.decision_model import MODEL_RESULT
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, NEXT_HYPOTHESES
 from autodecision.schemas.loop.judge import (
     CONVERGENCE_LOG,
     CONVERGENCE_SUMMARY,
     JUDGE_SCORE,
+    STILL_MOVING,
     Verdict,
 )
-from autodecision.schemas.loop.picture import Picture
-from autodecision.schemas.loop.steps import CONVERGE, TAKE_STOCK, Judging, Stock
+from autodecision.schemas.loop.picture import Iteration, Picture
+from autodecision.schemas.loop.steps import CONVERGE, EVALUATE_MODEL, TAKE_STOCK, Judging, Stock
+from autodecision.schemas.steps import Nothing
+from autodecision.store.case import load_case
 from autodecision.store.picture import load_iteration, load_picture
+
+
+@implements(EVALUATE_MODEL)
+async def evaluate_model(step: StepContext, _: Nothing) -> Nothing:
+    slate = await step.folder.load(HYPOTHESES.at(iteration=step.iteration))
+    await evaluate_run_model(step, list(slate.by_id))
+    return Nothing()
 
 
 @implements(CONVERGE)
@@ -24,6 +39,8 @@ async def converge(step: StepContext, judging: Judging) -> Verdict:
     earlier = [await load_iteration(step.folder, n) for n in range(1, step.iteration)]
     this = await (load_iteration if judging.pooled else store_pool)(step.folder, step.iteration)
     assert this, "the workflow has seen a quorum"
+    if not judging.pooled:
+        await evaluate_run_model(step, list(this.slate.by_id))
     followed = await step.folder.find(HYPOTHESES.at(iteration=step.iteration + 1)) is not None
     found = await _score(step, Picture([*earlier, this]), judging.single_pass and not followed)
     return found.model_copy(update={"followed": followed})
@@ -40,13 +57,16 @@ async def take_stock(step: StepContext, judging: Judging) -> Stock:
         picture = Picture([first])
     if score := picture.iterations[-1].score:
         return Stock(verdict=verdict(picture, score, step.config.thresholds))
+    await evaluate_run_model(step, list(picture.slate.by_id))
     return Stock(verdict=await _score(step, picture, judging.single_pass))
 
 
 async def _score(step: StepContext, picture: Picture, one_planned: bool) -> Verdict:
     folder, slate, thresholds = step.folder, picture.slate, step.config.thresholds
+    picture = Picture([*picture.iterations[:-1], await _joined(step, picture.iterations[-1])])
     single_pass = one_planned and slate.iteration == 1
-    score = judge(picture, thresholds, single_pass=single_pass)
+    values = option_values(await folder.find(MODEL_RESULT))
+    score = judge(picture, thresholds, single_pass=single_pass, values=values)
     tokens = max(model.profile.summary_tokens for model in step.config.casting.models)
     summary_text = summary(picture, tokens)
     log = [] if single_pass else [*Picture(picture.iterations[:-1]).scores, score]
@@ -54,6 +74,16 @@ async def _score(step: StepContext, picture: Picture, one_planned: bool) -> Verd
     await folder.write(CONVERGENCE_SUMMARY.format(**at), convergence_markdown(summary_text))
     await folder.save(NEXT_HYPOTHESES.at(**at), next_slate(slate, picture.pools[-1], summary_text))
     await folder.write(CONVERGENCE_LOG, f"[{','.join(s.model_dump_json(indent=2) for s in log)}]")
-    await evaluate_run_model(step, list(slate.by_id))
+    word = Wording.of(await load_case(folder))
+    await folder.write(STILL_MOVING.format(**at), still_moving_markdown(picture, score, word))
     await folder.save(JUDGE_SCORE.at(**at), score)
     return verdict(picture, score, thresholds)
+
+
+async def _joined(step: StepContext, iteration: Iteration) -> Iteration:
+    """Pools the seats again, with the effects that the reviewer found to be the same or certain."""
+    critique = iteration.critique
+    if not (critique and (critique.same_effects or critique.certain_effects)):
+        return iteration
+    again = await store_pool(step.folder, iteration.slate.iteration, critique)
+    return replace(iteration, pool=again.pool) if again else iteration

@@ -2,9 +2,11 @@
 
 from autodecision.activities.look_ups.session import LookUps
 from autodecision.activities.runtime import StepContext, implements
+from autodecision.analysis.council.model_view import model_view
 from autodecision.analysis.council.scrutiny import critique, deal_letters, peer_review
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
+from autodecision.schemas.decision_model import MODEL_RESULT
 from autodecision.schemas.loop.effects import EFFECTS
 from autodecision.schemas.loop.hypotheses import HYPOTHESES
 from autodecision.schemas.loop.replies import CritiqueReply
@@ -22,7 +24,7 @@ async def review(step: StepContext, _: Nothing) -> Nothing:
     slate = await folder.load(HYPOTHESES.at(iteration=at))
     analyses = {each.persona: each for each in await load_analyses(folder, pool)}
     letters, listed = deal_letters(pool.seats, step.config.seed, at), model.profile.listed_items
-    backed = [effect for effect in pool.effects if effect.council_agreement >= 2][: listed // 2]
+    effects = pool.effects[: listed if model.profile.reads_detail else listed // 2]
 
     def unsigned(text: str) -> str:
         for persona in case.personas:
@@ -37,17 +39,22 @@ async def review(step: StepContext, _: Nothing) -> Nothing:
             case=case,
             model=model,
             slate=slate,
+            numbers=model_view(await folder.find(MODEL_RESULT), model, with_definition=True),
+            letters=letters,
             analyses={letter: analyses[persona] for letter, persona in letters.items()},
-            chains=max(1, listed // (2 * len(letters) * len(slate.hypotheses))),
-            backed=backed,
+            effects=effects,
             unsigned=unsigned,
         ),
         CritiqueReply,
-        choices={"letter": list(letters), "effect": [effect.key for effect in backed]},
-        max_tokens=reply_tokens(model, 6000),
+        choices={
+            "letter": list(letters),
+            "effect": [effect.key for effect in effects],
+            "source": case.citable_by(model),
+        },
+        max_tokens=reply_tokens(model, 8000),
         look_ups=look_ups,
     )
-    await look_ups.keep_cited(reply)
+    verified = [fact.tag for fact in (await look_ups.keep_cited(reply)).facts if fact.verified]
     await folder.save(PEER_REVIEW.at(iteration=at), peer_review(reply, letters))
-    await folder.save(CRITIQUE.at(iteration=at), critique(reply, pool))
+    await folder.save(CRITIQUE.at(iteration=at), critique(reply, pool, verified))
     return Nothing()

@@ -1,9 +1,11 @@
 """Sensitivity: the assumptions that carry the most are supposed false, one at a time."""
 
 from autodecision.activities.runtime import StepContext, implements
+from autodecision.analysis.council.model_view import model_view
 from autodecision.analysis.council.scrutiny import by_load, sensitivity
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
+from autodecision.schemas.decision_model import MODEL_RESULT
 from autodecision.schemas.loop.effects import EFFECTS
 from autodecision.schemas.loop.hypotheses import HYPOTHESES
 from autodecision.schemas.loop.replies import SensitivityReply
@@ -23,14 +25,16 @@ async def vary_assumptions(step: StepContext, _: Nothing) -> Nothing:
         return Nothing()
     resting = {key for each in varied for key in each.effects}
     effects = [each for each in pool.effects if each.key in resting][: model.profile.listed_items]
+    case = await load_case(folder)
     reply = await step.models.ask(
         model,
         compose(
             "loop/sensitivity",
-            case=await load_case(folder),
+            case=case,
             model=model,
             slate=slate,
             pool=pool,
+            numbers=model_view(await folder.find(MODEL_RESULT), model, with_definition=False),
             varied=[each.assumption for each in varied],
             effects=effects,
             tilt=step.config.tilt,
@@ -40,6 +44,7 @@ async def vary_assumptions(step: StepContext, _: Nothing) -> Nothing:
             "assumption": [each.assumption.assumption_id for each in varied],
             "effect": [effect.key for effect in effects],
             "hypothesis": list(slate.by_id),
+            "source": case.citable_by(model),
         },
         max_tokens=reply_tokens(model, 6000),
     )

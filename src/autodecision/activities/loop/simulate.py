@@ -2,21 +2,23 @@
 
 from autodecision.activities.look_ups.session import LookUps
 from autodecision.activities.runtime import StepContext, implements
+from autodecision.analysis.council.model_view import model_view
 from autodecision.analysis.council.pooling import pool
-from autodecision.analysis.council.seats import seat_analysis
+from autodecision.analysis.council.seats import own_votes, seat_analysis, shown_effects, statements
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
 from autodecision.schemas.case import LATER_FACTS, Case
-from autodecision.schemas.loop.effects import EFFECTS, SEAT_ANALYSIS
+from autodecision.schemas.decision_model import MODEL_RESULT
+from autodecision.schemas.loop.effects import EFFECTS, SEAT_ANALYSIS, Pool
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, NEXT_HYPOTHESES, Slate
 from autodecision.schemas.loop.picture import Iteration
-from autodecision.schemas.loop.replies import NEW, NEW_ASSUMPTIONS, SeatReply
+from autodecision.schemas.loop.replies import NEW, NEW_ASSUMPTIONS, SeatReply, VotingSeatReply
+from autodecision.schemas.loop.scrutiny import Critique
 from autodecision.schemas.loop.steps import POOL, SIMULATE
+from autodecision.schemas.models import Model
 from autodecision.schemas.steps import Nothing, place_of
 from autodecision.store.case import load_case
 from autodecision.store.runs import RunFolder
-
-_MOST_KNOWN_EFFECTS = 24
 
 
 @implements(SIMULATE)
@@ -24,10 +26,9 @@ async def simulate(step: StepContext, _: Nothing) -> Nothing:
     case, slate = await _case_before_the_council(step), await _slate(step.folder, step.iteration)
     position = [persona.id for persona in case.personas].index(step.key)
     model, template = step.config.casting.seat(step.key, position), step.config.template
-    listed = model.profile.listed_items
-    each = min(_MOST_KNOWN_EFFECTS, max(1, listed // len(slate.hypotheses)))
-    known = {h.hypothesis_id: h.expected_effects[:each] for h in slate.hypotheses}
-    assumptions = slate.assumptions[:listed]
+    to_vote = statements(slate) if model.profile.reads_detail else []
+    known = shown_effects(slate, model.profile.listed_items, voting=bool(to_vote))
+    assumptions = slate.assumptions[: model.profile.listed_items]
     citable = [assumption.assumption_id for assumption in assumptions]
     look_ups = await LookUps.open(step, model, case)
     reply = await step.models.ask(
@@ -38,23 +39,31 @@ async def simulate(step: StepContext, _: Nothing) -> Nothing:
             model=model,
             slate=slate,
             known=known,
+            voting=bool(to_vote),
             assumptions=assumptions,
             persona=case.personas[position],
+            party=case.parties.get(step.key, ""),
             note=template.persona_notes.get(step.key, "") if template else "",
             tilt=step.config.tilt,
+            **await _since_last_time(step, case, model, to_vote),
         ),
-        SeatReply,
+        VotingSeatReply if to_vote else SeatReply,
         choices={
             "hypothesis": list(known),
+            "statement": to_vote,
             "effect": [*(effect.effect_id for shown in known.values() for effect in shown), NEW],
             "assumption": [*citable, *(NEW_ASSUMPTIONS if model.profile.adds_assumptions else ())],
         },
         max_tokens=reply_tokens(model, 14_000),
         look_ups=look_ups,
     )
-    await look_ups.keep_cited(reply)
+    seen = [fact.tag for fact in (await look_ups.keep_cited(reply)).facts]
     file = SEAT_ANALYSIS.at(iteration=step.iteration, persona=step.key)
-    await step.folder.save(file, seat_analysis(reply, slate, step.key, model.id))
+    # A run that starts again from the top has a case that has grown since the seat answered.
+    if stored := await step.folder.find(file):
+        seen = seen if stored.facts_seen is None else stored.facts_seen
+    analysis = seat_analysis(reply, slate, step.key, model.id)
+    await step.folder.save(file, analysis.model_copy(update={"facts_seen": seen}))
     return Nothing()
 
 
@@ -64,7 +73,9 @@ async def pool_seats(step: StepContext, _: Nothing) -> Nothing:
     return Nothing()
 
 
-async def store_pool(folder: RunFolder, iteration: int) -> Iteration | None:
+async def store_pool(
+    folder: RunFolder, iteration: int, critique: Critique | None = None
+) -> Iteration | None:
     """Pools the seats that have answered and stores the result. Returns None without a quorum."""
     council = [persona.id for persona in (await load_case(folder)).personas]
     files = (SEAT_ANALYSIS.at(iteration=iteration, persona=seat) for seat in council)
@@ -72,12 +83,31 @@ async def store_pool(folder: RunFolder, iteration: int) -> Iteration | None:
     if len(analyses) * 2 <= len(council):
         return None
     slate = await _slate(folder, iteration)
-    pooled = pool(slate, analyses, council)
+    pooled = pool(slate, analyses, council, await _pool_before(folder, iteration), critique)
     await folder.save(EFFECTS.at(iteration=iteration), pooled)
     if iteration > 1:
         # Last, since this file is what makes an iteration part of the picture.
         await folder.save(HYPOTHESES.at(iteration=iteration), slate)
     return Iteration(slate, pooled)
+
+
+async def _since_last_time(
+    step: StepContext, case: Case, model: Model, to_vote: list[str]
+) -> dict[str, object]:
+    """Returns the prompt's values for the seat's own earlier answer and what is new since."""
+    folder, before = step.folder, await _pool_before(step.folder, step.iteration)
+    if before is None or not model.profile.reads_detail:
+        return {"earlier": None, "numbers": None}
+    earlier = await folder.find(SEAT_ANALYSIS.at(iteration=before.iteration, persona=step.key))
+    seen = earlier.facts_seen if earlier else None
+    return {
+        "earlier": earlier,
+        "own_votes": own_votes(before, step.key, to_vote),
+        "new_facts": [
+            f.tag for f in case.facts_for(model) if seen is not None and f.tag not in seen
+        ],
+        "numbers": model_view(await folder.find(MODEL_RESULT), model, with_definition=False),
+    }
 
 
 async def _case_before_the_council(step: StepContext) -> Case:
@@ -87,7 +117,11 @@ async def _case_before_the_council(step: StepContext) -> Case:
         file = LATER_FACTS.at(key=place_of(SIMULATE.name, step.iteration, persona.id))
         if found := await step.folder.find(file):
             theirs |= {fact.tag for fact in found.facts}
-    return case.model_copy(update={"facts": [f for f in case.facts if f.tag not in theirs]})
+    return case.without(theirs)
+
+
+async def _pool_before(folder: RunFolder, iteration: int) -> Pool | None:
+    return await folder.load(EFFECTS.at(iteration=iteration - 1)) if iteration > 1 else None
 
 
 async def _slate(folder: RunFolder, iteration: int) -> Slate:

@@ -7,7 +7,7 @@ from autodecision.analysis.brief.dossier import Dossier
 from autodecision.analysis.brief.tags import MEASURED, under
 from autodecision.analysis.brief.wording import Wording, spelled_out
 from autodecision.analysis.council.judge import insights
-from autodecision.analysis.council.scrutiny import key_assumptions
+from autodecision.analysis.council.scrutiny import KeyAssumption, key_assumptions
 from autodecision.schemas.base import Record
 from autodecision.schemas.brief import CouncilSeat, RankedAssumption, WeighedHypothesis
 from autodecision.schemas.loop.effects import PooledEffect, Proposal
@@ -33,6 +33,11 @@ def hypotheses(dossier: Dossier) -> list[WeighedHypothesis]:
             },
             standing=standings.get(each.hypothesis_id),
             attacked=each.hypothesis_id in picture.adversary.attacked,
+            certainties=[
+                word(f"{fact.description.rstrip('.')} [{fact.source}]")
+                for fact in (picture.pool.certainties if picture.pool else ())
+                if fact.hypothesis_id == each.hypothesis_id
+            ],
         )
         for each in picture.slate.hypotheses
     ]
@@ -58,7 +63,7 @@ def assumptions(dossier: Dossier) -> list[RankedAssumption]:
         RankedAssumption(
             assumption_id=key.assumption.assumption_id,
             text=word(key.assumption.text) or word(key.assumption.assumption_id),
-            sources=[tag for tag in key.assumption.sources if tag in word.tags],
+            sources=word.backing(key.assumption.text, _support(key)),
             sensitivity=key.test.sensitivity if key.test else None,
             fragility=key.test.fragility if key.test else None,
             boundary=word(key.test.boundary) if key.test else "",
@@ -67,6 +72,12 @@ def assumptions(dossier: Dossier) -> list[RankedAssumption]:
         )
         for key in key_assumptions(dossier.picture)
     ]
+
+
+def _support(key: KeyAssumption) -> list[str]:
+    """The tester's finding replaces the sources that the planner claimed for its own assumption."""
+    checked = key.test.supported_by if key.test else None
+    return list(dict.fromkeys(key.assumption.sources if checked is None else checked))
 
 
 def main_insights(dossier: Dossier, worded: Sequence[PooledEffect]) -> list[Insight]:
@@ -107,12 +118,17 @@ def review(dossier: Dossier) -> PeerReview | None:
 def critique(dossier: Dossier) -> Critique | None:
     if (found := dossier.picture.critique) is None:
         return None
-    word = dossier.wording
+    word, picture = dossier.wording, dossier.picture
+    reviewed = max(each.slate.iteration for each in picture.iterations if each.critique)
+    disagreement = word(found.key_disagreement)
+    if disagreement and reviewed < len(picture.pools):
+        disagreement = f"{dossier.say(f'In iteration {reviewed}')}: {disagreement}"
     return found.model_copy(
         update={
             "flaws": list(filter(None, map(word, found.flaws))),
             "blind_spots": list(filter(None, map(word, found.blind_spots))),
-            "key_disagreement": word(found.key_disagreement),
+            "key_disagreement": disagreement,
+            "iteration": reviewed,
         }
     )
 
@@ -133,6 +149,8 @@ def seats(dossier: Dossier) -> list[CouncilSeat]:
                 model=analysis.model if analysis else None,
                 reasoning=word(analysis.reasoning) if analysis else "",
                 answer=word(analysis.answer) if analysis else "",
+                party=word(dossier.case.parties.get(seat, "")),
+                moved_by=word(analysis.moved_by) if analysis else "",
             )
         )
     return seated

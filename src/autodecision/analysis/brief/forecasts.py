@@ -1,5 +1,6 @@
 """The pooled effects that the journal will hold the council to."""
 
+import re
 from collections.abc import Sequence
 from datetime import date, timedelta
 
@@ -16,6 +17,8 @@ _DAYS: dict[Timeframe, int] = {
     "1-3 years": 1095,
     "over 3 years": 1826,
 }
+_YEAR = re.compile(r"(?<![\d$€£.,])2[01]\d\d(?![\d%]|[.,]\d)")
+_MOST_YEARS_AHEAD = 30
 _LATEST_REVIEW = timedelta(days=182)
 
 
@@ -23,7 +26,10 @@ def forecasts(brief: Brief) -> list[EffectForecast]:
     """Mostly about the recommended course, with a few for the case that another is taken."""
     chosen = brief.recommendation.hypothesis_id or next(iter(brief.leaders), None)
     # Direct effects within a year teach soonest. The sort keeps the order by weight otherwise.
-    effects = sorted(brief.effects, key=lambda each: _DAYS[each.timeframe] > 365 or each.order > 1)
+    start = brief.started.date()
+    effects = sorted(
+        brief.effects, key=lambda e: (_settles_on(e, start) - start).days > 365 or e.order > 1
+    )
     own = [each for each in effects if each.hypothesis_id == chosen]
     others = [each for each in effects if each.hypothesis_id != chosen]
     picked = [*own[:_FOR_THE_CHOSEN], *others, *own[_FOR_THE_CHOSEN:]][:MOST_FORECASTS]
@@ -35,12 +41,19 @@ def review_date(start: date, made: Sequence[EffectForecast]) -> date:
     return min([start + _LATEST_REVIEW, *(each.settles_on for each in made)])
 
 
+def _settles_on(effect: PooledEffect, start: date) -> date:
+    """Models are asked for no dates. If one names a year anyway, that year is waited out."""
+    named = map(int, _YEAR.findall(without_tags(effect.description)))
+    ends = (date(year, 12, 31) for year in named if year <= start.year + _MOST_YEARS_AHEAD)
+    return max([start + timedelta(days=_DAYS[effect.timeframe]), *ends])
+
+
 def _forecast(brief: Brief, effect: PooledEffect) -> EffectForecast:
     models = {seat.id: seat.model or "" for seat in brief.seats}
     return EffectForecast(
         id=effect.key,
         statement=without_tags(effect.description),
-        settles_on=brief.started.date() + timedelta(days=_DAYS[effect.timeframe]),
+        settles_on=_settles_on(effect, brief.started.date()),
         hypothesis_id=effect.hypothesis_id,
         probability=effect.probability,
         probability_range=effect.probability_range,

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from autodecision.analysis.council.vocabulary import Vocabulary, as_id
-from autodecision.schemas.loop.effects import Pool
+from autodecision.schemas.loop.effects import Pool, PooledEffect
 from autodecision.schemas.loop.hypotheses import (
     Assumption,
     Hypothesis,
@@ -16,6 +16,8 @@ from autodecision.schemas.loop.replies import Baseline, HypothesesReply
 FEWEST_PLANNED, MOST_PLANNED = 3, 5
 MOST_JOINING = 2
 MOST_HYPOTHESES = 10
+MOST_VOTED_EFFECTS, MOST_VOTED_CONSEQUENCES = 8, 4
+"""For each hypothesis."""
 
 _UNPLANNED = Baseline(title="", description="", assumptions=[], expected_effects=[])
 
@@ -81,18 +83,35 @@ def next_slate(slate: Slate, pool: Pool, summary: str) -> Slate:
 
 
 def _known_effects(hypothesis: Hypothesis, pool: Pool) -> list[KnownEffect]:
-    named = {
-        each.effect_id: KnownEffect(
+    pooled = [each for each in pool.effects if each.hypothesis_id == hypothesis.hypothesis_id]
+    voted = _to_vote(pooled)
+    named = [
+        KnownEffect(
             effect_id=each.effect_id,
             description=each.description,
             order=each.order,
             offered=each.offered,
+            timeframe=each.timeframe,
+            cause=each.cause,
+            to_vote=each.effect_id in voted,
         )
-        for each in pool.effects
-        if each.hypothesis_id == hypothesis.hypothesis_id
-    }
-    idle = [each for each in hypothesis.expected_effects if each.effect_id not in named]
-    return [*named.values(), *idle]
+        for each in pooled
+    ]
+    taken = {*pool.by_key, *(each.key for each in pool.certainties)}
+    idle = [
+        each.model_copy(update={"to_vote": False})
+        for each in hypothesis.expected_effects
+        if f"{hypothesis.hypothesis_id}.{each.effect_id}" not in taken
+    ]
+    return [*named, *idle]
+
+
+def _to_vote(effects: Sequence[PooledEffect]) -> list[str]:
+    """Chooses by agreement, then size, so that an unlikely disaster is not passed over."""
+    ranked = sorted(effects, key=lambda each: (-each.council_agreement, each.size != "large"))
+    direct = [each.effect_id for each in ranked if each.order == 1][:MOST_VOTED_EFFECTS]
+    following = [each.effect_id for each in ranked if each.cause in direct]
+    return [*direct, *following[:MOST_VOTED_CONSEQUENCES]]
 
 
 def _title(course: Baseline) -> str:
@@ -110,9 +129,15 @@ class _Planned:
         self._vocabulary = Vocabulary()
 
     def add(self, course: Baseline, title: str, origin: HypothesisOrigin) -> None:
-        effects = Vocabulary()
-        for effect in course.expected_effects:
-            self.dropped += effects.enter(as_id(effect.effect_id), effect.description) is None
+        names, effects = Vocabulary(), dict[str, KnownEffect]()
+        for each in course.expected_effects:
+            if name := names.coin(as_id(each.effect_id), each.description):
+                text, horizon = names.texts[name], each.timeframe
+                effects.setdefault(
+                    name, KnownEffect(effect_id=name, description=text, timeframe=horizon)
+                )
+            else:
+                self.dropped += 1
         self.hypotheses.append(
             Hypothesis(
                 hypothesis_id=f"H{len(self.hypotheses) + 1}",
@@ -120,10 +145,7 @@ class _Planned:
                 description=course.description,
                 origin=origin,
                 assumptions=list(dict.fromkeys(self._assumptions_of(course))),
-                expected_effects=[
-                    KnownEffect(effect_id=effect_id, description=text)
-                    for effect_id, text in effects.texts.items()
-                ],
+                expected_effects=list(effects.values()),
             )
         )
 

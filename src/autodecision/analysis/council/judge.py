@@ -1,15 +1,23 @@
 """Scores an iteration and says what the loop does next. The judge is code, not a model."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal
 
 from autodecision.analysis.contract import PLANNED_ITERATIONS
+from autodecision.analysis.council.movement import (
+    assumption_stability,
+    changed_effects,
+    moving_effects,
+    moving_values,
+    shift,
+    vote_movement,
+)
 from autodecision.analysis.council.rankings import flips
 from autodecision.analysis.council.scrutiny import distance
 from autodecision.schemas.contract import Contract
 from autodecision.schemas.loop.effects import Pool
 from autodecision.schemas.loop.ending import Ending, EndReason
-from autodecision.schemas.loop.judge import Convergence, Insight, JudgeScore, Verdict
+from autodecision.schemas.loop.judge import Convergence, Insight, JudgeScore, OptionValue, Verdict
 from autodecision.schemas.loop.picture import Picture
 from autodecision.schemas.loop.requests import MAX_ITERATIONS
 from autodecision.schemas.loop.scrutiny import Opposition
@@ -18,11 +26,20 @@ from autodecision.schemas.runs import Thresholds
 Onward = Literal["go-on", "seek-approval", "offer-more"]
 UNASKED_ITERATIONS = 2
 _OPEN_ENDED = ("diminishing-returns", "budget")
-_WIDE_RANGE = 0.3
+WIDE_RANGE = 0.3
 
 
-def judge(picture: Picture, thresholds: Thresholds, *, single_pass: bool = False) -> JudgeScore:
-    """Score the picture's last iteration against the one before. All of them must be pooled."""
+def judge(
+    picture: Picture,
+    thresholds: Thresholds,
+    *,
+    single_pass: bool = False,
+    values: Mapping[str, OptionValue] | None = None,
+) -> JudgeScore:
+    """Scores the picture's last iteration against the one before. All of them must be pooled.
+
+    `values` are the decision model's, as they stand now.
+    """
     now = picture.pools[-1]
     contradicting = contradictions(now, _nominated(picture))
     score = JudgeScore(
@@ -32,6 +49,7 @@ def judge(picture: Picture, thresholds: Thresholds, *, single_pass: bool = False
         leaders=now.leaders,
         contradictions=len(contradicting),
         contradicting=contradicting,
+        values=dict(values or {}),
     )
     if len(picture.iterations) == 1:
         return score
@@ -40,10 +58,17 @@ def judge(picture: Picture, thresholds: Thresholds, *, single_pass: bool = False
     new = {each.hypothesis_id for each in picture.slate.hypotheses if each.new}
     changed = changed_effects(before, now, thresholds.move)
     effective = sum(hypothesis not in new for hypothesis, _ in changed)
-    stability = assumption_stability(before, now, new)
+    stability = assumption_stability(before, now)
     flipped = _ranking_flips(picture)
+    score = score.model_copy(
+        update={
+            "same_leader": len(now.leaders) == 1 and now.leaders == before.leaders,
+            "vote_movement": vote_movement(before, now),
+            "moving": moving_effects(before, now, thresholds.move),
+        }
+    )
 
-    failures = []
+    failures = list(_unsettled(score, past, now, thresholds.move))
     if effective > thresholds.effective_delta:
         failures.append(
             f"{effective} effects changed, over the cap of {thresholds.effective_delta}"
@@ -52,7 +77,7 @@ def judge(picture: Picture, thresholds: Thresholds, *, single_pass: bool = False
     if len(contradicting) > thresholds.contradictions and not lessening:
         failures.append(f"{len(contradicting)} contradictions stand, no fewer than before")
     state: Convergence = "not-converged" if failures else "converged"
-    if stability <= thresholds.stability:
+    if stability is not None and stability <= thresholds.stability:
         state = "trending" if not failures and stability > thresholds.trending else "not-converged"
         failures.append(
             f"Assumption stability is {stability:.0%}, not over {thresholds.stability:.0%}"
@@ -66,7 +91,6 @@ def judge(picture: Picture, thresholds: Thresholds, *, single_pass: bool = False
         update={
             "state": state,
             "converged": state == "converged",
-            "same_leader": len(now.leaders) == 1 and now.leaders == before.leaders,
             "effects_delta": len(changed),
             "effective_delta": effective,
             "assumption_stability": stability,
@@ -77,6 +101,27 @@ def judge(picture: Picture, thresholds: Thresholds, *, single_pass: bool = False
     )
 
 
+def _unsettled(score: JudgeScore, past: Picture, now: Pool, move: float) -> Iterator[str]:
+    """Describes what still changes in the conclusion itself."""
+    if len(now.leaders) > 1:
+        yield f"{' and '.join(now.leaders)} tie for the lead"
+    elif not score.same_leader:
+        yield f"The lead passed from {' and '.join(past.pools[-1].leaders)} to {now.leaders[0]}"
+    if score.vote_movement is None:
+        yield "No effect that a majority had voted on was voted on again"
+    elif score.vote_movement > move:
+        yield f"Seats moved their votes by {100 * score.vote_movement:.0f} points on average"
+    contenders = [each.hypothesis_id for each in now.standings if each.rank <= 2]
+    for name in contenders:
+        own = (each for each in score.moving if each.effect.startswith(f"{name}."))
+        if count := sum(shift(each) > 2 * move for each in own):
+            effects = "One main effect" if count == 1 else f"{count} main effects"
+            yield f"{effects} of {name} moved by more than {200 * move:.0f} points"
+    yield from moving_values(
+        past.score.values if past.score else {}, score.values, contenders, move
+    )
+
+
 def verdict(picture: Picture, score: JudgeScore, thresholds: Thresholds) -> Verdict:
     still = score.effects_delta is not None and score.effects_delta < thresholds.effects_delta
     return Verdict(
@@ -84,36 +129,14 @@ def verdict(picture: Picture, score: JudgeScore, thresholds: Thresholds) -> Verd
         converged=score.converged,
         settled=still and bool(score.same_leader),
         unattacked=picture.unattacked,
+        leaders=score.leaders,
+        failures=score.failures,
     )
-
-
-def changed_effects(before: Pool, now: Pool, move: float) -> set[tuple[str, str]]:
-    """The first-order effects added, removed or moved, each as its hypothesis and its id."""
-    old, new = (
-        {(e.hypothesis_id, e.effect_id): e.probability for e in pool.effects if e.order == 1}
-        for pool in (before, now)
-    )
-    moved = {key for key in old.keys() & new.keys() if distance(old[key], new[key]) > move}
-    return moved | (old.keys() ^ new.keys())
-
-
-def assumption_stability(before: Pool, now: Pool, new_hypotheses: Collection[str]) -> float:
-    """Of the assumptions that effects cite. With none at all, nothing has been shown to hold."""
-    old = {each for effect in before.effects for each in effect.assumptions}
-    cited = {each for effect in now.effects for each in effect.assumptions}
-    by_old_hypotheses = {
-        each
-        for effect in now.effects
-        if effect.hypothesis_id not in new_hypotheses
-        for each in effect.assumptions
-    }
-    keys = old | by_old_hypotheses
-    return round(len(old & cited) / len(keys), 9) if keys else 0.0
 
 
 def contradictions(pool: Pool, nominated: Iterable[Opposition]) -> list[Opposition]:
     """The nominated pairs that are under one hypothesis, opposed, and each backed by two seats."""
-    backed = {effect.key: effect for effect in pool.effects if effect.council_agreement >= 2}
+    backed = {key: effect for key, effect in pool.by_key.items() if len(effect.votes) >= 2}
     found: dict[frozenset[str], Opposition] = {}
     for pair in nominated:
         one, other = backed.get(pair.first), backed.get(pair.second)
@@ -200,16 +223,17 @@ def insights(picture: Picture, thresholds: Thresholds) -> list[Insight]:
     for effect in pool.effects:
         tests = [each for each in tested if each.assumption_id in effect.assumptions]
         high = [each.assumption_id for each in tests if each.sensitivity == "HIGH"]
-        wide, lacks_majority = effect.spread > _WIDE_RANGE, effect.council_agreement < pool.majority
-        shift = distance(effect.probability, before[effect.key]) if effect.key in before else None
-        steady = not earlier if shift is None else shift < thresholds.move or shift == 0
+        wide, lacks_majority = effect.spread > WIDE_RANGE, len(effect.votes) < pool.majority
+        voted_again = effect.key in before and not effect.carried
+        moved = distance(effect.probability, before[effect.key]) if voted_again else None
+        steady = not earlier if moved is None else moved < thresholds.move or moved == 0
         fragile = bool(high) or wide or lacks_majority
         if fragile or steady:
             found.append(
                 Insight(
                     effect=effect,
                     kind="fragile" if fragile else "stable",
-                    shift=shift,
+                    shift=moved,
                     high_assumptions=high,
                     wide_range=wide,
                     lacks_majority=lacks_majority,

@@ -1,51 +1,48 @@
 """From the seats' analyses to one map: one vote per persona, the median, and the whole range."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from statistics import median, mode
-from typing import TypeVar, get_args
 
 from autodecision.analysis.council.rankings import standings
-from autodecision.analysis.council.seats import Lexicon
+from autodecision.analysis.council.tallies import Count, Tally
 from autodecision.analysis.council.vocabulary import Vocabulary
 from autodecision.schemas.loop.effects import (
-    EffectSize,
+    Certainty,
     Pool,
     PooledEffect,
     Proposal,
     SeatAnalysis,
-    SeatEffect,
     Tier,
-    Timeframe,
 )
-from autodecision.schemas.loop.hypotheses import Assumption, EffectOrder, Slate
+from autodecision.schemas.loop.hypotheses import Assumption, Slate
+from autodecision.schemas.loop.scrutiny import Critique
 
-_RungT = TypeVar("_RungT")
-
-
-@dataclass
-class _Tally:
-    """What the seats said of one effect under one hypothesis."""
-
-    votes: dict[str, SeatEffect] = field(default_factory=dict)
-    assumptions: list[str] = field(default_factory=list)
-    children: list[str] = field(default_factory=list)
-
-    @property
-    def order(self) -> EffectOrder:
-        direct = sum(vote.order == 1 for vote in self.votes.values())
-        return 1 if direct * 2 >= len(self.votes) else 2
+_NEARLY_SURE = 0.75
+"""The reviewer alone cannot make a fact of what the seats doubt."""
 
 
-def pool(slate: Slate, analyses: Sequence[SeatAnalysis], council: Sequence[str]) -> Pool:
-    """`council` is every persona that was asked, whether or not it answered."""
-    lexicon = Lexicon(slate)
-    tallies: dict[tuple[str, str], _Tally] = {}
-    for analysis in analyses:
-        _count(analysis, lexicon, tallies)
-    seats = [each.persona for each in analyses]
+def pool(
+    slate: Slate,
+    analyses: Sequence[SeatAnalysis],
+    council: Sequence[str],
+    before: Pool | None = None,
+    critique: Critique | None = None,
+) -> Pool:
+    """`council` is every persona that was asked, whether or not it answered.
+
+    `before` is the last iteration's pool. `critique` has this iteration's nominations.
+    """
+    count = Count(slate, analyses, before)
+    for group in critique.same_effects if critique else ():
+        count.join(group)
+    certainties = [*(before.certainties if before else ()), *_certainties(count, critique)]
+    for each in certainties:
+        if (tally := count.tallies.get(each.key)) and tally.description == each.description:
+            count.settle(each.key)
+    seats, lexicon = [each.persona for each in analyses], count.lexicon
     listed = {each.assumption_id: each for each in slate.assumptions}
-    effects = _effects(tallies, slate, lexicon, majority=len(council) // 2 + 1)
+    direct = {key: _median(tally) for key, tally in count.tallies.items() if tally.order == 1}
+    effects = [_effect(t, count, direct, len(council) // 2 + 1) for t in count.tallies.values()]
     return Pool(
         iteration=slate.iteration,
         seats=seats,
@@ -59,78 +56,75 @@ def pool(slate: Slate, analyses: Sequence[SeatAnalysis], council: Sequence[str])
         spoiled_rankings=[each.persona for each in analyses if each.ranking.spoiled],
         proposals=_proposals(analyses, slate),
         renamings=[*(each for seat in analyses for each in seat.renamings), *lexicon.renamings],
+        certainties=list({each.key: each for each in certainties}.values()),
         dropped=sum(each.dropped for each in analyses),
     )
 
 
-def _count(
-    analysis: SeatAnalysis, lexicon: Lexicon, tallies: dict[tuple[str, str], _Tally]
-) -> None:
-    """Add a seat's votes. Seats are blind to each other, so what they coined is matched here."""
-    persona = analysis.persona
-    shared = {
-        each.assumption_id: lexicon.assumption(persona, each.assumption_id, each.text)
-        for each in analysis.new_assumptions
-    }
-
-    def vote(hypothesis: str, effect: SeatEffect) -> str:
-        known = lexicon.effect(
-            persona, hypothesis, effect.effect_id, effect.description, effect.direction
+def _certainties(count: Count, critique: Critique | None) -> list[Certainty]:
+    return [
+        Certainty(
+            hypothesis_id=tally.hypothesis_id,
+            effect_id=tally.effect_id,
+            description=tally.description,
+            source=source,
         )
-        assert known, "a stored effect is known or has a text"
-        tally = tallies.setdefault((hypothesis, known), _Tally())
-        tally.votes.setdefault(persona, effect)
-        tally.assumptions += [shared.get(each) or each for each in effect.assumptions]
-        return known
-
-    for hypothesis, effects in analysis.effects.items():
-        # All of the first order first: of two mentions, the direct one is the vote.
-        parents = [tallies[hypothesis, vote(hypothesis, effect)] for effect in effects]
-        for parent, effect in zip(parents, effects, strict=True):
-            parent.children += [vote(hypothesis, child) for child in effect.children]
+        for key, source in (critique.certain_effects if critique else {}).items()
+        if (tally := count.tallies.get(key)) and tally.order == 1 and _median(tally) >= _NEARLY_SURE
+    ]
 
 
-def _effects(
-    tallies: dict[tuple[str, str], _Tally], slate: Slate, lexicon: Lexicon, majority: int
-) -> Iterator[PooledEffect]:
-    offered = {
-        (hypothesis.hypothesis_id, each.effect_id)
-        for hypothesis in slate.hypotheses
-        for each in hypothesis.expected_effects
-        if each.offered
-    }
-    for (hypothesis, effect_id), tally in tallies.items():
-        votes, order = list(tally.votes.values()), tally.order
-        probabilities = [vote.probability for vote in votes]
-        children = dict.fromkeys(tally.children if order == 1 else ())
-        yield PooledEffect(
-            hypothesis_id=hypothesis,
-            effect_id=effect_id,
-            description=lexicon.effects[hypothesis].texts[effect_id],
-            order=order,
-            probability=round(median(probabilities), 9),
-            probability_range=(min(probabilities), max(probabilities)),
-            council_agreement=len(votes),
-            votes=dict(zip(tally.votes, probabilities, strict=True)),
-            timeframe=_middle([vote.timeframe for vote in votes], get_args(Timeframe)),
-            # A tie reads as bad, whichever seat spoke first.
-            direction=mode(sorted(vote.direction for vote in votes)),
-            size=_middle([vote.size for vote in votes], get_args(EffectSize)),
-            assumptions=list(dict.fromkeys(tally.assumptions)),
-            children=[each for each in children if tallies[hypothesis, each].order == 2],
-            offered=(hypothesis, effect_id) in offered,
-            tier=_tier(votes, majority),
-        )
+def _median(tally: Tally) -> float:
+    return round(median(vote.probability for vote in tally.votes.values()), 9)
 
 
-def _middle(values: list[_RungT], ladder: Sequence[_RungT]) -> _RungT:
-    return sorted(values, key=ladder.index)[len(values) // 2]
+def _effect(tally: Tally, count: Count, direct: Mapping[str, float], majority: int) -> PooledEffect:
+    """`direct` has the pooled chance of each first-order effect."""
+    votes = {seat: vote.probability for seat, vote in tally.votes.items()}
+    causes, given = dict[str, str](), dict[str, float]()
+    for seat, vote in tally.votes.items() if tally.order == 2 else ():
+        if vote.cause in direct and vote.cause and vote.given_cause is not None:
+            # The council's chance of the cause, so that no consequence is likelier than it.
+            votes[seat] = round(direct[vote.cause] * vote.given_cause, 9)
+            causes[seat], given[seat] = vote.cause, vote.given_cause
+    cause = mode(causes.values()) if causes else None
+    children = [
+        each.effect_id
+        for each in (count.tallies.values() if tally.order == 1 else ())
+        if any(vote.cause == tally.key for vote in each.votes.values()) and each.order == 2
+    ]
+    cited = tally.citations
+    return PooledEffect(
+        hypothesis_id=tally.hypothesis_id,
+        effect_id=tally.effect_id,
+        description=tally.description,
+        order=tally.order,
+        probability=round(median(votes.values()), 9),
+        probability_range=(min(votes.values()), max(votes.values())),
+        council_agreement=len(tally.named_by),
+        votes=votes,
+        timeframe=tally.timeframe,
+        direction=tally.direction,
+        size=tally.size,
+        assumptions=list(cited),
+        children=children,
+        offered=tally.offered,
+        tier=_tier(tally, majority),
+        named_by=tally.named_by,
+        since=tally.since,
+        carried=tally.carried,
+        cause=count.tallies[cause].effect_id if cause else None,
+        given_cause={seat: chance for seat, chance in given.items() if causes[seat] == cause},
+        main_assumptions=[each for each, seats in cited.items() if seats * 2 > len(votes)],
+        other_wordings=tally.other_wordings,
+    )
 
 
-def _tier(votes: Sequence[SeatEffect], majority: int) -> Tier:
-    if len(votes) >= majority:
+def _tier(tally: Tally, majority: int) -> Tier:
+    if len(tally.named_by) >= majority:
         return "high-confidence"
-    return "specialist" if len(votes) == 1 and votes[0].in_field else "exploratory"
+    in_field = any(vote.in_field for vote in tally.votes.values())
+    return "specialist" if len(tally.named_by) == 1 and in_field else "exploratory"
 
 
 def _proposals(analyses: Sequence[SeatAnalysis], slate: Slate) -> list[Proposal]:

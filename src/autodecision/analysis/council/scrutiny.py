@@ -58,15 +58,25 @@ def peer_review(reply: CritiqueReply, letters: Mapping[str, str]) -> PeerReview:
     )
 
 
-def critique(reply: CritiqueReply, pool: Pool) -> Critique:
+def critique(reply: CritiqueReply, pool: Pool, tags: Collection[str]) -> Critique:
+    """`tags` are those of the verified facts."""
     keys = {effect.key for effect in pool.effects}
     pairs = [each for each in reply.opposed_effects if {each.first, each.second} <= keys]
+    groups = [[key for key in dict.fromkeys(g.effects) if key in keys] for g in reply.same_effects]
+    same = [group for group in groups if len(group) > 1]
+    certain = {
+        e.effect: e.source for e in reply.certain_effects if e.effect in keys and e.source in tags
+    }
+    written = len(reply.opposed_effects) + len(groups) + len(reply.certain_effects)
     return Critique(
         flaws=[each for each in dict.fromkeys(reply.flaws) if each],
         blind_spots=[each for each in dict.fromkeys(reply.blind_spots) if each],
         key_disagreement=reply.key_disagreement,
         oppositions=[Opposition(first=each.first, second=each.second) for each in pairs],
-        dropped=len(reply.opposed_effects) - len(pairs),
+        same_effects=same,
+        certain_effects=certain,
+        iteration=pool.iteration,
+        dropped=written - len(pairs) - len(same) - len(certain),
     )
 
 
@@ -100,6 +110,7 @@ def _scenarios(kind: str, attacks: Sequence[Attack], targets: Collection[str]) -
                     early_sign=each.early_sign,
                     probability=each.probability / 100,
                     severity=each.severity,
+                    settings={setting.input: setting.value for setting in each.settings},
                 )
             )
     return scenarios
@@ -193,6 +204,7 @@ def _test(varied: VariedAssumption, pool: Pool, now: Mapping[str, float]) -> Ass
         leader_if_false=varied.best_if_false if named else None,
         flips_leader=flips,
         shifts=shifts,
+        supported_by=varied.supported_by if "supported_by" in varied.model_fields_set else None,
     )
 
 

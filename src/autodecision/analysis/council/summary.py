@@ -33,7 +33,7 @@ def _weak_points(picture: Picture) -> Iterator[str]:
 def _disputes(pool: Pool) -> Iterator[str]:
     # The range and not the median, which seats would drift toward.
     for effect in sorted(pool.effects, key=lambda effect: -effect.spread):
-        if effect.spread:
+        if effect.spread and effect.order == 1:
             low, high = effect.probability_range
             yield f"Seats put {effect.key} anywhere from {low:.0%} to {high:.0%}."
 

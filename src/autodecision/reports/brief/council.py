@@ -1,12 +1,22 @@
 """Writes the brief's sections on the council's arguments, the adversary and convergence."""
 
 from autodecision.analysis.brief.recommendation import widest_range
-from autodecision.analysis.brief.tags import ESTIMATED, MEASURED, percent, seat_tag, under
+from autodecision.analysis.brief.tags import (
+    COMPUTED,
+    ESTIMATED,
+    MEASURED,
+    POOLED,
+    percent,
+    seat_tag,
+    under,
+)
 from autodecision.analysis.brief.wording import spelled_out
 from autodecision.reports.brief import phrases
 from autodecision.reports.brief.phrases import NOTHING, entry, listed, sentences
 from autodecision.reports.outline import Block, Bullets, Grid, Phrase, Prose, Section, tagged
+from autodecision.schemas.amounts import amount
 from autodecision.schemas.brief import Brief, CouncilSeat
+from autodecision.schemas.decision_model import DecisionModel
 from autodecision.schemas.loop.judge import Convergence, JudgeScore
 from autodecision.schemas.loop.scrutiny import Scenario
 
@@ -18,11 +28,12 @@ _STATES: dict[Convergence, str] = {
     "not-converged": "No",
 }
 _SURPRISES = 3
+_MOVING_SHOWN = 5
 
 
 def council_dynamics(brief: Brief) -> Section:
     personas = "; ".join(
-        f"{seat.name} ({seat.pursues.rstrip('.')})" if seat.pursues else seat.name
+        f"{seat.name} ({view.rstrip('.')})" if (view := seat.party or seat.pursues) else seat.name
         for seat in brief.seats
     )
     say = brief.say
@@ -45,7 +56,14 @@ def council_dynamics(brief: Brief) -> Section:
     ]
     if critique and critique.flaws:
         bullets.append(entry("Flaws found", sentences(*critique.flaws)))
-    blocks: list[Block] = [Prose(tagged(f"{lead}: {personas}.")), Bullets(bullets)]
+    blocks: list[Block] = [Prose(tagged(f"{lead}: {personas}."))]
+    if critique and critique.iteration and critique.iteration < brief.iterations:
+        earlier = (
+            "The ranking of the analyses, the blind spots and the flaws are from the review of"
+            " iteration {number}. The seats have answered again since, and may have mended them."
+        )
+        blocks.append(Prose(say(earlier, number=critique.iteration)))
+    blocks.append(Bullets(bullets))
     if views := [_view(brief, seat) for seat in brief.seats if seat.model]:
         blocks.append(Section("Each Seat's View", [listed(views, "")]))
     return Section("Council Dynamics", blocks)
@@ -79,6 +97,7 @@ def convergence_log(brief: Brief) -> Section:
         for score in brief.convergence
         for line in (*score.failures, *score.warnings)
     ]
+    findings += _moving(brief)
     meaning = Prose(
         brief.say("Convergence means that the map stopped changing, not that it is right.")
     )
@@ -108,7 +127,26 @@ def _view(brief: Brief, seat: CouncilSeat) -> str:
     choice = "{persona} puts {option} first" if first else "{persona} gave no valid ranking"
     persona = f"{seat.name} [{seat_tag(seat.id)}]"
     answer = f"{seat.must_answer} {seat.answer}" if seat.must_answer and seat.answer else ""
-    return sentences(brief.say(choice, persona=persona, option=first), seat.reasoning, answer)
+    moved = seat.moved_by and brief.say("Since its earlier answer: {why}", why=seat.moved_by)
+    return sentences(
+        brief.say(choice, persona=persona, option=first), seat.reasoning, answer, moved
+    )
+
+
+def _moving(brief: Brief) -> list[str]:
+    by_key = {each.key: each for each in brief.effects}
+    return [
+        sentences(
+            f"{effect.hypothesis_id}: {phrases.claim(brief, effect)}",
+            brief.say(
+                "An iteration earlier it was {percent}",
+                percent=f"{percent(each.before)} [{POOLED}]",
+            ),
+        )
+        for score in brief.convergence[-1:]
+        for each in score.moving[:_MOVING_SHOWN]
+        if (effect := by_key.get(each.effect))
+    ]
 
 
 def _scenario(brief: Brief, scenario: Scenario) -> str:
@@ -120,7 +158,38 @@ def _scenario(brief: Brief, scenario: Scenario) -> str:
             "Severity {level}, at a chance of {percent}", level=scenario.severity, percent=odds
         ),
         scenario.early_sign and brief.say("Early sign: {sign}", sign=scenario.early_sign),
+        _computed(brief, scenario),
     )
+
+
+def _computed(brief: Brief, scenario: Scenario) -> str:
+    say, target = brief.say, scenario.hypothesis_id
+    if scenario.not_computed:
+        return say("The decision model could not take the values that the adversary gave for it")
+    model = brief.decision_model.model if brief.decision_model else None
+    if not ((found := scenario.computed) and model and brief.evaluation):
+        return ""
+    settings = "; ".join(
+        f"{model.input_label(name)}: {amount(value, _unit_of_setting(model, name))}"
+        for name, value in scenario.settings.items()
+    )
+    broken = "; ".join(map(model.measure_label, found.breaches))
+    text = sentences(
+        say(
+            "In the decision model ({settings}), {option} then comes to {value}, not {usual}",
+            settings=settings,
+            option=target,
+            value=amount(found.expected[target], model.unit),
+            usual=brief.evaluation.options[target].shown("expected", model.unit),
+        ),
+        broken and say("It breaks a limit: {limits}", limits=broken),
+        say("The best option is then {option}", option=found.best) if found.best else "",
+    )
+    return under(COMPUTED, spelled_out(text))
+
+
+def _unit_of_setting(model: DecisionModel, name: str) -> str:
+    return model.inputs[name].unit if model.inputs[name].by_period else model.input_unit(name)
 
 
 def _measures(brief: Brief, score: JudgeScore) -> list[Phrase]:

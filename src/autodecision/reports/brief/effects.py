@@ -15,6 +15,7 @@ _TIERS: dict[Tier, str] = {
     "exploratory": "Exploratory Effects",
 }
 _ORIGINS = {True: "offered", False: "raised"}
+_FEWEST_OF_A_TIER = 3
 _ASSUMPTIONS_IN_A_CELL = 3
 _ASSUMPTIONS_SHOWN = 15
 
@@ -54,22 +55,37 @@ def effects_map(brief: Brief) -> Section:
         }
         lead = "One analyst's probabilities, each on the condition that its hypothesis is chosen."
     else:
-        top = brief.top_effects
-        groups = {name: [e for e in top if e.tier == tier] for tier, name in _TIERS.items()}
+        shown = _on_the_map(brief)
+        groups = {name: [e for e in shown if e.tier == tier] for tier, name in _TIERS.items()}
         lead = (
             "The weightiest effects, by agreement times probability. A probability is the median"
-            " of the seats that named the effect, if its hypothesis is chosen. A wide range is"
-            " disagreement; a narrow one is no proof."
+            " of the seats' votes, if its hypothesis is chosen. That of a consequence is multiplied"
+            " by its cause's. A wide range is disagreement; a narrow one is no proof."
         )
     sections = [
         Section(name, [listed([_effect(brief, each) for each in effects], brief.say("None."))])
         for name, effects in groups.items()
     ]
-    return Section("Effects Map", [Prose(brief.say(lead)), *sections])
+    blocks: list[Block] = [Prose(brief.say(lead))]
+    if more := len(brief.effects) - sum(map(len, groups.values())):
+        blocks.append(Prose(brief.say("Appendix B has {count} more.", count=more)))
+    if certain := [
+        f"{h.hypothesis_id}: {each}." for h in brief.hypotheses for each in h.certainties
+    ]:
+        blocks += [Prose(brief.say("These are facts, not forecasts:")), listed(certain, "")]
+    return Section("Effects Map", [*blocks, *sections])
+
+
+def _on_the_map(brief: Brief) -> list[PooledEffect]:
+    """Returns the weightiest effects, with some of each tier, so that "None" means none."""
+    keys = {each.key for each in brief.top_effects}
+    for tier in _TIERS:
+        keys.update([each.key for each in brief.effects if each.tier == tier][:_FEWEST_OF_A_TIER])
+    return [each for each in brief.effects if each.key in keys]
 
 
 def complete_effects_map(brief: Brief) -> Section:
-    texts = _assumption_texts(brief)
+    texts, shown = _assumption_texts(brief), {each.key for each in _on_the_map(brief)}
     rows = [
         [
             tagged(each.description),
@@ -78,14 +94,15 @@ def complete_effects_map(brief: Brief) -> Section:
             percent(each.probability),
             tagged(f"{phrases.range_of(each)} [{phrases.tag_of(each)}]"),
             f"{phrases.agreement(brief, each)}, {brief.say(_ORIGINS[each.offered])}",
-            tagged(phrases.names(brief, list(each.votes))),
+            tagged(phrases.names(brief, each.named_by or list(each.votes))),
             cell(_first_few(each.assumptions, texts, 2)),
         ]
-        for each in brief.effects[len(brief.top_effects) :]
+        for each in brief.effects
+        if each.key not in shown
     ]
     columns = ["Effect", "Order", "Hypotheses", "Probability", "Range", "Agreement"]
     lead = (
-        "Offered: the planner expected it and seats endorsed it. Raised: seats named it themselves."
+        "Offered: seats took it from a list. Raised: they named it themselves, each alone."
         if rows
         else "There is no effect beyond those in the Effects Map."
     )
@@ -151,11 +168,19 @@ def _effect(brief: Brief, effect: PooledEffect) -> str:
         return f"{text}."
     if effect.order == 2:
         text += f", {say('second-order')}"
+        causes = (e for e in brief.effects if e.key == f"{effect.hypothesis_id}.{effect.cause}")
+        if effect.cause and (cause := next(causes, None)):
+            text += f", {say('after “{cause}”', cause=cause.description.rstrip('.'))}"
     origin = "offered and endorsed by {who}" if effect.offered else "raised unprompted by {who}"
     who = say("{count} seats", count=phrases.agreement(brief, effect))
     if effect.council_agreement == 1:
-        who = phrases.names(brief, list(effect.votes))
-    return f"{text}; {say(origin, who=who)}."
+        who = phrases.names(brief, effect.named_by or list(effect.votes))
+    text += f"; {say(origin, who=who)}"
+    if effect.since > 1:
+        text += f" {say(f'in iteration {effect.since}')}"
+    if len(effect.votes) != effect.council_agreement:
+        text += f"; {say('votes: {count}', count=len(effect.votes))}"
+    return f"{text}."
 
 
 def _provenance(brief: Brief, hypothesis: WeighedHypothesis) -> str:

@@ -35,7 +35,11 @@ def _stable(brief: Brief, insight: Insight) -> str:
     if insight.shift is not None:
         move = f"moved by {percent(insight.shift)[:-1]} points" if insight.shift else "did not move"
         held = f"It {move} in the last iteration"
-    named = brief.say("{count} seats name it", count=phrases.agreement(brief, effect))
+    named = brief.say(
+        "{count} seats named it, and {votes} voted on it",
+        count=phrases.agreement(brief, effect),
+        votes=len(effect.votes),
+    )
     return sentences(
         f"{effect.hypothesis_id}: {phrases.claim(brief, effect)}", named, brief.say(held)
     )
@@ -44,11 +48,11 @@ def _stable(brief: Brief, insight: Insight) -> str:
 def _fragile(brief: Brief, insight: Insight) -> str:
     effect, texts = insight.effect, {each.assumption_id: each.text for each in brief.assumptions}
     beneath = [texts[a] for a in (*insight.high_assumptions, *effect.assumptions) if a in texts]
-    named = f"{effect.council_agreement} of {len(brief.seats)}"
+    named = f"{len(effect.votes)} of {len(brief.seats)}"
     weaknesses = {
         "it rests on a highly sensitive assumption": bool(insight.high_assumptions),
         "the seats are far apart": insight.wide_range,
-        f"it is named by only {named} seats": insight.lacks_majority,
+        f"only {named} seats voted on it": insight.lacks_majority,
     }
     why, say = ", and ".join(text for text, holds in weaknesses.items() if holds), brief.say
     if insight.boundary:

@@ -4,10 +4,10 @@ from typing import Literal
 
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.loop.hypotheses import Assumption, EffectOrder
+from autodecision.schemas.loop.hypotheses import Timeframe as Timeframe
 
 Direction = Literal["good", "bad"]
 EffectSize = Literal["small", "medium", "large"]
-Timeframe = Literal["0-3 months", "3-12 months", "1-3 years", "over 3 years"]
 Tier = Literal["high-confidence", "specialist", "exploratory"]
 HypothesisStatus = Literal["leading", "supported", "weakened", "eliminated"]
 
@@ -45,6 +45,8 @@ class SeatEffect(Record):
     description: str
     order: EffectOrder
     probability: float
+    """For a second-order effect, the seat's chance of the cause times `given_cause`."""
+    given_cause: float | None = None
     timeframe: Timeframe
     direction: Direction
     size: EffectSize
@@ -63,11 +65,41 @@ class SeatAnalysis(Stored):
     reasoning: str = ""
     answer: str = ""
     """To the question that the persona must answer."""
+    votes: dict[str, float] = {}
+    """On the statements put to a vote, by key. That of a consequence is given its cause."""
+    doubted_assumptions: list[str] = []
+    moved_by: str = ""
+    """What changed its view since the iteration before, or why nothing did."""
+    facts_seen: list[str] | None = None
+    """The tags that it knew, so that the next iteration can tell it which are new."""
     new_assumptions: list[Assumption] = []
     proposals: list[Proposal] = []
     renamings: list[Renaming] = []
     dropped: int = 0
     """How many parts of the reply could not be used."""
+
+
+class OtherWording(Record):
+    """An effect that the reviewer found to be the same as another, with the votes that it had."""
+
+    effect_id: str
+    description: str
+    timeframe: Timeframe
+    votes: dict[str, float]
+
+
+class Certainty(Record):
+    """What a fact, such as a term of a contract, settles. It is not voted on or forecast."""
+
+    hypothesis_id: str
+    effect_id: str
+    description: str
+    source: str
+    """The fact's tag."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.hypothesis_id}.{self.effect_id}"
 
 
 class PooledEffect(Record):
@@ -79,8 +111,9 @@ class PooledEffect(Record):
     """The median of `votes`, from 0 to 1."""
     probability_range: tuple[float, float]
     council_agreement: int
+    """How many seats named it, each blind to the others. Later votes do not add to it."""
     votes: dict[str, float]
-    """The probability that each persona gave."""
+    """The probability that each persona gave. For a consequence, code has multiplied it."""
     timeframe: Timeframe
     direction: Direction
     size: EffectSize
@@ -88,8 +121,20 @@ class PooledEffect(Record):
     children: list[str] = []
     """The ids of the effects that follow from it, under the same hypothesis."""
     offered: bool
-    """The planner offered it and seats endorsed it. Otherwise seats raised it by themselves."""
+    """Seats took it from a list, such as the planner's. Otherwise they raised it by themselves."""
     tier: Tier
+    named_by: list[str] = []
+    """The personas that `council_agreement` counts."""
+    since: int = 1
+    """The iteration in which they named it."""
+    carried: bool = False
+    """It was not put to a vote in this iteration, so the earlier votes stand."""
+    cause: str | None = None
+    given_cause: dict[str, float] = {}
+    """Each persona's chance of a consequence if its cause comes about."""
+    main_assumptions: list[str] = []
+    """Those that more than half of its voters cite."""
+    other_wordings: list[OtherWording] = []
 
     @property
     def key(self) -> str:
@@ -132,7 +177,18 @@ class Pool(Stored):
     """The personas whose ranking did not count."""
     proposals: list[Proposal] = []
     renamings: list[Renaming] = []
+    certainties: list[Certainty] = []
     dropped: int = 0
+
+    @property
+    def by_key(self) -> dict[str, PooledEffect]:
+        """The effects, also under the keys of their other wordings."""
+        others = {
+            f"{effect.hypothesis_id}.{each.effect_id}": effect
+            for effect in self.effects
+            for each in effect.other_wordings
+        }
+        return others | {effect.key: effect for effect in self.effects}
 
     @property
     def leaders(self) -> list[str]:

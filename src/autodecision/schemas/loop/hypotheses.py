@@ -5,6 +5,7 @@ from typing import Literal
 from autodecision.schemas.base import File, Record, Stored
 
 EffectOrder = Literal[1, 2]
+Timeframe = Literal["0-3 months", "3-12 months", "1-3 years", "over 3 years"]
 HypothesisOrigin = Literal["planner", "doing-nothing", "pinned", "proposed"]
 
 
@@ -23,6 +24,12 @@ class KnownEffect(Record):
     order: EffectOrder = 1
     offered: bool = True
     """The planner expected it. Otherwise a seat raised it in an earlier iteration."""
+    timeframe: Timeframe | None = None
+    """The horizon of every vote on it."""
+    cause: str | None = None
+    """The id of the effect that a second-order one follows from."""
+    to_vote: bool = False
+    """Every seat is asked for its chance."""
 
 
 class Hypothesis(Record):

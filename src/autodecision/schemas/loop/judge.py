@@ -10,6 +10,23 @@ Convergence = Literal["single-pass", "baseline", "converged", "trending", "not-c
 """The first two had no check: medium mode, and the first of several iterations."""
 
 
+class MovingEffect(Record):
+    effect: str
+    """Its key."""
+    before: float
+    now: float | None
+    """None if no seat voted on it again."""
+
+
+class OptionValue(Record):
+    """What the decision model gave for a hypothesis when the iteration was judged."""
+
+    expected: float
+    width: float
+    """From the 10th to the 90th percentile."""
+    best: bool
+
+
 class JudgeScore(Stored):
     """A measure that compares two iterations is null in the first."""
 
@@ -26,8 +43,13 @@ class JudgeScore(Stored):
     contradictions: int
     contradicting: list[Opposition] = []
     ranking_flips: int | None = None
+    vote_movement: float | None = None
+    """How far, on average, a seat moved its own vote on the effects that matter."""
+    moving: list[MovingEffect] = []
+    """The effects that matter and that moved by more than `move`, the furthest first."""
+    values: dict[str, OptionValue] = {}
     failures: list[str] = []
-    """Why it has not converged, each in a line."""
+    """Why it has not converged, each in a line. They hold no words of a model's."""
     warnings: list[str] = []
 
 
@@ -40,6 +62,8 @@ class Verdict(Record):
     """It kept the leader, and its effects delta is under the threshold."""
     unattacked: list[str]
     """The hypotheses still standing that the adversary has yet to attack."""
+    leaders: list[str] = []
+    failures: list[str] = []
     followed: bool = False
     """The next iteration is stored already, as after a `retry`, whatever the contract now says."""
 
@@ -60,5 +84,7 @@ class Insight(Record):
 
 JUDGE_SCORE = File("iteration-{iteration}/judge-score.json", JudgeScore)
 CONVERGENCE_SUMMARY = "iteration-{iteration}/convergence-summary.md"
+STILL_MOVING = "iteration-{iteration}/still-moving.md"
+"""What the gate before another iteration shows."""
 CONVERGENCE_LOG = "convergence-log.json"
 """An array of every iteration's `JudgeScore`. Empty in medium mode."""

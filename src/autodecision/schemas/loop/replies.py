@@ -1,8 +1,12 @@
-"""What the planner, the seats, the reviewer and the adversary are asked to write."""
+"""What the planner, the seats, the reviewer and the adversary are asked to write.
 
-from typing import Annotated
+A field has a default only where format 1's replies lack it. Models are still asked for it.
+"""
 
-from pydantic import Field
+from typing import Annotated, Self
+
+from pydantic import Field, create_model, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from autodecision.schemas.loop.effects import Direction, EffectSize, Timeframe
 from autodecision.schemas.loop.scrutiny import Level
@@ -30,17 +34,19 @@ CoinedId = Annotated[
 HypothesisReference = Annotated[str, one_of("hypothesis")]
 EffectReference = Annotated[str, one_of("effect")]
 AssumptionReference = Annotated[str, one_of("assumption")]
+SourceReference = Annotated[str, one_of("source")]
 
 
 class PlannedAssumption(Reply):
     text: Sentence
-    sources: Annotated[list[Annotated[str, one_of("source")]], items(0, 3)]
+    sources: Annotated[list[SourceReference], items(0, 3)]
     assumption_id: CoinedId
 
 
 class PlannedEffect(Reply):
     description: Sentence
     effect_id: CoinedId
+    timeframe: Timeframe | SkipJsonSchema[None] = None
 
 
 class Baseline(Reply):
@@ -72,7 +78,7 @@ class CoinedAssumption(Reply):
     assumption_id: CoinedId
 
 
-class Consequence(Reply):
+class StatedEffect(Reply):
     known_effect: EffectReference = Field(description="Its id if it is listed, else NEW")
     new_id: CoinedId
     description: Sentence
@@ -80,7 +86,18 @@ class Consequence(Reply):
     direction: Direction
     size: EffectSize
     timeframe: Timeframe
-    probability: Percent
+
+
+class Consequence(StatedEffect):
+    probability_given_cause: Percent | SkipJsonSchema[None] = None
+    probability: SkipJsonSchema[Percent | None] = None
+    """What format 1 asked for in its place: the chance of cause and consequence together."""
+
+    @model_validator(mode="after")
+    def _has_a_chance(self) -> Self:
+        if self.probability_given_cause is None and self.probability is None:
+            raise ValueError("probability_given_cause is missing")
+        return self
 
 
 class _Subject(Reply):
@@ -88,7 +105,8 @@ class _Subject(Reply):
 
 
 # Fields come from the last base first, so a model names the hypothesis before the effect.
-class ForeseenEffect(Consequence, _Subject):
+class ForeseenEffect(StatedEffect, _Subject):
+    probability: Percent
     second_order: Annotated[list[Consequence], items(1, 2)]
     in_my_field: bool
 
@@ -98,17 +116,38 @@ class ProposedCourse(Reply):
     title: Label
 
 
+class Vote(Reply):
+    statement: Annotated[str, one_of("statement")]
+    probability: Percent
+
+
 class SeatReply(Reply):
+    """The skipped fields are asked for only in `VotingSeatReply`."""
+
     answer: Sentence = Field(description="To the question that you must answer")
+    votes: SkipJsonSchema[list[Vote]] = []
+    doubted_assumptions: SkipJsonSchema[list[str]] = []
     new_assumptions: Annotated[list[CoinedAssumption], items(0, 3, tight=0)] = Field(
         description="Only those that are not listed. Effects cite them as NEW-1, NEW-2, NEW-3"
     )
     effects: Annotated[list[ForeseenEffect], items(3, 40, tight=3)]
     proposals: Annotated[list[ProposedCourse], items(0, 1, tight=0)]
+    moved_by: SkipJsonSchema[Sentence] = ""
     reasoning: Sentence = Field(alias="explanation", description="What decides your ranking")
     ranking: Annotated[list[HypothesisReference], items(3, 12, tight=3)] = Field(
         description="Every hypothesis once, the best first"
     )
+
+
+# It keeps the name, since the ledger reads every seat's reply as a `SeatReply`.
+VotingSeatReply: type[SeatReply] = create_model(
+    "SeatReply",
+    __base__=SeatReply,
+    votes=(Annotated[list[Vote], items(1, 120)], []),
+    doubted_assumptions=(Annotated[list[AssumptionReference], items(0, 8)], []),
+    effects=(Annotated[list[ForeseenEffect], items(0, 16)], ...),
+    moved_by=(Sentence, ""),
+)
 
 
 class _Reviewed(Reply):
@@ -122,6 +161,15 @@ class OpposedPair(Reply):
     second: EffectReference
 
 
+class SameEffects(Reply):
+    effects: Annotated[list[EffectReference], items(2, 8)]
+
+
+class CertainEffect(Reply):
+    effect: EffectReference
+    source: SourceReference
+
+
 class CritiqueReply(Reply):
     assessments: Annotated[list[_Reviewed], items(1, 12, tight=1)]
     ranking: Annotated[list[Annotated[str, one_of("letter")]], items(1, 12, tight=5)] = Field(
@@ -131,6 +179,13 @@ class CritiqueReply(Reply):
     flaws: Annotated[list[Sentence], items(1, 5)]
     blind_spots: Annotated[list[Sentence], items(1, 4)]
     opposed_effects: Annotated[list[OpposedPair], items(0, 6)]
+    same_effects: Annotated[list[SameEffects], items(0, 40, tight=0)] = []
+    certain_effects: Annotated[list[CertainEffect], items(0, 10, tight=0)] = []
+
+
+class InputSetting(Reply):
+    input: Annotated[str, one_of("input")]
+    value: float
 
 
 class Attack(Reply):
@@ -138,6 +193,7 @@ class Attack(Reply):
     title: Label
     description: Annotated[Paragraph, length(600)]
     early_sign: Sentence
+    settings: Annotated[list[InputSetting], items(0, 5, tight=0)] = []
     severity: Level
     probability: Percent
 
@@ -157,6 +213,7 @@ class VariedAssumption(Reply):
     assumption: AssumptionReference
     boundary: Sentence = Field(description="The observable point at which it breaks")
     shifts: Annotated[list[ShiftedEffect], items(0, 6)]
+    supported_by: Annotated[list[SourceReference], items(0, 3, tight=0)] = []
     best_if_false: HypothesisReference
     fragility: Level = Field(description="How easily it could prove false")
 

@@ -37,7 +37,23 @@ class Critique(Stored):
     key_disagreement: str = ""
     oppositions: list[Opposition] = []
     """As nominated. The judge checks which of them are contradictions."""
+    same_effects: list[list[str]] = []
+    """Groups of keys, as nominated. Pooling checks them."""
+    certain_effects: dict[str, str] = {}
+    """For an effect's key, the tag of the fact that is said to settle it."""
+    iteration: int | None = None
+    """The iteration whose analyses were reviewed."""
     dropped: int = 0
+
+
+class ComputedAttack(Record):
+    """What the decision model gives with some inputs set as in a scenario."""
+
+    expected: dict[str, float]
+    """By hypothesis."""
+    best: str | None
+    breaches: list[str] = []
+    """The measures whose limits the attacked hypothesis then breaks."""
 
 
 class Scenario(Record):
@@ -48,6 +64,11 @@ class Scenario(Record):
     early_sign: str
     probability: float
     severity: Level
+    settings: dict[str, float] = {}
+    """The values that inputs of the decision model take in it."""
+    computed: ComputedAttack | None = None
+    not_computed: str = ""
+    """Why the settings could not be evaluated."""
 
 
 class Adversary(Stored):
@@ -104,6 +125,8 @@ class AssumptionTest(Record):
     leader_if_false: str | None
     flips_leader: bool
     shifts: list[EffectShift] = []
+    supported_by: list[str] | None = None
+    """The tags of the facts that the tester finds to support it. None if it was not asked."""
 
 
 class Sensitivity(Stored):

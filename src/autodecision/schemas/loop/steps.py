@@ -18,7 +18,7 @@ class Judging(Record):
     single_pass: bool
     """Only one iteration is planned."""
     pooled: bool = False
-    """The pool is already stored, as in a full iteration."""
+    """The seats were pooled and the model evaluated for scrutiny, as in a full iteration."""
 
 
 class Stock(Record):
@@ -28,8 +28,9 @@ class Stock(Record):
 
 _PICTURE = (HYPOTHESES, EFFECTS, PEER_REVIEW, CRITIQUE, ADVERSARY, SENSITIVITY, JUDGE_SCORE)
 """All that the iterations so far have found."""
-_POOL_READS = (*CASE_FILES, HYPOTHESES, NEXT_HYPOTHESES, SEAT_ANALYSIS)
-_JUDGE_READS = (*_POOL_READS, *_PICTURE, MODEL_DRAFT, MODEL_RESULT, replies_of(ESTIMATE.name))
+_POOL_READS = (*CASE_FILES, HYPOTHESES, NEXT_HYPOTHESES, SEAT_ANALYSIS, EFFECTS)
+_MODEL_READS = (*CASE_FILES, MODEL_DRAFT, MODEL_RESULT, replies_of(ESTIMATE.name))
+_JUDGE_READS = (*_POOL_READS, *_PICTURE, *_MODEL_READS)
 _JUDGE_WRITES = (EFFECTS, HYPOTHESES, NEXT_HYPOTHESES, MODEL_RESULT, JUDGE_SCORE)
 _BRIEF_READS = (*LOOK_UP_READS, *_PICTURE, SEAT_ANALYSIS, MODEL_RESULT, TRACK_RECORDS)
 _BRIEF_WRITES = (BRIEF, TRACK_RECORDS, SEAL, *LOOK_UP_WRITES)
@@ -48,7 +49,7 @@ SIMULATE = Step(
     "simulate",
     Nothing,
     Nothing,
-    reads=(*LOOK_UP_READS, HYPOTHESES, NEXT_HYPOTHESES),
+    reads=(*LOOK_UP_READS, HYPOTHESES, NEXT_HYPOTHESES, EFFECTS, SEAT_ANALYSIS, MODEL_RESULT),
     writes=(SEAT_ANALYSIS, *LOOK_UP_WRITES),
 )
 POOL = Step(
@@ -60,12 +61,22 @@ POOL = Step(
     writes=(EFFECTS, HYPOTHESES),
     local=True,
 )
+EVALUATE_MODEL = Step(
+    "evaluate-model",
+    "sensitivity",
+    Nothing,
+    Nothing,
+    reads=(HYPOTHESES, *_MODEL_READS),
+    writes=(MODEL_RESULT,),
+    local=True,
+)
+"""Runs before the reviewer and the adversary, who are shown its results."""
 REVIEW = Step(
     "critique",
     "critique",
     Nothing,
     Nothing,
-    reads=(*LOOK_UP_READS, HYPOTHESES, EFFECTS, SEAT_ANALYSIS),
+    reads=(*LOOK_UP_READS, HYPOTHESES, EFFECTS, SEAT_ANALYSIS, MODEL_RESULT),
     writes=(PEER_REVIEW, CRITIQUE, *LOOK_UP_WRITES),
 )
 ATTACK = Step(
@@ -73,7 +84,7 @@ ATTACK = Step(
     "adversary",
     Nothing,
     Nothing,
-    reads=(*LOOK_UP_READS, HYPOTHESES, EFFECTS),
+    reads=(*LOOK_UP_READS, HYPOTHESES, EFFECTS, MODEL_RESULT),
     writes=(ADVERSARY, *LOOK_UP_WRITES),
 )
 VARY_ASSUMPTIONS = Step(
@@ -81,7 +92,7 @@ VARY_ASSUMPTIONS = Step(
     "sensitivity",
     Nothing,
     Nothing,
-    reads=(*CASE_FILES, HYPOTHESES, EFFECTS),
+    reads=(*CASE_FILES, HYPOTHESES, EFFECTS, MODEL_RESULT),
     writes=(SENSITIVITY,),
 )
 CONVERGE = Step(
@@ -96,7 +107,7 @@ ATTACK_THE_REST = Step(
     "adversary",
     Verdict,
     Nothing,
-    reads=(*LOOK_UP_READS, HYPOTHESES, EFFECTS, ADVERSARY),
+    reads=(*LOOK_UP_READS, HYPOTHESES, EFFECTS, ADVERSARY, MODEL_RESULT),
     writes=(ADVERSARY, *LOOK_UP_WRITES),
 )
 """Makes one call for each hypothesis that the verdict lists as unattacked."""

@@ -17,11 +17,11 @@ from temporalio import workflow
 from temporalio.common import SearchAttributeKey
 from temporalio.exceptions import ApplicationError, is_cancelled_exception
 
-from autodecision.analysis.contract import steered
+from autodecision.analysis.contract import asks_for_more, steered
 from autodecision.schemas.autonomy import ContractChange
 from autodecision.schemas.base import Record
 from autodecision.schemas.contract import Contract, Steer
-from autodecision.schemas.gates import Decision, Gate, Option
+from autodecision.schemas.gates import Answer, Decision, Gate, Option
 from autodecision.schemas.lifecycle import ANNOUNCE, RECORD_STATE, StateChange
 from autodecision.schemas.models import Spend
 from autodecision.schemas.runs import (
@@ -193,7 +193,9 @@ class RunWorkflow:
         if steer.steer_id:
             change = ContractChange(before=self._contract, after=contract)
             self._taken_steers[steer.steer_id] = change
-        self._contract = contract
+        self._contract, gate = contract, self.gates.open
+        if gate and gate.kind == "iteration" and gate.yes_no and asks_for_more(steer.phrase):
+            await self.gates.receive(Answer(gate_id=gate.id, option=gate.yes_no[0], by=steer.by))
         await self._record(announce=False)
 
     async def _listen(self) -> None:
