@@ -15,8 +15,10 @@ from autodecision.activities.loop.brief import (
 from autodecision.activities.writing import stored_check
 from autodecision.analysis.brief.assembly import draft_brief
 from autodecision.analysis.brief.recommendation import candidates
+from autodecision.analysis.council.computed_attacks import with_results
 from autodecision.analysis.council.hypotheses import first_slate, next_slate
 from autodecision.analysis.council.judge import judge
+from autodecision.analysis.council.movement import option_values
 from autodecision.analysis.council.pooling import pool
 from autodecision.analysis.council.scrutiny import (
     attack,
@@ -38,7 +40,7 @@ from autodecision.schemas.brief.phrasebook import TranslationReply
 from autodecision.schemas.brief.writer import writer_reply_among
 from autodecision.schemas.case import Case
 from autodecision.schemas.decision_model import MODEL_RESULT, MODEL_YAML, ModelResult
-from autodecision.schemas.loop.effects import EFFECTS, SEAT_ANALYSIS, Pool
+from autodecision.schemas.loop.effects import EFFECTS, SEAT_ANALYSIS, Pool, SeatAnalysis
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, Slate
 from autodecision.schemas.loop.judge import CONVERGENCE_LOG, JUDGE_SCORE
 from autodecision.schemas.loop.picture import Iteration, Picture
@@ -132,6 +134,9 @@ async def check_decision_model(audit: Audit) -> None:
     judged = [each for each in (await load_picture(audit.folder)).iterations if each.score]
     result = await recompute_model(audit.folder, list(judged[-1].slate.by_id))
     audit.compare(MODEL_RESULT.path, stored, result, FROM_REPLIES)
+    if score := judged[-1].score:
+        file = JUDGE_SCORE.at(iteration=score.iteration)
+        audit.compare(file.path, score.values, option_values(result), FROM_REPLIES)
     if result.model:
         await audit.compare_text(MODEL_YAML, write_model(result.model), FROM_REPLIES)
         inputs = len(result.model.inputs)
@@ -152,11 +157,16 @@ async def recount(folder: RunFolder) -> list[Iteration]:
             slate = next_slate(slate, Picture(rebuilt).pools[-1], iteration.slate.summary)
         if iteration.pool is None:
             return [*rebuilt, Iteration(slate)]
-        pooled = await _pool(folder, config, case, slate)
-        this = await _scrutiny(folder, config, Iteration(slate, pooled), pooled)
+        analyses = await _analyses(folder, config, case, slate)
+        council, before = [each.id for each in case.personas], Picture(rebuilt).pool
+        pooled = pool(slate, analyses, council, before)
+        this = await _scrutiny(folder, config, case, Iteration(slate, pooled), pooled)
         if iteration.score:
-            single = iteration.score.state == "single-pass"
-            score = judge(Picture([*rebuilt, this]), config.thresholds, single_pass=single)
+            this = replace(this, pool=pool(slate, analyses, council, before, this.critique))
+            # `check_decision_model` checks the values.
+            single, values = iteration.score.state == "single-pass", iteration.score.values
+            picture = Picture([*rebuilt, this])
+            score = judge(picture, config.thresholds, single_pass=single, values=values)
             this = replace(this, score=score)
         rebuilt.append(this)
     return rebuilt
@@ -202,11 +212,14 @@ async def _check_seats(audit: Audit, slate: Slate, pool: Pool) -> None:
         call = place_of(SIMULATE.name, pool.iteration, seat)
         reply = await stored_reply(audit.folder, call, SeatReply)
         wanted = reply and seat_analysis(reply, slate, seat, found.model)
+        wanted = wanted and wanted.model_copy(update={"facts_seen": found.facts_seen})
         file = SEAT_ANALYSIS.at(iteration=pool.iteration, persona=seat)
         audit.compare(file.path, found, wanted, "the seat's reply gives")
 
 
-async def _pool(folder: RunFolder, config: RunConfig, case: Case, slate: Slate) -> Pool:
+async def _analyses(
+    folder: RunFolder, config: RunConfig, case: Case, slate: Slate
+) -> list[SeatAnalysis]:
     council, analyses = [persona.id for persona in case.personas], []
     for position, seat in enumerate(council):
         if reply := await stored_reply(
@@ -214,22 +227,24 @@ async def _pool(folder: RunFolder, config: RunConfig, case: Case, slate: Slate) 
         ):
             model = config.casting.seat(seat, position)
             analyses.append(seat_analysis(reply, slate, seat, model.id))
-    return pool(slate, analyses, council)
+    return analyses
 
 
 async def _scrutiny(
-    folder: RunFolder, config: RunConfig, this: Iteration, pooled: Pool
+    folder: RunFolder, config: RunConfig, case: Case, this: Iteration, pooled: Pool
 ) -> Iteration:
     at = pooled.iteration
     if reviewed := await stored_reply(folder, place_of(REVIEW.name, at), CritiqueReply):
         review = peer_review(reviewed, deal_letters(pooled.seats, config.seed, at))
-        this = replace(this, review=review, critique=critique(reviewed, pooled))
+        tags = [fact.tag for fact in case.facts if fact.verified]
+        this = replace(this, review=review, critique=critique(reviewed, pooled, tags))
     if varied := await stored_reply(folder, place_of(VARY_ASSUMPTIONS.name, at), SensitivityReply):
         this = replace(this, sensitivity=sensitivity(varied, pooled))
     calls = {place_of(ATTACK.name, at): pooled.standing}
     calls |= {f"{place_of(ATTACK_THE_REST.name, at)}--{each}": [each] for each in pooled.standing}
+    result = await folder.find(MODEL_RESULT)
     attacks = [
-        attack(reply, targets)
+        with_results(attack(reply, targets), result)
         for call, targets in calls.items()
         if (reply := await stored_reply(folder, call, AdversaryReply))
     ]
