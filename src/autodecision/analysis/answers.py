@@ -16,7 +16,8 @@ def objection_to(answer: Answer, gate: Gate, *, whole: bool = True) -> str | Non
     """
     if answer.gate_id != gate.id:
         return f"The open gate is {gate.id!r}, not {answer.gate_id!r}."
-    if answer.by == AGENT and (gate.kind == "budget" or not gate.reversible):
+    declines = gate.kind == "queries" and answer.option == gate.unattended
+    if answer.by == AGENT and (gate.kind == "budget" or not gate.reversible) and not declines:
         return (
             "Only a person can answer a gate about the budget, about what cannot be undone,"
             " or about a text with hidden instructions."

@@ -18,6 +18,7 @@ def preview(config: RunConfig, phases: Sequence[PlannedPhase]) -> Preview:
     effort = MODEL_EFFORT[config.policy.contract.effort]
     called: dict[str, list[str]] = {}
     turns: list[Spend] = []
+    further: list[Spend] = []
     seats = [persona.id for persona in config.personas] or [""]
     for phase in phases:
         models = [
@@ -32,6 +33,7 @@ def preview(config: RunConfig, phases: Sequence[PlannedPhase]) -> Preview:
         total = sum((model.cost(usage) for model in models), total)
         thinking = sum((_most_thinking(model, phase, effort) for model in models), thinking)
         turns += [cost for model in models for cost in _look_up_turns(model, phase)]
+        further += [model.cost(usage) for model in models] * phase.further_calls
         called.setdefault(phase.phase, []).extend(model.id for model in models)
     rows = [
         PreviewedPhase(phase=name, calls=len(ids), models=list(dict.fromkeys(ids)))
@@ -47,7 +49,9 @@ def preview(config: RunConfig, phases: Sequence[PlannedPhase]) -> Preview:
         models=list(dict.fromkeys(model for row in rows for model in row.models)),
         search=config.search,
         cost_low_usd=None if usd is None else round(usd * _LOW, 4),
-        cost_high_usd=None if usd is None else round(usd * _HIGH + sum(turns, thinking).usd, 4),
+        cost_high_usd=None
+        if usd is None
+        else round(usd * _HIGH + sum([*turns, *further], thinking).usd, 4),
         max_cost_usd=config.policy.limit.usd,
     )
 

@@ -1,33 +1,31 @@
 """Turns the reconciler's reply into statements whose figures code has printed."""
 
-import re
 from collections.abc import Sequence
 
+from autodecision.analysis.brief.wording import Wording
 from autodecision.analysis.evidence import distinct
-from autodecision.analysis.keyed_figures import figures_of
+from autodecision.analysis.keyed_figures import QUESTION_TAG, question_figures
 from autodecision.schemas.case import Case, Conflict, Reconciled
 from autodecision.schemas.evidence import Fact
 from autodecision.schemas.reconciling import ReconcileReply
 
-_KEY = re.compile(r"\{([A-Z]\d+\.\d+)\}")
+
+def reconcilers_wording(question: str, known: Sequence[Fact]) -> Wording:
+    """The question keeps its provisional tag, since a person may still add facts before it."""
+    return Wording(known, question, QUESTION_TAG, list(question_figures(question).values()))
 
 
-def flaw_in_reconciling(reply: ReconcileReply, known: Sequence[Fact]) -> str | None:
-    unknown = [key for key in _KEY.findall(reply.model_dump_json()) if key not in figures_of(known)]
-    return f"no figure has the key {', '.join(distinct(unknown))}" if unknown else None
+def flaw_in_reconciling(reply: ReconcileReply, wording: Wording) -> str | None:
+    conflicts = (text for each in reply.conflicts for text in (each.about, each.finding))
+    return wording.flaw_in([*reply.key_figures, *conflicts, *reply.constraints, *reply.unknowns])
 
 
-def reconciled(reply: ReconcileReply, known: Sequence[Fact], new: Sequence[Fact]) -> Reconciled:
-    figures, tags = figures_of(known), {fact.tag for fact in known}
-
-    def printed(text: str) -> str:
-        return _KEY.sub(
-            lambda key: f"{f.shown} [{f.tag}]" if (f := figures.get(key[1])) else "…", text
-        )
+def reconciled(reply: ReconcileReply, wording: Wording, new: Sequence[Fact]) -> Reconciled:
+    printed = wording.of_writer
 
     def among_facts(named: Sequence[str]) -> list[str]:
         bare = (each.strip("[]{}").partition(".")[0] for each in named)
-        return distinct(each for each in bare if each in tags)
+        return distinct(each for each in bare if each in wording.tags)
 
     conflicts = [
         Conflict(

@@ -18,7 +18,7 @@ from autodecision.calls.reading import ReplyT, read_reply
 from autodecision.calls.schema_support import adapt, learn, recall_support, remember_support
 from autodecision.calls.step_calls import StepCalls
 from autodecision.calls.stored import asks_for_look_ups, usable_reply
-from autodecision.calls.wire_schema import Choices, wire_schema
+from autodecision.calls.wire_schema import Choices, Schema, wire_schema
 from autodecision.errors import NoUsableReply, ProviderError
 from autodecision.prompts.compose import Prompt, compose
 from autodecision.providers.structured import with_schema_if_it_fits
@@ -53,7 +53,7 @@ class Caller:
         prompt: Prompt,
         schema: type[ReplyT],
         *,
-        choices: Choices | None = None,
+        choices: Choices | Callable[[], Choices] | None = None,
         sample: str = "",
         max_tokens: int = 6000,
         images: Sequence[Image] = (),
@@ -65,21 +65,27 @@ class Caller:
 
         `max_tokens` is for the reply alone. Room for thinking is added to it. With
         `look_ups`, the model may ask for those first, and again before it mends a flaw.
+        `choices` is a function where those add to them.
         """
         call = await open_call(self.calls, sample)
         call.schema = schema
+
+        def json_schema() -> Schema:
+            now = choices() if callable(choices) else choices
+            return wire_schema(schema, now or {}, tight=model.profile.needs_tight_schema)
+
         request = self._request(
             model,
             prompt,
             call,
             max_tokens=max_tokens,
-            json_schema=wire_schema(schema, choices or {}, tight=model.profile.needs_tight_schema),
+            json_schema=json_schema(),
             images=list(images),
             thinking=thinking,
         )
         while True:
             # Also where the answer is stored, so that `look_ups` knows what it rests on.
-            turn = await next_turn(request, call, look_ups)
+            turn = await next_turn(request, call, look_ups, json_schema)
             if (reply := usable_reply(call.entries, schema)) is not None:
                 break
             await self._send(_next_try(turn, call, schema), call, schema)
@@ -89,7 +95,7 @@ class Caller:
             return reply
         try:
             while not _was_mended(call):
-                turn = await next_turn(request, call, look_ups, extra_turns=1)
+                turn = await next_turn(request, call, look_ups, json_schema, extra_turns=1)
                 mend = _with_complaint(turn, flaw, reply.model_dump_json(by_alias=True))
                 await self._send(mend, call, schema, mends=True)
         except NoUsableReply:

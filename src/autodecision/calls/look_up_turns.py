@@ -3,7 +3,7 @@
 A turn is a typed reply and not a service's own tool call, so it works with every provider.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from autodecision.analysis.text.tokens import count_tokens, prompt_tokens
@@ -32,7 +32,12 @@ class LookUpSource(Protocol):
 
 
 async def next_turn(
-    request: ModelRequest, call: ModelCall, source: LookUpSource | None, *, extra_turns: int = 0
+    request: ModelRequest,
+    call: ModelCall,
+    source: LookUpSource | None,
+    answer: Callable[[], Schema],
+    *,
+    extra_turns: int = 0,
 ) -> ModelRequest:
     """Returns the request with the results so far. It offers more while turns and tokens last."""
     if source is None or not source.tools:
@@ -58,9 +63,8 @@ async def next_turn(
     changes: dict[str, object] = {
         "shared": f"{request.shared}\n\n{guide}".strip(),
         "prompt": f"{request.prompt}\n\n{told}",
+        "json_schema": _or_look_ups(answer(), source.tools) if left else answer(),
     }
-    if left and request.json_schema:
-        changes["json_schema"] = _or_look_ups(request.json_schema, source.tools)
     return request.model_copy(update=changes)
 
 

@@ -32,6 +32,8 @@ class RunFlags:
     """Documents to attach."""
     search: str | None = None
     """auto, anthropic, tavily, searxng, ddgs, folder:DIR or none."""
+    approve_queries: bool = False
+    """Let models that have seen your documents search the web, without asking you first."""
     max_cost: float | None = None
     """Dollars; 5 by default. Reaching it opens a gate."""
     dry_run: bool = False
@@ -50,7 +52,7 @@ class RunFlags:
 
     def request_fields(self) -> dict[str, Any]:
         """Returns the fields of `Request` that were given."""
-        own = ("dry_run", "detach", "unattended", "json")
+        own = ("approve_queries", "dry_run", "detach", "unattended", "json")
         fields = {key: value for key, value in vars(self).items() if key not in own}
         fields["ask"] = self.ask or ("until-blocked" if self.unattended else None)
         return {key: value for key, value in fields.items() if value is not None}

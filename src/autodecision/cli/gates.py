@@ -129,7 +129,7 @@ async def answer(
     from autodecision.cli.forms import ask_in_place, describe_gate, find_option
 
     client, saved = Client(notify=tell), _read_answer(file) if file else {}
-    flags = {"text": text, "max_cost": max_cost, "facts": fact, "options": pin}
+    flags: dict[str, Any] = {"text": text, "max_cost": max_cost, "facts": fact, "options": pin}
     flags |= {"constraints": constraint, "assumptions": assume, "removed_personas": remove_persona}
     flags["removed_facts"] = [each.upper() for each in remove or [] if "-" not in each] or None
     flags["removed_statements"] = [each.lower() for each in remove or [] if "-" in each] or None

@@ -40,7 +40,9 @@ def checked(kind: type[_ModelT], **fields: Any) -> _ModelT:
 async def launch(kind: type[Request], flags: RunFlags, **fields: Any) -> int:
     """Previews the run, or starts it and follows it. Returns the exit code."""
     flags = offer_interview(flags)
-    client, request = Client(notify=tell), checked(kind, **flags.request_fields() | fields)
+    # It is a setting and no field of the request, which a plan's file or an agent could fill in.
+    client = Client(notify=tell, approve_queries=flags.approve_queries or None)
+    request = checked(kind, **flags.request_fields() | fields)
     if flags.dry_run:
         (print_json if flags.json else _print_preview)(await client.preview(request))
         return 0

@@ -8,7 +8,12 @@ from autodecision.analysis.text.chunks import expected_parts
 from autodecision.errors import BadInput
 from autodecision.protocols.earlier_runs import Privacy
 from autodecision.schemas.base import describe
-from autodecision.schemas.case import QUERIES_BY_EFFORT, OpeningTerms
+from autodecision.schemas.case import (
+    FURTHER_SEARCHES_BY_EFFORT,
+    QUERIES_BY_EFFORT,
+    RESEARCH_TURNS_BY_EFFORT,
+    OpeningTerms,
+)
 from autodecision.schemas.look_ups import TURNS_BY_EFFORT
 from autodecision.schemas.requests import PlannedPhase, Request
 from autodecision.schemas.runs import RunConfig
@@ -22,6 +27,7 @@ def opening_terms(session: Session, request: Request, **terms: Any) -> OpeningTe
     searches = Privacy().passed_to(request).search_for(request, session.settings) != "none"
     # A comparison's side inherits a case that is reconciled already.
     usual = {"searches": searches, "reconciles": not terms.get("inherits")}
+    usual["queries_approved"] = session.settings.approve_queries
     try:
         return OpeningTerms(**usual | terms)
     except ValidationError as error:
@@ -31,7 +37,8 @@ def opening_terms(session: Session, request: Request, **terms: Any) -> OpeningTe
 def opening_phases(config: RunConfig, terms: OpeningTerms) -> list[PlannedPhase]:
     """Returns the opening's calls, for `--dry-run`."""
     searching = terms.searches and config.search != "none"
-    queries = QUERIES_BY_EFFORT[config.policy.contract.effort] if searching else 0
+    effort = config.policy.contract.effort
+    queries = QUERIES_BY_EFFORT[effort] if searching else 0
     reader = config.casting.role("extractor")
     parts = sum(expected_parts(each, reader) for each in config.attachments)
     images = sum(each.is_image + each.pictures for each in config.attachments)
@@ -55,9 +62,15 @@ def opening_phases(config: RunConfig, terms: OpeningTerms) -> list[PlannedPhase]
             input_tokens=25_000,
             output_tokens=800,
             searches=2,
+            further_calls=FURTHER_SEARCHES_BY_EFFORT[effort] * (not terms.private),
         ),
         PlannedPhase(
-            phase="ground", calls=queries, role="extractor", input_tokens=6000, output_tokens=800
+            phase="ground",
+            calls=queries,
+            role="extractor",
+            input_tokens=6000,
+            output_tokens=800,
+            look_up_turns=RESEARCH_TURNS_BY_EFFORT[effort] * (not terms.private),
         ),
         PlannedPhase(
             phase="read", calls=parts + images, role="extractor", input_tokens=part_tokens + 1000

@@ -61,6 +61,7 @@ async def design(session: Session, request: Revise) -> Design:
             private=before.opening.private,
             facts=stated,
             reconciles=bool(change or request.context),
+            queries_approved=session.settings.approve_queries,
         ),
         iterations=before.iterations,
         parent=parent.name,

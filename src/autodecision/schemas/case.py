@@ -14,6 +14,7 @@ from autodecision.schemas.evidence import (
     SOURCE,
     Evidence,
     Fact,
+    SearchResult,
 )
 from autodecision.schemas.gates import Corrections, Line
 from autodecision.schemas.journal import SIMILAR
@@ -25,6 +26,20 @@ from autodecision.schemas.steps import Step
 MAX_FACTS = 200
 MAX_QUERY = 200
 QUERIES_BY_EFFORT: dict[Effort, int] = {"minimal": 2, "balanced": 3, "thorough": 5, "exhaustive": 8}
+FURTHER_SEARCHES_BY_EFFORT: dict[Effort, int] = {
+    "minimal": 1,
+    "balanced": 3,
+    "thorough": 5,
+    "exhaustive": 8,
+}
+"""The most searches and pages that one step's model may ask for."""
+RESEARCH_TURNS_BY_EFFORT: dict[Effort, int] = {
+    "minimal": 0,
+    "balanced": 2,
+    "thorough": 3,
+    "exhaustive": 4,
+}
+MOST_HELD_QUERIES = 5
 REVIEW_PAGE = "elicit.md"
 STATED_BY_AGENT = "Stated by an agent"
 """How the title of an agent's fact starts."""
@@ -181,6 +196,8 @@ class OpeningTerms(Record):
     """Build on `INHERITED_CASE`: keep its scope and facts, and read only new documents."""
     reconciles: bool = False
     """Reconcile the sources, if there are any. A run of format 1 did not."""
+    queries_approved: bool = False
+    """A person's setting lets the queries of calls that have seen documents leave unasked."""
 
 
 class Queries(Stored):
@@ -192,13 +209,23 @@ LATER_FACTS = File("later-facts/{key}.json", Evidence)
 """What one step looked up and cited."""
 CASE_FILES = (CASE, LATER_FACTS)
 """What `load_case` reads."""
-LOOK_UP_READS = (*CASE_FILES, *LOOK_UP_RECORDS, DOCUMENT, INHERITED_ATTACHMENTS, *TABLE_FILES)
-LOOK_UP_WRITES = (LATER_FACTS, *LOOK_UP_RECORDS)
+OWN_QUESTION = File("grounding/own-question.json", Scope)
+"""A revision's question in words that no document shaped, for the writer of its queries."""
+FURTHER_RESULT = File("searches/{step}/{key}.json", SearchResult)
+"""A search or a page that a step's model asked for."""
+LOOK_UP_READS = (
+    *CASE_FILES,
+    *LOOK_UP_RECORDS,
+    FURTHER_RESULT,
+    OWN_QUESTION,
+    DOCUMENT,
+    INHERITED_ATTACHMENTS,
+    *TABLE_FILES,
+)
+LOOK_UP_WRITES = (LATER_FACTS, FURTHER_RESULT, *LOOK_UP_RECORDS)
 """What a step with look-ups declares."""
 INHERITED_CASE = File("grounding/inherited-case.json", Case)
 SCOPE = File("grounding/scope-{key}.json", Scope)
-OWN_QUESTION = File("grounding/own-question.json", Scope)
-"""A revision's question in words that no document shaped, for the writer of its queries."""
 RECONCILED = File("grounding/reconciled.json", Reconciled)
 QUERIES = File("grounding/queries-{key}.json", Queries)
 
@@ -251,7 +278,7 @@ class QueriesWritten(Record):
 
 
 class SearchOrder(Record):
-    scope: str
+    asked: Asked = Asked()
     queries: str
     """The key of the stored queries."""
     number: int
@@ -259,6 +286,12 @@ class SearchOrder(Record):
     """A person's own query, to send in place of the stored one."""
     party: str = ""
     angle: str = ""
+
+
+class ApprovedQuery(Record):
+    """One that a person saw or wrote. It is sent as it is."""
+
+    query: str
 
 
 class Found(Record):
@@ -271,6 +304,8 @@ class Gathered(Record):
     """Of stored findings, in the order in which their facts get tags."""
     lost: list[str] = []
     """Why the searches that left no findings failed."""
+    skipped: list[str] = []
+    """Held queries that no person approved."""
 
 
 class CaseInputs(Record):
@@ -280,6 +315,8 @@ class CaseInputs(Record):
     scope: str
     gathered: Gathered
     reconciled: bool = False
+    approved: Gathered = Gathered()
+    """What came of the reconciler's held queries."""
     reworded: bool = False
     offers_similar: bool = False
     """A person is about to be asked, and may take earlier decisions in."""
@@ -293,6 +330,8 @@ class CaseInputs(Record):
 class Reconciling(Record):
     done: bool
     """False for a model that cannot look things up."""
+    held: list[str] = []
+    """Its web queries that wait for a person's approval."""
 
 
 class WrittenCase(Record):
@@ -324,9 +363,28 @@ SEARCH = Step(
     "ground",
     SearchOrder,
     Found,
-    reads=(SCOPE, QUERIES, SEARCH_RESULT, FINDINGS),
+    reads=(OWN_QUESTION, QUERIES, SEARCH_RESULT, FURTHER_RESULT, FINDINGS),
+    writes=(SEARCH_RESULT, FURTHER_RESULT, SOURCE, FINDINGS),
+)
+"""Its model sends further queries, so it too reads neither a document nor the scope."""
+SEARCH_APPROVED = Step(
+    "search-approved",
+    "ground",
+    ApprovedQuery,
+    Found,
+    reads=(SEARCH_RESULT, FINDINGS),
     writes=(SEARCH_RESULT, SOURCE, FINDINGS),
 )
+KEEP_SEARCHES = Step(
+    "keep-searches",
+    "ground",
+    Gathered,
+    Found,
+    reads=(FINDINGS, *CASE_FILES, *LOOK_UP_RECORDS),
+    writes=(LATER_FACTS, *LOOK_UP_RECORDS),
+    local=True,
+)
+"""Adds what `search_held` gathered to a case that is past its opening."""
 READ = Step(
     "read", "ground", Reading, Found, reads=(SCOPE, DOCUMENT, FINDINGS), writes=(SOURCE, FINDINGS)
 )
@@ -337,7 +395,7 @@ RECONCILE = Step(
     CaseInputs,
     Reconciling,
     reads=(*_GATHERED, *LOOK_UP_READS),
-    writes=(RECONCILED, FINDINGS, *LOOK_UP_RECORDS),
+    writes=(RECONCILED, FINDINGS, FURTHER_RESULT, *LOOK_UP_RECORDS),
 )
 WRITE_CASE = Step(
     "settle-case",

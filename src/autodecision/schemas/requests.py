@@ -54,6 +54,8 @@ class PlannedPhase(Record):
     """Searches per call that the model's own service charges for."""
     look_up_turns: int = 0
     """The most turns in which each call may ask for look-ups before it answers."""
+    further_calls: int = 0
+    """The most calls like it that look-ups may add to each, where a search is itself a call."""
 
 
 class PreviewedPhase(Record):

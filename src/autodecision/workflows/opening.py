@@ -4,7 +4,6 @@ import asyncio
 from itertools import count
 
 from autodecision.schemas.case import (
-    MAX_QUERY,
     QUERIES_BY_EFFORT,
     READ,
     RECONCILE,
@@ -27,15 +26,19 @@ from autodecision.schemas.case import (
     WrittenCase,
 )
 from autodecision.schemas.gates import Corrections, Gate, Option, Text
-from autodecision.schemas.steps import place_of
 from autodecision.workflows.engine.concurrency import gather_all
 from autodecision.workflows.engine.gates import STOP
 from autodecision.workflows.engine.run import RunWorkflow
+from autodecision.workflows.queries import (
+    SKIP_SEARCH,
+    STOP_HERE,
+    search_all,
+    search_held,
+    typed_queries,
+)
 
 MOST_QUERIES = max(QUERIES_BY_EFFORT.values())
 _READINGS_AT_ONCE = 8
-_STOP = Option(id=STOP, label="Stop here, keeping what was paid for")
-_SKIP_SEARCH = Option(id="skip", label="Send nothing, and go on without a search")
 _LONGEST_REASON = 200
 
 
@@ -60,6 +63,7 @@ class Opening:
         self._gathered = Gathered()
         self._searched_facts = 0
         self._reconciled = False
+        self._approved = Gathered()
         self._readers = asyncio.Semaphore(_READINGS_AT_ONCE)
         self._by_model = not (terms.skip_scope or terms.inherits)
 
@@ -141,6 +145,7 @@ class Opening:
         await self._run.confirm("reconcile", "Reconcile the sources", 1)
         result = await self._run.steps.optional(RECONCILE, self._case_inputs())
         self._reconciled = result is not None and result.done
+        self._approved = await search_held(self._run, result.held if result else [], "reconcile")
 
     async def _scope_as_asked(self) -> None:
         self._version += 1
@@ -188,6 +193,7 @@ class Opening:
             scope=str(self._version),
             gathered=self._gathered,
             reconciled=self._reconciled,
+            approved=self._approved,
             reworded=self._asked.question is not None,
         )
 
@@ -201,7 +207,7 @@ class Research:
         self.gathered = Gathered()
         self.facts = 0
         self.failure: str | None = None
-        self._run, self._scope, self._asked = run, scope, asked
+        self._run, self._asked = run, asked
         self._party, self._angle, self._private = party, angle, private
         self._key = f"{party}-{scope}" if party else scope
         self._written = QueriesWritten(count=0)
@@ -234,38 +240,26 @@ class Research:
             return
         self._written = QueriesWritten(count=0)
         if decision.option == "rewrite":
-            lines = Text.model_validate(decision.data).text.replace(";", "\n").splitlines()
-            queries = [line.strip()[:MAX_QUERY] for line in lines if line.strip()]
-            self._rewritten = queries[:MOST_QUERIES]
+            self._rewritten = typed_queries(decision, MOST_QUERIES)
 
     async def search(self) -> None:
         """Sends every query. What a second attempt finds takes the place of the first."""
         self._attempts += 1
-        self.gathered, self.facts, self.failure = Gathered(), 0, None
-        keys = [f"query-{self._key}-{self._attempts}-{n}" for n in range(1, self.planned + 1)]
-        stored = await gather_all(*(self._send(n, key) for n, key in enumerate(keys)))
-        places = {place_of(SEARCH.name, key=key) for key in keys}
-        lost = [each.reason for each in self._run.steps.lost if each.place in places]
-        self.failure = self.failure or next(iter(lost), None)
-        found = [key for key, kept in zip(keys, stored, strict=True) if kept]
-        self.gathered = Gathered(keys=found, lost=sorted(set(lost)))
-
-    async def _send(self, number: int, key: str) -> bool:
-        order = SearchOrder(
-            scope=self._scope,
-            queries=self._key,
-            number=number,
-            rewritten=self._rewritten[number] if self._rewritten else None,
-            party=self._party,
-            angle=self._angle,
-        )
-        title = f"search {number + 1} {self._party}".strip()
-        found = await self._run.steps.optional(SEARCH, order, key=key, title=title)
-        if found is None:
-            return False
-        self.facts += found.facts
-        self.failure = self.failure or found.failure
-        return True
+        orders = {
+            f"query-{self._key}-{self._attempts}-{number + 1}": SearchOrder(
+                asked=self._asked,
+                queries=self._key,
+                number=number,
+                rewritten=self._rewritten[number] if self._rewritten else None,
+                party=self._party,
+                angle=self._angle,
+            )
+            for number in range(self.planned)
+        }
+        self.gathered, found = await search_all(self._run, SEARCH, orders, self._party)
+        self.facts = sum(each.facts for each in found)
+        failures = [each.failure for each in found if each.failure]
+        self.failure = next(iter([*failures, *self.gathered.lost]), None)
 
 
 def _key_of(reading: Reading) -> str:
@@ -283,7 +277,7 @@ def reword_gate(suggestion: str) -> Gate:
             *(suggested if suggestion else []),
             Option(id="rewrite", label="Decide a question that you write", takes="text"),
             Option(id="keep", label="Go on with the question as it is"),
-            _STOP,
+            STOP_HERE,
         ],
         cheapest=STOP,
         unattended="keep",
@@ -301,8 +295,8 @@ def queries_gate(key: str, queries: list[str], most: int) -> Gate:
         options=[
             Option(id="send", label="Send them as they are"),
             Option(id="rewrite", label=own, takes="text"),
-            _SKIP_SEARCH,
-            _STOP,
+            SKIP_SEARCH,
+            STOP_HERE,
         ],
         cheapest="skip",
         reversible=False,
@@ -316,7 +310,7 @@ def no_queries_gate(key: str, most: int) -> Gate:
         kind="queries",
         question="The model wrote no search query that keeps the question and its figures to"
         " itself. Send queries of your own? Sending cannot be undone.",
-        options=[Option(id="rewrite", label=own, takes="text"), _SKIP_SEARCH, _STOP],
+        options=[Option(id="rewrite", label=own, takes="text"), SKIP_SEARCH, STOP_HERE],
         cheapest="skip",
         unattended="skip",
         reversible=False,
@@ -333,7 +327,7 @@ def no_evidence_gate(key: str, failure: str | None, cost: str) -> Gate:
         options=[
             Option(id="retry", label=f"Search again: {cost}"),
             Option(id="go-on", label="Go on without evidence: the brief's confidence will be LOW"),
-            _STOP,
+            STOP_HERE,
         ],
         cheapest=STOP,
         yes_no=("retry", "go-on"),
@@ -356,7 +350,7 @@ def elicit_gate(case: WrittenCase) -> Gate:
                 f" personas{or_recall}, then start (a changed meaning searches again)",
                 takes="corrections",
             ),
-            _STOP,
+            STOP_HERE,
         ],
         cheapest=STOP,
         unattended="accept",

@@ -8,6 +8,7 @@ from unittest.mock import Mock
 
 import pytest
 
+from autodecision.activities import searching
 from autodecision.errors import SearchFailed
 from autodecision.providers.search.pages import PageFetcher, is_public
 from tests.support.http_server import HttpResponse, HttpServer
@@ -125,3 +126,17 @@ async def test_a_charset_that_is_none_reads_as_utf_8(site, charset):
 async def test_a_page_never_gives_half_of_a_surrogate_pair(site):
     site.pages["/"] = HttpResponse(rb"a\ud800", content_type="text/plain; charset=unicode_escape")
     assert await site.fetcher.read(site.at("news.test")) == ("a?", None)
+
+
+async def test_a_pdf_is_read_up_to_its_limit_of_pages(site, monkeypatch):
+    import typst
+
+    monkeypatch.setattr(searching, "_PDF_PAGES", 1)
+    pdf = typst.compile(b"Fees rose. #pagebreak() Fees fell.")
+    fetcher = replace(site.fetcher, read_pdf=searching.pdf_text, max_bytes=len(pdf) // 2)
+    site.pages["/"] = HttpResponse(pdf, content_type="application/pdf")
+    read, _ = await fetcher.read(site.at("news.test"))
+    assert read == "[Only the first 1 of its 2 pages were read.]\n\nFees rose."
+    site.pages["/"] = HttpResponse(b"%PDF", content_type="application/pdf")
+    with pytest.raises(SearchFailed, match="PDF cannot be read"):
+        await fetcher.read(site.at("news.test"))

@@ -30,9 +30,10 @@ def test_auto_takes_the_best_service_that_is_set_up(monkeypatch):
     plain, searxng = load_settings(), load_settings({"searxng_url": "http://search.example"})
     assert choose_search("auto", LOCAL, plain) == "ddgs"
     assert choose_search("auto", LOCAL, searxng) == "searxng"
+    assert choose_search("auto", CLAUDE, plain) == "anthropic"
     monkeypatch.setenv("TAVILY_API_KEY", "any")
     assert choose_search("auto", LOCAL, searxng) == "tavily"
-    assert choose_search("auto", CLAUDE, searxng) == "anthropic"
+    assert choose_search("auto", CLAUDE, searxng) == "tavily"
 
 
 @pytest.mark.parametrize(
@@ -43,7 +44,7 @@ def test_auto_takes_the_best_service_that_is_set_up(monkeypatch):
         ("searxng", "AUTODECISION_SEARXNG_URL"),
         ("folder:missing", "needs a folder"),
         ("folder:", "needs a folder"),
-        ("bing", "Allowed: auto, anthropic"),
+        ("bing", "Allowed: auto, tavily"),
     ],
 )
 def test_what_cannot_work_is_refused(asked, cause):

@@ -1,10 +1,15 @@
 import hashlib
 import re
 from pathlib import Path
+from unittest.mock import AsyncMock
 
-from autodecision.activities.opening import search
-from autodecision.activities.opening.search import look_up
+import pytest
+
+from autodecision.activities import searching
+from autodecision.activities.searching import look_up
 from autodecision.analysis.text.tokens import count_tokens
+from autodecision.errors import SearchFailed
+from autodecision.providers.search.pages import PageFetcher
 from autodecision.schemas.evidence import SearchResult
 from tests.support.http_server import HttpResponse
 from tests.support.model_server import Failure
@@ -76,12 +81,12 @@ def test_a_refused_search_is_not_tried_again(world, memo, tavily):
 
 
 def test_of_two_workers_results_the_first_stands(world, memo, monkeypatch, tavily):
-    async def overtaken(step, query):
+    async def overtaken(step, query, sample):
         first = SearchResult(error="The first worker's.")
-        await step.folder.create(search.SEARCH_RESULT.at(key=step.key), first)
-        return await look_up(step, query)
+        await step.folder.create(searching.SEARCH_RESULT.at(key=step.key), first)
+        return await look_up(step, query, sample)
 
-    monkeypatch.setattr(search, "look_up", overtaken)
+    monkeypatch.setattr(searching, "look_up", overtaken)
     case = world.read(world.finish(Open(context=[memo])), "case.json")
     assert case["failed_searches"] == ["A search failed. The first worker's."]
 
@@ -104,14 +109,20 @@ def test_reports_that_a_model_cites_from_memory_are_no_sources(world):
     assert not world.server.titled("FactsReply")
 
 
-def test_a_real_anthropic_search_gives_its_citations_as_sources(world, shared_data):
+@pytest.mark.parametrize("page", ["It is sunny all day.", SearchFailed("Gone.")])
+def test_a_real_anthropic_search_gives_the_cited_pages_or_else_marked_snippets(
+    world, shared_data, monkeypatch, page
+):
+    is_read = isinstance(page, str)
+    read = AsyncMock(return_value=(page, None)) if is_read else AsyncMock(side_effect=page)
+    monkeypatch.setattr(PageFetcher, "read", read)
     stream = (shared_data / "provider-replies" / "anthropic-web-search.1.200.sse").read_bytes()
     world.server.on("", HttpResponse(stream, content_type="text/event-stream"))
     world.server.on("QueriesReply", {"queries": ["weather"]})
 
     world.server.on("FactsReply", {"facts": [pick(1)], "notations": []})
     (found,) = facts_of(world, world.finish(Open(search="anthropic"))).values()
-    assert found["flaw"] is None
+    assert (found["quotation"] == page, found["origin"]["place"] == "") == (is_read, is_read)
     assert found["origin"]["url"].encode() in stream
     assert "Mercury" not in world.server.titled("")[0].prompt
 

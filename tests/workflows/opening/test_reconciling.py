@@ -95,3 +95,12 @@ def test_a_revision_reconciles_again_only_with_something_new(world, memo, tmp_pa
     informed = world.finish(Revise(run=first.name, context=[tmp_path / "news.md"]))
     assert world.read(tilted, "case.json")["unknowns"] == ["The old gap."]
     assert world.read(informed, "case.json")["unknowns"] == ["The new gap."]
+
+
+def test_a_number_without_a_key_is_sent_back_once_and_then_marked(world, memo):
+    guess = dict.fromkeys(FOUND, ()) | {"key_figures": ["The {U0.1} saves $7M."]}
+    world.server.on("ReconcileReply", guess)
+    run = world.finish(Open(question="Should we cut prices by 20%?", context=[memo]))
+    assert "have no key: $7M" in world.server.titled("ReconcileReply")[1].prompt
+    printed = "The 20% [U0] saves $7M (model's estimate) [C2]."
+    assert world.read(run, "case.json")["key_figures"] == [printed]

@@ -36,6 +36,7 @@ async def write_case(step: StepContext, inputs: CaseInputs) -> WrittenCase:
     case = await gathered_case(step, inputs)
     if inputs.reconciled:
         case = with_reconciled(case, await step.folder.load(RECONCILED))
+        case = with_evidence(case, await findings_of(step, inputs.approved), case.withdrawn)
     if corrections := inputs.corrections:
         case = await _corrected(step, case, corrections, inputs)
     similar = await offer_similar(step, case.question) if inputs.offers_similar else []
@@ -67,7 +68,7 @@ async def _corrected(
     if again := inputs.searched_again:
         gone += [fact.tag for fact in shown.facts if fact.kind == "search"]
     case = corrected(shown.without([*gone, *corrections.removed_statements]), corrections)
-    case, found = (without_searches(case), await _findings(step, again)) if again else (case, [])
+    case, found = (without_searches(case), await findings_of(step, again)) if again else (case, [])
     kept = {fact.tag for fact in case.facts}
     withdrawn = [*shown.withdrawn, *(fact for fact in shown.facts if fact.tag not in kept)]
     assumptions = distinct([*case.assumptions, *corrections.assumptions])
@@ -93,7 +94,7 @@ async def _evidence(step: StepContext, inputs: CaseInputs, question: str) -> lis
     """
     return [
         await _stated(step, inputs.terms.facts, "at the start", by_agent=step.config.by_agent),
-        *await _findings(step, inputs.gathered),
+        *await findings_of(step, inputs.gathered),
         # An inherited case brings its own, and must not be led by the run that it revises.
         Evidence() if inputs.terms.inherits else await recall(step, question),
     ]
@@ -113,9 +114,12 @@ async def _bare_case(step: StepContext, inputs: CaseInputs) -> Case:
     )
 
 
-async def _findings(step: StepContext, gathered: Gathered) -> list[Evidence]:
+async def findings_of(step: StepContext, gathered: Gathered) -> list[Evidence]:
     stored = [await step.folder.load(FINDINGS.at(key=key)) for key in gathered.keys]
-    return [*stored, Evidence(failed_searches=[f"A search failed. {why}" for why in gathered.lost])]
+    failed = [f"A search failed. {why}" for why in gathered.lost]
+    skipped = "; ".join(f"“{query}”" for query in gathered.skipped)
+    notes = [f"Not searched, since no person approved it: {skipped}."] if skipped else []
+    return [*stored, Evidence(failed_searches=failed, notes=notes)]
 
 
 async def _stated(

@@ -8,6 +8,7 @@ from autodecision.analysis.evidence import may_be_shown_whole, passages_of
 from autodecision.analysis.picked_facts import picked_facts, worth_picking
 from autodecision.analysis.text.chunks import part_tokens
 from autodecision.analysis.text.units import Unit, parts_of, units_of, with_lead_in
+from autodecision.calls.look_up_turns import LookUpSource
 from autodecision.calls.model_call import load_earlier_calls
 from autodecision.prompts.compose import compose
 from autodecision.schemas.case import READ, SCOPE, Found, Reading, Scope
@@ -35,7 +36,7 @@ async def read(step: StepContext, reading: Reading) -> Found:
     is_short = may_be_shown_whole([step.config.attachments[reading.document - 1]])
     most, facts = MOST_PICKS if is_short else _FACTS_PER_PART_OF_MANY, []
     for number, part in enumerate(parts, start=1):
-        facts += await _pick(step, scope, part, most=most, sample=str(number))
+        facts += await pick_facts(step, scope, part, most=most, sample=str(number))
     notes = evidence.notes
     if reading.shares == 1 and not facts:
         notes = [*notes, "it was read, and no fact was taken from it."]
@@ -110,25 +111,7 @@ def material_tokens(step: StepContext, scope: Scope, angle: str = "") -> int:
     return part_tokens(step.config.casting.role("extractor"), preamble)
 
 
-async def extract_facts(
-    step: StepContext,
-    scope: Scope,
-    sources: Sequence[Source],
-    *,
-    most: int,
-    sample: str = "",
-    angle: str = "",
-) -> list[Fact]:
-    """Asks for facts, and stores the sources that they quote."""
-    # The sources were cut to fit one call before their sentences had numbers.
-    parts, facts = parts_of(units_of(sources), material_tokens(step, scope, angle) * 3 // 2), []
-    for number, part in enumerate(parts, start=1):
-        own = sample if number == 1 else f"{sample}part-{number}"
-        facts += await _pick(step, scope, part, most=most, sample=own, angle=angle)
-    return facts
-
-
-async def _pick(
+async def pick_facts(
     step: StepContext,
     scope: Scope,
     units: Sequence[Unit],
@@ -136,20 +119,28 @@ async def _pick(
     most: int,
     sample: str,
     angle: str = "",
+    look_ups: LookUpSource | None = None,
 ) -> list[Fact]:
+    """Asks for facts, and stores the sources that they quote. `look_ups` may add to `units`."""
     model = step.config.casting.role("extractor")
     tight, attached = model.profile.needs_tight_schema, units[0].source.origin.kind == "document"
-    most = max(3, min(most, len(units), material_tokens(step, scope, angle) // _TOKENS_PER_FACT))
+    most = most if look_ups else min(most, len(units))
+    most = max(3, min(most, material_tokens(step, scope, angle) // _TOKENS_PER_FACT))
     values = {"units": units, "most": most, "angle": angle, "attached": attached}
-    numbers = [str(number) for number in range(1, len(units) + 1)]
+
+    def choices() -> dict[str, list[str]]:
+        numbers = [str(number) for number in range(1, len(units) + 1)]
+        return {"unit": worth_picking(units) if tight else numbers}
+
     reply = await step.models.ask(
         model,
         compose("opening/facts", scope=scope, model=model, **values),
         LinesReply if tight else FactsReply,
-        choices={"unit": worth_picking(units) if tight else numbers},
+        choices=choices,
         sample=sample,
         max_tokens=600 if tight else 1500 + most * _TOKENS_PER_FACT,
         thinking=False,
+        look_ups=look_ups,
     )
     if tight:  # Not every server holds a small model to its schema, and it would guess these.
         plain = {"following": 0, "context": [], "translation": "", "bearing": "decisive"}

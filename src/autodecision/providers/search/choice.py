@@ -25,10 +25,11 @@ def choose_search(
     if asked.startswith(FOLDER):
         return FOLDER + str(_folder(asked.removeprefix(FOLDER)))
     has_searxng = (settings.searxng_url or "").startswith(("http://", "https://"))
+    # For `auto`, a service that the user set up for search comes before one that a model brings.
     lacks = {
-        "anthropic": None if researcher(assignment) else "an anthropic: model in the run",
         "tavily": None if os.environ.get(TAVILY_KEY) else TAVILY_KEY,
         "searxng": None if has_searxng else "an http(s) address in AUTODECISION_SEARXNG_URL",
+        "anthropic": None if researcher(assignment) else "an anthropic: model in the run",
         "ddgs": None,
         "none": None,
     }

@@ -6,6 +6,8 @@ from urllib.parse import urlsplit
 from autodecision.errors import SearchFailed
 
 HITS_PER_QUERY = 5
+SNIPPET = "search snippet"
+"""The place of a hit whose page could not be read."""
 _LONGEST_URL = 2000
 
 

@@ -18,6 +18,9 @@ Address = IPv4Address | IPv6Address
 
 _MOST_REDIRECTS = 5
 _TEXT_TYPES = ("text/html", "application/xhtml+xml", "text/plain")
+_PDF = "application/pdf"
+_PDF_ALLOWANCE = 5
+"""A PDF may be so many times as large as a page."""
 _HEADERS = {"User-Agent": f"autodecision/{__version__}", "Accept-Encoding": "gzip"}
 _GLOBAL_IPV6 = ip_network("2000::/3")
 
@@ -42,6 +45,7 @@ class PageFetcher:
     allows: Callable[[Address], bool] = is_public
     max_bytes: int = 2 * 2**20
     seconds: float = 10
+    read_pdf: Callable[[bytes], str] | None = None
 
     async def read(self, url: str) -> tuple[str, str | None]:
         """Returns a page's main text, and its date if it gives one."""
@@ -54,6 +58,8 @@ class PageFetcher:
             raise SearchFailed(f"The page cannot be fetched: {error}") from None
         if response.headers["content-type"].lower().startswith("text/plain"):
             return _plain_text(body, response), None
+        if self.read_pdf and _is_pdf(response):
+            return await asyncio.to_thread(_pdf_text, self.read_pdf, body), None
         return await asyncio.to_thread(_main_text, body)
 
     async def _download(self, url: str) -> tuple[bytes, httpx2.Response]:
@@ -90,24 +96,38 @@ class PageFetcher:
     async def _body(self, response: httpx2.Response) -> bytes:
         if response.status_code != 200:
             raise SearchFailed(f"The page answered {response.status_code}.")
-        if not response.headers.get("content-type", "").lower().startswith(_TEXT_TYPES):
+        is_text = response.headers.get("content-type", "").lower().startswith(_TEXT_TYPES)
+        if not (is_text or (self.read_pdf and _is_pdf(response))):
             raise SearchFailed("The page is not text.")
-        received = bytearray()
+        received, most = bytearray(), self.max_bytes * (1 if is_text else _PDF_ALLOWANCE)
         async for chunk in response.aiter_raw():
             received += chunk
-            self._check_size(len(received))
+            _check_size(received, most)
         encoding = response.headers.get("content-encoding", "identity").lower()
         if encoding == "identity":
             return bytes(received)
-        body = zlib.decompressobj(wbits=zlib.MAX_WBITS | 32).decompress(
-            received, self.max_bytes + 1
-        )
-        self._check_size(len(body))
+        body = zlib.decompressobj(wbits=zlib.MAX_WBITS | 32).decompress(received, most + 1)
+        _check_size(body, most)
         return body
 
-    def _check_size(self, size: int) -> None:
-        if size > self.max_bytes:
-            raise SearchFailed(f"The page is over {self.max_bytes:,} bytes.")
+
+def _check_size(body: bytes | bytearray, most: int) -> None:
+    if len(body) > most:
+        raise SearchFailed(f"The page is over {most:,} bytes.")
+
+
+def _is_pdf(response: httpx2.Response) -> bool:
+    return response.headers.get("content-type", "").lower().startswith(_PDF)
+
+
+def _pdf_text(read: Callable[[bytes], str], body: bytes) -> str:
+    try:
+        text = read(body)
+    except Exception as error:  # Whatever one odd file does to the parser must not end a run.
+        raise SearchFailed(f"The PDF cannot be read ({type(error).__name__}).") from None
+    if not text.strip():
+        raise SearchFailed("The PDF has no text.")
+    return text
 
 
 def _plain_text(body: bytes, response: httpx2.Response) -> str:

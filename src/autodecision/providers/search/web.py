@@ -15,6 +15,7 @@ from autodecision.providers.http import trusted_certificates
 from autodecision.providers.search.choice import TAVILY_KEY
 from autodecision.providers.search.hits import (
     HITS_PER_QUERY,
+    SNIPPET,
     Hit,
     SearchBusy,
     SearchOverloaded,
@@ -25,7 +26,6 @@ from autodecision.settings import Settings
 
 _SECONDS = 30
 _LONGEST_TEXT = 500_000
-_SNIPPET = "search snippet"
 
 
 async def search_web(
@@ -37,7 +37,11 @@ async def search_web(
         hits = await _searxng(query, settings)
     else:
         hits = await asyncio.to_thread(_ddgs, query)
-    return await asyncio.gather(*(_with_page(hit, pages or PageFetcher()) for hit in hits))
+    return await with_pages(hits, pages or PageFetcher())
+
+
+async def with_pages(hits: list[Hit], pages: PageFetcher) -> list[Hit]:
+    return await asyncio.gather(*(_with_page(hit, pages) for hit in hits))
 
 
 async def _tavily(query: str) -> list[Hit]:
@@ -111,7 +115,7 @@ def _hits(
             title=_field(each, "title"),
             text=_field(each, page) or _field(each, snippet),
             url=_field(each, url),
-            place="" if _field(each, page) else _SNIPPET,
+            place="" if _field(each, page) else SNIPPET,
             published=_field(each, date)[:40] or None,
         )
         for each in results
