@@ -20,6 +20,22 @@ def test_the_terminal_shows_the_verdict_and_what_would_change_it(command):
     assert "Find out first: Demand is strong" in shown
 
 
+def test_the_terminal_shows_the_limits_and_what_would_allow_an_option(command):
+    words = ("evaluate", BUILDING.with_name("warehouse.yaml"), "--draws=500")
+    shown = command(*words, "--set", "resale=$9M..$12M").out
+    assert "Best within the limits: renew" in shown
+    assert "ebitda above $5,200k (now $3,900k); it still breaks another limit" in shown
+    assert shown.count("ruled out") == 2
+    assert "No option meets the limits. Nearest: renew" in command(*words, "--set=ebitda=$2M").out
+
+
+def test_the_terminal_shows_a_later_choice_and_a_mean_that_is_lacking(command):
+    shown = command("evaluate", BUILDING.with_name("pilot.yaml"), "--draws=20000").out
+    assert "pilot: launch if the signal is over 0, otherwise stop." in shown
+    ratio = saved("inputs: {g: {normal: {mean: 1, sd: 1}}}\noptions: {a: 100/g, b: 80}")
+    assert "No option can be named best" in command("evaluate", ratio).out
+
+
 def test_json_has_the_public_fields(command):
     result = command("evaluate", BUILDING, "--json").json
     assert (result["best"], result["evpi"]) == ("large", 3.2)

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -85,7 +85,7 @@ async def summarize(client: "Client", run: str) -> str:
 async def decision_model(
     client: "Client",
     source: "str | Path | Mapping[str, Any] | DecisionModel",
-    pins: Mapping[str, float | str] | None = None,
+    pins: Mapping[str, float | str | Sequence[float | str]] | None = None,
     *,
     draws: int | None = None,
     seed: int | None = None,
@@ -108,7 +108,7 @@ async def decision_model(
 async def evaluate(
     client: "Client",
     source: "str | Path | Mapping[str, Any] | DecisionModel",
-    pins: Mapping[str, float | str] | None = None,
+    pins: Mapping[str, float | str | Sequence[float | str]] | None = None,
 ) -> "Evaluation":
     """Evaluates a model: `await client.evaluate("model.yaml", {"churn": 0.05})`."""
     from autodecision.analysis.decision_model.evaluation import evaluate

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from autodecision.analysis.decision_model.evaluation import evaluate
-from autodecision.analysis.decision_model.formula import FUNCTIONS
+from autodecision.analysis.decision_model.evaluation import evaluate, what_if
+from autodecision.analysis.decision_model.formula import FUNCTIONS, MODEL_FUNCTIONS
 from autodecision.errors import BadInput
 from autodecision.schemas.decision_model import DecisionModel
 from tests.support.formulas import INPUTS, WORKED
@@ -33,6 +33,11 @@ def test_worked_formulas(formula, expected):
         ("a = 2", "compare with =="),
         ("$5 * a", "without their unit"),
         ("1,000", "expected an operator, found ','"),
+        ("min(a, 250,000)", "250,000 is not one number. Write 250000"),
+        ("min(a,250,000)", "250,000 is not one number"),
+        ("max(1,500, a)", "1,500 is not one number"),
+        ("sum(a)", "sum takes a series, so the model needs `periods`"),
+        ("t", "It counts the periods once the model has `periods`"),
         ("__import__('os')", "unknown function '__import__'"),
         ("a.real", "found '.'"),
         ("[a][0]", "found '['"),
@@ -116,6 +121,34 @@ WORDS = [
 def test_any_text_gives_a_finite_number_or_a_refusal(formula):
     with suppress(BadInput):
         assert math.isfinite(value_of(formula))
+
+
+TIMED_WORDS = [*WORDS, *MODEL_FUNCTIONS, "t", "s", "given", "prev(s,", "sum(", "npv(a, 0,", "last("]
+FRAMES = ["{}", "sum({})", "prev({}, {})", "npv(5%, 0, {})", "min({})", "last({})", "{} / {}"]
+PHRASES = st.recursive(
+    st.sampled_from(["a", "zero", "t", "s", "given", "1"])
+    | st.lists(st.sampled_from(TIMED_WORDS), max_size=4).map(" ".join),
+    lambda inner: st.builds(str.format, st.sampled_from(FRAMES), inner, inner),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(PHRASES, st.sampled_from(["series", "options", "measures"]))
+def test_any_formula_over_periods_gives_a_finite_number_or_a_refusal_with_its_place(text, part):
+    model = DecisionModel(
+        periods=3,
+        inputs={"a": 2, "b": -3, "zero": 0, "given": {"by_period": [1, 0, 2]}},
+        series={"s": text if part == "series" else "t"},
+        options={"it": text if part == "options" else "sum(s)"},
+        measures={"m": {"by_option": {"it": text if part == "measures" else "s"}, "at_most": 2}},
+    )
+    try:
+        found = what_if(model, {}).options["it"]
+    except BadInput as refusal:
+        assert str(refusal).startswith(("series.s", "options.it", "measures.m.by_option.it"))
+    else:
+        assert math.isfinite(found.expected + found.measures["m"].expected)
 
 
 SHAPES = [f"{{}} {sign} {{}}" for sign in ("+", "-", "*", "<", "==", ">=")]

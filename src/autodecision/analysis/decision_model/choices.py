@@ -72,7 +72,9 @@ def _groups(known: Array, *, exact: bool) -> tuple[Array, Array]:
     groups, smooth = np.zeros(size, dtype=np.intp), []
     for index, row in enumerate(known):
         values, which = np.unique(_rounded(row), return_inverse=True)
-        cases, finer = np.unique(groups * len(values) + which, return_inverse=True)
+        cases, finer = values, which
+        if groups.any():
+            cases, finer = np.unique(groups * len(values) + which, return_inverse=True)
         # With a group for every few draws, the choice would in effect see their outcomes.
         if exact or len(cases) <= max(1, size // _FEWEST_IN_A_GROUP):
             groups = finer

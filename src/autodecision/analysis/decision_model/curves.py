@@ -18,7 +18,7 @@ Curve = Callable[[Array], Array]
 # Arrays of this size stay in the processor's cache.
 _CELLS_AT_ONCE = 8000
 _EVALUATIONS_PER_CURVE = 40
-_OPERATIONS_PER_CHOICE = 200
+_OPERATIONS_PER_CHOICE = 600
 _PARTS = 8
 
 

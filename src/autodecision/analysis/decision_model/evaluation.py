@@ -20,10 +20,12 @@ from autodecision.analysis.decision_model.sampling import (
     count_combinations,
     every_combination,
     joined,
+    share_held,
 )
 from autodecision.analysis.decision_model.sensitivity import InputStudy, Standing
 from autodecision.analysis.decision_model.setting import Setting, pinned
 from autodecision.analysis.decision_model.spread import (
+    LARGEST,
     certainty_equivalent,
     lacks_mean,
     spreads,
@@ -49,9 +51,8 @@ _WORK_WHEN_SAMPLED = 250_000_000
 _WORK_WHEN_EXACT = 2_000_000_000
 _MOST_WORK = 40_000_000_000
 _MOST_REPEATS = 4_000_000
-_LARGEST = 1e100
-"""Beyond this, sums of squares overflow."""
 _ERRORS_IN_A_TIE = 2
+_WORTH_A_NOTE = 0.02
 
 
 def evaluate(model: DecisionModel) -> Evaluation:
@@ -224,8 +225,8 @@ def _run(program: CompiledModel, sample: Sample) -> Slots:
 
 def _require_moderate(placed: Iterable[tuple[str, Array]]) -> None:
     for place, values in placed:
-        if not np.abs(values).max() <= _LARGEST:
-            raise BadInput(f"{place}: its values go beyond ±{_LARGEST:g}.")
+        if not np.abs(values).max() <= LARGEST:
+            raise BadInput(f"{place}: its values go beyond ±{LARGEST:g}.")
 
 
 class _Verdict:
@@ -364,6 +365,12 @@ def _notes(
     for name, each in inputs.items():
         if len(each.switches) >= MAX_SWITCHES:
             yield f"{name} has {MAX_SWITCHES} switches or more; only the lowest are listed."
+    for name, given in model.inputs.items():
+        if (held := share_held(given)) >= _WORTH_A_NOTE:
+            yield (
+                f"{name} is a share, so it was held at 0 or 1 in {held:.0%} of the draws. If it can"
+                " go beyond them, make it an estimate with a `min` or `max` that says so."
+            )
     if plan.combinations and not plan.exact:
         yield "The inputs have too many combinations to go through, so they were sampled."
     why = "it divides by a value that can reach zero. Give that value a bound, such as `min`."

@@ -8,7 +8,8 @@ import numpy as np
 from autodecision.analysis.decision_model.operations import Array, slack, tidy
 from autodecision.analysis.decision_model.program import CompiledModel, Measured
 from autodecision.analysis.decision_model.sampling import Sample, joined
-from autodecision.analysis.decision_model.spread import lacks_mean, spreads
+from autodecision.analysis.decision_model.spread import LARGEST, lacks_mean, spreads
+from autodecision.errors import BadInput
 from autodecision.schemas.decision_model import MeasureResult, PeriodResult
 
 _MOST_KEPT = 4_000_000
@@ -93,6 +94,9 @@ class Measures:
                 for row, values in zip(rows, batch, strict=True):
                     row[start : start + sample.size] = values
                 start += sample.size
+        if not max(rows.max(), -rows.min()) <= LARGEST:
+            place = f"measures.{measured.name}.by_option.{measured.option}"
+            raise BadInput(f"{place}: its values go beyond ±{LARGEST:g}.")
         without = lacks_mean(self._program, first, measured.values, rows)
         figures = spreads(rows, kept, tally.expected, without, self._draws)
         limits, headroom = tally.limits(np.array([each["expected"] for each in figures]))

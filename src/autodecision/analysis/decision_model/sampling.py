@@ -211,7 +211,7 @@ def _rare_and_usual(each: ModelInput) -> list[tuple[float, _Outcomes]]:
 
 def _allocate(chances: Array, size: int) -> list[int]:
     """Shares half of the draws by probability, and half nearly evenly."""
-    even = chances**0.1
+    even = chances**0.03
     shares = (chances + even / even.sum()) / 2
     sizes: list[int] = (4 + (size - 4 * len(chances)) * shares).astype(int).tolist()
     sizes[int(chances.argmax())] += size - sum(sizes)
@@ -241,17 +241,26 @@ def quantiles(each: ModelInput, shares: Array) -> Array:
 
 
 def is_part_of_one(each: ModelInput) -> bool:
-    """Returns whether it is a share that is stated between 0 and 1, with no bounds of its own."""
+    """Returns whether it is a share of which nothing is stated outside 0 to 1, as for growth."""
     if each.unit != SHARE or each.by_period:
         return False
-    if each.estimate and (each.estimate.min, each.estimate.max) != (None, None):
-        return False
     if possible := outcomes(each):
-        stated = possible[0]
+        stated = possible[0].tolist()
     else:
         has_ends = each.uniform or each.triangular
-        stated = _continuous(each, np.array([0, 1] if has_ends else [0.1, 0.9]))
-    return bool(stated.min() > -1e-6 and stated.max() < 1 + 1e-6)
+        shares = [0, 1] if has_ends else [0.1, 0.5 if each.normal else 0.9]
+        stated = _continuous(each, np.array(shares)).tolist()
+    if each.estimate:
+        stated += [each.estimate.min or 0, each.estimate.max or 0]
+    return bool(min(stated) > -1e-6 and max(stated) < 1 + 1e-6)
+
+
+def share_held(each: ModelInput) -> float:
+    """Returns the chance that a share is held at 0 or 1, where its curve would go beyond."""
+    if outcomes(each) or not is_part_of_one(each):
+        return 0
+    values = _continuous(each, (np.arange(1000) + 0.5) / 1000)
+    return float(((values < 0) | (values > 1)).mean())
 
 
 def _continuous(each: ModelInput, shares: Array) -> Array:
@@ -292,13 +301,11 @@ def estimate_quantiles(estimate: Estimate, shares: Array) -> Array:
 
 def bounds(each: ModelInput) -> tuple[float, float]:
     """Returns the values beyond which an input has no meaning."""
-    if is_part_of_one(each):
-        # A growth rate is a share too, so someone may well ask about a negative one.
-        return 0 if each.lognormal else -math.inf, 1
-    if each.estimate:
-        least, most = each.estimate.min, each.estimate.max
-        return -math.inf if least is None else least, math.inf if most is None else most
-    return 0 if each.lognormal else -math.inf, math.inf
+    # A growth rate is a share too, so someone may well ask about a negative one.
+    least, most = 0 if each.lognormal else -math.inf, 1 if is_part_of_one(each) else math.inf
+    if own := each.estimate:
+        return least if own.min is None else own.min, most if own.max is None else own.max
+    return least, most
 
 
 def normal_scores(shares: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from autodecision.analysis.decision_model.formula import did_you_mean
 from autodecision.analysis.decision_model.operations import tidy
-from autodecision.analysis.decision_model.sampling import is_part_of_one, quantiles
+from autodecision.analysis.decision_model.sampling import bounds, quantiles
 from autodecision.errors import BadInput
 from autodecision.schemas.amounts import SHARE, amount, currency_and_scale
 from autodecision.schemas.decision_model import DecisionModel, Estimate, ModelInput, read_number
@@ -46,7 +46,8 @@ def _set(old: ModelInput, texts: list[str]) -> ModelInput:
         raise ValueError("a range is LOW..HIGH or LOW..MIDDLE..HIGH")
     if len(texts) > 1 and (old.bernoulli is not None or old.by_period):
         raise ValueError("it takes one value, not a range")
-    if len({text.endswith("%") or text[-1:].isalpha() for text in texts if text != "0"}) > 1:
+    scaled = [text.endswith("%") or text[-1:].isalpha() for text in texts]
+    if scaled[-1] and not scaled[0] and texts[0].lstrip("$€£¥₹") != "0":
         raise ValueError("write both ends of a range in full, as in 3%..5% or $9M..$11M")
     kept = ModelInput(value=0, unit=old.unit, about=old.about).model_copy(update={"value": None})
     if old.by_period:
@@ -60,26 +61,19 @@ def _set(old: ModelInput, texts: list[str]) -> ModelInput:
 
 
 def _quantity(old: ModelInput, values: list[float]) -> dict[str, object]:
-    least, most = _bounds(old)
-    if least is not None and min(values) < least:
+    least, most = bounds(old)
+    if min(values) < least:
         raise ValueError(f"it is at least {amount(least, old.unit)}")
-    if most is not None and max(values) > most:
+    if max(values) > most:
         raise ValueError(f"it is at most {amount(most, old.unit)}")
     if len(values) == 1:
         return {"value": values[0]}
     if values != sorted(values):
         raise ValueError("a range goes from low to high")
     middle = values[1] if len(values) == 3 else tidy(math.fsum(values) / 2)
-    if is_part_of_one(old) and values[0] >= 0:
-        least = 0
-    estimate = Estimate(p10=values[0], p50=middle, p90=values[-1], min=least, max=most)
-    return {"estimate": estimate}
-
-
-def _bounds(old: ModelInput) -> tuple[float | None, float | None]:
-    if is_part_of_one(old):
-        return 0 if old.lognormal else None, 1
-    return (old.estimate.min, old.estimate.max) if old.estimate else (None, None)
+    ends = {"min": least, "max": most}
+    ends = {key: bound for key, bound in ends.items() if math.isfinite(bound)}
+    return {"estimate": Estimate(p10=values[0], p50=middle, p90=values[-1], **ends)}
 
 
 def _by_period(old: ModelInput, text: str) -> dict[str, object]:

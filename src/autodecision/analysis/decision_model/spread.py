@@ -10,6 +10,8 @@ from autodecision.analysis.decision_model.operations import Array, tidy
 from autodecision.analysis.decision_model.program import CompiledModel
 from autodecision.analysis.decision_model.sampling import Sample
 
+LARGEST = 1e100
+"""Beyond this, sums of squares overflow."""
 _PERCENTILES = np.array([0.1, 0.5, 0.9])
 _PERCENTILE_ERROR = 0.67
 """That of a normal curve's 10th percentile, in spans from p10 to p90 over the root of the draws."""
