@@ -53,8 +53,8 @@ class Decision:
             taken = expected.argmax(axis=0)
         else:
             taken = np.argmax([np.bincount(groups, each * weights) for each in gains], 0)[groups]
-        blind = gains @ weights
-        gain = np.take_along_axis(gains, taken[None], 0)[0] @ weights - blind.max()
+        blind = (gains * weights).sum(axis=1)
+        gain = (np.take_along_axis(gains, taken[None], 0) * weights).sum() - blind.max()
         if gain <= 1e-12 * np.abs(blind).max():
             taken[:] = blind.argmax()
         return np.asarray(taken, dtype=np.float64)
@@ -98,8 +98,9 @@ def _regress(gains: Array, known: Array, follows: Array, weights: Array) -> Arra
     design = np.array(terms[: max(1, size // 10)])
     design /= np.maximum(np.abs(design).max(axis=1, keepdims=True), 1e-300)
     weighted = design * weights
-    fit = np.linalg.lstsq(weighted @ design.T, weighted @ gains.T, rcond=1e-13)[0]
-    return np.asarray(fit.T @ design)
+    # `@` would start BLAS's threads, which take many times longer on a busy machine.
+    normal, moments = (np.einsum("in,jn->ij", weighted, each) for each in (design, gains))
+    return np.asarray(np.einsum("ij,in->jn", np.linalg.lstsq(normal, moments, 1e-13)[0], design))
 
 
 def rule(

@@ -26,7 +26,7 @@ def foresight(model: DecisionModel) -> list[str]:
     what all options share, and floors that seldom bind. Arithmetic cannot tell such a pick from a
     contract that grants it, such as insurance, so a reviewer has the last word.
     """
-    program, found = CompiledModel(model), {}
+    program, found = CompiledModel(model), dict[str, None]()
     sample = next(batches(model, _DRAWS, _DRAWS))
     behind = {path: program.behind([slot]) for path, slot in program.branches.items()}
     shared = set.intersection(*behind.values()) if len(behind) > 1 else set()
