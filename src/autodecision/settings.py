@@ -29,6 +29,7 @@ PROJECT_KEYS = frozenset(
         *("model", "roles", "seats", "search", "max_cost", "max_unpriced_tokens", "judge"),
         *("effort", "stopping", "ask", "tribunal", "tribunal_seconds", "gate_timeout_seconds"),
         *("attempts", "call_timeout_seconds", "outage_seconds", "tribunal_rules"),
+        "read_repository",
     }
 )
 
@@ -47,6 +48,8 @@ class Settings(Strict):
     search: str = "auto"
     approve_queries: bool = False
     """Send the web queries of calls that have seen documents, without asking at a gate."""
+    read_repository: bool = True
+    """Let the models of a consensus, a debate or a tribunal's review read the tracked files."""
     max_cost: float = Field(default=5, gt=0)
     max_unpriced_tokens: int = Field(default=1_000_000, gt=0)
     judge: Thresholds = Thresholds()
@@ -157,6 +160,9 @@ def _from_project(path: Path) -> dict[str, Any]:
     # Validation strips text, so only the validated value says what would be used.
     if not refused and _checked(values, str(path)).search.startswith("folder:"):
         refused = ["search"]
+    # It may keep its files from the models, but not undo a person's wish to do so.
+    if not refused and values.get("read_repository", False) is not False:
+        refused = ["read_repository"]
     if refused:
         raise BadInput(f"{path} may not set {refused[0]} so. Put it in {USER_FILE} in your home.")
     return values
