@@ -52,7 +52,7 @@ def test_unrelated_histories_and_a_large_diff_are_refused(repository):
 
 @pytest.mark.parametrize("revisions", ["trunk..topic", "trunk...topic"])
 def test_the_tribunal_reviews_only_the_branch_and_gets_its_diff_unchanged(repository, revisions):
-    [found] = decisions_in(revisions, repository, "")
+    [found] = decisions_in(revisions, repository)
     assert found.decision == "Say new"
     assert found.question.context.endswith("@@\n ```\n-old\n+new \n \n````")
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from autodecision.analysis.tribunal.tally import rule
 from autodecision.errors import AutodecisionError, BadInput, ServiceUnavailable, not_one_of
-from autodecision.protocols.git import read_git
+from autodecision.protocols.git import PLAIN_DIFF, read_git
 from autodecision.protocols.standing_rules import read_rules, standing_rules
 from autodecision.schemas.requests import MAX_QUESTION
 from autodecision.schemas.runs import Run, TribunalMode
@@ -338,7 +338,7 @@ async def _defer(client: "Client", docket: Docket) -> TribunalLogEntry:
 
 
 def _of(commit: str, repository: Path) -> list[CommitDecision]:
-    show = ["show", "--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature", commit]
+    show = ["show", *PLAIN_DIFF, commit]
     message = read_git(repository, *show, "--no-patch", "--format=%B", most=_MESSAGE_BYTES)
     diff = read_git(repository, *show, "--stat", "--patch", "--format=", most=_DIFF_BYTES)
     parts = {"The commit's message": message, "Its changes": diff}

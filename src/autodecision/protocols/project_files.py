@@ -51,7 +51,7 @@ def read_project(project: Path, notify: Callable[[str], None]) -> list[Document]
         except BadInput as error:
             notify(f"Left out: {error}")
     with suppress(BadInput):  # There is no repository, or no commit yet.
-        log = ["log", f"-{_COMMITS}", "--no-show-signature", "--format=%as %s", "--", "."]
+        log = ["log", f"-{_COMMITS}", "--format=%as %s", "--", "."]
         texts["recent commits"] = read_git(project, *log)
     documents = [text_document(name, text) for name, text in texts.items() if text.strip()]
     if not documents:
@@ -71,7 +71,7 @@ def _not_ignored(project: Path) -> set[str]:
 
 def _listed(project: Path, *options: str) -> set[str]:
     def files(*which: str) -> set[str]:
-        command = [*options, "-c", "core.fsmonitor=false", "ls-files", "-z", "--exclude-standard"]
+        command = [*options, "ls-files", "-z", "--exclude-standard"]
         patterns = [f":(icase,glob){pattern}" for pattern in _PATTERNS]
         found = read_git(
             project, *command, *which, "--", *patterns, most=_MOST_BYTES, subject="the project"

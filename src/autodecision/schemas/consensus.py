@@ -92,6 +92,8 @@ class ReviewedChange(Stored):
     commit_count: int
     commits: list[Commit]
     """The latest of them, oldest first."""
+    filtered: list[str] = []
+    """Working files that the diff leaves out, since git would pass them through a filter."""
 
 
 class ClaimReply(Reply):
