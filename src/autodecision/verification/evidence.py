@@ -53,7 +53,7 @@ def problem_with(fact: Fact, texts: Mapping[str, str]) -> str | None:
         if each.text not in texts[paths[each.source]]:
             return f"its context is not in the source: “{each.text}”"
     if fact.start is None:
-        found = fact.flaw or fact.quotation == text or locate(fact.quotation, text)
+        found = bool(fact.flaw or fact.quotation == text or locate(fact.quotation, text))
     else:
         found = text.startswith(fact.quotation, fact.start)
     if not found:

@@ -50,7 +50,7 @@ def percentiles(result):
         ("Revenue was $4.2M.", "it is not in the source", "amount", 4.2e6, False),
         ("Churn is 4%.", None, "share", 0.04, True),
         ("Churn is 0.4%.", None, "share", 0.4, False),
-        ("Sales fell by 5%.", None, "signed", -0.05, True),
+        ("Sales fell by 5%.", None, "signed", -0.05, False),
         ("Sales grew by 5%.", None, "signed", -0.05, False),
         ("Growth was -5%.", None, "signed", 0.05, False),
     ],

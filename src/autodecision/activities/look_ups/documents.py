@@ -81,7 +81,7 @@ async def _as_facts(
 ) -> Found:
     """A unit inside a known fact gives that fact, and one that a person withdrew gives none."""
     case = await find_case(step.folder)
-    withdrawn, facts, sources = case.withdrawn if case else [], [], {}
+    withdrawn, facts, sources = case.withdrawn if case else [], [], dict[str, Source]()
     for unit in units:
         if any(_holds(fact, unit) for fact in withdrawn):
             continue
