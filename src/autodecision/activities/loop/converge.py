@@ -71,10 +71,11 @@ async def _score(step: StepContext, picture: Picture, one_planned: bool) -> Verd
     summary_text = summary(picture, tokens)
     log = [] if single_pass else [*Picture(picture.iterations[:-1]).scores, score]
     at = {"iteration": slate.iteration}
-    await folder.write(CONVERGENCE_SUMMARY.format(**at), convergence_markdown(summary_text))
+    word = Wording.of(await load_case(folder))
+    page = convergence_markdown(word.plain(summary_text))
+    await folder.write(CONVERGENCE_SUMMARY.format(**at), page)
     await folder.save(NEXT_HYPOTHESES.at(**at), next_slate(slate, picture.pools[-1], summary_text))
     await folder.write(CONVERGENCE_LOG, f"[{','.join(s.model_dump_json(indent=2) for s in log)}]")
-    word = Wording.of(await load_case(folder))
     await folder.write(STILL_MOVING.format(**at), still_moving_markdown(picture, score, word))
     await folder.save(JUDGE_SCORE.at(**at), score)
     return verdict(picture, score, thresholds)
