@@ -50,4 +50,6 @@ def with_reconciled(case: Case, found: Reconciled) -> Case:
     """Returns the case with the reconciler's facts, and with its lists in place of earlier ones."""
     lists = {name: getattr(found, name) for name in ("key_figures", "conflicts", "unknowns")}
     lists["constraints"] = found.constraints or case.constraints
-    return case.with_later([found]).model_copy(update=lists)
+    # In a revision, a look-up may have found again what a person withdrew from the first run.
+    withdrawn = [fact.tag for fact in case.withdrawn]
+    return case.with_later([found]).model_copy(update=lists).without(withdrawn)
