@@ -82,6 +82,14 @@ def test_a_choice_sees_nothing_but_what_is_known():
     assert (found["blind"].information_value, found["blind"].branches["go"]) == (0, 1)
 
 
+def test_what_a_choice_will_know_anyway_is_not_worth_finding_out():
+    options = {"it": later("x", low="y - x", middle=0.5, high="x")}
+    inputs = {"x": normal(0, 1), "y": normal(0, 1)}
+    result = evaluate(DecisionModel(inputs=inputs, options=options, draws=2000))
+    assert (result.inputs["x"].evppi, result.find_out_first) == (0, "y")
+    assert "middle if the x is between -0.5 and 0.5" in result.options["it"].rule
+
+
 def test_two_known_values_a_step_and_a_cost():
     inputs = {"x": normal(0, 3), "y": normal(0, 4), "z": normal(1, 1)}
     options = {

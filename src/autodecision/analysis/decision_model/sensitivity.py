@@ -214,7 +214,7 @@ class InputStudy:
         masks, slot = self._program.masks, self._program.inputs[self._name]
         # Knowing the input can also improve a later choice within the option that stays best.
         informs = any(
-            masks[choice.slot] >> slot & 1
+            masks[choice.slot] >> slot & 1 and slot not in choice.known.values()
             for path, choice in self._program.choices.items()
             if path[0] == self._options[columns[best]]
         )
