@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from autodecision.schemas.documents import Document
     from autodecision.schemas.gates import Answer, Corrections, Decision, Gate
     from autodecision.schemas.journal import (
+        Alert,
         AssumptionRecord,
         Calibration,
         DueItem,
@@ -38,9 +39,16 @@ if TYPE_CHECKING:
     from autodecision.schemas.schedules import Schedule
     from autodecision.schemas.service import Finding, ServiceStatus
     from autodecision.schemas.steps import LogLine
-    from autodecision.schemas.tribunal import ReviewedDecision, TribunalQuestion, TribunalVerdict
+    from autodecision.schemas.tribunal import (
+        ReviewedDecision,
+        TribunalLog,
+        TribunalLogEntry,
+        TribunalQuestion,
+        TribunalVerdict,
+    )
 
 __all__ = [
+    "Alert",
     "Answer",
     "AssumptionRecord",
     "Backtest",
@@ -90,6 +98,8 @@ __all__ = [
     "Schedule",
     "ServiceStatus",
     "Transfer",
+    "TribunalLog",
+    "TribunalLogEntry",
     "TribunalQuestion",
     "TribunalVerdict",
     "Verification",
@@ -111,7 +121,7 @@ _HOMES = {
     "deletion": ["Deletion"],
     "documents": ["Document"],
     "gates": ["Answer", "Corrections", "Decision", "Gate"],
-    "journal": ["AssumptionRecord", "Calibration", "DueItem", "JournalEntry", "Transfer"],
+    "journal": ["Alert", "AssumptionRecord", "Calibration", "DueItem", "JournalEntry", "Transfer"],
     "loop.requests": ["Decide", "Plan", "Quick"],
     "publishing": ["Publication"],
     "rendering": ["Rendered", "RenderedFile"],
@@ -122,7 +132,13 @@ _HOMES = {
     "schedules": ["Schedule"],
     "service": ["Finding", "ServiceStatus"],
     "steps": ["LogLine"],
-    "tribunal": ["ReviewedDecision", "TribunalQuestion", "TribunalVerdict"],
+    "tribunal": [
+        "ReviewedDecision",
+        "TribunalLog",
+        "TribunalLogEntry",
+        "TribunalQuestion",
+        "TribunalVerdict",
+    ],
 }
 
 
