@@ -36,7 +36,7 @@ def test_a_prompt_keeps_the_weightiest_facts_and_says_what_it_leaves_out():
 
 
 def test_a_party_sees_shared_facts_and_its_own():
-    facts = [Fact(claim=p, quotation="", origin=ONE.origin, party=p) for p in ("", "a", "b")]
+    facts = [fact(p, party=p, tag=f"G{n}") for n, p in enumerate(("", "a", "b"), start=1)]
     seen = Case(question="Go?", facts=facts).seen_by("a")
     assert [fact.party for fact in seen.facts] == ["", "a"]
 

@@ -52,7 +52,7 @@ def test_a_chart_is_native_and_holds_the_computed_figures():
 def test_text_that_was_cut_is_whole_in_the_notes():
     brief = long_brief()
     slide = deck_of(brief).slides[-1]
-    assert brief.facts[0].words in slide.notes_slide.notes_text_frame.text
+    assert brief.facts[0].origin.title in slide.notes_slide.notes_text_frame.text
 
 
 def test_hostile_text_is_shown_and_makes_no_link_or_formula():
