@@ -123,6 +123,13 @@ def script_council(server, *, converging=True):
         unsteady = effect(f"turn_{call.number}", text=f"Turn {call.number}", assumptions=["NEW-1"])
         return seat_reply(unsteady, assumes=own)
 
+    def tester(call):
+        reply = call.random()
+        for each in reply["assumptions"]:
+            del each["supported_by"]  # So that the planner's sources stand.
+        return reply
+
+    server.on("SensitivityReply", tester)
     server.on("HypothesesReply", hypotheses_reply())
     server.on("SeatReply", seat)
     server.on(
