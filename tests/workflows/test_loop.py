@@ -194,7 +194,7 @@ def test_what_the_adversary_skipped_or_never_saw_is_attacked_before_the_brief(wo
 
     world.server.on("SeatReply", seat)
     world.server.on("AdversaryReply", forgetful)
-    run = world.finish(decide())
+    run = world.finish(decide(ask="until-blocked"))  # A new leader has not converged.
     assert world.read(run, "iteration-1/adversary.json")["attacked"] == ["H2"]
     assert world.read(run, "iteration-2/adversary.json")["attacked"] == ["H4", "H1"]
     assert world.server.calls[-1].title == "WriterReply"
