@@ -81,7 +81,7 @@ def test_random_replies_give_a_well_formed_brief(seed):
     dossier = random_dossier(ask)
     briefs = [draft := draft_brief(dossier)]
     if allowed := candidates(draft):
-        _, assumptions = writer_prompt(dossier, draft, MODEL)
+        _, assumptions = writer_prompt(dossier, MODEL)
         reply = ask(WriterReply, hypothesis=allowed, assumption=assumptions)
         briefs.append(with_prose(draft, dossier, reply))
     for brief in briefs:
@@ -94,9 +94,9 @@ def test_the_writers_prompt_shrinks_to_fit_its_model():
     dossier = sample_dossier()
 
     def task(**facts):
-        return writer_prompt(dossier, draft_brief(dossier), MODEL.model_copy(update=facts))[0].task
+        return writer_prompt(dossier, MODEL.model_copy(update=facts))[0].task
 
     roomy, tight, small = task(), task(context_tokens=3000), task(small=True, context_tokens=8192)
-    assert "H1 overtakes H3" in roomy and "You may recommend: H1, H2, H3." in roomy
+    assert "H3 is best below and H1 above" in roomy and "You may recommend: H1, H2, H3." in roomy
     assert count_tokens(roomy) > count_tokens(tight) > count_tokens(small)
     assert count_tokens(tight) < 2100

@@ -39,7 +39,7 @@ def _script(server):
     server.on("HypothesesReply", hypotheses_reply(second_course=pilot))
     server.on("ModelDraftReply", lambda call: draft_reply(offered(call, "options", "hypothesis")))
     server.on("EstimatesReply", lambda call: estimates_reply(offered(call, "estimates", "input")))
-    server.on("WriterReply", lambda call: call.random(explanation="It protects $4.2M of revenue"))
+    server.on("WriterReply", lambda call: call.random(explanation="It protects {D1.1} of revenue"))
 
 
 @pytest.fixture
@@ -141,7 +141,7 @@ async def test_a_protocol_with_no_brief_has_its_evidence_checked(client, folder)
     for path in ("brief.json", "seal.json"):
         (folder / path).unlink()
     change(folder / "state.json", "DECISION-BRIEF.md", "ground-data.md")
-    change(folder / "config.json", '"protocol": "run"', '"protocol": "challenge"')
+    change(folder / "config.json", '"protocol": "run"', '"protocol": "tribunal"')
     result = await client.verify("cut")
     assert result.ok and "no brief" in result.not_checked[0]
     assert (await client.explain("cut", "D1")).excerpt.quotation == QUOTATION

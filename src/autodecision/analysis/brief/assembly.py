@@ -24,7 +24,6 @@ from autodecision.schemas.brief import (
     Brief,
     Confidence,
     Milestone,
-    RankedAssumption,
     Recommendation,
     RunDigest,
 )
@@ -96,7 +95,7 @@ def digest(brief: Brief) -> RunDigest:
 def _findings(dossier: Dossier) -> Brief:
     config, case, picture, say = dossier.config, dossier.case, dossier.picture, dossier.say
     seats, effects = findings.seats(dossier), findings.effects(dossier)
-    assumptions, critique = _assumptions(dossier), findings.critique(dossier)
+    assumptions, critique = findings.assumptions(dossier), findings.critique(dossier)
     boundaries, first = assumption_boundaries(picture, assumptions, say), ""
     result = dossier.wording.throughout(dossier.decision_model)
     if result and result.model and result.evaluation:
@@ -144,16 +143,6 @@ def _findings(dossier: Dossier) -> Brief:
         remaining=[under(MEASURED, say(spelled_out(each))) for each in remaining],
         references=references(dossier, seats),
     )
-
-
-def _assumptions(dossier: Dossier) -> list[RankedAssumption]:
-    """An assumption loses the sources that the sentence check found not to support it."""
-    written = {key: each.text for key, each in dossier.picture.assumptions.items()}
-    return [
-        each.model_copy(update={"sources": dossier.wording.backing(text, each.sources)})
-        for each in findings.assumptions(dossier)
-        for text in [written.get(each.assumption_id) or each.assumption_id]
-    ]
 
 
 def _concluded(
