@@ -31,6 +31,12 @@ def finished_home(tmp_path_factory, temporal_address):
     return world.home
 
 
+def _without_other_support(reply):
+    for each in reply["assumptions"]:
+        each["supported_by"] = ["D1"] if each["assumption"] == "funded" else []
+    return reply
+
+
 def _script(server):
     pilot = course("Run a pilot", [("learning", "Demand becomes known")])
     pilot["assumptions"] = [{"assumption_id": "funded", "text": "We can pay", "sources": ["D1"]}]
@@ -39,6 +45,7 @@ def _script(server):
     server.on("HypothesesReply", hypotheses_reply(second_course=pilot))
     server.on("ModelDraftReply", lambda call: draft_reply(offered(call, "options", "hypothesis")))
     server.on("EstimatesReply", lambda call: estimates_reply(offered(call, "estimates", "input")))
+    server.on("SensitivityReply", lambda call: _without_other_support(call.random()))
     server.on("WriterReply", lambda call: call.random(explanation="It protects {D1.1} of revenue"))
 
 

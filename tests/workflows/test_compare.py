@@ -33,7 +33,7 @@ def test_both_courses_run_at_once_on_evidence_that_was_gathered_once(world, comm
     assert len(world.server.titled("ScopeReply")) == len(world.server.titled("FactsReply")) == 1
     keyed = f"[D1]«{CHURN.replace('%', '%{D1.1}')}»"
     assert [keyed in call.prompt for call in world.server.titled("SeatReply")] == [True, True]
-    assert "have no key: $7M" in world.server.titled("ComparisonReply")[1].prompt
+    assert "have no key: 60%, $7M" in world.server.titled("ComparisonReply")[1].prompt
     page = world.read(name, "COMPARISON.md")
     assert_tagged_text(page)
     assert "$7M (model's estimate) [C2]" in page

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from autodecision.analysis.brief.tags import COMPUTED, POOLED, percent, under
 from autodecision.analysis.brief.wording import spelled_out
-from autodecision.schemas.amounts import amount
 from autodecision.schemas.brief import Brief, Recommendation
 from autodecision.schemas.loop.effects import PooledEffect
 from autodecision.schemas.loop.scrutiny import Scenario
@@ -121,8 +120,8 @@ def _of_the_model(brief: Brief) -> Iterator[str]:
     rival = "against {value} for {option}," if own else "and has none for {option},"
     why = brief.say(
         "it expects a value of {top} " + rival + " and finds {best} best in {share} of its cases",
-        top=amount(best.expected, evaluation.unit),
-        value=amount(own.expected, evaluation.unit) if own else "",
+        top=best.shown(unit=evaluation.unit),
+        value=own.shown(unit=evaluation.unit) if own else "",
         option=chosen,
         best=evaluation.best,
         share=percent(best.p_best),

@@ -7,7 +7,6 @@ from autodecision.analysis.text.figures import find_figures
 from autodecision.reports.brief import phrases
 from autodecision.reports.brief.phrases import cell, counted, entry, sentence, sentences
 from autodecision.reports.outline import Block, Bullets, Grid, Notice, Prose, Section, tagged
-from autodecision.schemas.amounts import amount
 from autodecision.schemas.brief import Brief, WeighedHypothesis
 
 _LIMITS_SHOWN = 2
@@ -154,8 +153,7 @@ def option_values(brief: Brief, hypothesis_id: str) -> list[str]:
     if not evaluation or (result := evaluation.options.get(hypothesis_id)) is None:
         return [brief.say("Not valued"), ""]
     expected, low, high = (
-        spelled_out(amount(value, evaluation.unit))
-        for value in (result.expected, result.p10, result.p90)
+        spelled_out(result.shown(each, evaluation.unit)) for each in ("expected", "p10", "p90")
     )
     spread = "" if low == high else phrases.likely(brief, low, high)
     return [
