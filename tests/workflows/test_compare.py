@@ -46,7 +46,11 @@ def test_both_courses_run_at_once_on_evidence_that_was_gathered_once(world, comm
     assert world.client.review(f"{name}.a").decision.protocol == "quick"
     sides = [world.client.get(f"{name}.{seat}") for seat in "ab"]
     assert world.client.get(name).cost_usd > sum(side.cost_usd for side in sides) > 0
-    assert world.client.verify(sides[1].name).differences == world.client.verify(name).differences == []
+    assert (
+        world.client.verify(sides[1].name).differences
+        == world.client.verify(name).differences
+        == []
+    )
 
     world.server.calls.clear()
     again = command("compare", "--existing", sides[0].name, sides[1].name, "--json").json

@@ -129,7 +129,7 @@ def turn_of(
 
 
 def checked_claim(offered: ClaimReply, material: Sequence[Document]) -> CheckedClaim:
-    """A claim keeps the status `verified`, which readers see as "quoted", if code finds its words."""
+    """A claim stays `verified`, which readers see as "quoted", if code finds its words."""
     if offered.status != "verified":
         return CheckedClaim(claim=offered.claim, status=offered.status)
     if found := _found(offered.quotation, material):

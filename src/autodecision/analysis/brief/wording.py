@@ -113,7 +113,7 @@ class Wording:
         return self._marked(text, text, False)
 
     def plain(self, text: str) -> str:
-        """Prints the keys with no tag and changes nothing else, for a page that lists no sources."""
+        """Prints the keys with no tag and changes nothing else, for a page with no sources."""
 
         def shown(key: re.Match[str]) -> str:
             figure = self.figures.get(key[1])
