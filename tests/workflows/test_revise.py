@@ -86,7 +86,12 @@ def test_each_kind_of_change_pays_only_from_its_restart_point(world, command):
     plan = command(
         "revise", first.name, "Rivals match", "--kind", "assumption", "--dry-run", "--json"
     )
-    assert [each["phase"] for each in plan.json["phases"]] == ["simulate", "decide"]
+    assert [each["phase"] for each in plan.json["phases"]] == [
+        "reconcile",
+        "simulate",
+        "decide",
+        "check",
+    ]
     assert "no decision model" in command("revise", first.name, "--set", "a=1", expect=1).err
     assert "nothing is changed" in command("revise", first.name, expect=1).err
 

@@ -32,7 +32,8 @@ def preview(config: RunConfig, phases: Sequence[PlannedPhase]) -> Preview:
         )
         total = sum((model.cost(usage) for model in models), total)
         thinking = sum((_most_thinking(model, phase, effort) for model in models), thinking)
-        turns += [cost for model in models for cost in _look_up_turns(model, phase)]
+        most = phase.look_up_turns.get(config.policy.contract.effort, 0)
+        turns += [cost for model in models for cost in _look_up_turns(model, phase, most)]
         further += [model.cost(usage) for model in models] * phase.further_calls
         called.setdefault(phase.phase, []).extend(model.id for model in models)
     rows = [
@@ -56,9 +57,9 @@ def preview(config: RunConfig, phases: Sequence[PlannedPhase]) -> Preview:
     )
 
 
-def _look_up_turns(model: Model, phase: PlannedPhase) -> list[Spend]:
+def _look_up_turns(model: Model, phase: PlannedPhase, most: int) -> list[Spend]:
     """Returns each turn's cost. A turn sends the prompt again, with all the results so far."""
-    turns = phase.look_up_turns if model.profile.looks_up else 0
+    turns = most if model.profile.looks_up else 0
     sent = (phase.input_tokens + n * _TURN_RESULT_TOKENS for n in range(1, turns + 1))
     return [model.cost(Usage(input_tokens=n, output_tokens=_TURN_OUTPUT_TOKENS)) for n in sent]
 

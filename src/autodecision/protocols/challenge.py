@@ -11,7 +11,7 @@ from autodecision.schemas.challenge import (
     Challenge,
     ChallengeTerms,
 )
-from autodecision.schemas.requests import PlannedPhase
+from autodecision.schemas.requests import USUAL_TURNS, PlannedPhase
 from autodecision.session import Session
 from autodecision.store.runs import RunFolder
 
@@ -24,7 +24,13 @@ async def design(session: Session, request: Challenge) -> Design:
     opening = opening_terms(
         session, request, skip_scope=True, skip_elicit=True, private=request.private
     )
-    attack = PlannedPhase(phase="adversary", calls=1, role="adversary", output_tokens=3500)
+    attack = PlannedPhase(
+        phase="adversary",
+        calls=1,
+        role="adversary",
+        output_tokens=3500,
+        look_up_turns=USUAL_TURNS,
+    )
     return Design(
         question=request.action,
         terms=ChallengeTerms(opening=opening),

@@ -19,7 +19,7 @@ from autodecision.schemas.compare import (
     Comparison,
 )
 from autodecision.schemas.loop.requests import QuickOnSharedEvidence
-from autodecision.schemas.requests import PlannedPhase
+from autodecision.schemas.requests import USUAL_TURNS, PlannedPhase
 from autodecision.schemas.runs import CONFIG
 from autodecision.session import Session
 from autodecision.store.runs import RunFolder
@@ -27,7 +27,9 @@ from autodecision.store.runs import RunFolder
 if TYPE_CHECKING:
     from autodecision.verification.audit import Checks
 
-_VERDICT = PlannedPhase(phase="compare", calls=1, role="writer", input_tokens=2500)
+_VERDICT = PlannedPhase(
+    phase="compare", calls=1, role="writer", input_tokens=2500, look_up_turns=USUAL_TURNS
+)
 
 
 async def design(session: Session, request: Compare) -> Design:

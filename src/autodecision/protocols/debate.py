@@ -22,7 +22,7 @@ from autodecision.schemas.debate import (
     DebateResult,
     DebateTerms,
 )
-from autodecision.schemas.requests import PlannedPhase
+from autodecision.schemas.requests import USUAL_TURNS, PlannedPhase
 from autodecision.schemas.runs import CONFIG, RunConfig, RunState
 from autodecision.session import Session
 from autodecision.store.runs import RunFolder
@@ -51,10 +51,22 @@ async def design(session: Session, request: Debate) -> Design:
         return [
             PlannedPhase(phase="frame", calls=1, role="planner", output_tokens=600),
             *evidence,
-            PlannedPhase(phase="argue", calls=2, output_tokens=3000),
+            PlannedPhase(phase="argue", calls=2, output_tokens=3000, look_up_turns=USUAL_TURNS),
             PlannedPhase(phase="moderate", calls=1, role="judge", output_tokens=3000),
-            PlannedPhase(phase="rebut", calls=2, input_tokens=10_000, output_tokens=2000),
-            PlannedPhase(phase="decide", calls=1, role="judge", input_tokens=13_000),
+            PlannedPhase(
+                phase="rebut",
+                calls=2,
+                input_tokens=10_000,
+                output_tokens=2000,
+                look_up_turns=USUAL_TURNS,
+            ),
+            PlannedPhase(
+                phase="decide",
+                calls=1,
+                role="judge",
+                input_tokens=13_000,
+                look_up_turns=USUAL_TURNS,
+            ),
             *checking_phases(config, "judge"),
         ]
 

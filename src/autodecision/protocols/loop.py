@@ -15,7 +15,7 @@ from autodecision.schemas.case import CONSTRAINT, OpeningTerms
 from autodecision.schemas.journal import JournalAssumption, JournalEffect, JournalForecast
 from autodecision.schemas.loop.requests import Decide, LoopTerms, Quick
 from autodecision.schemas.personas import MAX_PERSONAS, Persona, Tilt
-from autodecision.schemas.requests import PlannedPhase
+from autodecision.schemas.requests import USUAL_TURNS, PlannedPhase
 from autodecision.schemas.runs import RunConfig
 from autodecision.session import Session
 from autodecision.store.runs import RunFolder
@@ -23,7 +23,9 @@ from autodecision.store.runs import RunFolder
 if TYPE_CHECKING:
     from autodecision.verification.audit import Checks
 
-HYPOTHESIZING = PlannedPhase(phase="hypothesize", calls=1, role="planner", output_tokens=3000)
+HYPOTHESIZING = PlannedPhase(
+    phase="hypothesize", calls=1, role="planner", output_tokens=3000, look_up_turns=USUAL_TURNS
+)
 
 
 async def design(session: Session, request: Decide) -> Design:
@@ -83,14 +85,36 @@ def loop_phases(config: RunConfig, asked_for: int | None) -> list[PlannedPhase]:
     planned, seats = planned_iterations(config.policy.contract, asked_for), len(config.personas)
     full = max(1, planned - 1)
     return [
-        PlannedPhase(phase="simulate", calls=seats * planned, output_tokens=6000),
-        PlannedPhase(phase="critique", calls=full, role="reviewer", input_tokens=12_000),
-        PlannedPhase(phase="adversary", calls=full + 1, role="adversary", output_tokens=2500),
+        PlannedPhase(
+            phase="simulate",
+            calls=seats * planned,
+            output_tokens=6000,
+            look_up_turns=USUAL_TURNS,
+        ),
+        PlannedPhase(
+            phase="critique",
+            calls=full,
+            role="reviewer",
+            input_tokens=12_000,
+            look_up_turns=USUAL_TURNS,
+        ),
+        PlannedPhase(
+            phase="adversary",
+            calls=full + 1,
+            role="adversary",
+            output_tokens=2500,
+            look_up_turns=USUAL_TURNS,
+        ),
         PlannedPhase(phase="sensitivity", calls=full, role="reviewer", input_tokens=8000),
         PlannedPhase(phase="decision model", calls=1, role="planner", output_tokens=3000),
         PlannedPhase(phase="estimates", calls=seats),
         PlannedPhase(
-            phase="decide", calls=1, role="writer", input_tokens=12_000, output_tokens=3000
+            phase="decide",
+            calls=1,
+            role="writer",
+            input_tokens=12_000,
+            output_tokens=3000,
+            look_up_turns=USUAL_TURNS,
         ),
         *checking_phases(config, "writer"),
     ]

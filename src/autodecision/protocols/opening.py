@@ -70,7 +70,7 @@ def opening_phases(config: RunConfig, terms: OpeningTerms) -> list[PlannedPhase]
             role="extractor",
             input_tokens=6000,
             output_tokens=800,
-            look_up_turns=RESEARCH_TURNS_BY_EFFORT[effort] * (not terms.private),
+            look_up_turns={} if terms.private else RESEARCH_TURNS_BY_EFFORT,
         ),
         PlannedPhase(
             phase="read", calls=parts + images, role="extractor", input_tokens=part_tokens + 1000
@@ -89,5 +89,5 @@ def _reconciling(config: RunConfig) -> PlannedPhase:
         role="planner",
         input_tokens=6000 + documents,
         output_tokens=2000,
-        look_up_turns=TURNS_BY_EFFORT[config.policy.contract.effort],
+        look_up_turns=TURNS_BY_EFFORT,
     )

@@ -7,7 +7,7 @@ from autodecision.protocols.base import Design, checking_phases
 from autodecision.protocols.loop import framing_phases, opening_for, template_and_tilt
 from autodecision.schemas.loop.requests import Quick, QuickTerms
 from autodecision.schemas.personas import Persona
-from autodecision.schemas.requests import PlannedPhase
+from autodecision.schemas.requests import USUAL_TURNS, PlannedPhase
 from autodecision.schemas.runs import RunConfig
 from autodecision.session import Session
 
@@ -22,8 +22,10 @@ ANALYST = Persona(
 
 def quick_phases(config: RunConfig) -> list[PlannedPhase]:
     return [
-        PlannedPhase(phase="simulate", calls=1, output_tokens=6000),
-        PlannedPhase(phase="decide", calls=1, role="writer", input_tokens=8000),
+        PlannedPhase(phase="simulate", calls=1, output_tokens=6000, look_up_turns=USUAL_TURNS),
+        PlannedPhase(
+            phase="decide", calls=1, role="writer", input_tokens=8000, look_up_turns=USUAL_TURNS
+        ),
         *checking_phases(config, "writer"),
     ]
 

@@ -1,15 +1,17 @@
 """What a caller asks for. Each protocol has a subclass of `Request` beside its other schemas."""
 
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, get_args
 
 from pydantic import AfterValidator, Field
 
 from autodecision.schemas.base import Record
-from autodecision.schemas.contract import ContractLayer
+from autodecision.schemas.contract import ContractLayer, Effort
 from autodecision.schemas.runs import Role
 
 MAX_QUESTION = 10_000
+USUAL_TURNS: dict[Effort, int] = dict.fromkeys(get_args(Effort), 1)
+"""The look-up turns planned for a call that has the reconciled case, and so needs few."""
 
 
 def _check_question(text: str) -> str:
@@ -52,8 +54,8 @@ class PlannedPhase(Record):
     output_tokens: int = 1500
     searches: int = 0
     """Searches per call that the model's own service charges for."""
-    look_up_turns: int = 0
-    """The most turns in which each call may ask for look-ups before it answers."""
+    look_up_turns: dict[Effort, int] = {}
+    """How many turns of look-ups to allow for in each call, by effort."""
     further_calls: int = 0
     """The most calls like it that look-ups may add to each, where a search is itself a call."""
 
@@ -71,7 +73,7 @@ class Preview(Record):
     phases: list[PreviewedPhase]
     calls: int
     look_up_turns: int = 0
-    """The most that the calls may add. The high end of the cost holds them."""
+    """How many the high end of the cost allows for, beside the calls."""
     models: list[str]
     search: str
     cost_low_usd: float | None

@@ -57,7 +57,9 @@ def test_no_document_reaches_a_query_and_effort_sets_their_number(world, memo, t
     facts = facts_of(world, run)
     assert list(facts) == ["D1", "G1"]
     assert facts["G1"]["origin"]["url"] == "https://bank.example/fees"
-    assert world.client.preview(request).calls == len(world.server.calls)
+    preview = world.client.preview(request)
+    assert preview.calls == len(world.server.calls)
+    assert preview.look_up_turns == 5 * 3 + 5  # Five researchers, and the reconciler.
 
 
 def test_a_failed_search_beside_documents_goes_on_and_is_recorded(world, memo, tavily):
