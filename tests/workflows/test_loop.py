@@ -164,6 +164,16 @@ def test_scant_and_awkward_random_replies_give_a_brief(world):
     assert_follows_from_the_ledger(world, run)
 
 
+def test_a_small_model_is_asked_for_no_votes_and_gets_its_brief(world):
+    world.set(catalog={"openai:tiny": {"small": True, "context_tokens": 8192}})
+    for title in ("HypothesesReply", "SeatReply", "CritiqueReply", "AdversaryReply"):
+        world.server.on(title, lambda call: call.random())
+    run = world.finish(decide(ask="until-blocked", model=["openai:tiny"]))
+    seats = world.server.titled("SeatReply")
+    assert len(seats) == 10 and not any("votes" in call.schema["properties"] for call in seats)
+    assert world.client.verify(run.name).differences == []
+
+
 def test_seats_are_dealt_among_the_models_and_a_lost_one_is_named(world):
     declined = Reply(stop="refusal")
     world.server.on("SeatReply", lambda c: declined if "Risk Pessimist" in c.prompt else None)
