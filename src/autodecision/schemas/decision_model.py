@@ -529,6 +529,34 @@ class Evaluation(Record):
         return max(worth, key=worth.__getitem__) if any(worth.values()) else None
 
 
+class ConstraintVerdict(Record):
+    """Whether one option keeps one hard constraint. Code has printed each figure of its texts."""
+
+    option: str
+    constraint: str
+    """In words, with the tags of its sources."""
+    source: str = ""
+    """The tag of the fact that imposes it, if one does."""
+    verdict: Literal["holds", "breaks", "unclear"]
+    basis: Literal["computed", "judged"]
+    """A judged verdict is a model's reading, and must be shown as one."""
+    measure: str | None = None
+    """The measure whose limit gave a computed verdict."""
+    reason: str = ""
+    to_allow: str = ""
+    """If it breaks: what it would take to allow the option."""
+
+
+class ReviewFinding(Record):
+    """A fault that a second analyst found in the formulas, as the two models wrote of it."""
+
+    place: str
+    problem: str
+    outcome: Literal["mended", "disputed", "open"] = "open"
+    answer: str = ""
+    """What the drafter changed, or why it changed nothing."""
+
+
 class ModelResult(Stored):
     """A run's decision model with its evaluation, or the reason that it has none."""
 
@@ -543,6 +571,19 @@ class ModelResult(Stored):
     """Hypotheses that have no formula, such as those that joined after the draft."""
     notes: list[str] = []
     """What was dropped or mended on the way."""
+    verdicts: list[ConstraintVerdict] = []
+    """Of each hard constraint for each option, even where there is no model."""
+    ruled_out: list[str] = []
+    """The options that break a hard constraint. None of them may be recommended."""
+    reviewed: bool = False
+    """A second analyst checked the formulas against the sources."""
+    findings: list[ReviewFinding] = []
+    unmended: list[str] = []
+    """Faults that remain in the draft, one sentence each. Page one must say that there are some."""
+    only_asker_knows: list[str] = []
+    """Inputs whose range is a guess at what the person who asked could simply tell."""
+    own_model: bool = False
+    """The model is a person's own file."""
 
 
 MODEL_RESULT = File("decision-model/result.json", ModelResult)
