@@ -98,6 +98,8 @@ class ProtocolSpec(Generic[RequestT, ResultT]):
     # The result.
     document: str | None = None
     """The main document in the run's folder."""
+    interim_pages: Sequence[str] = ()
+    """Pages that its steps write on the way, which whoever follows the run is shown."""
     result: File[ResultT] | None = None
     """The file that holds the result as data."""
     is_unresolved: Callable[[ResultT], bool] | None = None

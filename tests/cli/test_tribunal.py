@@ -10,8 +10,10 @@ import pytest
 from autodecision.cli.app import execute
 from autodecision.client.tribunal import two_way_questions
 from autodecision.service.host import free_port
+from tests.support import repository
 from tests.support.ballots import ballot, seats_answer
 from tests.support.environment import TEST_KEY, eventually
+from tests.support.model_server import asking
 from tests.support.world import open_world
 
 QUESTION = '{"question": "Indent with spaces?", "context": "The style guide says spaces."}'
@@ -206,6 +208,31 @@ def test_review_routes_the_eligible_decisions_of_a_range(world, command):
     assert "We indent with spaces." in world.server.calls[0].prompt
     assert "Drop the users table" in command("tribunal", "review", "HEAD~1..")[1]
     assert command("tribunal", "review", "nowhere..HEAD")[0] == 1
+
+
+def test_the_seats_of_a_review_read_a_caller_at_the_end_of_the_range(world, command, tmp_path):
+    world.set(tribunal="advisory", tribunal_seconds=150)
+    repository.commit(tmp_path, {"lib.py": "def old(): ...\n", "app.py": "import lib\nlib.old()\n"})
+    repository.commit(tmp_path, {"lib.py": "def new(): ...\n"}, "Rename old to new")
+    repository.commit(tmp_path, {"app.py": "LATER\n"})
+    marks = dict.fromkeys(("irreversible", "taste", "injection"), False)
+
+    def seat(call):
+        if "search_code" not in call.prompt:
+            return {"reason": "It looks fine.", "vote": "yes", "confidence": 0.9} | marks
+        if "app.py:2| lib.old()" not in call.prompt:
+            return asking(("search_code", r"\bold\("))
+        return {"reason": "app.py:2 still calls it.", "vote": "no", "confidence": 0.9} | marks
+
+    world.server.on("BallotReply", seat)
+    printed = command("tribunal", "review", "HEAD~2..HEAD~", "--json")
+    pinned = f"commit {repository.git(tmp_path, 'rev-parse', 'HEAD~')[:12]}"
+    (row,) = json.loads(printed[1])
+    assert row["verdict"] == "no"
+    assert f"app.py:2 ({pinned}) still calls it." in row["reasoning"]
+    assert f"can read 2 tracked files at {pinned}" in printed[2]
+    printed = command("tribunal", "review", "HEAD~2..HEAD~", "--json", "--no-repository")
+    assert json.loads(printed[1])[0]["verdict"] == "yes"
 
 
 @pytest.mark.slow

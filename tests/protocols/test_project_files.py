@@ -55,7 +55,43 @@ def test_a_result_is_appended_and_never_twice(tmp_path):
 def test_an_adr_takes_the_next_number_beside_the_others(tmp_path):
     write_files(tmp_path, {"docs/adr/ADR-009-queues.md": "old", "docs/adr/ADR-002.md": "old"})
     saved = [save_result(tmp_path, result(day), "technical") for day in (1, 1, 2)]
-    assert saved == [tmp_path / f"docs/adr/ADR-{number:03}.md" for number in (10, 10, 11)]
+    assert saved == [tmp_path / f"docs/adr/ADR-{n:03}-rent-or-buy.md" for n in (10, 10, 11)]
+
+
+@pytest.mark.parametrize(
+    ("files", "name", "start"),
+    [
+        (
+            {"docs/adr/0007-queues.md": "# 7. Queues", "docs/12-setup.md": "", "ADR-001.md": ""},
+            "docs/adr/0008-rent-or-buy.md",
+            "# 8. Rent or buy?\n\nDate: 2030-01-01\n\n## Status\n\nProposed\n\n## Context\n",
+        ),
+        (
+            {"docs/decisions/0009-a.md": "---\nstatus: accepted\n---\n# A\n## Decision Outcome"},
+            "docs/decisions/0010-rent-or-buy.md",
+            "---\nstatus: proposed\ndate: 2030-01-01\n---\n\n# Rent or buy?\n\n## Context and",
+        ),
+        (
+            {".adr-dir": "notes\n", "notes/adr_02_old_one.md": "# ADR 02: Old"},
+            "notes/adr_03_rent_or_buy.md",
+            "# ADR 03: Rent",
+        ),
+        ({"adr/20291231-old.md": "# Old"}, "adr/20300101-rent-or-buy.md", "# Rent"),
+        ({"doc/adr/README.md": ""}, "doc/adr/0001-rent-or-buy.md", "# 1. Rent"),
+        ({".adr-dir": "..", "docs/01-intro.md": ""}, "ADR-001.md", "# ADR-001: Rent"),
+    ],
+)
+def test_an_adr_follows_the_projects_convention(tmp_path, files, name, start):
+    write_files(tmp_path, files)
+    for _ in range(2):
+        assert save_result(tmp_path, result(), "technical") == tmp_path / name
+    assert (tmp_path / name).read_text().startswith(start)
+
+
+def test_an_untracked_document_of_a_repository_is_not_read(tmp_path):
+    commit(tmp_path, {"README.md": "A shop."})
+    write_files(tmp_path, {"biz.md": "hidden"})
+    assert [each.name for each in read_project(tmp_path, print)] == ["README.md", "recent commits"]
 
 
 def test_nothing_is_written_through_a_link_or_over_a_file(tmp_path):

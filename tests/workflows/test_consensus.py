@@ -1,4 +1,6 @@
 import re
+import shutil
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -7,6 +9,7 @@ from autodecision.errors import BadInput
 from autodecision.schemas.consensus import Consensus
 from tests.support.defaults.consensus import proposal
 from tests.support.defaults.sentence_check import verdicts
+from tests.support.model_server import asking
 from tests.support.repository import commit, git, write_files
 
 BRIEF = """# Cache review
@@ -33,8 +36,8 @@ def side_of(call):
     return re.search(r"You are side (\d)", call.prompt)[1]
 
 
-def claim(text, quotation):
-    return {"claim": text, "quotation": quotation, "status": "verified"}
+def claim(text, quotation, place=""):
+    return {"claim": text, "quotation": quotation, "place": place, "status": "quoted"}
 
 
 def opening(world, **fields):
@@ -72,7 +75,7 @@ def test_blind_openings_a_counter_proposal_and_an_acceptance(world, command, bri
     result = printed["result"]
     assert (printed["verdict"], result["decision"]["decision"]) == ("agreed", "PLAN-3")
     assert [(each["status"], each["flaw"]) for each in result["claims"]] == [
-        ("verified", None),
+        ("quoted", None),
         ("assumption", "a separate check found that its words do not say so"),
         ("assumption", "its source is not in the material"),
     ]
@@ -91,7 +94,7 @@ def test_blind_openings_a_counter_proposal_and_an_acceptance(world, command, bri
     assert len(list((out / "turns").iterdir())) == 4
     assert world.client.verify(name).differences == []
     stored = Path(printed["folder"], "turns", "03.json")
-    stored.write_text(stored.read_text().replace('"assumption"', '"verified"'))
+    stored.write_text(stored.read_text().replace('"assumption"', '"quoted"'))
     assert "turns/03.json" in [each.file for each in world.client.verify(name).differences]
 
 
@@ -140,7 +143,7 @@ def test_a_diff_is_material_and_a_leaning_brief_is_warned_of(world, command, bri
     world.server.on("TurnReply", lambda call: call.random(move="accept", claims=claims))
     printed = command("consensus", brief, "--diff", "HEAD~1..HEAD", "--json")
     assert "clearly the best" in printed.err
-    assert printed.json["result"]["claims"][0]["source"].startswith("review.diff, lines")
+    assert printed.json["result"]["claims"][0]["source"].startswith("cache.py:1, commit ")
     assert printed.json["result"]["hindsight"] is not None
 
 
@@ -167,6 +170,66 @@ def test_the_sides_get_the_branchs_change_byte_for_byte(world, command, brief, t
     assert f"{head[:12]} Rename &lt;b>steps" in document
     assert (tmp_path / "out/log.md").read_text() == world.read(run["name"], "log.md")
     assert world.client.verify(run["name"]).differences == []
+
+
+def test_a_fault_in_a_caller_outside_the_diff_is_cited(world, command, brief, tmp_path):
+    """The look-ups are scripted, but the claim is made from what they really return."""
+    old = "def price(order):\n    return order.cents / 100\n"
+    bill = "from prices import price\n\n\ndef bill(order):\n    charge_dollars(price(order))\n"
+    commit(tmp_path, {"prices.py": old, "billing/invoice.py": bill, "docs/money.md": "Use cents."})
+    commit(tmp_path, {"prices.py": old.replace(" / 100", "")})
+    base, head = (each[:12] for each in git(tmp_path, "rev-parse", "@~", "@").split())
+    write_files(tmp_path, {"secret.py": "price(SECRET)"})
+    brief.write_text("Can we merge this? See docs/money.md and secret.py.")
+
+    def side(call):
+        # A worker on another machine has no repository.
+        shutil.rmtree(tmp_path / ".git", ignore_errors=True)
+        if not (hit := re.search(r"^(billing\S+)\| (charge.*)", call.prompt, re.MULTILINE)):
+            return asking(("search_code", r"\bprice\("), ("read_file", "../secret.py"))
+        claims = [
+            claim("The bill charges the price as dollars", hit[2], hit[1]),
+            claim("The price was in dollars", "return order.cents / 100", "prices.py:2"),
+            claim("The guide wants cents", "Use cents.", "docs/money.md:1"),
+            claim("The bill converts", "price(order) / 100", hit[1]),
+        ]
+        return call.random(claims=claims, proposal=proposal("Mend the bill", "targeted_revision"))
+
+    world.server.on("BlindOpeningReply", side)
+    world.server.on("TurnReply", lambda call: call.random(move="accept", claims=[]))
+    printed = command("consensus", brief, "--diff", "HEAD~..HEAD", "--name", "units", "--json")
+    assert f"The models can read 3 tracked files at commit {head}" in printed.err
+    assert "not read: secret.py" in printed.err
+    first = world.server.calls[0].prompt
+    assert all(each in first for each in ("1| Use cents.", "callers that the diff does not touch"))
+    assert not any("SECRET" in call.prompt for call in world.server.calls)
+    assert [(each["status"], each["source"]) for each in printed.json["result"]["claims"]] == [
+        ("quoted", f"billing/invoice.py:5, commit {head}"),
+        ("quoted", f"prices.py:2, commit {base}, removed by the change"),
+        ("quoted", f"docs/money.md:1, commit {head}"),
+        ("assumption", ""),
+    ]
+    document = world.read("units", "DECISION.md")
+    assert "quoted from a line that the change removes" in document
+    assert "verified" not in document + printed.out
+    assert world.client.verify("units").differences == []
+
+    command("export", "all.zip")
+    assert "runs/units/repository/files.zip" in zipfile.ZipFile(tmp_path / "all.zip").namelist()
+    command("delete", "units", "--yes")
+    assert list(world.home.rglob("files.zip")) == []
+
+
+def test_the_repository_can_be_kept_from_the_models(world, command, brief, tmp_path):
+    commit(tmp_path, {"cache.py": "TIMEOUT = 5\n"})
+    brief.write_text("Is cache.py right?")
+    words = ["consensus", brief, "--dry-run", "--json"]
+    assert command(*words).json["look_up_turns"] == 30
+    assert command(*words, "--no-repository").json["look_up_turns"] == 0
+    world.set(read_repository=False)
+    run = world.finish(Consensus(brief=brief))
+    assert not Path(run.folder, "repository").exists()
+    assert not any("TIMEOUT" in call.prompt for call in world.server.calls)
 
 
 def test_bad_input_is_refused_before_any_cost(world, brief, tmp_path):

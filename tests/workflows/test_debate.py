@@ -4,6 +4,8 @@ import pytest
 
 from autodecision.errors import BadInput
 from autodecision.schemas.debate import Debate
+from tests.support.model_server import asking
+from tests.support.repository import commit, git
 
 TOPIC = "Postgres or DynamoDB for orders?"
 POSITIONS = {"a": {"title": "Postgres", "summary": ""}, "b": {"title": "DynamoDB", "summary": ""}}
@@ -124,6 +126,52 @@ def test_a_tie_is_broken_overridden_and_saved_once_by_later_answers(world, comma
     world.wait(run.name)
     assert sorted(path.name for path in project.glob("ADR*")) == ["ADR-007.md", "ADR-008.md"]
     assert world.client.verify(run.name).differences == []
+
+
+def test_a_project_is_read_and_gets_its_next_record_and_the_metrics_come_due(
+    world, command, tmp_path
+):
+    files = {"docs/adr/0007-queues.md": "# 7. Queues", "db/orders.sql": "-- Orders\nJOIN stock\n"}
+    commit(tmp_path, files)
+
+    def advocate(call):
+        if not (hit := re.search(r"\[(D\d+)\] \(db/orders.sql", call.prompt)):
+            return asking(("search_code", "JOIN"))
+        view = {"criterion": "Cost", "reason": "Cheap to run", "favours": "a"}
+        return call.random(argument=f"Orders use joins [{hit[1]}].", views=[view])
+
+    binding = {"course": "a", "kind": "technical", "consequences": ["Sharding is ours to do"]}
+    binding |= {"metrics": ["Quick", "Cheap", "Calm"], "metric_days": [30, 60, 400]}
+    conceding = {"concessions": ["It scales less"], "backs": "a"}
+    framed(world)
+    world.server.on("AdvocacyReply", advocate)
+    world.server.on("RebuttalReply", lambda call: call.random(**conceding))
+    world.server.on("BindingReply", lambda call: call.random(**binding))
+    printed = command(
+        "debate", TOPIC, "--project", ".", "--search", "none", "--name", "db", expect=4
+    )
+    for shown in ("can read 2 tracked files", "B: DynamoDB", "Scale", "Tensions", "Cheap to run"):
+        assert shown in printed.err
+    command("answer", "db", "save")
+    assert "Advocate B concedes: It scales less" in world.wait("db").summary
+    text = world.read("db", "DEBATE.md")
+    assert "It scales less" in text.partition("\n## Positions")[0]
+    assert f"db/orders.sql, line 2, commit {git(tmp_path, 'rev-parse', '@')[:12]}" in text
+    assert world.client.verify("db").differences == []
+
+    record = (tmp_path / "docs/adr/0008-postgres.md").read_text()
+    assert record.startswith("# 8. Postgres\n")
+    assert "## Status\n\nAccepted" in record
+    assert "## Consequences\n\n- Sharding is ours to do" in record
+
+    def due():
+        return [(each.label, each.statement) for each in world.client.due(100)]
+
+    assert due() == [("M1", "Quick"), ("M2", "Cheap")]
+    command("resolve", "db", "M1", "yes")
+    assert due() == [("M2", "Cheap")]
+    command("debate", "db", "--override", "Keep MySQL")
+    assert due() == []
 
 
 def test_a_flawed_framing_offers_another_topic(world):

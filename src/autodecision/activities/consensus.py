@@ -1,12 +1,16 @@
 """The steps of a consensus run: its turns, the judge, hindsight and its documents."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 from autodecision.activities.attached import in_thread_if_long, load_documents
+from autodecision.activities.look_ups.repository import repository_tools
+from autodecision.activities.look_ups.session import LookUps
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.activities.writing import Draft, check_sentences, stored_check
+from autodecision.analysis.code_citations import Code
 from autodecision.analysis.consensus import (
     JUDGE,
     claims_wording,
@@ -24,6 +28,7 @@ from autodecision.analysis.text.tokens import count_tokens, reply_tokens
 from autodecision.calls.stored import stored_reply
 from autodecision.prompts.compose import compose
 from autodecision.reports.consensus import consensus_files, consensus_summary, turn_markdown
+from autodecision.schemas.case import Case
 from autodecision.schemas.consensus import (
     BRIEF_COPY,
     CHANGED_COPY,
@@ -31,6 +36,7 @@ from autodecision.schemas.consensus import (
     CONSENSUS_RESULT,
     CONSENSUS_TURN,
     DECISION_MARKDOWN,
+    DIFF_COPY,
     HINDSIGHT,
     JUDGE_TURNS,
     JUDGEMENT,
@@ -48,9 +54,11 @@ from autodecision.schemas.consensus import (
     Moved,
     TurnReply,
 )
+from autodecision.schemas.repository import SNAPSHOT
 from autodecision.schemas.runs import Outcome, RunConfig
 from autodecision.schemas.steps import Nothing
 from autodecision.store.consensus_index import remember_brief
+from autodecision.store.repository import find_repository
 from autodecision.store.runs import RunFolder, seal
 
 _MOST_PICTURES = 10
@@ -131,6 +139,10 @@ async def _ask_side(
             abridged.append(document.name)
         pictures_left = max(0, pictures_left - len(document.pictures))
     heard = _turns_to_show(earlier, tokens)
+    code = await load_code(step.folder)
+    tools = repository_tools(code.repository, model)
+    look_ups = await LookUps.open(step, model, Case(question=config.question), tools)
+    values |= {"has_diff": bool(code.change), "reads_code": bool(look_ups.tools)}
     prompt = compose(text, attached=material, heard=heard, side=side, model=model, **values)
     reply = await step.models.ask(
         model,
@@ -139,13 +151,24 @@ async def _ask_side(
         choices={"proposal": [str(values.get("latest"))]},
         max_tokens=reply_tokens(model, _REPLY_TOKENS),
         images=images,
+        look_ups=look_ups,
     )
-    return await in_thread_if_long(
-        config,
-        lambda: turn_of(
-            reply, earlier, documents, number=number, side=side, model=model.id, abridged=abridged
-        ),
+    return await asyncio.to_thread(
+        turn_of,
+        reply,
+        earlier,
+        documents,
+        code,
+        number=number,
+        side=side,
+        model=model.id,
+        abridged=abridged,
     )
+
+
+async def load_code(folder: RunFolder) -> Code:
+    diff = await folder.store.get(folder.key(DIFF_COPY)) or b""
+    return Code(await find_repository(folder), diff, await folder.find(REVIEWED_CHANGE))
 
 
 def _turns_to_show(turns: Sequence[ConsensusTurn], tokens: int) -> list[str]:
@@ -192,6 +215,7 @@ async def _unchecked_decision(folder: RunFolder, config: RunConfig) -> Draft[Con
         brief=await folder.read_text(BRIEF_COPY) or "",
         changed=await folder.read_text(CHANGED_COPY),
         reviewed_change=await folder.find(REVIEWED_CHANGE),
+        snapshot=await folder.find(SNAPSHOT),
     )
     model = model_of_side(JUDGE, config.casting)
     return Draft(model, claims_wording(result, config), partial(with_checked_claims, result))

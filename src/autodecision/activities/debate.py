@@ -6,7 +6,9 @@ from functools import partial
 from typing import Any
 
 from autodecision.activities.attached import in_thread_if_long, load_documents
-from autodecision.activities.look_ups.session import LookUps
+from autodecision.activities.look_ups.repository import repository_tools
+from autodecision.activities.look_ups.session import LOCAL_TOOLS, LookUps
+from autodecision.activities.look_ups.tool import Tool
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.activities.writing import Draft, ask_writer, check_sentences, stored_check
 from autodecision.analysis.debate import (
@@ -27,7 +29,9 @@ from autodecision.prompts.compose import Prompt, compose
 from autodecision.reports.debate import (
     debate_markdown,
     debate_summary,
+    framing_page,
     round_one,
+    round_one_page,
     round_two,
     tables,
 )
@@ -43,8 +47,11 @@ from autodecision.schemas.debate import (
     DEBATE_MARKDOWN,
     DEBATE_RESULT,
     FRAME_DEBATE,
+    FRAMING_PAGE,
     PARTIES,
     REBUT,
+    ROUND_ONE_PAGE,
+    SHOW_ROUND_ONE,
     WRITE_DEBATE,
     AdvocacyReply,
     Answered,
@@ -59,10 +66,13 @@ from autodecision.schemas.debate import (
     Reframing,
 )
 from autodecision.schemas.gates import Decision
+from autodecision.schemas.models import Model
 from autodecision.schemas.replies import Reply
+from autodecision.schemas.repository import SNAPSHOT
 from autodecision.schemas.runs import Outcome, RunConfig
 from autodecision.schemas.steps import Nothing, place_of
 from autodecision.store.case import load_case
+from autodecision.store.repository import find_repository
 from autodecision.store.runs import RunFolder, seal
 
 _CONTEXT_TOKENS = 12_000
@@ -86,6 +96,7 @@ async def frame_debate(step: StepContext, reframing: Reframing) -> FramedDebate:
     )
     framing = framing_of(topic, reply, model.profile)
     await step.folder.save(DEBATE_FRAMING, framing)
+    await step.folder.write(FRAMING_PAGE, framing_page(framing))
     own_words = step.config.question if reframing.suggested else topic
     return FramedDebate(
         angles=research_angles(framing, own_words, saw_documents=bool(documents)),
@@ -105,6 +116,16 @@ async def argue(step: StepContext, _: Nothing) -> Nothing:
     return await _ask_party(step, party, "debate/advocate", AdvocacyReply)
 
 
+@implements(SHOW_ROUND_ONE)
+async def show_round_one(step: StepContext, _: Nothing) -> Nothing:
+    framing, case = await step.folder.load(DEBATE_FRAMING), await load_case(step.folder)
+    said = await _speeches(step.folder, rounds=1)
+    if said.cases:
+        result = debate_result(step.config, framing, case, said, (), debate_wording(case))
+        await step.folder.write(ROUND_ONE_PAGE, round_one_page(result))
+    return Nothing()
+
+
 @implements(REBUT)
 async def rebut(step: StepContext, _: Nothing) -> Nothing:
     result = await _heard_so_far(step, _party(step), rounds=1)
@@ -120,6 +141,7 @@ async def bind(step: StepContext, _: Nothing) -> Nothing:
     heard = [*round_one(result), *tables(result), *second]
     case, prompt, options = await _question_for(step, "moderator", "debate/bind", heard)
     options["choices"]["tension"] = [each.criterion for each in result.tensions]
+    options["tools"] = await _tools(step, model)
     binding, case = await ask_writer(
         step, model, case, prompt, BindingReply, wording=debate_wording, **options
     )
@@ -142,11 +164,15 @@ async def _ask_party(
 ) -> Nothing:
     model = model_of(party, step.config.casting)
     case, prompt, options = await _question_for(step, party, text, heard)
-    look_ups = await LookUps.open(step, model, case)
+    look_ups = await LookUps.open(step, model, case, await _tools(step, model))
     await look_ups.keep_cited(
         await step.models.ask(model, prompt, schema, look_ups=look_ups, **options)
     )
     return Nothing()
+
+
+async def _tools(step: StepContext, model: Model) -> list[Tool]:
+    return [*LOCAL_TOOLS, *repository_tools(await find_repository(step.folder), model, tagged=True)]
 
 
 async def _question_for(
@@ -165,6 +191,7 @@ async def _question_for(
         model=model,
         framing=framing,
         side=party.upper(),
+        reads_code=model.profile.looks_up and bool(await step.folder.find(SNAPSHOT)),
         position=framing.position(party),
         heard=[excerpt(each, framing.topic, tokens_each) for each in speeches],
     )

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
+from autodecision.activities.look_ups.repository import repository_tools
+from autodecision.activities.look_ups.session import LookUps
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.text.tokens import count_tokens
 from autodecision.analysis.tribunal.irreversibility import screened
@@ -11,6 +13,7 @@ from autodecision.analysis.tribunal.tally import answered, rule
 from autodecision.errors import AutodecisionError, BadInput
 from autodecision.logs import printable, redact
 from autodecision.prompts.compose import compose
+from autodecision.schemas.case import Case
 from autodecision.schemas.gates import Gate, Option
 from autodecision.schemas.runs import Outcome
 from autodecision.schemas.steps import Nothing
@@ -38,6 +41,7 @@ from autodecision.schemas.tribunal import (
 )
 from autodecision.store import tribunal_log
 from autodecision.store.case import find_case
+from autodecision.store.repository import find_repository
 
 _MOST_CONTEXT_TOKENS = 8000
 _REPLY_TOKENS = 400
@@ -137,18 +141,29 @@ async def _vote(step: StepContext, docket: Docket, summons: SeatSummons) -> Ball
         await step.folder.load(BALLOT.at(hearing=summons.hearing, seat=seat))
         for seat in (FIRST_SEATS if summons.seat == "thor" else ())
     ]
+    repository = await find_repository(step.folder) if docket.snapshot_commit else None
+    tools = repository_tools(repository, model)
+    look_ups = await LookUps.open(step, model, Case(question=docket.question), tools)
     prompt = compose(
         "tribunal/seat",
         seat=summons.seat,
         names=SEAT_NAMES,
         docket=docket,
         ballots=ballots,
+        reads_code=bool(look_ups.tools),
         model=model,
     )
     reply = await step.models.ask(
-        model, prompt, BallotReply, max_tokens=_REPLY_TOKENS, thinking=False
+        model,
+        prompt,
+        BallotReply,
+        max_tokens=_REPLY_TOKENS * (3 if tools else 1),
+        thinking=False,
+        look_ups=look_ups,
     )
-    return Ballot(seat=summons.seat, **dict(reply) | {"reason": reply.reason[:_LONGEST_REASON]})
+    reason = reply.reason[:_LONGEST_REASON]
+    reason = repository.with_versions(reason) if repository else reason
+    return Ballot(seat=summons.seat, **dict(reply) | {"reason": reason})
 
 
 @implements(RULE)

@@ -9,8 +9,8 @@ from functools import cached_property
 from itertools import accumulate
 
 from autodecision.analysis.repository import Repository, lines_of, named_paths, span
-from autodecision.schemas.consensus import ReviewedChange
-from autodecision.schemas.repository import in_commit
+from autodecision.schemas.consensus import DIFF_COPY, ReviewedChange
+from autodecision.schemas.repository import attached_as, in_commit
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 _PLACE = re.compile(r"(.*?)(?:(?::|,? lines? )(\d{1,9}).*)?")
@@ -45,8 +45,15 @@ class Code:
     repository: Repository | None = None
     diff: bytes = b""
     change: ReviewedChange | None = None
-    named: Sequence[str] = ()
-    """The files that the brief names, which the sides are shown."""
+
+    @property
+    def named(self) -> list[str]:
+        return self.repository.snapshot.named if self.repository else []
+
+    @property
+    def documents(self) -> set[str]:
+        """The names of the attached documents that hold code, which is cited by its own lines."""
+        return {*map(attached_as, self.named), *([DIFF_COPY] if self.change else [])}
 
     @cached_property
     def hunks(self) -> list[Stretch]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from autodecision.analysis.brief.wording import Wording
 from autodecision.analysis.caveats import no_advice_caveats
+from autodecision.analysis.code_citations import Code
 from autodecision.analysis.evidence import distinct, source_of
 from autodecision.analysis.text.material import find_quotation
 from autodecision.analysis.text.quotations import fold
@@ -29,6 +30,7 @@ from autodecision.schemas.consensus import (
 from autodecision.schemas.documents import Document
 from autodecision.schemas.evidence import Fact
 from autodecision.schemas.models import Model
+from autodecision.schemas.repository import Snapshot
 from autodecision.schemas.runs import ModelAssignment, RunConfig
 
 NEARLY_IDENTICAL, SAME_MATTER = 0.9, 0.6
@@ -50,7 +52,7 @@ JUDGE = 0
 """The judge's side, and the number of its turn."""
 # A word or two stands in any text, and shows nothing.
 _SHORTEST_SOURCE = 10
-_LEAST_SURE_LAST = {"verified": 0, "assumption": 1, "unknown": 2}
+_LEAST_SURE_LAST = {"quoted": 0, "assumption": 1, "unknown": 2}
 
 
 def question_of(brief: str) -> str:
@@ -73,6 +75,15 @@ def leaning_warning(brief: str, *also: str) -> str | None:
         return None
     quoted = ", ".join(f"“{each}”" for each in words)
     return f"The brief seems to favour an answer ({quoted}). Both sides may follow it."
+
+
+def filtered_warning(change: ReviewedChange | None) -> list[str]:
+    if not (change and change.filtered):
+        return []
+    return [
+        f"The diff leaves out {', '.join(change.filtered[:10])}: git would have to run a filter"
+        " on them. To review those, commit them and give a range."
+    ]
 
 
 def landmarks(text: str) -> list[str]:
@@ -103,6 +114,7 @@ def turn_of(
     reply: BlindOpeningReply | TurnReply | JudgedReply,
     earlier: Sequence[ConsensusTurn],
     material: Sequence[Document],
+    code: Code,
     *,
     number: int,
     side: int,
@@ -121,23 +133,29 @@ def turn_of(
         side=side,
         model=model,
         reasoning=reply.reasoning,
-        claims=[checked_claim(each, material) for each in reply.claims if each.claim],
+        claims=[checked_claim(each, material, code) for each in reply.claims if each.claim],
         open_points=[] if isinstance(reply, JudgedReply) else distinct(reply.open_points),
         abridged=abridged,
         **move,
     )
 
 
-def checked_claim(offered: ClaimReply, material: Sequence[Document]) -> CheckedClaim:
-    """A claim stays `verified`, which readers see as "quoted", if code finds its words."""
-    if offered.status != "verified":
-        return CheckedClaim(claim=offered.claim, status=offered.status)
-    if found := _found(offered.quotation, material):
+def checked_claim(offered: ClaimReply, material: Sequence[Document], code: Code) -> CheckedClaim:
+    """A claim counts as quoted if its words are found. That says nothing of its reading of them."""
+    claim, words = offered.claim, offered.quotation
+    if offered.status != "quoted":
+        return CheckedClaim(claim=claim, status=offered.status)
+    if cited := code.cite(words, offered.place) or code.cite_shown(words):
         return CheckedClaim(
-            claim=offered.claim, status="verified", quotation=offered.quotation, source=found[0]
+            claim=claim,
+            status="quoted",
+            quotation=cited.words,
+            source=cited.source,
+            removed=cited.removed,
         )
-    flaw = "its source is not in the material"
-    return CheckedClaim(claim=offered.claim, status="assumption", flaw=flaw)
+    if found := _found(words, [each for each in material if each.name not in code.documents]):
+        return CheckedClaim(claim=claim, status="quoted", quotation=words, source=found[0])
+    return CheckedClaim(claim=claim, status="assumption", flaw="its source is not in the material")
 
 
 def claims_wording(result: ConsensusResult, config: RunConfig) -> Wording:
@@ -188,6 +206,7 @@ def consensus_result(
     brief: str,
     changed: str | None,
     reviewed_change: ReviewedChange | None = None,
+    snapshot: Snapshot | None = None,
 ) -> ConsensusResult:
     terms, last = ConsensusTerms.model_validate(config.terms), turns[-1]
     finals = [latest_proposal(turns, side) for side in (1, 2)]
@@ -217,8 +236,12 @@ def consensus_result(
         judgement=judgement,
         changed=changed,
         earlier_runs=terms.earlier_runs,
-        caveats=list(_caveats(config, [*turns, *filter(None, [judgement])], brief)),
+        caveats=[
+            *_caveats(config, [*turns, *filter(None, [judgement])], brief),
+            *filtered_warning(reviewed_change),
+        ],
         reviewed_change=reviewed_change,
+        repository=[snapshot.description, *snapshot.omissions] if snapshot else [],
     )
 
 

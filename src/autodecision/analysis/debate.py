@@ -203,7 +203,9 @@ def _worded(reply: _ReplyT, word: Callable[[str], str], citable: Collection[str]
             return {name: kept(each, name) for name, each in value.items()}
         if isinstance(value, list):
             return [kept(each) for each in value]
-        return value if field == "criterion" else "\n".join(map(word, value.splitlines()))
+        if field == "criterion" or not isinstance(value, str):
+            return value
+        return "\n".join(map(word, value.splitlines()))
 
     return type(reply).model_validate(kept(reply.model_dump()))
 

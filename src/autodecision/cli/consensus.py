@@ -12,6 +12,7 @@ async def consensus(
     /,
     *,
     diff: str | None = None,
+    no_repository: bool = False,
     first: str | None = None,
     max_turns: int | None = None,
     out: Path | None = None,
@@ -33,6 +34,8 @@ async def consensus(
         A file with the question, material, constraints, options, success criteria and evidence.
     diff
         A git range to review. The models get what changed since its merge base.
+    no_repository
+        Keep the repository from the models. Otherwise they can read its tracked files.
     first
         Who speaks first after the openings: 1, 2 or a provider's name.
     max_turns
@@ -57,6 +60,7 @@ async def consensus(
         flags,
         brief=brief,
         diff=diff,
+        no_repository=no_repository,
         first=first,
         max_turns=max_turns,
         out=out,

@@ -16,6 +16,7 @@ async def debate(
     /,
     *,
     project: Path | None = None,
+    no_repository: bool = False,
     private: bool = False,
     override: str | None = None,
     flags: RunFlags = RunFlags(),
@@ -29,7 +30,10 @@ async def debate(
     topic
         Two courses, or an open question.
     project
-        Read this project's README, architecture and product docs and recent commits.
+        Read this project's README, architecture and product docs and recent commits. The models
+        can also look things up in its tracked files.
+    no_repository
+        Give them those documents and commits only.
     private
         Show the search queries for approval before sending.
     override
@@ -40,4 +44,6 @@ async def debate(
             raise BadInput("--override records a result, so it cannot go with --dry-run.")
         client = Client(notify=tell)
         return await conclude(client, await client.override(topic, override), as_json=flags.json)
-    return await launch(Debate, flags, topic=topic, project=project, private=private)
+    return await launch(
+        Debate, flags, topic=topic, project=project, no_repository=no_repository, private=private
+    )

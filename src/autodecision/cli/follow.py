@@ -3,7 +3,7 @@
 import asyncio
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, Protocol
@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 from autodecision.cli.forms import ask_in_place, describe_gate
 from autodecision.cli.output import interactive, print_json, say, tell
 from autodecision.client.api import Client
-from autodecision.client.results import deliver_and_notify
+from autodecision.client.results import deliver_and_notify, interim_pages
+from autodecision.errors import StoreUnavailable
 from autodecision.logs import printable
 from autodecision.schemas.runs import Progress, Run, Status, StepProgress
 
@@ -107,9 +108,11 @@ async def attach(client: Client, run: Run, *, as_json: bool) -> int:
     """Shows the run live, asks its gates in place, and returns the exit code."""
     if not run.finished:
         tell(f"Run {run.name}" + (f"\nTemporal UI: {run.ui_url}" if run.ui_url else ""))
+    told: set[str] = set()
     try:
         while not run.finished:
-            run = await _watch(client, run)
+            run = await _watch(client, run, told)
+            await _tell_new_pages(client, run, told)
             if run.gate and not interactive():
                 break
             if run.gate:
@@ -142,15 +145,33 @@ async def with_result(client: Client, run: Run) -> dict[str, Any]:
     return (await client.result(run.name) if run.finished else {}) | dict(run)
 
 
-async def _watch(client: Client, run: Run) -> Run:
+async def _watch(client: Client, run: Run, told: set[str]) -> Run:
     with open_display() as display:
         showing = asyncio.create_task(_show_progress(client, run.name, display))
         telling = asyncio.create_task(_tell_of_waits(client, run.name))
+        reading = asyncio.create_task(_follow_pages(client, run, told))
         try:
             return await client.wait(run.name)
         finally:
             showing.cancel()
             telling.cancel()
+            reading.cancel()
+
+
+async def _follow_pages(client: Client, run: Run, told: set[str]) -> None:
+    while True:
+        await asyncio.sleep(_REFRESH_SECONDS)
+        await _tell_new_pages(client, run, told)
+
+
+async def _tell_new_pages(client: Client, run: Run, told: set[str]) -> None:
+    with suppress(StoreUnavailable):
+        for page in await interim_pages(client, run):
+            from autodecision.reports.markdown_reader import parse_blocks, plain_text
+
+            if page not in told:
+                told.add(page)
+                tell(f"\n{plain_text(parse_blocks(page)).strip()}\n")
 
 
 async def _tell_of_waits(client: Client, name: str) -> None:

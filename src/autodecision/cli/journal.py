@@ -197,7 +197,7 @@ def describe_alert(alert: "Alert") -> str:
 
 
 async def due(*, within: int = 0, ics: bool = False, json: Json = False) -> None:
-    """List the forecasts that are ready to be settled, and the decisions to review.
+    """List the forecasts and metrics that are ready to be settled, and the decisions to review.
 
     Example: `autodecision due --ics > decisions.ics`
 
@@ -323,6 +323,10 @@ def _print_entry(entry: "JournalEntry") -> None:
         for effect in decision.top_effects:
             chance = "" if effect.probability is None else f" ({effect.probability:.0%})"
             say(f"Expected: {effect.description}{chance}")
+    if entry.metrics:
+        say()
+        rows = ([m.label, m.statement, m.hypothesis_id, m.due, m.standing] for m in entry.metrics)
+        print_table(["", "Metric", "If", "By", "Met"], rows)
     if entry.assumptions:
         say()
         rows = ([each.label, each.statement, each.standing] for each in entry.assumptions)

@@ -68,6 +68,7 @@ async def review(
     rules: Rules = None,
     mode: Mode = None,
     model: Models = None,
+    no_repository: bool = False,
     json: Json = False,
 ) -> None:
     """List the decisions made in a git range, and put the eligible ones to the tribunal.
@@ -76,9 +77,10 @@ async def review(
 
     Args:
         revisions: A range as git reads it.
+        no_repository: Show the seats only each commit. Otherwise they can read the tracked files.
     """
     rows = await Client(notify=tell).tribunal_review(
-        revisions, rules=rules or (), mode=mode, model=model or ()
+        revisions, rules=rules or (), mode=mode, model=model or (), no_repository=no_repository
     )
     if json:
         print_json(rows)

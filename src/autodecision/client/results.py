@@ -34,7 +34,16 @@ async def document(client: "Client", run: str) -> str | None:
     if state.document:
         return await folder.read_text(state.document)
     brief = None if state.protocol == PLUGIN else await _brief_of(folder, state)
-    return to_markdown(brief_outline(brief)) if brief else None
+    if brief:
+        return to_markdown(brief_outline(brief))
+    return "\n".join(await interim_pages(client, state)) or None
+
+
+async def interim_pages(client: "Client", run: RunState) -> list[str]:
+    """Returns the pages that the run has written on its way, such as a debate's framing."""
+    spec, folder = find_protocol(run.protocol), RunFolder(client.session.store, run.name)
+    pages = [await folder.read_text(path) for path in (spec.interim_pages if spec else ())]
+    return [page for page in pages if page]
 
 
 async def brief(client: "Client", run: str) -> "Brief":

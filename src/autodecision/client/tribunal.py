@@ -35,6 +35,8 @@ _RECONNECT_SECONDS = 3
 MAX_COMMITS = 50
 _MESSAGE_BYTES = 4000
 _DIFF_BYTES = 12_000
+_SNAPSHOT_BYTES = 10 << 20
+"""Less than other runs get, since every hearing stores a copy."""
 _STATED = re.compile(r"^[-* ]*Deci(?:sion|ded): *(\S.*)", re.IGNORECASE | re.MULTILINE)
 # "Yes" or "No, keep it", and not "No tests" or "Yesterday's".
 _YES_OR_NO = re.compile(r"(yes|no)\s*($|[,.:;!(–—]|- )", re.IGNORECASE)
@@ -71,16 +73,22 @@ async def tribunal_review(
     rules: Sequence[Path] = (),
     mode: str | None = None,
     model: Sequence[str] = (),
+    no_repository: bool = False,
 ) -> "list[ReviewedDecision]":
-    """Puts each decision in a git range to the tribunal. `rules` replace the standing ones."""
+    """Puts each decision in a git range to the tribunal. `rules` replace the standing ones.
+
+    The seats can read the tracked files at the range's end, unless `no_repository` is given.
+    """
+    from autodecision.protocols.snapshot import offer_repository
     from autodecision.schemas.tribunal import ReviewedDecision
 
     heard_as, turns = _tribunal_mode(client, mode), asyncio.Semaphore(_HEARINGS_AT_ONCE)
 
-    async def review(found: CommitDecision) -> ReviewedDecision:
+    async def review(found: CommitDecision, docket: Docket) -> ReviewedDecision:
         async with turns:
-            docket = _with_rules(client, _docket(found.question, heard_as), texts)
-            verdict = await _ask(client, docket, model=model)
+            if taken and docket.sits:
+                docket = docket.model_copy(update={"snapshot_commit": taken.snapshot.commit})
+            verdict = await _ask(client, docket, model=model, snapshot_files=files)
         return ReviewedDecision(
             commit=found.commit,
             decision=found.decision,
@@ -91,7 +99,19 @@ async def tribunal_review(
     project = Path(repository or client.session.project_directory())
     texts = read_rules(rules) if rules else standing_rules(client.settings, project)
     found = await asyncio.to_thread(decisions_in, revisions, project)
-    return await asyncio.gather(*map(review, found))
+    dockets = [_with_rules(client, _docket(each.question, heard_as), texts) for each in found]
+    taken = None
+    if any(each.sits for each in dockets) and client.settings.read_repository and not no_repository:
+        taken = await asyncio.to_thread(
+            offer_repository,
+            project,
+            client.notify,
+            commit=_end_of(revisions, project),
+            base=_parent_of(found[0].commit, project),
+            most_bytes=_SNAPSHOT_BYTES,
+        )
+    files = taken.files if taken else {}
+    return await asyncio.gather(*map(review, found, dockets))
 
 
 async def answer_hook(
@@ -166,6 +186,19 @@ def decisions_in(revisions: str, repository: Path) -> list[CommitDecision]:
     return [each for commit in reversed(commits) for each in _of(commit, repository)]
 
 
+def _parent_of(commit: str, repository: Path) -> str:
+    """Returns the commit itself if it is the first."""
+    return read_git(repository, "rev-list", "--parents", "--max-count=1", commit, "--").split()[:2][
+        -1
+    ]
+
+
+def _end_of(revisions: str, repository: Path) -> str:
+    """Returns the range's newest commit, which may be a merge."""
+    newest = ["rev-list", "--right-only", "--topo-order", "--max-count=1", "--end-of-options"]
+    return read_git(repository, *newest, revisions, "--")
+
+
 @dataclass(frozen=True)
 class TwoWayQuestion:
     text: str
@@ -231,6 +264,7 @@ async def _ask(
     model: Sequence[str] = (),
     local: bool = False,
     confidential: bool = False,
+    snapshot_files: Mapping[str, bytes] | None = None,
 ) -> TribunalVerdict:
     entry = None
     if docket.sits or wait:
@@ -242,11 +276,12 @@ async def _ask(
             model=list(model),
             local=local,
             confidential=confidential,
+            snapshot_files=dict(snapshot_files or {}),
         )
         try:
             entry = await _hear(client, request)
         except Exception as error:
-            docket = _obstructed(docket, error, client.settings.tribunal_seconds)
+            docket = _obstructed(docket, error, request.seconds(client.settings.tribunal_seconds))
     entry = entry or await _defer(client, docket)
     return TribunalVerdict(**{name: getattr(entry, name) for name in TribunalVerdict.model_fields})
 
@@ -288,7 +323,7 @@ async def _hear(client: "Client", request: HearingRequest) -> TribunalLogEntry:
 
         # Installing a model is no part of the time limit.
         await prepare(client.session, request)
-    async with asyncio.timeout(client.settings.tribunal_seconds):
+    async with asyncio.timeout(request.seconds(client.settings.tribunal_seconds)):
         run = await client.wait(await _start(client, request), timeout=0 if request.wait else None)
     if request.wait and (run := await client.wait(run.name)).gate:
         client.notify(f"Deferred to a person. To answer: autodecision answer {run.name}")

@@ -26,7 +26,10 @@ from autodecision.schemas.journal import (
     ForecastClaim,
     Happened,
     JournalEntry,
+    JournalForecast,
+    JournalMetric,
     Measured,
+    MetricClaim,
     Resolved,
 )
 from autodecision.schemas.runs import RunConfig
@@ -95,7 +98,9 @@ def course_named(entry: JournalEntry, name: str) -> str:
 def result_named(entry: JournalEntry, claim: Claim, name: str) -> ClaimResult:
     if (result := _RESULTS.get(name.strip().casefold())) is None:
         raise not_one_of("result", name, _RESULTS)
-    untaken = isinstance(claim, ForecastClaim) and road_not_taken(claim.hypothesis_id, entry.chosen)
+    untaken = isinstance(claim, ForecastClaim | MetricClaim) and road_not_taken(
+        claim.hypothesis_id, entry.chosen
+    )
     if untaken and result != "void":
         raise BadInput(
             f"{claim.label} is about a road not taken, so it is void. If the choice is wrong:"
@@ -119,9 +124,10 @@ def _entry(events: Sequence[AnyEvent]) -> JournalEntry | None:
         for each in events
         if isinstance(each, Resolved)
     }
+    presupposing: list[JournalForecast | JournalMetric] = [*decision.forecasts, *decision.metrics]
     results |= {
         each.id: {"result": "void", "note": "The road was not taken."}
-        for each in decision.forecasts
+        for each in presupposing
         if road_not_taken(each.hypothesis_id, chosen)
     }
     return JournalEntry(
@@ -135,6 +141,10 @@ def _entry(events: Sequence[AnyEvent]) -> JournalEntry | None:
         forecasts=[
             ForecastClaim(label=f"F{number}", **vars(each), **results.get(each.id, {}))
             for number, each in enumerate(decision.forecasts, start=1)
+        ],
+        metrics=[
+            MetricClaim(label=f"M{number}", **vars(each), **results.get(each.id, {}))
+            for number, each in enumerate(decision.metrics, start=1)
         ],
         assumptions=[
             Claim(label=f"A{number}", **vars(each), **results.get(each.id, {}))
@@ -190,6 +200,15 @@ def _awaited(entry: JournalEntry) -> Iterator[DueItem]:
                 statement=each.statement,
                 presupposes=decision.hypotheses.get(each.hypothesis_id),
                 due=each.settles_on,
+            )
+    for metric in entry.metrics:
+        if metric.result == "open":
+            yield DueItem(
+                **about,
+                label=metric.label,
+                statement=metric.statement,
+                presupposes=decision.hypotheses.get(metric.hypothesis_id),
+                due=metric.due,
             )
 
 

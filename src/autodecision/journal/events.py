@@ -14,6 +14,7 @@ from autodecision.schemas.journal import (
     JournalAssumption,
     JournalEffect,
     JournalForecast,
+    JournalMetric,
 )
 from autodecision.schemas.runs import CONFIG, RunConfig, RunState
 from autodecision.store.base import Store
@@ -42,6 +43,7 @@ class Findings(TypedDict, total=False):
     boundaries: list[str]
     review_date: date | None
     forecasts: list[JournalForecast]
+    metrics: list[JournalMetric]
 
 
 class _Event(RootModel):  # type: ignore[type-arg]

@@ -207,7 +207,8 @@ class Index:
         return self._column(query, status, protocol, words.casefold(), unlisted)
 
     def _add_decision(self, event: Decided) -> None:
-        days = filter(None, [event.review_date, *(each.settles_on for each in event.forecasts)])
+        dates = [*(e.settles_on for e in event.forecasts), *(e.due for e in event.metrics)]
+        days = filter(None, [event.review_date, *dates])
         due = min((day.isoformat() for day in days), default=None)
         row = (event.id, event.entry, event.run, event.at.timestamp(), due, len(event.forecasts))
         number = self._db.execute(

@@ -38,6 +38,9 @@ def proposals_of(entry: JournalEntry, reply: ReviewReply) -> Proposals:
     for forecast in entry.forecasts:
         if road_not_taken(forecast.hypothesis_id, chosen):
             claims.pop(forecast.label, None)
+    for metric in entry.metrics:
+        if road_not_taken(metric.hypothesis_id, chosen):
+            claims.pop(metric.label, None)
     for each in reply.findings:
         quoted = any(locate(each.quotation, outcome.text) for outcome in entry.outcomes)
         if quoted and (claim := claims.pop(each.claim, None)):

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from autodecision.analysis.consensus import (
     NEARLY_IDENTICAL,
+    filtered_warning,
     leaning_warning,
     model_of_side,
     question_of,
 )
+from autodecision.analysis.repository import numbered
 from autodecision.analysis.text.words import wording
 from autodecision.decoding import from_system, read_text, system_path
 from autodecision.documents.prose import text_document
@@ -20,6 +22,7 @@ from autodecision.journal.events import MOST_ASSUMPTIONS, MOST_EFFECTS, Findings
 from autodecision.protocols.base import Design, checking_phases
 from autodecision.protocols.git import read_change
 from autodecision.protocols.models import assign_models
+from autodecision.protocols.snapshot import Taken, offer_repository
 from autodecision.publishing.outputs import check_free, write_files
 from autodecision.registry import ProtocolSpec
 from autodecision.schemas.consensus import (
@@ -34,8 +37,11 @@ from autodecision.schemas.consensus import (
     Consensus,
     ConsensusResult,
     ConsensusTerms,
+    ReviewedChange,
 )
 from autodecision.schemas.journal import JournalAssumption, JournalEffect
+from autodecision.schemas.look_ups import TURNS_BY_EFFORT
+from autodecision.schemas.repository import attached_as
 from autodecision.schemas.requests import PlannedPhase
 from autodecision.schemas.runs import CONFIG, ModelAssignment, RunConfig, RunState
 from autodecision.session import Session
@@ -52,7 +58,7 @@ async def design(session: Session, request: Consensus) -> Design:
     brief = read_text(request.brief, _MOST_BYTES)
     if not (question := question_of(brief)):
         raise BadInput(f"{request.brief} is empty. A brief holds the question and its material.")
-    change_files = await asyncio.to_thread(_change_files, session, request)
+    change, change_files = await asyncio.to_thread(_change_files, session, request)
     # A byte that is no UTF-8 cannot be sent, so a model reads it as \xe9.
     diff = change_files.get(DIFF_COPY, b"").decode(errors="backslashreplace")
     models = await _models(session, request)
@@ -61,8 +67,13 @@ async def design(session: Session, request: Consensus) -> Design:
     if not (request.name and await RunFolder(session.store, request.name).find(CONFIG)):
         _refuse_rerun(request, earlier)
         _check_out(request, brief)
-    if warning := leaning_warning(brief):
+    for warning in filter(None, [leaning_warning(brief), *filtered_warning(change)]):
         session.notify(f"Warning: {warning}")
+    taken = await asyncio.to_thread(_snapshot, session, request, change, brief)
+    named = [
+        text_document(attached_as(path), "\n".join(numbered(lines)))
+        for path, lines in (taken.named.items() if taken else ())
+    ]
     terms = ConsensusTerms(
         max_turns=request.max_turns,
         judge=request.judge or request.judge_model is not None,
@@ -76,9 +87,11 @@ async def design(session: Session, request: Consensus) -> Design:
     outline = Design(
         question=question,
         terms=terms,
-        phases=lambda config: _phases(config, terms),
-        documents=[text_document(name, text) for name, text in texts.items() if text],
-        files={name: text.encode() for name, text in texts.items() if text} | change_files,
+        phases=lambda config: _phases(config, terms, looks_up=taken is not None),
+        documents=[text_document(name, text) for name, text in texts.items() if text] + named,
+        files={name: text.encode() for name, text in texts.items() if text}
+        | change_files
+        | (taken.files if taken else {}),
         models=models,
         searches=False,
     )
@@ -96,12 +109,34 @@ async def design(session: Session, request: Consensus) -> Design:
     return replace(outline, for_models=with_sides)
 
 
-def _change_files(session: Session, request: Consensus) -> dict[str, bytes]:
+def _change_files(
+    session: Session, request: Consensus
+) -> tuple[ReviewedChange | None, dict[str, bytes]]:
     if request.diff is None:
-        return {}
+        return None, {}
     repository = session.project_directory() if request.repository == Path() else request.repository
     change, diff = read_change(repository, request.diff, _MOST_BYTES)
-    return {DIFF_COPY: diff, REVIEWED_CHANGE.path: change.model_dump_json(indent=2).encode()}
+    stored = change.model_dump_json(indent=2).encode()
+    return change, {DIFF_COPY: diff, REVIEWED_CHANGE.path: stored}
+
+
+def _snapshot(
+    session: Session, request: Consensus, change: ReviewedChange | None, brief: str
+) -> Taken | None:
+    """Takes the code as the change leaves it, or else as it was last committed."""
+    folder = session.directory if request.repository == Path() else request.repository
+    if folder is None or request.no_repository or not session.settings.read_repository:
+        return None
+    if change is None:
+        return offer_repository(folder, session.notify, brief=brief)
+    return offer_repository(
+        folder,
+        session.notify,
+        commit=change.head,
+        base=change.base,
+        working_tree=change.working_tree,
+        brief=brief,
+    )
 
 
 async def _models(session: Session, request: Consensus) -> list[str]:
@@ -160,15 +195,19 @@ async def _failures(session: Session, runs: list[str]) -> list[AssumptionKind]:
     return sorted({each.kind for result in results if result for each in result.failed_assumptions})
 
 
-def _phases(config: RunConfig, terms: ConsensusTerms) -> list[PlannedPhase]:
+def _phases(config: RunConfig, terms: ConsensusTerms, *, looks_up: bool) -> list[PlannedPhase]:
     """Plans the most calls that the run can take. It ends at the first acceptance."""
     characters = sum(each.characters for each in config.attachments)
     tokens = 1000 + min(characters // 3, config.casting.models[0].profile.document_tokens)
     turns = terms.max_turns - 2
-    return [
+    look_ups = {"look_up_turns": TURNS_BY_EFFORT if looks_up else {}}
+    sides = [
         PlannedPhase(phase="open", calls=2, input_tokens=tokens),
         PlannedPhase(phase="turns", calls=turns, input_tokens=tokens + 600 * (turns + 2)),
         PlannedPhase(phase="judge", calls=terms.judge, role="judge", input_tokens=tokens + 3000),
+    ]
+    return [
+        *(each.model_copy(update=look_ups) for each in sides),
         *checking_phases(config, "judge"),
         PlannedPhase(phase="hindsight", calls=1, role="judge"),
     ]

@@ -1,17 +1,17 @@
 """Reads a project's own documents for a debate, and saves the debate's result among them."""
 
-import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from autodecision.decoding import read_text
 from autodecision.documents.prose import text_document
 from autodecision.errors import BadInput
+from autodecision.protocols.decision_records import next_record, records_in
 from autodecision.protocols.git import read_git
 from autodecision.publishing.outputs import write_files
-from autodecision.reports.debate import saved_entry
+from autodecision.reports.debate import decision_record, decision_title, saved_entry
 from autodecision.schemas.debate import (
     SAVED_IN,
     DebateResult,
@@ -31,15 +31,13 @@ _PATTERNS = [
 ]
 _PROSE = ("", ".md", ".markdown", ".rst", ".txt", ".adoc")
 _MOST_FILES, _MOST_BYTES, _COMMITS = 12, 1 << 20, 20
-_ADR = re.compile(r"ADR-(\d+).*\.md", re.IGNORECASE)
-_ADR_FOLDERS = ("docs/adr", "docs/adrs", "docs/decisions", "doc/adr", "adr", "docs", ".")
 
 
 def read_project(project: Path, notify: Callable[[str], None]) -> list[Document]:
     if not project.is_dir():
         raise BadInput(f"The project {project} is not a folder.")
     names = sorted(
-        (name for name in _not_ignored(project) if _is_own_prose(project, name)),
+        (name for name in _not_private(project) if _is_own_prose(project, name)),
         key=lambda name: (name.count("/"), name),
     )
     if len(names) > _MOST_FILES:
@@ -59,18 +57,10 @@ def read_project(project: Path, notify: Callable[[str], None]) -> list[Document]
     return documents
 
 
-def _not_ignored(project: Path) -> set[str]:
-    try:
-        return _listed(project)
-    except BadInput:
-        # Outside a repository a .gitignore still says what is private, and git can still read it.
-        with tempfile.TemporaryDirectory() as empty:
-            read_git(project, "init", "--quiet", "--bare", empty, subject="the project")
-            return _listed(project, f"--git-dir={empty}", "--work-tree=.")
+def _not_private(project: Path) -> set[str]:
+    """Returns tracked files only, unless git tracks nothing in this folder."""
 
-
-def _listed(project: Path, *options: str) -> set[str]:
-    def files(*which: str) -> set[str]:
+    def files(*which: str, options: Sequence[str] = ()) -> set[str]:
         command = [*options, "ls-files", "-z", "--exclude-standard"]
         patterns = [f":(icase,glob){pattern}" for pattern in _PATTERNS]
         found = read_git(
@@ -78,8 +68,15 @@ def _listed(project: Path, *options: str) -> set[str]:
         )
         return set(found.split("\0")[:-1])
 
-    # A file can be tracked and ignored at once.
-    return files("--cached", "--others") - files("--cached", "--ignored")
+    with suppress(BadInput):
+        if not read_git(project, "ls-files", most=1):
+            return files("--others")
+        # A file can be tracked and ignored at once.
+        return files("--cached") - files("--cached", "--ignored")
+    # Outside a repository a .gitignore still says what is private, and git can still read it.
+    with tempfile.TemporaryDirectory() as empty:
+        read_git(project, "init", "--quiet", "--bare", empty, subject="the project")
+        return files("--others", options=[f"--git-dir={empty}", "--work-tree=."])
 
 
 def _is_own_prose(project: Path, name: str) -> bool:
@@ -103,21 +100,13 @@ def save_result(project: Path, result: DebateResult, kind: DecisionKind) -> Path
 
 
 def _write_adr(project: Path, result: DebateResult, mark: str) -> Path:
-    """Writes the next decision record, beside the project's highest-numbered one."""
-    records = {
-        path: int(found[1])
-        for folder in _ADR_FOLDERS
-        for path in (project / folder).glob("*")
-        if (found := _ADR.fullmatch(path.name))
-    }
-    for path in records:
-        if path.is_file() and _is_marked(path.read_bytes(), mark):
+    for path in records_in(project):
+        if _is_marked(path.read_bytes(), mark):
             return path
-    last = max(records, key=records.__getitem__, default=None)
-    name = f"ADR-{records[last] + 1 if last else 1:03}"
-    path = _inside(project, (last.parent if last else project) / f"{name}.md")
-    write_files({path: f"{saved_entry(result, name)}\n{mark}".encode()})
-    return path
+    new = next_record(project, decision_title(result), result.created.date())
+    text = decision_record(result, new.number, madr=new.madr, front_matter=new.front_matter)
+    write_files({_inside(project, new.path): f"{text}\n{mark}".encode()})
+    return new.path
 
 
 def _is_marked(content: bytes, mark: str) -> bool:

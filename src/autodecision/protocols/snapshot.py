@@ -131,20 +131,21 @@ def _take(
     focus = [*named, *working, *read_entries(root, *changed)]
     packed, left_out = _pack(root, entries, _nearest_first(entries, focus, here), most_bytes)
     omitted = {path: why for why, paths in left_out.items() for path in paths}
+    readable = [path for path in named if path not in omitted]
     snapshot = Snapshot(
         commit=commit,
         files=len(entries) - len(omitted),
         uncommitted=[path for path in working if path not in omitted],
+        named=readable[:MOST_NAMED],
         left_out=left_out,
         log=_log(root, commit, scope, ignored),
     )
     notes += [f"{p} is named, but is {OMISSIONS[omitted[p]]}." for p in named if p in omitted]
     notes += _untracked_notes(root, here, brief, entries)
-    named = [path for path in named if path not in omitted]
-    if named[MOST_NAMED:]:
+    if readable[MOST_NAMED:]:
         notes.append(f"The first {MOST_NAMED} files named are shown. Models can look up the rest.")
     repository = Repository(snapshot, packed)
-    return Taken(snapshot, packed, {p: repository.lines(p) for p in named[:MOST_NAMED]}, notes)
+    return Taken(snapshot, packed, {p: repository.lines(p) for p in snapshot.named}, notes)
 
 
 def _committed(root: Path, commit: str) -> dict[str, _Entry]:

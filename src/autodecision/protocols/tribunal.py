@@ -17,14 +17,17 @@ async def design(session: Session, request: HearingRequest) -> Design:
     seats = PlannedPhase(
         phase="tribunal", calls=3, role="tribunal", input_tokens=tokens, output_tokens=100
     )
+    seconds = request.seconds(session.settings.tribunal_seconds)
     return Design(
         question=docket.question,
         terms=HearingTerms(sits=docket.sits, wait=request.wait),
         phases=lambda _: [seats] if docket.sits else [],
         # A question that only waits for a person needs no model.
         config={} if docket.sits else {"casting": ModelAssignment(models=[])},
-        policy={"tribunal": docket.mode} | ({} if request.wait else {"announce": False}),
-        files={DOCKET.at(hearing=OWN_HEARING).path: docket.model_dump_json(indent=2).encode()},
+        policy={"tribunal": docket.mode, "tribunal_seconds": seconds}
+        | ({} if request.wait else {"announce": False}),
+        files={DOCKET.at(hearing=OWN_HEARING).path: docket.model_dump_json(indent=2).encode()}
+        | request.snapshot_files,
         searches=False,
         only_role="tribunal",
     )

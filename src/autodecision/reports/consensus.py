@@ -28,6 +28,10 @@ from autodecision.schemas.consensus import (
     SideProposal,
 )
 
+_QUOTED = (
+    "Quoted means that the words were found there. The claim is a model's reading of them,"
+    " nothing was run, and agreement proves nothing."
+)
 _VERDICTS = {
     "agreed": "Agreed.",
     "judged": "Judged, not agreed: a fresh call decided between the two sides.",
@@ -98,7 +102,7 @@ def _decision(result: ConsensusResult) -> Outline:
             for turn in result.final_positions
             if turn.proposal
         ]
-    evidence: list[Block] = [Prose(f"{_tally(result.claims)} Agreement verifies nothing.")]
+    evidence: list[Block] = [Prose(f"{_tally(result.claims)} {_QUOTED}")]
     if result.claims:
         evidence += [_claims(result.claims), *map(Prose, result.check_notes)]
     models = {
@@ -111,6 +115,7 @@ def _decision(result: ConsensusResult) -> Outline:
         Section("State of the evidence", evidence),
         *_hindsight(result),
         *_reviewed(result.reviewed_change),
+        *listed("What the sides could read of the repository", result.repository),
         *listed("Models", (labelled(*each) for each in models.items())),
     ]
     return Outline(result.question, blocks)
@@ -175,9 +180,13 @@ def _reviewed(change: ReviewedChange | None) -> list[Block]:
 
 
 def _claims(claims: Sequence[CheckedClaim]) -> Grid:
-    # Code found the words. The claim is still a model's reading of them.
-    rows = [[c.claim, c.status.replace("verified", "quoted"), _source(c)] for c in claims]
+    rows = [[c.claim, _status(c), _source(c)] for c in claims]
     return Grid(["Claim", "Status", "Source"], rows)
+
+
+def _status(claim: CheckedClaim) -> str:
+    old = claim.removed and claim.status == "quoted"
+    return "quoted from a line that the change removes" if old else claim.status
 
 
 def _source(claim: CheckedClaim) -> str:
@@ -187,5 +196,7 @@ def _source(claim: CheckedClaim) -> str:
 
 def _tally(claims: Sequence[CheckedClaim]) -> str:
     statuses = [each.status for each in claims]
-    quoted, assumed = statuses.count("verified"), statuses.count("assumption")
-    return f"Claims: {quoted} quoted, {assumed} assumed, {statuses.count('unknown')} unknown."
+    quoted, assumed = statuses.count("quoted"), statuses.count("assumption")
+    removed = sum(each.removed and each.status == "quoted" for each in claims)
+    old = f" ({removed} from removed lines)" * bool(removed)
+    return f"Claims: {quoted} quoted{old}, {assumed} assumed, {statuses.count('unknown')} unknown."

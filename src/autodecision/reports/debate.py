@@ -25,6 +25,7 @@ from autodecision.reports.outline import (
     tagged,
 )
 from autodecision.schemas.debate import (
+    ADVOCATES,
     COURSES,
     PARTIES,
     AdvocacyReply,
@@ -32,12 +33,14 @@ from autodecision.schemas.debate import (
     CaseAgainst,
     ComparedCriterion,
     CriterionView,
+    DebateFraming,
     DebateResult,
     ModerationReply,
     PersonsRuling,
     RebuttalReply,
 )
 
+_TITLE_CHARACTERS = 100
 _FAVOURS = {"a": "A", "b": "B", "neither": "Neither"}
 
 
@@ -46,7 +49,7 @@ def debate_markdown(result: DebateResult) -> str:
         *map(Notice, result.caveats),
         *_result(result),
         *listed("Shortfalls of sources", result.shortfalls),
-        _framing(result),
+        _framing(result.framing),
     ]
     if result.cases:
         blocks += [*tables(result), Section("Round 1", round_one(result))]
@@ -58,26 +61,104 @@ def debate_markdown(result: DebateResult) -> str:
     return to_markdown(Outline(f"Debate: {result.framing.topic}", blocks))
 
 
-def saved_entry(result: DebateResult, number: str = "") -> str:
-    """Returns a whole file if given the `number` of an ADR, and else a section to append."""
+def framing_page(framing: DebateFraming) -> str:
+    return to_markdown(Outline("The debate's framing", _framing(framing).blocks))
+
+
+def round_one_page(result: DebateResult) -> str:
+    """Shows the tables with no tags, since the sources are listed and checked only at the end."""
+
+    def untagged(rows: Sequence[ComparedCriterion]) -> list[ComparedCriterion]:
+        def view(each: CriterionView) -> CriterionView:
+            return each.model_copy(update={"reason": without_tags(each.reason)})
+
+        return [
+            row.model_copy(update={"views": {party: view(e) for party, e in row.views.items()}})
+            for row in rows
+        ]
+
+    rows = {"agreements": untagged(result.agreements), "tensions": untagged(result.tensions)}
+    title = "Round 1, in the parties' own words and not yet checked"
+    return to_markdown(Outline(title, tables(result.model_copy(update=rows))))
+
+
+def saved_entry(result: DebateResult) -> str:
+    """Returns a section to append to one of the project's documents."""
     blocks: list[Block] = [
-        Prose(f"Decided in the debate {result.run} of {result.created:%Y-%m-%d}."),
-        *map(Notice, result.caveats),
+        *_origin(result),
         *_result(result),
-        _framing(result),
-        *listed("Shortfalls of sources", result.shortfalls),
+        _framing(result.framing),
     ]
-    blocks += listed("Sentence check", map(tagged, result.check_notes[:1]))
-    blocks += _sources(result, blocks)
-    if number:
-        return to_markdown(Outline(f"{number}: {result.framing.topic}", blocks))
+    blocks += _grounds(result, blocks)
     return to_markdown(Outline("", [Section(result.framing.topic, blocks)])).partition("\n\n")[2]
+
+
+def decision_title(result: DebateResult) -> str:
+    """Returns the course that stands, or the topic where the course has no short name."""
+    ruling = result.rulings[-1] if result.rulings else None
+    course = ruling.course if ruling else result.binding and result.binding.course
+    if course in ADVOCATES:
+        return one_line(without_tags(result.framing.position(course).title), _TITLE_CHARACTERS)
+    return one_line(
+        ruling.text if ruling and not course else result.framing.topic, _TITLE_CHARACTERS
+    )
+
+
+def decision_record(result: DebateResult, number: str, *, madr: bool, front_matter: bool) -> str:
+    """Returns an ADR. `number` begins its title, and `madr` asks for that template's headings."""
+    status, day = "Accepted" if result.is_settled else "Proposed", f"{result.created:%Y-%m-%d}"
+    binding = None if result.is_set_aside else result.binding
+    context = [Prose(result.framing.topic), *_origin(result), *_framing(result.framing).blocks]
+    decision: list[Block] = [Prose(_standing(result))]
+    decision += [*as_written(binding.decision), *_plan(result, binding)] if binding else []
+    decision += _chosen_instead(result) if result.is_set_aside else []
+    decision += listed("Earlier rulings", map(_ruling, result.rulings[:-1]))
+    consequences = _consequences(result, binding) if binding else _risks_of_ruling(result)
+    standing: list[Block] = [Prose(f"Date: {day}"), Section("Status", [Prose(status)])]
+    blocks: list[Block] = [
+        *([] if front_matter else standing),
+        Section("Context and Problem Statement" if madr else "Context", context),
+        Section("Decision Outcome" if madr else "Decision", decision),
+        Section("Consequences", [*consequences, *_concessions(result)]),
+    ]
+    blocks += _grounds(result, blocks)
+    front = f"---\nstatus: {status.lower()}\ndate: {day}\n---\n\n" * front_matter
+    return front + to_markdown(Outline(number + decision_title(result), blocks))
+
+
+def _origin(result: DebateResult) -> list[Block]:
+    decided = Prose(f"Decided in the debate {result.run} of {result.created:%Y-%m-%d}.")
+    return [decided, *map(Notice, result.caveats)]
+
+
+def _grounds(result: DebateResult, said: Sequence[Block]) -> list[Block]:
+    notes = [
+        *listed("Shortfalls of sources", result.shortfalls),
+        *listed("Sentence check", map(tagged, result.check_notes[:1])),
+    ]
+    return [*notes, *_sources(result, [*said, *notes])]
+
+
+def _consequences(result: DebateResult, binding: BindingReply) -> list[Block]:
+    stated_ones = [tagged(each) for each in binding.consequences if each]
+    return [*([Bullets(stated_ones)] if stated_ones else []), *_risk(binding), *_metrics(result)]
+
+
+def _risks_of_ruling(result: DebateResult) -> list[Block]:
+    """The moderator's consequences are those of another course, so they are not given."""
+    course = result.rulings[-1].course if result.rulings else None
+    if course in ADVOCATES and course in result.cases:
+        return [Prose("The risks that its advocate named:"), Bullets(_risks(result.cases[course]))]
+    return [Prose("The debate did not work out the consequences of this course.")]
 
 
 def debate_summary(result: DebateResult) -> list[str]:
     lines = [*result.caveats, _standing(result)]
-    if result.binding and not _set_aside(result):
+    if result.binding and not result.is_set_aside:
         lines.append(without_tags(result.binding.decision))
+    for party, each in result.rebuttals.items():
+        if conceded := " ".join(map(without_tags, each.concessions)).strip():
+            lines.append(f"{PARTIES[party]} concedes: {conceded}")
     if result.shortfalls:
         lines.append("Some cases are short of sources; the document says which.")
     return [one_line(line, 400) for line in lines if line]
@@ -100,22 +181,19 @@ def _ruling(ruling: PersonsRuling) -> str:
     return f"{what} by {ruling.by} on {ruling.at:%Y-%m-%d}. {ruling.text}"
 
 
-def _set_aside(result: DebateResult) -> bool:
-    binding = result.binding
-    return bool(binding and result.rulings and result.rulings[-1].course != binding.course)
-
-
 def _result(result: DebateResult) -> list[Block]:
     standing: list[Block] = [Prose(_standing(result))]
     standing += listed("Earlier rulings", map(_ruling, result.rulings[:-1]))
     if result.binding is None:
         return [Section("Result", standing)]
     binding = _binding(result, result.binding)
-    if not _set_aside(result):
-        return [Section("Result", [standing[0], *binding, *standing[1:]])]
+    if not result.is_set_aside:
+        return [Section("Result", [standing[0], *binding, *_concessions(result), *standing[1:]])]
     course = Prose(result.framing.name_of(result.binding.course))
     return [
-        Section("Result", [standing[0], *_chosen_instead(result), *standing[1:]]),
+        Section(
+            "Result", [standing[0], *_chosen_instead(result), *_concessions(result), *standing[1:]]
+        ),
         Section("The moderator's result, set aside", [course, *binding]),
     ]
 
@@ -128,29 +206,58 @@ def _chosen_instead(result: DebateResult) -> list[Block]:
 
 
 def _binding(result: DebateResult, binding: BindingReply) -> list[Block]:
+    return [
+        *as_written(binding.decision),
+        *stated("Pitch", binding.pitch),
+        *_risk(binding),
+        *_plan(result, binding),
+        *listed("Consequences", map(tagged, binding.consequences)),
+        *_metrics(result),
+    ]
+
+
+def _risk(binding: BindingReply) -> list[Block]:
+    risk = binding.biggest_risk
+    return [*stated("Biggest risk", risk.risk), *stated("Remedy", risk.remedy)]
+
+
+def _plan(result: DebateResult, binding: BindingReply) -> list[Block]:
     resolved = {each.criterion: each.resolution for each in binding.resolutions}
     tensions = (
         labelled(each.criterion, tagged(resolved.get(each.criterion) or "Not resolved."))
         for each in result.tensions
     )
     return [
-        *as_written(binding.decision),
-        *stated("Pitch", binding.pitch),
-        *stated("Biggest risk", binding.biggest_risk.risk),
-        *stated("Remedy", binding.biggest_risk.remedy),
         *listed("Tensions resolved", tensions),
         *listed("Timeline", map(tagged, binding.timeline), empty="None was given."),
-        *listed("Metrics", map(tagged, binding.metrics), empty="None was given."),
     ]
 
 
-def _framing(result: DebateResult) -> Section:
-    framing = result.framing
+def _metrics(result: DebateResult) -> list[Block]:
+    metrics = (labelled(f"Check on {day}", tagged(text)) for text, day in result.dated_metrics)
+    return listed("Metrics", metrics, empty="None was given.")
+
+
+def _concessions(result: DebateResult) -> list[Block]:
+    conceded = (
+        labelled(f"{PARTIES[party]} ({result.framing.position(party).title})", tagged(text))
+        for party, each in result.rebuttals.items()
+        for text in each.concessions
+        if text
+    )
+    return listed("Concessions", conceded)
+
+
+def _framing(framing: DebateFraming) -> Section:
     positions = [
         labelled(name, ". ".join(filter(None, [each.title, each.summary])))
         for name, each in (("A", framing.a), ("B", framing.b))
     ]
-    blocks = [Bullets(positions), *listed("Hard constraints", framing.constraints)]
+    blocks = [
+        Bullets(positions),
+        *listed("Hard constraints", framing.constraints),
+        *listed("Criteria", framing.criteria),
+    ]
     return Section("Positions", blocks)
 
 
@@ -191,19 +298,22 @@ def round_two(result: DebateResult) -> list[Section]:
     return [Section(PARTIES[party], _rebuttal(each)) for party, each in result.rebuttals.items()]
 
 
-def _case(case: AdvocacyReply) -> list[Block]:
-    risks = (
+def _risks(case: AdvocacyReply) -> list[Phrase]:
+    return [
         inlines(tagged(each.risk), f" ({each.severity}) ", labelled("Remedy", tagged(each.remedy)))
         for each in case.risks
         if each.risk
-    )
+    ]
+
+
+def _case(case: AdvocacyReply) -> list[Block]:
     return [
         *as_written(case.argument),
         _cited_tags(case.sources),
         *stated("Costs", case.costs),
         *stated("Timeline", case.timeline),
         *listed("Plan", map(tagged, case.plan)),
-        *listed("Risks", risks),
+        *listed("Risks", _risks(case)),
     ]
 
 

@@ -1,20 +1,26 @@
 """A consensus run: what is asked, what each side writes, and the record of it all."""
 
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.brief import SEAL
 from autodecision.schemas.documents import DOCUMENT
+from autodecision.schemas.look_ups import LOOK_UP_TURN
 from autodecision.schemas.replies import Paragraph, Reply, Sentence, items, length, one_of
+from autodecision.schemas.repository import SNAPSHOT, SNAPSHOT_FILES
 from autodecision.schemas.requests import Question, Request
 from autodecision.schemas.runs import Outcome
 from autodecision.schemas.steps import Nothing, Step, replies_of
 
 MAX_TURNS = 50
-ClaimStatus = Literal["verified", "assumption", "unknown"]
+ClaimStatus = Annotated[
+    Literal["quoted", "assumption", "unknown"],
+    # Format 1 called a quoted claim "verified".
+    BeforeValidator(lambda status: "quoted" if status == "verified" else status),
+]
 NextAction = Literal["proceed", "targeted_revision", "reassess_approach"]
 AssumptionKind = Literal[
     "performance",
@@ -40,6 +46,8 @@ class Consensus(Request):
     diff: str | None = None
     """A git range of `repository`, attached for review."""
     repository: Path = Path()
+    no_repository: bool = False
+    """Keep the repository's tracked files from the models, which otherwise can read them."""
     first: str = "1"
     """Who speaks first after the openings: 1, 2 or a provider's name."""
     max_turns: int = Field(default=10, ge=2, le=MAX_TURNS)
@@ -99,7 +107,13 @@ class ReviewedChange(Stored):
 class ClaimReply(Reply):
     claim: Sentence
     quotation: Sentence
+    place: Sentence
     status: ClaimStatus
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, reply: Any) -> Any:
+        return {"place": ""} | reply if isinstance(reply, dict) else reply
 
 
 class FailedAssumption(Reply):
@@ -153,9 +167,11 @@ class CheckedClaim(Record):
     status: ClaimStatus
     quotation: str = ""
     source: str = ""
-    """Where code found the quotation."""
+    """Where the quotation was found. For code, that is its file, line and commit."""
+    removed: bool = False
+    """It stands in a line that the change removes."""
     flaw: str | None = None
-    """Why a claim that was offered as verified counts as an assumption."""
+    """Why a claim that was offered as quoted counts as an assumption."""
 
 
 class ConsensusTurn(Stored):
@@ -199,6 +215,8 @@ class ConsensusResult(Stored):
     caveats: list[str]
     reviewed_change: ReviewedChange | None = None
     check_notes: list[str] = []
+    repository: list[str] = []
+    """What the sides could read of it, and then what was left out."""
 
 
 CONSENSUS_TURN = File("turns/{number:02}.json", ConsensusTurn)
@@ -217,11 +235,20 @@ class ConsensusStanding(Record):
     wants_hindsight: bool
 
 
+_SIDE_READS = (
+    DOCUMENT,
+    CONSENSUS_TURN,
+    DIFF_COPY,
+    REVIEWED_CHANGE,
+    SNAPSHOT,
+    SNAPSHOT_FILES,
+    LOOK_UP_TURN,
+)
 TAKE_TURN = Step(
-    "turn", "turns", Nothing, Moved, reads=(DOCUMENT, CONSENSUS_TURN), writes=(CONSENSUS_TURN,)
+    "turn", "turns", Nothing, Moved, reads=_SIDE_READS, writes=(CONSENSUS_TURN, LOOK_UP_TURN)
 )
 JUDGE_TURNS = Step(
-    "judge-turns", "judge", Nothing, Nothing, reads=(DOCUMENT, CONSENSUS_TURN), writes=(JUDGEMENT,)
+    "judge-turns", "judge", Nothing, Nothing, reads=_SIDE_READS, writes=(JUDGEMENT, LOOK_UP_TURN)
 )
 HINDSIGHT = Step("hindsight", "hindsight", Nothing, Nothing, reads=(CONSENSUS_RESULT, BRIEF_COPY))
 _RESULT_READS = (
@@ -232,6 +259,7 @@ _RESULT_READS = (
     DIFF_COPY,
     CHANGED_COPY,
     REVIEWED_CHANGE,
+    SNAPSHOT,
 )
 CHECK_CLAIMS = Step("check-claims", "check", Nothing, Nothing, reads=_RESULT_READS)
 """Has the claims behind the result compared with the words that they quote."""

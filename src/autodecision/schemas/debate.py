@@ -1,8 +1,10 @@
 """A debate: what is asked, what each party writes, and the record of it all."""
 
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import AfterValidator, Field, model_validator
 
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.brief import SEAL
@@ -11,6 +13,7 @@ from autodecision.schemas.documents import DOCUMENT
 from autodecision.schemas.evidence import Fact
 from autodecision.schemas.gates import Decision
 from autodecision.schemas.replies import Label, Paragraph, Reply, Sentence, items, length, one_of
+from autodecision.schemas.repository import SNAPSHOT, SNAPSHOT_FILES
 from autodecision.schemas.requests import Question, Request
 from autodecision.schemas.runs import Outcome
 from autodecision.schemas.steps import Nothing, Step, replies_of
@@ -27,13 +30,20 @@ SAVED_IN: dict[DecisionKind, str] = {
     "business": "biz.md",
     "product": "PRODUCT.md",
     "architecture": "ARCHITECTURE.md",
-    "technical": "ADR-NNN.md",
+    "technical": "a new decision record (ADR)",
 }
 SAVE, OVERRIDE, LEAVE_TIED = "save", "override", "leave"
 """Options of the gates that follow the result."""
 CitedTags = Annotated[list[Annotated[str, one_of("fact")]], items(0, 8, tight=2)]
 Argued = Annotated[Paragraph, length(4000)]
 DEBATE_MARKDOWN = "DEBATE.md"
+FRAMING_PAGE, ROUND_ONE_PAGE = "framing.md", "round-1.md"
+_USUAL_DAYS, _MOST_DAYS = 90, 3650
+Days = Annotated[
+    int,
+    AfterValidator(lambda days: min(max(days, 1), _MOST_DAYS)),
+    Field(json_schema_extra={"x-range": [1, _MOST_DAYS, 30, 99]}),
+]
 
 
 class Debate(Request):
@@ -44,6 +54,8 @@ class Debate(Request):
     topic: Question
     project: Path | None = None
     """A folder whose README, architecture and product docs and recent commits are read."""
+    no_repository: bool = False
+    """Keep the project's other tracked files from the models, which otherwise can read them."""
     private: bool = False
 
 
@@ -125,9 +137,16 @@ class BindingReply(Reply):
     decision: Paragraph
     timeline: Annotated[list[Sentence], items(2, 6, tight=1)]
     metrics: Annotated[list[Sentence], items(3, 3, tight=3)]
+    metric_days: Annotated[list[Days], items(3, 3, tight=3)]
+    consequences: Annotated[list[Sentence], items(2, 5, tight=1)]
     biggest_risk: RemediedRisk
     pitch: Paragraph
     kind: DecisionKind
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, reply: Any) -> Any:
+        return {"metric_days": [], "consequences": []} | reply if isinstance(reply, dict) else reply
 
 
 class DebateFraming(Stored):
@@ -191,6 +210,22 @@ class DebateResult(Stored):
     def is_settled(self) -> bool:
         return bool(self.rulings) or (self.binding is not None and not self.dissenters)
 
+    @property
+    def is_set_aside(self) -> bool:
+        """A person chose another course than the moderator's."""
+        return bool(
+            self.binding and self.rulings and self.rulings[-1].course != self.binding.course
+        )
+
+    @property
+    def dated_metrics(self) -> list[tuple[str, date]]:
+        """The moderator's metrics, each with the day on which it is to be checked."""
+        if self.binding is None:
+            return []
+        days = [*self.binding.metric_days, *[_USUAL_DAYS] * len(self.binding.metrics)]
+        pairs = zip(self.binding.metrics, days, strict=False)
+        return [(text, self.created.date() + timedelta(days=n)) for text, n in pairs if text]
+
 
 DEBATE_FRAMING = File("framing.json", DebateFraming)
 DEBATE_RESULT = File("debate.json", DebateResult)
@@ -231,7 +266,7 @@ ARGUE = Step(
     "argue",
     Nothing,
     Nothing,
-    reads=(DEBATE_FRAMING, *LOOK_UP_READS),
+    reads=(DEBATE_FRAMING, SNAPSHOT, SNAPSHOT_FILES, *LOOK_UP_READS),
     writes=LOOK_UP_WRITES,
 )
 REBUT = Step(
@@ -242,6 +277,7 @@ REBUT = Step(
     reads=(*ARGUE.reads, replies_of(ARGUE.name)),
     writes=LOOK_UP_WRITES,
 )
+SHOW_ROUND_ONE = Step("show-round-1", "argue", Nothing, Nothing, reads=REBUT.reads, local=True)
 BIND = Step(
     "bind",
     "decide",

@@ -36,6 +36,15 @@ class JournalAssumption(Record):
     statement: str
 
 
+class JournalMetric(Record):
+    """A measure of whether a course works. It has no odds, so it is settled but never scored."""
+
+    id: str
+    statement: str
+    due: date
+    hypothesis_id: str
+
+
 class JournalEffect(Record):
     description: str
     probability: Share | None = None
@@ -70,6 +79,7 @@ class Decided(JournalEvent):
     boundaries: list[str] = []
     review_date: date | None = None
     forecasts: list[JournalForecast] = []
+    metrics: list[JournalMetric] = []
 
 
 class Happened(JournalEvent):
@@ -172,10 +182,10 @@ class Alert(Record):
 
 
 class Claim(Record):
-    """A forecast or an assumption, as it stands."""
+    """A forecast, a metric or an assumption, as it stands."""
 
     label: str
-    """What a person types: `F1`, `A2`."""
+    """What a person types: `F1`, `M1`, `A2`."""
     id: str
     statement: str
     result: ClaimResult = "open"
@@ -193,6 +203,10 @@ class ForecastClaim(Claim, JournalForecast):
     """The other version of this decision that is listed and scored in its place."""
 
 
+class MetricClaim(Claim, JournalMetric):
+    pass
+
+
 class JournalEntry(Record):
     """A decision with all that was recorded about it since."""
 
@@ -201,6 +215,7 @@ class JournalEntry(Record):
     chosen_at: datetime | None = None
     outcomes: list[Happened] = []
     forecasts: list[ForecastClaim] = []
+    metrics: list[MetricClaim] = []
     assumptions: list[Claim] = []
     actuals: dict[str, Measured] = {}
     """The last word on each input."""
@@ -215,7 +230,7 @@ class JournalEntry(Record):
 
     @property
     def claims(self) -> list[Claim]:
-        return [*self.forecasts, *self.assumptions]
+        return [*self.forecasts, *self.metrics, *self.assumptions]
 
     @property
     def scored(self) -> list[ForecastClaim]:

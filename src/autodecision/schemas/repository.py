@@ -36,6 +36,8 @@ class Snapshot(Stored):
     files: int
     uncommitted: list[str] = []
     """The files that were taken from the working tree, since they differ from the commit."""
+    named: list[str] = []
+    """The files that the brief names, which are attached to the run."""
     left_out: dict[Omission, list[str]] = {}
     log: list[LoggedCommit] = []
     """The latest commits, the newest first."""
@@ -57,6 +59,11 @@ class Snapshot(Stored):
             + (f" and {len(paths) - _EXAMPLES:,} more." if paths[_EXAMPLES:] else ".")
             for why, paths in self.left_out.items()
         ]
+
+
+def attached_as(path: str) -> str:
+    """Returns the name of the document that holds a named file."""
+    return f"{path} (from the repository)"
 
 
 SNAPSHOT = File("repository/snapshot.json", Snapshot)

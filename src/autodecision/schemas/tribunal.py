@@ -8,7 +8,9 @@ from pydantic import BeforeValidator, Field, StrictBool
 from autodecision.schemas.base import File, Record, Stored, Strict
 from autodecision.schemas.case import CASE_FILES
 from autodecision.schemas.gates import Decider, Decision, Gate
+from autodecision.schemas.look_ups import LOOK_UP_TURN
 from autodecision.schemas.replies import Reply, Sentence
+from autodecision.schemas.repository import SNAPSHOT, SNAPSHOT_FILES
 from autodecision.schemas.requests import Question, Request
 from autodecision.schemas.runs import Outcome, TribunalMode
 from autodecision.schemas.steps import Nothing, Step
@@ -23,6 +25,7 @@ SEAT_NAMES: dict[TribunalSeat, str] = {
 }
 FIRST_SEATS: tuple[TribunalSeat, ...] = ("forseti", "mimir", "heimdall")
 MAX_CONTEXT = 50_000
+_LONGER_WITH_LOOK_UPS = 4
 OWN_HEARING = "question"
 """The id of the one hearing of a `tribunal` run. A gate's hearing goes by the gate's id."""
 
@@ -56,6 +59,8 @@ class Docket(Stored):
     rule_files: list[str] = []
     rules: str = ""
     """The standing rules, as the client read them. The log keeps only the files' names."""
+    snapshot_commit: str | None = None
+    """In a review, the commit at which the seats can read the repository."""
     obstacle: str | None = None
     """Any other reason why the seats do not sit."""
     run: str | None = None
@@ -156,6 +161,11 @@ class HearingRequest(Request):
     protocol = "tribunal"
     docket: Docket
     wait: bool = False
+    snapshot_files: dict[str, bytes] = Field(default={}, exclude=True, repr=False)
+
+    def seconds(self, usual: float) -> float:
+        """Returns the time limit, which is longer where the seats may look things up."""
+        return usual * _LONGER_WITH_LOOK_UPS if self.snapshot_files else usual
 
 
 class ReviewedDecision(Record):
@@ -219,7 +229,12 @@ OPEN_DOCKET = Step(
 )
 """Puts a gate's question before the seats, with the run's facts and earlier answers."""
 CAST_BALLOT = Step(
-    "ballot", "tribunal", SeatSummons, Ballot, reads=(DOCKET, BALLOT), writes=(BALLOT,)
+    "ballot",
+    "tribunal",
+    SeatSummons,
+    Ballot,
+    reads=(DOCKET, BALLOT, SNAPSHOT, SNAPSHOT_FILES, LOOK_UP_TURN),
+    writes=(BALLOT, LOOK_UP_TURN),
 )
 """Tries once. Any failure is a ballot with no vote."""
 RULE = Step("rule", "tribunal", HeardBallots, HearingResult, reads=(DOCKET, BALLOT), local=True)

@@ -1,7 +1,7 @@
 """Verifies a consensus run, by reading its turns anew from the stored replies."""
 
 from autodecision.activities.attached import load_documents
-from autodecision.activities.consensus import load_decision
+from autodecision.activities.consensus import load_code, load_decision
 from autodecision.analysis.consensus import turn_of
 from autodecision.calls.stored import stored_reply
 from autodecision.reports.consensus import consensus_files
@@ -23,12 +23,12 @@ from autodecision.verification.audit import FROM_REPLIES, Audit
 async def check_consensus(audit: Audit) -> None:
     folder = audit.folder
     result = await load_decision(folder, audit.config)
-    material = await load_documents(folder, audit.config)
+    material, code = await load_documents(folder, audit.config), await load_code(folder)
     for turn in [*result.turns, *filter(None, [result.judgement])]:
         path = (CONSENSUS_TURN.at(number=turn.number) if turn.side else JUDGEMENT).path
         if reply := await _reply_behind(audit, turn):
             given = turn.model_dump(include={"number", "side", "model", "abridged"})
-            again = turn_of(reply, result.turns[: turn.number - 1], material, **given)
+            again = turn_of(reply, result.turns[: turn.number - 1], material, code, **given)
             audit.compare(path, turn, again, FROM_REPLIES)
         else:
             audit.report(path, "has no stored reply behind it")

@@ -18,6 +18,7 @@ from autodecision.schemas.debate import (
     REBUT,
     SAVE,
     SAVED_IN,
+    SHOW_ROUND_ONE,
     WRITE_DEBATE,
     Answered,
     DebateStanding,
@@ -50,6 +51,7 @@ class DebateWorkflow(RunWorkflow):
     async def _outline(self, terms: DebateTerms) -> Outcome:
         await self._open(terms)
         await self._round(ARGUE, "Hear round 1", *PARTIES)
+        await self.steps.run(SHOW_ROUND_ONE, Nothing(), title="Round 1's tables")
         await self._round(REBUT, "Hear round 2", *ADVOCATES)
         if await confirm_unless_wrapping_up(
             self, "decide", "Have the moderator write the result", 1
@@ -151,7 +153,9 @@ def tie_gate(standing: DebateStanding) -> Gate:
 
 def save_gate(number: int, standing: DebateStanding, folder: str) -> Gate:
     file = SAVED_IN[standing.kind]
-    action = f"Write the next {file}" if standing.kind == "technical" else f"Append it to {file}"
+    action = (
+        "Write it under the next number" if standing.kind == "technical" else f"Append it to {file}"
+    )
     return Gate(
         id="save" if number == 1 else f"save-{number}",
         kind="save",
