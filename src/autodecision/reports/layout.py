@@ -144,7 +144,7 @@ def wrapped(text: str, max_width: float, most: int | None = None) -> list[str]:
 def column_shares(grid: Grid, max_width: float) -> list[float]:
     """Shares out the width: each column's longest word fits, and long columns get the rest."""
     least, wish = [], []
-    for place, name in enumerate(grid.columns):
+    for place, name in enumerate(map(plain, grid.columns)):
         cells = [plain(row[place]) for row in grid.rows] or [name]
         words = (word[:_LONGEST_WORD] for cell in (name, *cells) for word in cell.split())
         least.append(max(map(ems, words), default=1) + 1.5)

@@ -11,6 +11,7 @@ from autodecision.reports.outline import (
     Grid,
     Inline,
     Link,
+    Marks,
     Notice,
     Outline,
     Phrase,
@@ -18,6 +19,7 @@ from autodecision.reports.outline import (
     Section,
     Tag,
     inlines,
+    plain,
 )
 
 _SUSPECT = re.compile(r"[<>&\\`*_~\]]")
@@ -90,9 +92,13 @@ def _line(phrase: Phrase) -> str:
 def _phrase(phrase: Phrase) -> str:
     if isinstance(phrase, str):
         return _text(phrase).strip()
-    written = ""
+    written, after_bold = "", False
     for piece in inlines(phrase):
         text = _inline(piece)
+        if isinstance(piece, Marks) and after_bold:
+            # After punctuation, two stars close the bold only if no letter or digit follows.
+            written, text = written[:-2], f"{text}**"
+        after_bold = isinstance(piece, Bold) and bool(text)
         written += f"\\{text}" if text[:1] == "(" and written[-1:] == "]" else text
     return written.strip()
 
@@ -101,6 +107,8 @@ def _inline(piece: Inline) -> str:
     match piece:
         case str():
             return _text(piece)
+        case Marks():
+            return plain([piece])
         case Tag():
             return f"[{_text(piece.name)}]"
         case Bold():

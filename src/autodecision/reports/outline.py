@@ -9,11 +9,24 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from autodecision.analysis.brief.tags import TAG
+from autodecision.analysis.footnotes import mark
 
 
 @dataclass(frozen=True, slots=True)
 class Bold:
     text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Breach(Bold):
+    """A cell that is beyond a limit."""
+
+
+@dataclass(frozen=True, slots=True)
+class Marks:
+    """The numbers of the footnotes for the words before it."""
+
+    numbers: Sequence[int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +47,7 @@ class Link:
         return self.url.lower().startswith(("http://", "https://"))
 
 
-Inline = str | Bold | Tag | Link
+Inline = str | Bold | Marks | Tag | Link
 Phrase = str | Sequence[Inline]
 """A run of text. Line breaks in it count as spaces; see `paragraphs`."""
 
@@ -44,6 +57,16 @@ class Prose:
     """One paragraph."""
 
     text: Phrase
+
+
+@dataclass(frozen=True, slots=True)
+class Lead(Prose):
+    """The paragraph that gives the answer."""
+
+
+@dataclass(frozen=True, slots=True)
+class SmallPrint(Prose):
+    """A paragraph that a reader may skip, such as a table's note."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +86,7 @@ class Bullets:
 class Grid:
     """A table. Every row has one cell for each column."""
 
-    columns: Sequence[str]
+    columns: Sequence[Phrase]
     rows: Sequence[Sequence[Phrase]]
 
 
@@ -150,6 +173,8 @@ def _characters(piece: Inline) -> str:
     match piece:
         case Bold():
             return piece.text
+        case Marks():
+            return mark(*piece.numbers)
         case Tag():
             return f"[{piece.name}]"
         case Link():
