@@ -81,10 +81,11 @@ _PARAMETERS = {
     "revise.pins": 'Values for inputs of its decision model, by name: {"churn": "5%"}.',
     "challenge.action": "The planned action, with what it is meant to achieve.",
     "debate.topic": "The choice to argue, such as 'Postgres or SQLite for the job queue?'.",
-    "debate.project": "The absolute path of a project's folder, which is read as evidence.",
+    "debate.project": "The absolute path of a project's folder. Models read its tracked files.",
     "consensus.brief": "The absolute path of a Markdown file with the question and its background.",
     "consensus.diff": "A git range to review, such as main..HEAD.",
-    "consensus.repository": "The repository's folder. By default the one that this server runs in.",
+    "consensus.repository": "The repository's folder. By default the one that this server runs in."
+    " The models can read its tracked files.",
     "consensus.first": "Who speaks first after the openings: 1, 2 or a provider's name.",
     "consensus.max_turns": "The most turns before it ends as unresolved.",
     "consensus.out": "A folder to copy the result and the turns to.",

@@ -200,8 +200,8 @@ def test_the_tools_list_read_search_and_log(project):
     log = git_log(repository, "shop", TOKENS).text
     assert "Prices are in dollars.\nFiles: shop/bill.py, shop/prices.py" in log
     assert "Add calls" not in log
-    assert repository.with_versions("See shop/bill.py:1, shop/bill.py:2.") == (
-        f"See shop/bill.py:1 ({at}), shop/bill.py:2 (no such line in the snapshot)."
+    assert repository.with_versions("See bill.py:1, shop/bill.py:2, example.com:80.") == (
+        f"See bill.py:1 ({at}), shop/bill.py:2 (no such line in the snapshot), example.com:80."
     )
 
 

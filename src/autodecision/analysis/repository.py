@@ -34,10 +34,14 @@ class Repository:
         """Puts its commit after each `path:line` in a model's text, or that it does not exist."""
 
         def pinned(cited: re.Match[str]) -> str:
-            path, numbers = plain_path(cited[1]), (int(cited[2]), int(cited[3] or cited[2]))
-            if path in self.paths and min(numbers) > 0 and max(numbers) <= len(self.lines(path)):
-                return f"{cited[0]} ({self.snapshot.version_of(path)})"
-            return f"{cited[0]} (no such line in the snapshot)"
+            numbers = int(cited[2]), int(cited[3] or cited[2])
+            for path in named_paths(cited[1], self.paths):
+                if min(numbers) > 0 and max(numbers) <= len(self.lines(path)):
+                    return f"{cited[0]} ({self.snapshot.version_of(path)})"
+            # A host and its port look the same, but end as no file does.
+            ending = posixpath.splitext(cited[1])[1]
+            is_file = any(path.endswith(ending) for path in self.paths)
+            return cited[0] + " (no such line in the snapshot)" * is_file
 
         return _CITED_LINE.sub(pinned, text)
 
