@@ -81,6 +81,7 @@ _PARAMETERS = {
     "revise.pins": 'Values for inputs of its decision model, by name: {"churn": "5%"}.',
     "challenge.action": "The planned action, with what it is meant to achieve.",
     "debate.topic": "The choice to argue, such as 'Postgres or SQLite for the job queue?'.",
+    "no_repository": "Keep the repository's tracked files from the models.",
     "debate.project": "The absolute path of a project's folder. Models read its tracked files.",
     "consensus.brief": "The absolute path of a Markdown file with the question and its background.",
     "consensus.diff": "A git range to review, such as main..HEAD.",
