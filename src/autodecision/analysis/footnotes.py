@@ -17,16 +17,19 @@ def mark(*numbers: int) -> str:
     return ",".join(map(str, numbers)).translate(_RAISED)
 
 
-def with_marks(text: str, footnotes: Sequence[Footnote], also: Sequence[str] = ()) -> str:
-    """Returns the text with each sentence's footnotes at its end. So are those of `also`."""
+def cited_sentences(
+    text: str, footnotes: Sequence[Footnote], also: Sequence[str] = ()
+) -> list[tuple[str, list[int]]]:
+    """Returns each sentence without its tags, and the numbers of its footnotes.
+
+    With `also`, the text stays in one piece, and takes the footnotes of those texts too.
+    """
     numbers = {tag: each.number for each in footnotes for tag in each.tags}
 
-    def marked(sentence: str, *others: str) -> str:
+    def cited(sentence: str, *others: str) -> tuple[str, list[int]]:
         tags = (tag for each in (sentence, *others) for tag in TAG.findall(each))
+        found = sorted({numbers[tag] for tag in tags if tag in numbers})
         words = without_tags(sentence).strip()
-        marks = mark(*sorted({numbers[tag] for tag in tags if tag in numbers}))
-        return words + " " * (words[-1:].isdigit() and bool(marks)) + marks
+        return words + " " * (words[-1:].isdigit() and bool(found)), found
 
-    if also:
-        return marked(text, *also)
-    return " ".join(marked(each[0]) for each in _SENTENCE.finditer(text))
+    return [cited(text, *also)] if also else [cited(each[0]) for each in _SENTENCE.finditer(text)]

@@ -3,42 +3,53 @@
 from collections.abc import Iterator, Sequence
 
 from autodecision.analysis.brief.tags import without_tags
-from autodecision.analysis.footnotes import mark, with_marks
+from autodecision.analysis.footnotes import cited_sentences, mark
 from autodecision.reports.outline import (
     Block,
     Bold,
+    Breach,
     Bullets,
     Grid,
+    Lead,
     Link,
+    Marks,
     Notice,
     Outline,
     Phrase,
     Prose,
     Section,
+    SmallPrint,
     inlines,
     joined,
+    plain,
 )
 from autodecision.schemas.paper import Footnote, Paper, PaperBlock, Passage, Points, Table
 
 
 def paper_outline(paper: Paper) -> Outline:
-    """The outline holds no `Tag`: a footnote's mark is a raised digit in the text."""
-    notes, say = paper.footnotes, paper.say
+    """The outline holds `Marks`, and no `Tag`."""
+    notes = Section(paper.say("Notes"), [*basis_blocks(paper), *footnote_blocks(paper.footnotes)])
+    byline = Prose(f"{paper.say('Decision paper')} · {paper.dated}")
+    return Outline(without_tags(paper.title), [byline, *paper_body(paper), notes])
+
+
+def paper_body(paper: Paper) -> list[Block]:
+    """Returns the notices, the recommendation and the sections."""
+    notes = paper.footnotes
     lead = _passage(Passage(lead=paper.action, text=paper.reasons), notes)
-    basis = [Passage(lead=f"{say('Basis')}:", text=paper.basis)] if paper.basis else []
-    return Outline(
-        without_tags(paper.title),
-        [
-            Prose(f"{say('Decision paper')} · {paper.dated}"),
-            *(Notice(with_marks(each, notes)) for each in paper.notices),
-            Section(say("Recommendation"), [Prose(lead), *_blocks(paper.opening, notes)]),
-            *(
-                Section(without_tags(each.heading), [*_blocks(each.blocks, notes)])
-                for each in paper.sections
-            ),
-            Section(say("Notes"), [*_blocks(basis, notes), *footnote_blocks(notes)]),
-        ],
-    )
+    return [
+        *(Notice(_marked(each, notes)) for each in paper.notices),
+        Section(paper.say("Recommendation"), [Lead(lead), *_blocks(paper.opening, notes)]),
+        *(
+            Section(without_tags(each.heading), [*_blocks(each.blocks, notes)])
+            for each in paper.sections
+        ),
+    ]
+
+
+def basis_blocks(paper: Paper) -> list[Block]:
+    basis = Passage(lead=f"{paper.say('Basis')}:", text=paper.basis)
+    return [SmallPrint(_passage(basis, paper.footnotes))] if paper.basis else []
 
 
 def footnote_blocks(footnotes: Sequence[Footnote]) -> list[Block]:
@@ -65,26 +76,37 @@ def _blocks(blocks: Sequence[PaperBlock], notes: Sequence[Footnote]) -> Iterator
                 yield from _table(block, notes)
 
 
+def _marked(text: str, notes: Sequence[Footnote], also: Sequence[str] = ()) -> Phrase:
+    sentences = cited_sentences(text, notes, also)
+    return joined(
+        [inlines(words, Marks(cited) if cited else "") for words, cited in sentences], " "
+    )
+
+
 def _passage(passage: Passage, notes: Sequence[Footnote]) -> Phrase:
-    lead, text = with_marks(passage.lead, notes), with_marks(passage.text, notes)
-    return inlines([Bold(lead)] if lead else "", " " if lead and text else "", text)
+    """The lead is one bold run, with all of its marks at its end."""
+    pieces, text = inlines(_marked(passage.lead, notes)), _marked(passage.text, notes)
+    cited = sorted({n for each in pieces if isinstance(each, Marks) for n in each.numbers})
+    lead = plain([each for each in pieces if isinstance(each, str)])
+    marks = Marks(cited) if cited else ""
+    return inlines(Bold(lead) if lead else "", marks, " " if lead and text else "", text)
 
 
 def _table(table: Table, notes: Sequence[Footnote]) -> Iterator[Block]:
     """A mark beside a figure reads as a power, so a row's marks follow its name."""
 
-    def row(cells: Sequence[str]) -> list[str]:
-        return [with_marks(cells[0], notes, also=cells[1:]), *map(without_tags, cells[1:])]
+    def row(cells: Sequence[str]) -> list[Phrase]:
+        return [_marked(cells[0], notes, also=cells[1:]), *map(without_tags, cells[1:])]
 
     yield Grid(
         row(table.columns),
         [
             [
-                [Bold(text)] if cell.breach else text
+                [Breach(plain(text))] if cell.breach else text
                 for cell, text in zip(cells, row([each.text for each in cells]), strict=True)
             ]
             for cells in table.rows
         ],
     )
     if table.note:
-        yield Prose(with_marks(table.note, notes))
+        yield SmallPrint(_marked(table.note, notes))
