@@ -14,7 +14,7 @@ from autodecision.calls.step_calls import NeedsAllowance
 from autodecision.calls.stored import stored_reply
 from autodecision.prompts.compose import Prompt
 from autodecision.schemas.case import CASE, Case
-from autodecision.schemas.evidence import Fact
+from autodecision.schemas.evidence import Computation, Fact, KeyedFigure
 from autodecision.schemas.models import Spend
 from autodecision.store import ledger
 from autodecision.store.case import load_case
@@ -99,6 +99,27 @@ async def test_the_model_is_told_why_a_look_up_was_not_done(step, server, look_u
     in_turn(server, asking(look_up), {"word": "done"})
     assert (await ask(step.context())).word == "done"
     assert reason in server.calls[1].prompt
+
+
+def test_a_date_counts_in_days():
+    days = {"D1.1": KeyedFigure(key="D1.1", tag="D1", value=60, shown="60")}
+    fact, _ = computed_fact("Last day", calculate("2027-04-01 - {D1.1}", days, "date"), NOW)
+    assert (fact.claim, fact.figures) == ("Last day: 2027-01-31", [])
+    assert calculate("2027-01-29 - 2026-12-31", {}, "days").rows == [[29]]
+
+
+def test_a_querys_labels_get_no_key_and_its_figures_keep_their_units():
+    computation = Computation(
+        kind="query",
+        text="SELECT …",
+        tables=["invoices.csv"],
+        columns=["year", "customers", "lost", "billed"],
+        units=["label", "", "share", "€"],
+        rows=[[2026, 1241, 0.21388, 634024.4]],
+    )
+    fact, _ = computed_fact("Churn", computation, NOW)
+    assert fact.quotation == "year: 2026; customers: 1,241; lost: 21.4%; billed: €634,024"
+    assert [each.value for each in fact.figures] == [1241, 0.21388, 634024.4]
 
 
 async def test_a_flaw_can_be_mended_with_a_look_up(step, server):

@@ -31,7 +31,7 @@ def test_the_catalogs_small_key_decides_the_profile_and_is_all_that_is_stored(tm
 def test_a_short_context_limits_what_is_shown_and_takes_no_ability_away():
     short = profile(context_tokens=3000)
     assert (short.fact_bytes, short.document_tokens, short.listed_items) == (1500, 1000, 10)
-    assert short.quotes and short.advises and not short.needs_short_instructions
+    assert short.looks_up and short.advises and not short.needs_short_instructions
 
 
 def test_a_long_context_shows_a_small_model_no_more():

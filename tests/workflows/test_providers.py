@@ -43,7 +43,9 @@ def test_long_thinking_is_paid_once_and_is_within_the_dry_runs_range(world, effo
     )
     preview, run = world.client.preview(request), world.finish(request)
     assert stops(world) == ["complete"] * world.server.count
-    assert 2 < run.cost_usd <= preview.cost_high_usd < run.cost_usd * 3
+    # The high end also allows for look-up turns, of which this run takes none.
+    turns = 1 + preview.look_up_turns / preview.calls
+    assert 2 < run.cost_usd <= preview.cost_high_usd < run.cost_usd * 3 * turns
 
 
 def test_a_default_run_has_its_seats_side_by_side_and_meets_no_budget_gate(world):

@@ -83,7 +83,7 @@ def test_a_person_takes_an_offer_and_an_agent_cannot(world, command):
     first, second = (fact["claim"] for fact in world.read(name, "case.json")["facts"])
     assert EARLIER in first
     assert second == f"The assumption “{RIVALS}” was used in 1 decision, held in 0, failed in 1."
-    assert any(OUTCOME in call.prompt for call in world.server.calls)
+    assert any("Sign-ups rose by 14%" in call.prompt for call in world.server.calls)
     assert "[J1]" in world.read(name, "DECISION-BRIEF.md")
     forecasts = [each["id"] for each in world.read(name, "brief.json")["forecasts"]]
     assert [each.id for each in world.client.review(name).forecasts] == forecasts

@@ -3,16 +3,17 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from itertools import zip_longest
 
 from autodecision.analysis.evidence import source_of
 from autodecision.errors import BadInput
-from autodecision.schemas.amounts import amount
+from autodecision.schemas.amounts import SHARE, amount
 from autodecision.schemas.documents import Cell
 from autodecision.schemas.evidence import Computation, Fact, KeyedFigure, Source, StatedFigure
 
 _KEY = re.compile(r"\{?\b([A-Z]\d+\.\d+)\b\}?")
+_DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 _EXACT_BELOW = 1_000_000
 
 
@@ -26,11 +27,12 @@ def calculate(formula: str, figures: Mapping[str, KeyedFigure], unit: str) -> Co
     keys = list(dict.fromkeys(_KEY.findall(formula)))
     if unknown := [key for key in keys if key not in figures]:
         raise BadInput(f"No figure has the key {', '.join(unknown)}.")
-    if not keys:
+    if not (keys or _DATE.search(formula)):
         raise BadInput("A sum needs at least one figure by its key, such as {D3.1}.")
     values = {key.replace(".", "_"): figures[key].value for key in keys}
     stack: list[Array] = []
-    for item in parse(_KEY.sub(lambda key: key[1].replace(".", "_"), formula), "The formula"):
+    named = _KEY.sub(lambda key: key[1].replace(".", "_"), formula)
+    for item in parse(_DATE.sub(_day_number, named), "The formula"):
         if isinstance(item, Operation):
             stack[-item.arity :] = [apply_carefully(item.symbol, stack[-item.arity :])]
         elif isinstance(item, str) and item not in values:
@@ -44,8 +46,21 @@ def calculate(formula: str, figures: Mapping[str, KeyedFigure], unit: str) -> Co
         text=_KEY.sub(r"{\1}", formula),
         inputs=[figures[key] for key in keys],
         units=[unit],
-        rows=[[result]],
+        rows=[[_day(result) if unit == "date" else result]],
     )
+
+
+def _day_number(written: re.Match[str]) -> str:
+    try:
+        return str(date.fromisoformat(written[0]).toordinal())
+    except ValueError:
+        raise BadInput(f"{written[0]} is no date.") from None
+
+
+def _day(number: float) -> str:
+    if not date(1900, 1, 1).toordinal() <= number <= date.max.toordinal():
+        raise BadInput("The result is no date. Add days to a date such as 2027-04-01.")
+    return date.fromordinal(int(number)).isoformat()
 
 
 def computed_fact(about: str, computation: Computation, at: datetime) -> tuple[Fact, Source]:
@@ -53,12 +68,13 @@ def computed_fact(about: str, computation: Computation, at: datetime) -> tuple[F
     text, figures = "", []
     for number, row in enumerate(computation.rows):
         text += "\n" * bool(number)
-        cells = zip_longest(row, computation.columns, computation.units[: len(row)], fillvalue="")
+        cells = zip_longest(row, computation.columns, computation.units[: len(row)])
         for position, (cell, column, unit) in enumerate(cells):
-            shown = _shown(cell, str(unit))
+            value = None if unit in ("label", "date") else _number(cell)
+            shown = _label(cell) if value is None else _figure(value, unit or "")
             text += "; " * bool(position) + (f"{column}: {shown}" if column else shown)
-            if isinstance(cell, int | float) and not isinstance(cell, bool):
-                figures.append(StatedFigure(end=len(text), value=cell, shown=shown))
+            if value is not None:
+                figures.append(StatedFigure(end=len(text), value=value, shown=shown))
     text = text or "No rows."
     source = source_of("computed", about, text, at, place=_place(computation))
     fact = Fact(
@@ -81,15 +97,21 @@ def with_values(computation: Computation) -> str:
 
 def _place(computation: Computation) -> str:
     used: Sequence[str] = computation.tables or [each.tag for each in computation.inputs]
-    return f"computed from {'; '.join(dict.fromkeys(used))}"
+    return f"computed from {'; '.join(dict.fromkeys(used)) or 'dates'}"
 
 
-def _shown(cell: Cell, unit: str) -> str:
-    if not isinstance(cell, int | float) or isinstance(cell, bool):
-        return "none" if cell is None else " ".join(str(cell).split())
-    if cell == int(cell) and not unit:
-        return str(int(cell))  # It may be a year or an id.
-    rounded, whole = amount(cell, unit), f"{abs(cell):,.0f}"
+def _number(cell: Cell) -> float | None:
+    return cell if isinstance(cell, int | float) and not isinstance(cell, bool) else None
+
+
+def _label(cell: Cell) -> str:
+    return "none" if cell is None else " ".join(str(cell).split())
+
+
+def _figure(value: float, unit: str) -> str:
+    if unit in (SHARE, "%", "x"):
+        return amount(float(f"{value:.3g}"), unit)
+    rounded, whole = amount(value, unit), f"{abs(value):,.0f}"
     # A count or a price of five or six digits is no easier to read when it is rounded.
-    exact = 10_000 <= abs(cell) < _EXACT_BELOW
-    return rounded.replace(amount(abs(cell)), whole, 1) if exact else rounded
+    exact = 10_000 <= abs(value) < _EXACT_BELOW
+    return rounded.replace(amount(abs(value)), whole, 1) if exact else rounded

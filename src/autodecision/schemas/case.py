@@ -239,6 +239,11 @@ class Asked(Record):
     meanings: dict[str, str] = {}
 
 
+class ScopeOrder(Asked):
+    stated: list[str] = []
+    """The person's own facts and constraints."""
+
+
 class Inheritance(Record):
     inherits: bool
     question: str | None = None
@@ -344,7 +349,7 @@ class WrittenCase(Record):
     suggested_personas: list[Persona] = []
 
 
-SCOPE_QUESTION = Step("scope", "scope", Asked, Scoped, reads=(DOCUMENT,), writes=(SCOPE,))
+SCOPE_QUESTION = Step("scope", "scope", ScopeOrder, Scoped, reads=(DOCUMENT,), writes=(SCOPE,))
 TAKE_QUESTION = Step(
     "take-question",
     "scope",

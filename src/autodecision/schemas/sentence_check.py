@@ -18,8 +18,8 @@ class SentenceCheckReply(Reply):
 
 
 class MendedSentence(Reply):
+    text: Paragraph = Field(description="What takes the sentence's place; empty to leave it out")
     sentence: Annotated[str, one_of("sentence")]
-    text: Paragraph = Field(description="What takes its place; empty to leave it out")
 
 
 class MendedSentencesReply(Reply):

@@ -22,6 +22,7 @@ from autodecision.schemas.case import (
     QueryOrder,
     Reading,
     Scoped,
+    ScopeOrder,
     SearchOrder,
     WrittenCase,
 )
@@ -156,7 +157,8 @@ class Opening:
     async def _scope_alone(self) -> None:
         steps, key = self._run.steps, str(self._version)
         if self._by_model:
-            self._scoped = await steps.run(SCOPE_QUESTION, self._asked, key=key)
+            order = ScopeOrder(**dict(self._asked), stated=self._terms.facts)
+            self._scoped = await steps.run(SCOPE_QUESTION, order, key=key)
         else:
             inheritance = Inheritance(inherits=self._terms.inherits, question=self._asked.question)
             self._scoped = await steps.run(TAKE_QUESTION, inheritance, key=key)

@@ -33,15 +33,15 @@ async def read(step: StepContext, reading: Reading) -> Found:
         return Found(facts=len(stored.facts))
     scope = await step.folder.load(SCOPE.at(key=reading.scope))
     parts, evidence = await _own_parts(step, reading, scope)
-    is_short = may_be_shown_whole([step.config.attachments[reading.document - 1]])
+    attachment = step.config.attachments[reading.document - 1]
+    is_short = may_be_shown_whole([attachment])
     most, facts = MOST_PICKS if is_short else _FACTS_PER_PART_OF_MANY, []
     for number, part in enumerate(parts, start=1):
         facts += await pick_facts(step, scope, part, most=most, sample=str(number))
     notes = evidence.notes
-    if reading.shares == 1 and not facts:
+    if reading.shares == 1 and not (facts or attachment.tables):
         notes = [*notes, "it was read, and no fact was taken from it."]
-    name = step.config.attachments[reading.document - 1].name
-    found = {"facts": facts, "notes": [f"{name}: {note}" for note in notes]}
+    found = {"facts": facts, "notes": [f"{attachment.name}: {note}" for note in notes]}
     await step.folder.save(FINDINGS.at(key=step.key), evidence.model_copy(update=found))
     return Found(facts=len(facts))
 

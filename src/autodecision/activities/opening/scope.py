@@ -1,28 +1,30 @@
 """Scope: what the question asks, and what there is to read."""
 
-import math
 from collections.abc import Collection
 from contextlib import suppress
+from functools import partial
 
+from autodecision.activities.attached import in_thread_if_long
 from autodecision.activities.journal import prepare_recall
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.evidence import distinct, with_meanings
-from autodecision.analysis.text.chunks import part_tokens, reading_shares, split
+from autodecision.analysis.text.chunks import part_tokens, reading_shares
+from autodecision.analysis.text.material import fit_documents
 from autodecision.prompts.compose import compose
 from autodecision.schemas.case import (
     INHERITED_CASE,
     SCOPE,
     SCOPE_QUESTION,
     TAKE_QUESTION,
-    Asked,
     Case,
     Inheritance,
     Meaning,
     Reading,
     Scope,
     Scoped,
+    ScopeOrder,
 )
-from autodecision.schemas.documents import DOCUMENT
+from autodecision.schemas.documents import DOCUMENT, Document
 from autodecision.schemas.models import Model
 from autodecision.schemas.opening_replies import ScopeReply
 from autodecision.schemas.personas import Persona, persona_named
@@ -30,12 +32,12 @@ from autodecision.schemas.personas import Persona, persona_named
 _MOST_SUB_QUESTIONS = 5
 _MOST_OF_A_LIST = 8
 _MOST_SUGGESTED = 2
-_PREVIEW_TOKENS = 3000
+_PREVIEW_TOKENS = 10_000
 _LARGEST_PREVIEWED = 1_000_000
 
 
 @implements(SCOPE_QUESTION)
-async def scope_question(step: StepContext, asked: Asked) -> Scoped:
+async def scope_question(step: StepContext, asked: ScopeOrder) -> Scoped:
     model, template = step.config.casting.role("planner"), step.config.template
     question = asked.question or step.config.question
     prepare_recall(step, question)
@@ -46,6 +48,7 @@ async def scope_question(step: StepContext, asked: Asked) -> Scoped:
         "opening/scope",
         question=question,
         meanings=asked.meanings,
+        stated=asked.stated,
         template=template,
         council=council,
         previews=await _document_previews(step, model, question),
@@ -123,14 +126,16 @@ async def _store_scope(step: StepContext, scope: Scope, inherited: Case | None =
     )
 
 
-async def _document_previews(step: StepContext, model: Model, question: str) -> dict[str, str]:
-    """Returns how each document begins, which often tells what a name or a question means."""
+async def _document_previews(step: StepContext, model: Model, question: str) -> list[str]:
+    """Returns the documents, or excerpts of them, which often tell what a question means."""
     attachments = step.config.attachments[: model.profile.previewed_documents]
+    documents = [
+        await step.folder.load(DOCUMENT.at(number=each.number))
+        if each.characters <= _LARGEST_PREVIEWED
+        else Document(name=each.name, kind="", sha256=each.sha256)
+        for each in attachments
+    ]
     tokens = min(part_tokens(model, question), _PREVIEW_TOKENS)
-    previews = dict.fromkeys((each.name for each in attachments), "")
-    for each in attachments:
-        if 0 < each.characters <= _LARGEST_PREVIEWED:
-            document = await step.folder.load(DOCUMENT.at(number=each.number))
-            text = "\n".join(passage.text for passage in document.passages[:10])
-            previews[each.name] = next(split(text, math.ceil(tokens / len(attachments))), "")
-    return previews
+    fit = partial(fit_documents, documents, question, tokens)
+    shown, _ = await in_thread_if_long(step.config, fit)
+    return shown
