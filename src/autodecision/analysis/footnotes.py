@@ -9,7 +9,8 @@ from autodecision.schemas.paper import Footnote
 _RAISED = str.maketrans("0123456789,", "⁰¹²³⁴⁵⁶⁷⁸⁹˒")
 # A sentence with the tags that follow its full stop. After "29." or "Mr." it goes on.
 _SENTENCE = re.compile(
-    rf".+?(?:(?:(?<=[^\s.]{{3}}[.!?])|(?<=[]%][.!?]))(?: ?{TAG.pattern})*(?= [^\Wa-zß-ÿ\d])|。|$)"
+    rf".+?(?:(?:(?<=[^\s.]{{3}}[.!?])|(?<=[]%][.!?]))(?: ?{TAG.pattern})*(?= [^\Wa-zß-ÿ\d])|。|$)",
+    re.DOTALL,
 )
 
 
