@@ -104,6 +104,7 @@ _PARAMETERS = {
     "backtest.forecasters": "The ways of forecasting to score against each other.",
     "backtest.limit": "Take only this many questions, the same ones every time.",
     "backtest.keep_known": "Keep, and mark, questions whose answers a model may know.",
+    "backtest.keep_undated": "Show the forecasters evidence and documents that have no date.",
     "backtest.show_crowd": "Show the forecasters the crowd's forecast, where a question has one.",
     "backtest.context": "Not taken by a backtest. Leave it out.",
     "backtest.search": "Not taken by a backtest. Leave it out.",

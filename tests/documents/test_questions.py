@@ -3,7 +3,7 @@ from datetime import date
 
 import pytest
 
-from autodecision.analysis.backtest import choose
+from autodecision.analysis.backtest_questions import choose
 from autodecision.documents.questions import read_questions
 from autodecision.errors import BadInput
 from autodecision.schemas.backtest import Selection
@@ -72,10 +72,10 @@ def test_questions_that_a_models_training_covers_are_left_out_or_marked(tmp_path
         model = Model(provider="openai", name="m", cutoff=cutoff)
         return choose(found, selection.model_copy(update=changes), [model]).key
 
-    assert key(date(2026, 3, 31)).skipped == {"settled before the cutoff": 1}
+    assert key(date(2026, 3, 31)).skipped == {"asked before the cutoff": 1}
     assert [r.maybe_known for r in key(date(2026, 3, 31), keep_known=True).rows] == [True, False]
     assert [row.maybe_known for row in key(None).rows] == [True, True]
-    with pytest.raises(BadInput, match="settled after 2026-10-31"):
+    with pytest.raises(BadInput, match="asked after 2026-10-31"):
         key(date(2026, 10, 31))
 
 

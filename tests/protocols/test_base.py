@@ -103,13 +103,14 @@ async def test_only_a_run_that_recalls_fetches_the_sentence_model(client, tmp_pa
 
 
 def known_question(tmp_path, **more):
-    """Settled after the older model's training, and within the newer one's."""
+    """Asked after the older model's training, and within the newer one's."""
     row = {"question": "Will it ship?", "asked": "2026-01-05", "outcome": 1, **more}
     return str(written(tmp_path / "q.jsonl", json.dumps(row)))
 
 
 async def test_a_roles_cutoff_counts_only_with_past_decisions(home, tmp_path):
-    client = Client(home, model=OLDER, roles={"writer": NEWER})
+    catalog = {OLDER: {"cutoff": "2025-07-31"}}
+    client = Client(home, model=OLDER, roles={"writer": NEWER}, catalog=catalog)
     assert (await client.preview(Backtest(path=known_question(tmp_path)))).calls == 11
     with pytest.raises(BadInput, match="the model's training covers"):
         await client.preview(Backtest(path=known_question(tmp_path, decision="Ship it?")))
@@ -119,14 +120,15 @@ async def test_a_local_decision_is_kept_from_a_forecaster_in_ollamas_cloud(home,
     ollama.add("far", 1e8, remote_host="https://far.invalid")
     await (client := Client(home)).record_outcome("cut", chose="H1")
     await client.resolve("cut", "F1", "yes")
-    assert (await client.preview(Backtest(path="journal", model=["ollama:mine"]))).calls
+    mine = Backtest(path="journal", model=["ollama:mine"], keep_known=True)
+    assert (await client.preview(mine)).calls
     with pytest.raises(BadInput, match="1 kept from hosted models"):
-        await client.preview(Backtest(path="journal", model=["ollama:far"]))
+        await client.preview(mine.model_copy(update={"model": ["ollama:far"]}))
 
 
 async def test_a_backtests_stopping_reaches_its_past_decisions(home, tmp_path):
     path = known_question(tmp_path, decision="Ship it?")
-    request = Backtest(path=path, model=[OLDER], stopping="budget")
+    request = Backtest(path=path, model=[OLDER], stopping="budget", keep_known=True)
     files = (await prepare(Client(home).session, request, install=False)).files
     [member] = (json.loads(files[each]) for each in files if each.endswith("/config.json"))
     assert member["policy"]["contract"]["stopping"] == "budget"

@@ -4,10 +4,9 @@ import threading
 
 import pytest
 
-from autodecision.journal.outcomes import known_questions
+from autodecision.prompts.library import load_personas
 from autodecision.schemas.backtest import Backtest
 from autodecision.schemas.loop.requests import Quick
-from autodecision.schemas.models import Model
 from autodecision.schemas.tribunal import TribunalQuestion
 from autodecision.workflows import backtest
 from tests.support.ballots import seats_answer
@@ -15,6 +14,8 @@ from tests.support.environment import eventually
 from tests.support.journals import add_decisions, decision
 from tests.support.model_server import NO_THINKING, Failure, Reply
 from tests.support.temporal import worker_in
+
+TODAY = r"Today is ([\d-]+)"
 
 
 def questions(tmp_path, count, **more):
@@ -52,7 +53,7 @@ def test_forecasts_made_elsewhere_score_as_published(command, shared_data):
 
 def test_no_request_holds_an_address_a_price_or_an_outcome(world, command, shared_data):
     path = shared_data / "forecastbench"
-    assert "settled after 2026-10-31" in command("backtest", path, expect=1).err
+    assert "asked after 2026-10-31" in command("backtest", path, expect=1).err
     world.finish(Backtest(path=str(path), forecasters=["single"], keep_known=True, limit=25))
     assert world.server.count == 25
     for call in world.server.calls:
@@ -66,7 +67,7 @@ def test_a_council_is_scored_in_both_rounds_and_a_failure_is_never_a_guess(world
     def forecast(call):
         if "item 0" in call.prompt and "You are the" not in call.prompt:
             return Reply(stop="refusal", input_tokens=0, output_tokens=0)
-        return {"reason": "scripted", "probability": 80 if "You first said" in call.prompt else 60}
+        return {"reason": "scripted", "probability": 80 if "Your own answer" in call.prompt else 60}
 
     world.server.on("ForecastReply", forecast)
     path = questions(tmp_path, 2, evidence="news from June", evidence_date="2027-06-01")
@@ -80,6 +81,12 @@ def test_a_council_is_scored_in_both_rounds_and_a_failure_is_never_a_guess(world
     }
     assert (scores["council"].cost_usd, scores["samples"].cost_usd) == (0.08, 0.04)
     assert not any("June" in call.prompt for call in world.server.calls)
+    assert run.summary[0].startswith(
+        "The council did not clearly beat one call: the Brier score was 0.1200 better on 1"
+        " question, too few to tell from chance."
+    )
+    assert world.read(run, "BACKTEST.md").startswith("# Backtest\n\nThe council did not clearly")
+    assert "This does not measure the rest of a run" in world.read(run, "BACKTEST.md")
     assert "no difference shown" in world.read(run, "BACKTEST.md")
     assert "Reliability: " in world.read(run, "BACKTEST.html")
 
@@ -122,7 +129,8 @@ def test_wrap_up_answers_an_open_budget_gate(world, tmp_path):
 @pytest.mark.slow
 def test_a_past_decision_goes_through_the_whole_loop_first(world, tmp_path):
     (tmp_path / "memo.md").write_text("Churn is 4% a month, and the margin is 80%.")
-    path = questions(tmp_path, 2, decision="Should we cut prices?", documents=["memo.md"])
+    past = {"decision": "Should we cut prices?", "documents": ["memo.md"]}
+    path = questions(tmp_path, 2, **past, evidence_date="2026-10-01")
     run = world.finish(Backtest(path=path, max_cost=0.6))
     (member,) = world.home.glob(f"runs/{run.name}.*")
     assert (member / "DECISION-BRIEF.md").exists()
@@ -131,6 +139,11 @@ def test_a_past_decision_goes_through_the_whole_loop_first(world, tmp_path):
     assert sum("your council concluded" in call.prompt for call in forecasts) == 20
     paid = [json.loads(path.read_text())["cost"] for path in world.home.glob("runs/*/calls/*")]
     assert len(paid) == world.server.count
+    assert {day for c in world.server.calls for day in re.findall(TODAY, c.prompt)} == {
+        "2026-11-02"
+    }
+    assert all(re.search(TODAY, call.prompt) for call in world.server.calls)
+    assert not any(re.search("search_web|fetch_page", call.prompt) for call in world.server.calls)
     assert run.cost_usd == pytest.approx(sum(each["usd"] for each in paid))
 
 
@@ -187,9 +200,85 @@ def test_a_local_decision_is_kept_from_hosted_forecasters(world, command):
     report = world.client.backtest_report(world.finish(request).name)
     assert (report.questions, report.skipped) == (1, {"void": 1, "kept from hosted models": 1})
     assert ["sell the firm" in call.prompt for call in world.server.calls] == [False]
-    local = Model(provider="ollama", name="small")
-    entries = [world.client.review(name) for name in ("cut", "secret")]
-    assert len(known_questions(entries, [local]).questions) == 2
+
+
+def test_a_decision_stays_with_its_endpoint_also_on_a_schedule(world):
+    add_decisions(world.home, decision("cut"), decision("sale", "Sell the firm?", number=1))
+    for name in ("cut", "sale"):
+        world.client.record_outcome(name, chose="H1")
+    world.client.resolve("sale", "F1", "yes")
+    world.client.resolve("cut", "F1", "yes")
+    for name, url in {"sale": world.server.url, "cut": f"{world.server.url}/private"}.items():
+        (folder := world.home / "runs" / name / "endpoints").mkdir()
+        (folder / "anthropic.json").write_text(json.dumps({"url": url}))
+    request = Backtest(path="journal", forecasters=["single"], keep_known=True)
+    first = world.finish(request)
+    world.client.create_schedule("bound-journal", request, cron="0 0 29 2 *")
+    try:
+        world.client.resolve("cut", "F2", "no")
+        world.client.trigger_schedule("bound-journal")
+        (state,) = eventually(lambda: list(world.home.glob("runs/bound-journal.*/state.json")))
+        second = world.wait(state.parent.name)
+    finally:
+        world.client.delete_schedule("bound-journal")
+    reports = [world.client.backtest_report(run.name) for run in (first, second)]
+    assert [each.skipped["bound to another endpoint"] for each in reports] == [1, 2]
+    assert ["Sell the firm" in call.prompt for call in world.server.calls] == [True, True]
+
+
+def test_a_seat_is_blind_and_then_has_its_own_answer_and_the_range(world, tmp_path):
+    personas = load_personas(world.home)
+    votes = dict(zip((each.name for each in personas), (10, 23, 37, 44, 90), strict=True))
+
+    def seat_of(call):
+        return re.search(r"You are the (.+?)\. You pursue", call.prompt)[1]
+
+    def forecast(call):
+        seat = seat_of(call)
+        return {"answer": f"{seat} answers", "reason": f"{seat} holds", "probability": votes[seat]}
+
+    world.server.on("ForecastReply", forecast)
+    run = world.finish(Backtest(path=questions(tmp_path, 1), forecasters=["council"]))
+    assert world.client.backtest_report(run.name).forecasters["council"].brier == 0.1369
+    first, second = world.server.calls[:5], world.server.calls[5:]
+    assert {seat_of(call) for call in first} == {seat_of(call) for call in second} == set(votes)
+    for call in first:
+        persona = next(each for each in personas if each.name == seat_of(call))
+        assert persona.misses in call.prompt
+        assert persona.must_answer in call.prompt
+        assert not re.search("Seats put|Your own answer", call.prompt)
+    for call in second:
+        assert "Seats put the chance of yes anywhere from 10% to 90%." in call.prompt
+        assert [name for name in votes if f"{name} holds" in call.prompt] == [seat_of(call)]
+        assert re.findall(r"The chance of yes: (\d+)", call.prompt) == [str(votes[seat_of(call)])]
+        assert "37%" not in call.prompt
+
+
+def test_a_council_without_a_quorum_has_no_second_round(world, tmp_path):
+    world.server.on("ForecastReply", Reply(stop="refusal"))
+    run = world.finish(Backtest(path=questions(tmp_path, 1), forecasters=["council"]))
+    assert run.summary[0] == "There is no verdict: no forecast by the council could be scored."
+    assert not list(world.home.glob("runs/*/calls/*round-2*"))
+
+
+def test_what_a_model_may_know_is_left_out_and_named(world, command, tmp_path):
+    rows = ["Early?,2026-10-30,2026-12-01,1,", "Late?,2026-11-02,2026-12-01,1,It shipped"]
+    (path := tmp_path / "q.csv").write_text(
+        "\n".join(["question,asked,settled,outcome,evidence", *rows])
+    )
+    undated, dated = "anthropic:claude-sonnet-4-5", "anthropic:claude-opus-5-6"
+    words = ["backtest", path, "--forecaster", "single", "--model", undated]
+    assert f"cutoff of {undated} is unknown" in command(*words, expect=1).err
+    out = command(*words, "--model", dated).out
+    assert out.startswith("One call did not")
+    assert f"no known cutoff: 1 ({undated}). To take them in: --keep-known" in out
+    assert "2026-10-31: 1 (2026-10-30/Early?). To take them in: --keep-known" in out
+    assert "evidence of questions: 1 (2026-11-02/Late?). To take them in: --keep-undated" in out
+    assert ["It shipped" in call.prompt for call in world.server.calls] == [False]
+    report = command(*words, "--keep-known", "--keep-undated", "--json").json
+    assert (report["models"], report["left_out"], report["questions"]) == ([undated], [], 2)
+    assert report["verdict"].endswith("A model may have known 2 of the answers.")
+    assert sum("It shipped" in call.prompt for call in world.server.calls) == 1
 
 
 def test_a_past_decision_is_told_nothing_of_a_later_one(world, tmp_path):
@@ -223,7 +312,9 @@ def test_a_backtest_that_holds_all_the_calls_it_can_leaves_room_for_people(world
 def test_the_report_credits_only_the_models_that_forecast(world, tmp_path):
     forecaster, idle = "anthropic:claude-sonnet-4-5", "anthropic:claude-opus-5-6"
     world.set(roles={"extractor": idle}, seats={"optimist": idle})
-    request = Backtest(path=questions(tmp_path, 1), forecasters=["single"], model=[forecaster])
+    request = Backtest(
+        path=questions(tmp_path, 1), forecasters=["single"], model=[forecaster], keep_known=True
+    )
     report = world.read(world.finish(request), "BACKTEST.md")
     assert "claude-sonnet-4-5" in report
     assert "opus" not in report

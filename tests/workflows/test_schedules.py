@@ -1,3 +1,4 @@
+import json
 import threading
 import time
 from datetime import UTC, datetime
@@ -5,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from autodecision.activities import schedules
 from autodecision.errors import BadInput
 from autodecision.schemas.backtest import Backtest
+from autodecision.schemas.schedules import ScheduledTime
 from tests.support.environment import eventually
 from tests.support.model_server import NO_THINKING, Reply
 from tests.workflows.test_backtest import questions
@@ -35,6 +38,55 @@ def test_a_schedule_fires_skips_an_overlap_and_reports_the_change(world, tmp_pat
     finally:
         world.client.delete_schedule("nightly")
     assert world.client.schedules() == []
+
+
+def test_later_runs_reuse_forecasts_until_something_changes(world, tmp_path, monkeypatch):
+    world.server.on("*", Reply(input_tokens=0, output_tokens=3000))
+    path, days = Path(questions(tmp_path, 2)), iter(range(1, 9))
+    request = Backtest(path=str(path), forecasters=["single"])
+    world.client.create_schedule("thrifty", request, cron="0 0 29 2 *")
+
+    def fire():
+        """A day of its own names each run, however quickly they follow each other."""
+        day, before = next(days), world.server.count
+        monkeypatch.setattr(
+            "autodecision.workflows.schedules.ScheduledTime",
+            lambda schedule, at: ScheduledTime(
+                schedule=schedule, at=datetime(2027, 1, day, tzinfo=UTC)
+            ),
+        )
+        eventually(lambda: not world.client.schedule("thrifty").running)
+        world.client.trigger_schedule("thrifty")
+        name = f"thrifty.202701{day:02}-000000"
+        eventually(lambda: (world.home / "runs" / name / "state.json").exists())
+        run, report = world.wait(name), world.client.backtest_report(name)
+        reused = {each.run: each.questions for each in report.reused}
+        return run, report, (world.server.count - before, reused)
+
+    try:
+        first, _, paid = fire()
+        assert paid == (2, {})
+        rows = [json.loads(line) for line in path.read_text().splitlines()]
+        rows[1] |= {"evidence": "It is late", "evidence_date": "2026-11-01"}
+        path.write_text("\n".join(map(json.dumps, reversed(rows))))
+        second, report, paid = fire()
+        single = report.forecasters["single"]
+        assert paid == (1, {first.name: 1})
+        assert (single.n, single.cost_usd, single.reused_usd, second.cost_usd) == (
+            2,
+            0.03,
+            0.03,
+            0.03,
+        )
+        assert f"1 of 2 questions from {first.name}, which paid $0.03" in " ".join(second.summary)
+        assert world.read(second, "forecasts/2.json") == world.read(first, "forecasts/1.json")
+        assert fire()[2] == (0, {first.name: 1, second.name: 1})
+        world.client.delete(first.name)
+        assert fire()[2] == (1, {second.name: 1})
+        monkeypatch.setattr(schedules, "prompts_hash", lambda: "other prompts")
+        assert fire()[2] == (2, {})
+    finally:
+        world.client.delete_schedule("thrifty")
 
 
 def missed_firings(world, request):

@@ -4,15 +4,12 @@ import asyncio
 from dataclasses import replace
 
 from autodecision.activities.runtime import StepContext, implements
-from autodecision.analysis.backtest import (
-    backtest_report,
-    changed_since,
-    forecasting_models,
-    without_addresses,
-)
+from autodecision.analysis.backtest import backtest_report, changed_since
+from autodecision.analysis.backtest_questions import forecasting_models, without_addresses
+from autodecision.analysis.council.summary import range_of_votes
 from autodecision.analysis.text.tokens import count_tokens
 from autodecision.calls.stored import stored_reply
-from autodecision.prompts.compose import compose
+from autodecision.prompts.compose import compose, prompts_hash
 from autodecision.reports.backtest import backtest_layout, headlines
 from autodecision.reports.html import to_html
 from autodecision.reports.markdown import to_markdown
@@ -24,6 +21,7 @@ from autodecision.schemas.backtest import (
     FORECAST,
     KEEP_FORECASTS,
     POSED,
+    REUSE,
     SCORE,
     BacktestTerms,
     Forecast,
@@ -32,6 +30,8 @@ from autodecision.schemas.backtest import (
     Posed,
     QuestionResult,
     Scoring,
+    SeatForecastReply,
+    VotingForecastReply,
     Workload,
     forecast_seat,
 )
@@ -41,6 +41,11 @@ from autodecision.schemas.steps import Nothing, place_of
 from autodecision.store.ledger import paid_by_member
 from autodecision.store.runs import RunFolder, member_config
 
+_TWO_PROCEDURES = (
+    "This backtest began under other prompts than it ended with, so its forecasts may come from"
+    " two procedures."
+)
+
 
 @implements(FORECAST)
 async def forecast(step: StepContext, terms: ForecastTerms) -> Forecast:
@@ -49,17 +54,24 @@ async def forecast(step: StepContext, terms: ForecastTerms) -> Forecast:
     position, persona = seated.get(terms.persona or "", (0, None))
     model = config.casting.seat(persona.id, position) if persona else config.casting.models[0]
     first = await _first_round(step, terms.number) if terms.second_round else {}
+    voting = terms.second_round and model.profile.reads_detail
     prompt = compose(
         "backtest/forecast",
+        model=model,
+        seats=len(seated) if persona else 0,
         posed=posed,
         background=_cut_to(posed.material, model.profile.background_tokens),
         analysis=await _analysis(step, posed) if persona else "",
         persona=persona,
-        summary="\n".join(sorted(f"{each.probability}%: {each.reason}" for each in first.values())),
-        own=first[persona.id].probability if persona and persona.id in first else None,
+        voting=voting,
+        summary=_summary([each.probability / 100 for each in first.values()]),
+        earlier=first.get(persona.id) if persona and voting else None,
     )
-    prompt = replace(prompt, today=posed.asked)
-    reply = await step.models.ask(model, prompt, ForecastReply, max_tokens=3000)
+    schema = VotingForecastReply if voting else SeatForecastReply if persona else ForecastReply
+    # No look-ups are offered, since a search would find what happened.
+    reply = await step.models.ask(
+        model, replace(prompt, today=posed.asked), schema, max_tokens=3000
+    )
     return Forecast(probability=reply.probability / 100)
 
 
@@ -77,6 +89,14 @@ async def _first_round(step: StepContext, number: int) -> dict[str, ForecastRepl
         if reply := await stored_reply(step.folder, call, ForecastReply):
             replies[persona.id] = reply
     return replies
+
+
+def _summary(votes: list[float]) -> str:
+    if not votes:
+        return ""
+    # As in a run, votes that agree are not told, since their range would be the median.
+    low, high = min(votes), max(votes)
+    return range_of_votes("the chance of yes", low, high) if low < high else "Nothing is disputed."
 
 
 async def _analysis(step: StepContext, posed: Posed) -> str:
@@ -97,6 +117,8 @@ def _cut_to(material: str, tokens: int) -> str:
 @implements(COUNT_QUESTIONS)
 async def count_questions(step: StepContext, _: Nothing) -> Workload:
     key = await step.folder.load(ANSWER_KEY)
+    if reuse := await step.folder.find(REUSE):
+        return Workload(questions=len(key.rows), decisions=reuse.decisions, reused=[*reuse.taken])
     return Workload(questions=len(key.rows), decisions=key.decisions)
 
 
@@ -113,8 +135,18 @@ async def score(step: StepContext, scoring: Scoring) -> Outcome:
     )
     models = [model.id for model in forecasting]
     decisions_cost = sum((await paid_by_member(folder)).values(), Spend())
+    taken = reuse.taken if (reuse := await folder.find(REUSE)) else {}
+    if models and step.config.prompts_hash != prompts_hash():
+        key = key.model_copy(update={"cautions": [*key.cautions, _TWO_PROCEDURES]})
     report = await asyncio.to_thread(
-        backtest_report, terms.selection, models, key, attempts, decisions_cost, scoring.unreached
+        backtest_report,
+        terms.selection,
+        models,
+        key,
+        attempts,
+        decisions_cost,
+        scoring.unreached,
+        taken,
     )
     if terms.previous:
         previous = await RunFolder(folder.store, terms.previous).find(BACKTEST_REPORT)

@@ -5,20 +5,25 @@ from pathlib import Path
 
 import structlog
 
+from autodecision import __version__
+from autodecision.activities.backtest_reuse import reuse_forecasts
 from autodecision.activities.journal import journal_of
 from autodecision.activities.members import child_start
 from autodecision.activities.runtime import Services, standalone
 from autodecision.activities.webhook import post
-from autodecision.analysis.backtest import choose, forecasting_models
+from autodecision.analysis.backtest_questions import choose, forecasting_models, with_known_cutoffs
 from autodecision.documents.questions import read_questions
 from autodecision.errors import BadInput, DamagedFile
-from autodecision.journal.outcomes import known_questions
+from autodecision.journal.backtest_questions import SettledDecisions
+from autodecision.journal.erasure import erase_under, readable
+from autodecision.prompts.compose import prompts_hash
+from autodecision.providers.registry import endpoints_here
 from autodecision.schemas.backtest import (
     ANSWER_KEY,
     BACKTEST_REPORT,
     JOURNAL,
+    POSED,
     BacktestTerms,
-    Selection,
 )
 from autodecision.schemas.lifecycle import ChildStart
 from autodecision.schemas.runs import CONFIG, ResumeState, RunConfig, RunState
@@ -30,6 +35,7 @@ from autodecision.schemas.schedules import (
     ScheduledTime,
 )
 from autodecision.store.base import Store
+from autodecision.store.endpoints import binding_files, own_endpoints
 from autodecision.store.parsing import find_stored
 from autodecision.store.runs import RUNS, RunFolder
 
@@ -66,45 +72,69 @@ async def create_scheduled_run(services: Services, scheduled: ScheduledTime) -> 
     if pattern is None:
         raise DamagedFile(f"{store.location(prefix)} is missing. Create the schedule again.")
     folder = RunFolder(store, f"{scheduled.schedule}.{scheduled.at:%Y%m%d-%H%M%S}")
-    previous = await _previous(store, scheduled.schedule)
-    terms = BacktestTerms.model_validate(pattern.terms | {"previous": previous})
-    changes = {"name": folder.name, "created": scheduled.at, "terms": terms.model_dump(mode="json")}
+    earlier = await _earlier_backtests(store, scheduled.schedule, folder.name)
+    terms = pattern.terms | {"previous": await _last_scored(earlier)}
+    # The schedule may be older than this worker's code, which is what makes the forecasts.
+    code = {"version": __version__, "prompts_hash": prompts_hash()}
+    changes = {"name": folder.name, "created": scheduled.at, "terms": terms, **code}
     config = pattern.model_copy(update=changes)
     await folder.copy_from(prefix)
     await folder.save(CONFIG, config)
     state = RunState.beginning(config)
     try:
-        await _refresh(services, folder, terms.selection, config)
+        config = await _refresh(services, folder, config)
     except BadInput as error:
         # As a failed run, because nobody looks for a missing one in Temporal.
         await folder.set_state(state.model_copy(update={"status": "failed", "error": str(error)}))
         raise
+    await reuse_forecasts(folder, config, earlier)
     await folder.set_state(state)
     return child_start(config, ResumeState())
 
 
-async def _refresh(
-    services: Services, folder: RunFolder, selection: Selection, config: RunConfig
-) -> None:
+async def _refresh(services: Services, folder: RunFolder, config: RunConfig) -> RunConfig:
     """Adds the questions settled since. A worker that cannot see the source keeps the old copy."""
-    path = Path(selection.path)
-    models = forecasting_models(selection, config.casting, config.personas, has_decisions=False)
-    if selection.path == JOURNAL:
-        entries = await journal_of(services).followed_up()
-        found = known_questions(entries, models, confidential=config.confidential)
-    elif path.exists() and not (await folder.load(ANSWER_KEY)).decisions:
-        found = await asyncio.to_thread(read_questions, path)
+    terms = BacktestTerms.model_validate(config.terms)
+    selection, path, personas = terms.selection, Path(terms.selection.path), config.personas
+    on_journal = selection.path == JOURNAL
+    if not on_journal and (not path.exists() or (await folder.load(ANSWER_KEY)).decisions):
+        return config
+    if on_journal:
+        # First, so that `retry` of a run that fails below cannot send what is now withheld.
+        await _drop_questions(folder)
+    casting, undated = with_known_cutoffs(selection, config.casting, personas, has_decisions=False)
+    models = forecasting_models(selection, casting, personas, has_decisions=False)
+    going = {}
+    if on_journal:
+        going = endpoints_here(models, services.settings) | await own_endpoints(folder)
+        settled = await SettledDecisions.of(journal_of(services), services.store)
+        found = settled.questions(models, going, confidential=config.confidential)
     else:
-        return
-    chosen = choose(found, selection, models)
-    if not chosen.decisions:
-        for name, content in chosen.files().items():
-            await folder.write(name, content)
+        found = await asyncio.to_thread(read_questions, path)
+    chosen = choose(found, selection, models, [*terms.undated_models, *undated])
+    if chosen.decisions:
+        return config
+    for name, content in (chosen.files() | binding_files(going)).items():
+        await folder.write(name, content)
+    config = config.model_copy(update={"casting": casting})
+    await folder.save(CONFIG, config)
+    return config
 
 
-async def _previous(store: Store, schedule: str) -> str | None:
-    for name in reversed(await store.children(RUNS)):
-        own = name.rpartition(".")[0] == schedule
-        if own and await RunFolder(store, name).find(BACKTEST_REPORT):
-            return name
+async def _drop_questions(folder: RunFolder) -> None:
+    await erase_under(folder.store, folder.key(POSED.path.partition("/")[0]))
+    await folder.store.delete(folder.key(ANSWER_KEY.path))
+
+
+async def _earlier_backtests(store: Store, schedule: str, own: str) -> list[RunFolder]:
+    """Returns the schedule's runs, the newest first. `delete` removes a configuration first."""
+    names = (name for name in await store.children(RUNS) if name.rpartition(".")[0] == schedule)
+    folders = [RunFolder(store, name) for name in sorted(names, reverse=True) if name != own]
+    return [folder for folder in folders if await readable(folder, CONFIG)]
+
+
+async def _last_scored(earlier: list[RunFolder]) -> str | None:
+    for folder in earlier:
+        if await readable(folder, BACKTEST_REPORT):
+            return folder.name
     return None

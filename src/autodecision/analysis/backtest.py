@@ -1,166 +1,43 @@
-"""Chooses a backtest's questions without leaks, and scores the forecasts against the key."""
+"""Scores a backtest's forecasts against its key, and says what the scores show."""
 
-import hashlib
-import re
-from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import date
-from itertools import accumulate, combinations
-from statistics import median
+from collections.abc import Mapping, Sequence
+from itertools import combinations
 
+from autodecision.analysis.council.pooling import has_quorum, pooled_chance
 from autodecision.analysis.scoring import Judged, Panel, difference, pool_all_ways, score
-from autodecision.errors import BadInput
 from autodecision.schemas.backtest import (
-    ANSWER_KEY,
+    EVEN_ODDS,
     FIRST_ROUND,
-    MAX_QUESTIONS,
-    POSED,
     AnswerKey,
     Attempt,
     Attempts,
     BacktestReport,
     ForecasterScore,
-    KeyRow,
-    KnownQuestion,
     OutsideReport,
-    PastDecision,
     PoolingReport,
-    Posed,
-    QuestionSet,
+    Reused,
     Selection,
 )
-from autodecision.schemas.models import Model, Spend
-from autodecision.schemas.personas import Persona
-from autodecision.schemas.runs import ModelAssignment
+from autodecision.schemas.models import Spend
 from autodecision.schemas.scores import Difference
 
-_ADDRESS = re.compile(
-    r"(?:\b[a-z]{2,8}://|\bwww\.|(?<![\w.-])(?:[\w-]{1,63}\.){1,6}[a-z]{2,10}/)[^\s<>\"\])]*", re.I
-)
 FEW_QUESTIONS = 30
-
-
-@dataclass(frozen=True)
-class Chosen:
-    posed: list[Posed]
-    key: AnswerKey
-    decisions: dict[str, tuple[PastDecision, date]]
-
-    def files(self) -> dict[str, bytes]:
-        files = {POSED.at(number=n).path: each for n, each in enumerate(self.posed, start=1)}
-        stored = {**files, ANSWER_KEY.path: self.key}
-        return {path: record.model_dump_json().encode() for path, record in stored.items()}
-
-
-def forecasting_models(
-    selection: Selection,
-    assignment: ModelAssignment,
-    personas: Sequence[Persona],
-    *,
-    has_decisions: bool,
-) -> list[Model]:
-    """Returns the models behind the forecasts. Roles count only if the council sees decisions."""
-    models = assignment.models[:1] if {"single", "samples"} & set(selection.forecasters) else []
-    if "council" in selection.forecasters:
-        models += [assignment.seat(each.id, position) for position, each in enumerate(personas)]
-        if has_decisions:
-            models += [assignment.models[0], *assignment.roles.values()]
-    return list({model.id: model for model in models}.values())
-
-
-def choose(found: QuestionSet, selection: Selection, models: Sequence[Model]) -> Chosen:
-    skipped, questions = Counter(found.skipped), found.questions
-    cutoff = max((model.cutoff for model in models if model.cutoff), default=None)
-    undated = [model.id for model in models if model.cutoff is None]
-
-    def known(question: KnownQuestion) -> bool:
-        return cutoff is not None and (question.settled or question.asked) <= cutoff
-
-    def keep(kept: list[KnownQuestion], reason: str) -> list[KnownQuestion]:
-        skipped[reason] += len(questions) - len(kept)
-        return kept
-
-    if set(selection.forecasters) == {"crowd"}:
-        questions = keep([q for q in questions if q.crowd is not None], "no crowd price")
-    if questions and not selection.keep_known:
-        questions = keep([q for q in questions if not known(q)], "settled before the cutoff")
-        if not questions:
-            raise BadInput(
-                f"Every question was settled by {cutoff}, which the model's training covers."
-                f" Use questions settled after {cutoff}, or add --keep-known."
-            )
-    if selection.limit:
-        questions = keep(sorted(questions, key=_shuffle_key)[: selection.limit], "over the limit")
-    _check_count(len(questions), selection, +skipped)
-    base_rate = _base_rates(found.questions)
-    seats = {_decision_seat(q): (q.decision, q.asked) for q in questions if q.decision}
-    decisions = seats if "council" in selection.forecasters else {}
-    rows = [
-        KeyRow(
-            id=q.id,
-            group=q.group,
-            outcome=q.outcome,
-            crowd=q.crowd,
-            base_rate=base_rate(q.asked),
-            maybe_known=bool(undated) or (cutoff is not None and q.asked <= cutoff),
-        )
-        for q in questions
-    ]
-    cautions = [f"The training cutoff of {each} is unknown." for each in undated]
-    key = AnswerKey(rows=rows, decisions=list(decisions), skipped=+skipped, cautions=cautions)
-    posed = [_pose(q, selection) for q in questions] if selection.needs_model else []
-    return Chosen(posed, key, decisions)
-
-
-def without_addresses(text: str) -> str:
-    """Removes web addresses, which can give the outcome away by their words or to a model."""
-    return _ADDRESS.sub("(link removed)", text)
-
-
-def _pose(question: KnownQuestion, selection: Selection) -> Posed:
-    in_time = [each.text for each in question.evidence if (each.day or date.min) <= question.asked]
-    return Posed(
-        text=without_addresses(question.text),
-        material=without_addresses("\n\n".join(filter(None, [question.background, *in_time]))),
-        asked=question.asked,
-        crowd=question.crowd if selection.show_crowd else None,
-        decision=_decision_seat(question) if question.decision else None,
-    )
-
-
-def _base_rates(questions: Sequence[KnownQuestion]) -> Callable[[date], float | None]:
-    settled = sorted((q.settled, q.outcome) for q in questions if q.settled)
-    yeses = [0, *accumulate(int(outcome) for _, outcome in settled)]
-
-    def before(day: date) -> float | None:
-        count = bisect_left(settled, (day, False))
-        return yeses[count] / count if count else None
-
-    return before
-
-
-def _check_count(count: int, selection: Selection, skipped: Counter[str]) -> None:
-    if not count:
-        reasons = ", ".join(f"{number} {reason}" for reason, number in skipped.items())
-        raise BadInput(f"{selection.path} has no question to score ({reasons or 'it is empty'}).")
-    if count > MAX_QUESTIONS and selection.needs_model:
-        raise BadInput(f"{count:,} questions are over the limit of {MAX_QUESTIONS:,}. Add --limit.")
-
-
-def _shuffle_key(question: KnownQuestion) -> str:
-    return hashlib.sha256(question.id.encode()).hexdigest()
-
-
-def _decision_seat(question: KnownQuestion) -> str:
-    return hashlib.sha256(f"{question.decision} {question.asked}".encode()).hexdigest()[:10]
+_IN_WORDS = {
+    "council": "the council",
+    "single": "one call",
+    "samples": "repeated calls",
+    "crowd": "the crowd",
+    "base-rate": "the base rate",
+    EVEN_ODDS: "always saying 50%",
+}
+"""In the order in which a verdict takes them."""
 
 
 def pooled(attempt: Attempt) -> float | None:
     """Returns the median if a majority answered, and otherwise None. A failure is never a 50%."""
     given = [each for each in attempt.probabilities if each is not None]
-    return median(given) if len(given) * 2 > len(attempt.probabilities) else None
+    return pooled_chance(given) if has_quorum(len(given), len(attempt.probabilities)) else None
 
 
 def backtest_report(
@@ -170,21 +47,30 @@ def backtest_report(
     attempts: Sequence[Attempts | None],
     decisions_cost: Spend,
     unreached: str,
+    taken: Mapping[int, str],
 ) -> BacktestReport:
-    """`attempts` has one entry for each row of the key: None counts as skipped, for `unreached`."""
+    """`attempts` has one entry for each row of the key: None counts as skipped, for `unreached`.
+
+    `taken` has the run that paid for each reused question, by its number.
+    """
     names: list[str] = list(dict.fromkeys(selection.forecasters))
     if "council" in names:
         names.insert(names.index("council") + 1, FIRST_ROUND)
-    judged: dict[str, dict[str, Judged]] = {name: {} for name in names}
+    judged: dict[str, dict[str, Judged]] = {
+        n: {} for n in (*names, "crowd", "base-rate", EVEN_ODDS)
+    }
     failed = dict.fromkeys(names, 0)
     costs = {name: decisions_cost if name.startswith("council") else Spend() for name in names}
-    for number, (row, made) in enumerate(zip(key.rows, attempts, strict=True)):
-        given = {"crowd": row.crowd, "base-rate": row.base_rate}
+    saved, by_run = dict.fromkeys(names, Spend()), dict.fromkeys(taken.values(), Spend())
+    for number, (row, made) in enumerate(zip(key.rows, attempts, strict=True), start=1):
+        given = {"crowd": row.crowd, "base-rate": row.base_rate, EVEN_ODDS: 0.5}
         for name, attempt in made.by_forecaster.items() if made else ():
             given[name] = pooled(attempt)
             failed[name] += given[name] is None
-            costs[name] += attempt.cost
-        for name in names:
+            (saved if number in taken else costs)[name] += attempt.cost
+            if number in taken and name != FIRST_ROUND:  # The council's cost includes it.
+                by_run[taken[number]] += attempt.cost
+        for name in judged:
             if (probability := given.get(name)) is not None:
                 judged[name][str(number)] = Judged(probability, row.outcome, row.group)
     scores = {
@@ -192,20 +78,76 @@ def backtest_report(
             **dict(score(list(judged[name].values()))),
             failed=failed[name],
             cost_usd=costs[name].known_usd,
+            reused_usd=saved[name].known_usd,
         )
         for name in names
     }
     left = sum(each is None for each in attempts)
+    asked_for, counts = {name: judged[name] for name in names}, Counter(taken.values())
     return BacktestReport(
+        verdict=_verdict(names, judged, key),
         source=selection.path,
         models=models,
         questions=len(key.rows),
         maybe_known=sum(row.maybe_known for row in key.rows),
         forecasters=scores,
-        differences=_differences(judged),
-        skipped=_skipped(key, judged, {unreached: left if selection.needs_model else 0}),
+        differences=_differences(asked_for),
+        skipped=_skipped(key, asked_for, {unreached: left if selection.needs_model else 0}),
         cautions=[*key.cautions, *_cautions(key)],
+        left_out=key.left_out,
+        reused=[Reused(run=run, questions=counts[run], cost=by_run[run]) for run in sorted(by_run)],
+        measured=_measured(has_decisions=bool(key.decisions)) if "council" in names else [],
     )
+
+
+def _verdict(
+    names: Sequence[str], judged: Mapping[str, Mapping[str, Judged]], key: AnswerKey
+) -> str:
+    """Sets the foremost forecaster against each other one, and against every baseline there is."""
+    subject = next(name for name in _IN_WORDS if name in names)
+    if not judged[subject]:
+        return f"There is no verdict: no forecast by {_IN_WORDS[subject]} could be scored."
+    rivals = [name for name in _IN_WORDS if name in judged and name != subject]
+    sentences = [
+        _comparison(each) for name in rivals if (each := difference(subject, name, judged))
+    ]
+    if known := sum(row.maybe_known for row in key.rows):
+        sentences.append(f"A model may have known {known:,} of the answers.")
+    return " ".join(sentences)
+
+
+def _comparison(gap: Difference) -> str:
+    first, second, span = _IN_WORDS[gap.first].capitalize(), _IN_WORDS[gap.second], gap.interval
+    size = f"{abs(gap.brier):.4f} {'better' if gap.brier < 0 else 'worse'}"
+    did, reading = (
+        "did not clearly beat" if gap.brier < 0 else "did not beat",
+        "which may be chance",
+    )
+    if span is None:
+        reading = "too few to tell from chance"
+    elif not span.low <= 0 <= span.high:
+        did, reading = "beat" if gap.brier < 0 else "lost to", "which is more than chance"
+    questions = "1 question" if gap.n == 1 else f"{gap.n:,} questions"
+    if not gap.brier:
+        return f"{first} did not beat {second}: the Brier score was the same on {questions}."
+    return f"{first} {did} {second}: the Brier score was {size} on {questions}, {reading}."
+
+
+def _measured(*, has_decisions: bool) -> list[str]:
+    lines = [
+        "The council votes on each question as a run's seats vote on a statement: the same"
+        " personas, a blind first round, a second in which a seat has its own answer and the range"
+        " of the votes, and the median of a majority.",
+        "This does not measure the rest of a run: search and look-ups, finding the options and"
+        " their effects, the decision model, the reviewer and the adversary (whose points a run"
+        " adds to the second round), further iterations, or the recommendation.",
+    ]
+    if has_decisions:
+        lines.append(
+            "A past decision went through the whole loop, without search, and the seats read its"
+            " conclusion in both rounds. That is scored only through their forecasts."
+        )
+    return lines
 
 
 def changed_since(report: BacktestReport, name: str, previous: BacktestReport) -> BacktestReport:

@@ -22,7 +22,9 @@ class BacktestFlags:
     at_once: int | None = None
     """How many questions run at the same time; 4 by default."""
     keep_known: bool = False
-    """Keep, and mark, questions settled before the model's training cutoff."""
+    """Keep, and mark, questions asked before a model's training cutoff, and models with none."""
+    keep_undated: bool = False
+    """Show the forecasters evidence and documents that have no date."""
     show_crowd: bool = False
     """Tell the forecasters the market's price."""
 

@@ -65,14 +65,14 @@ def read_questions(path: Path) -> QuestionSet:
             raise sheet.refusal(row, asked_column, "is after the day on which it was settled.")
         if outcome is None:
             continue
-        decision = _decision(sheet, row, path.parent)
+        decision = _decision(sheet, row, path.parent, evidence_days[at])
         questions.append(
             KnownQuestion(
                 id=f"{day}/{row.cells[text]}",
                 group=decision.question if decision else row.cells[text],
                 text=row.cells[text],
-                background=_background(decision),
-                evidence=_evidence(sheet, row, evidence_days[at]),
+                background=f"The decision being weighed: {decision.question}" if decision else "",
+                evidence=[*_documents(decision), *_evidence(sheet, row, evidence_days[at])],
                 asked=day,
                 settled=end,
                 outcome=outcome,
@@ -121,7 +121,7 @@ def _cell(sheet: Sheet, row: Row, name: str) -> str:
 def _evidence(sheet: Sheet, row: Row, day: date | None) -> list[DatedText]:
     cell = _cell(sheet, row, "evidence")
     if not isinstance(cell, _Nested):
-        return [DatedText(text=cell, day=day)]
+        return [DatedText(text=cell, day=day)] if cell else []
     try:
         clippings = _CLIPPINGS.validate_json(cell if cell.startswith("[") else f"[{cell}]")
     except ValidationError:
@@ -135,19 +135,23 @@ def _dates(sheet: Sheet, *names: str) -> list[date | None]:
     return [None] * len(sheet.rows) if column is None else read_dates(sheet, column)
 
 
-def _decision(sheet: Sheet, row: Row, folder: Path) -> PastDecision | None:
+def _decision(sheet: Sheet, row: Row, folder: Path, day: date | None) -> PastDecision | None:
     question = _cell(sheet, row, "decision")
     names = filter(None, map(str.strip, _cell(sheet, row, "documents").split(";")))
     documents = [(folder / name).absolute() for name in names]
-    return PastDecision(question=question, documents=documents) if question else None
+    return (
+        PastDecision(question=question, documents=documents, documents_day=day)
+        if question
+        else None
+    )
 
 
-def _background(decision: PastDecision | None) -> str:
+def _documents(decision: PastDecision | None) -> list[DatedText]:
     """Every forecaster gets the documents, so that only the loop sets the council apart."""
-    if decision is None:
-        return ""
+    if decision is None or not decision.documents:
+        return []
     texts = [each.text for file in read_documents(decision.documents) for each in file.passages]
-    return "\n\n".join([f"The decision being weighed: {decision.question}", *texts])
+    return [DatedText(text="\n\n".join(texts), day=decision.documents_day)]
 
 
 def read_forecastbench(folder: Path) -> QuestionSet:

@@ -1,12 +1,11 @@
-"""Turns outcomes into what a person confirms, into scores, and into a backtest's questions."""
+"""Turns outcomes into what a person confirms, and into scores."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 
 from autodecision.analysis.scoring import FEWEST_GROUPS, Judged, score, wilson
 from autodecision.analysis.text.quotations import locate
 from autodecision.journal.entries import road_not_taken
-from autodecision.schemas.backtest import KnownQuestion, QuestionSet
 from autodecision.schemas.journal import (
     NONE_OF_THEM,
     Calibration,
@@ -16,7 +15,6 @@ from autodecision.schemas.journal import (
     Range,
     RangeCalibration,
 )
-from autodecision.schemas.models import Model
 from autodecision.schemas.review import Proposals, ProposedResult, ReviewReply
 
 FEWEST_OUTCOMES = 30
@@ -124,39 +122,3 @@ def _coverage(outcomes: Sequence[tuple[Range, float]]) -> Coverage:
     below = sum(value < stated.low for stated, value in outcomes)
     n = len(outcomes)
     return Coverage(n=n, held=held, below=below, above=n - held - below, interval=wilson(held, n))
-
-
-def known_questions(
-    entries: Sequence[JournalEntry], models: Sequence[Model], *, confidential: bool = False
-) -> QuestionSet:
-    """Turns settled forecasts into questions that hold only what was known at the time.
-
-    What was decided with local models alone is kept from hosted ones, and what is confidential
-    from a backtest that is not.
-    """
-    secret = 0
-    if not confidential:
-        secret = sum(len(entry.scored) for entry in entries if entry.decision.confidential)
-        entries = [entry for entry in entries if not entry.decision.confidential]
-    hosted = not all(model.is_local for model in models)
-    withheld = sum(len(entry.scored) for entry in entries if hosted and entry.decision.local)
-    entries = [entry for entry in entries if not (hosted and entry.decision.local)]
-    questions = [
-        KnownQuestion(
-            id=f"{entry.decision.entry}/{each.id}",
-            group=entry.family,
-            text=f"Will this have come true by {each.settles_on}? {each.statement}",
-            background=f"The decision: {entry.decision.question}\nThe course taken:"
-            f" {entry.decision.hypotheses.get(each.hypothesis_id, 'not recorded')}",
-            asked=entry.decision.started.date(),
-            settled=each.resolved_on,
-            outcome=each.result == "yes",
-        )
-        for entry in entries
-        for each in entry.scored
-    ]
-    results = Counter(each.result for entry in entries for each in entry.forecasts)
-    skipped = Counter({"void": results["void"], "kept from hosted models": withheld})
-    skipped["confidential"] = secret
-    skipped["no choice recorded"] = sum(len(e.settled) for e in entries if not e.chosen)
-    return QuestionSet(questions=questions, skipped=+skipped)

@@ -6,13 +6,20 @@ from datetime import UTC, datetime, time
 from pathlib import Path
 from typing import Any
 
-from autodecision.analysis.backtest import Chosen, choose, forecasting_models
+from autodecision.analysis.backtest_questions import (
+    Chosen,
+    choose,
+    forecasting_models,
+    with_known_cutoffs,
+)
 from autodecision.documents.questions import read_questions
 from autodecision.errors import BadInput
-from autodecision.journal.outcomes import known_questions
+from autodecision.journal.backtest_questions import SettledDecisions
 from autodecision.prompts.library import load_personas
 from autodecision.protocols.base import Design
+from autodecision.providers.registry import endpoints_here
 from autodecision.registry import ProtocolSpec
+from autodecision.reports.backtest import left_out_line
 from autodecision.schemas.backtest import (
     ANSWER_KEY,
     BACKTEST_REPORT,
@@ -25,6 +32,7 @@ from autodecision.schemas.loop.requests import Decide
 from autodecision.schemas.requests import PlannedPhase
 from autodecision.schemas.runs import ModelAssignment
 from autodecision.session import Session
+from autodecision.store.endpoints import binding_files
 from autodecision.store.runs import RunFolder
 
 
@@ -33,7 +41,7 @@ async def design(session: Session, request: Backtest) -> Design:
         raise BadInput("A backtest takes no --context and no --search: they could leak outcomes.")
     if request.path == JOURNAL:
         path, own = Path(JOURNAL), None
-        entries = await session.journal().followed_up()
+        settled = await SettledDecisions.of(session.journal(), session.store)
     else:
         path = Path(request.path).expanduser().absolute()
         own = await asyncio.to_thread(read_questions, path)
@@ -41,10 +49,11 @@ async def design(session: Session, request: Backtest) -> Design:
     selection = Selection(**fields | {"path": str(path)})
     personas = load_personas(session.settings.home)
     seats = {persona.id: persona.name for persona in personas}
+    terms = BacktestTerms(selection=selection, seats=seats, at_once=request.at_once)
     outline = Design(
         question=f"Backtest of {', '.join(selection.forecasters)} on {path.name}",
         name=f"backtest {path.stem}",
-        terms=BacktestTerms(selection=selection, seats=seats, at_once=request.at_once),
+        terms=terms,
         phases=lambda _: [],
         config={"personas": personas},
         policy={"background": True},
@@ -53,17 +62,31 @@ async def design(session: Session, request: Backtest) -> Design:
 
     def with_questions(assignment: ModelAssignment) -> Design:
         has_decisions = own is not None and any(each.decision for each in own.questions)
+        assignment, undated = with_known_cutoffs(
+            selection, assignment, personas, has_decisions=has_decisions
+        )
         models = forecasting_models(selection, assignment, personas, has_decisions=has_decisions)
-        known = own or known_questions(entries, models, confidential=request.confidential)
-        chosen = choose(known, selection, models)
+        known, going = own, {}
+        if known is None:
+            # A cluster's client does not know the workers' endpoints, so it binds them to these.
+            going = (
+                settled.last_endpoints(models)
+                if session.cluster
+                else endpoints_here(models, session.settings)
+            )
+            known = settled.questions(models, going, confidential=request.confidential)
+        chosen = choose(known, selection, models, undated)
+        for each in chosen.key.left_out:
+            session.notify(left_out_line(each))
         return replace(
             outline,
+            terms=terms.model_copy(update={"undated_models": undated}),
             phases=lambda _: _phases(selection, len(chosen.posed), len(seats)),
             config={**outline.config, "casting": assignment},
-            files=chosen.files(),
+            files=chosen.files() | binding_files(going),
             members=_members(chosen, request),
             member_config={
-                seat: {"created": datetime.combine(asked, time(), UTC)}
+                seat: {"created": datetime.combine(asked, time(), UTC), "casting": assignment}
                 for seat, (_, asked) in chosen.decisions.items()
             },
         )

@@ -15,7 +15,7 @@ from autodecision.protocols.autonomy import contract_for
 from autodecision.protocols.base import CachedDocument, Design, DocumentCache
 from autodecision.protocols.earlier_runs import Privacy, neutral_name
 from autodecision.protocols.models import assign_models
-from autodecision.providers.credentials import endpoint
+from autodecision.providers.credentials import endpoint_left
 from autodecision.providers.registry import endpoints_here
 from autodecision.providers.search.choice import WEB_SERVICES, choose_search
 from autodecision.registry import get_protocol
@@ -237,13 +237,11 @@ async def _first_endpoints(
     }
     for run, bound in zip(builds_on, earlier, strict=True):
         to_others = _providers(assignment) - _providers(run.casting)
-        for name, url in bound.items():
-            is_private = url != endpoint(name, {})
-            if chosen.get(name, url) != url or (is_private and to_others):
-                raise BadInput(
-                    f"{run.name} was sent to {url}, and this run would send its text elsewhere."
-                    " To allow that, name a model with --model."
-                )
+        if url := endpoint_left(bound, chosen, to_others):
+            raise BadInput(
+                f"{run.name} was sent to {url}, and this run would send its text elsewhere."
+                " To allow that, name a model with --model."
+            )
     return chosen
 
 

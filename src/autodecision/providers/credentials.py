@@ -1,6 +1,6 @@
 """The environment variables that give each model service its key and its address."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from urllib.parse import urlsplit
 
 from autodecision.errors import BadInput, MissingCredentials, ProviderError, ServiceUnavailable
@@ -48,6 +48,19 @@ def endpoint(provider: str, environment: Mapping[str, str]) -> str:
         raise BadInput(f"{variable} is not an address such as {official}.")
     host = f"[{url.hostname}]" if ":" in url.hostname else url.hostname
     return f"{url.scheme}://{host}{port}{url.path.rstrip('/')}"
+
+
+def endpoint_left(
+    bound: Mapping[str, str], going: Mapping[str, str], new_providers: Collection[str]
+) -> str | None:
+    """Returns an endpoint of `bound` whose text would go elsewhere, if there is one.
+
+    Text sent to a provider's official address may go to another provider. Any other may not.
+    """
+    for name, url in bound.items():
+        if going.get(name, url) != url or (new_providers and url != endpoint(name, {})):
+            return url
+    return None
 
 
 def wrong_endpoint(run: str, provider: str, bound: str, here: str) -> ServiceUnavailable:

@@ -4,7 +4,8 @@ from datetime import date
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, create_model
+from pydantic.json_schema import SkipJsonSchema
 
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.deletion import DELETED_MEMBER
@@ -18,8 +19,11 @@ from autodecision.schemas.steps import Nothing, Step, replies_of
 Forecaster = Literal["council", "single", "samples", "crowd", "base-rate"]
 MODEL_FORECASTERS: tuple[Forecaster, ...] = ("council", "single", "samples")
 FIRST_ROUND = "council-round-1"
-"""The council's seats alone, scored beside its forecast after they have read each other."""
+"""The council's blind first round, which is scored beside its second."""
+EVEN_ODDS = "even-odds"
+"""Always saying 50%: the baseline that every question has."""
 JOURNAL = "journal"
+ASKED_TOO_EARLY = "asked before the cutoff"
 MAX_QUESTIONS = 10_000
 
 
@@ -32,7 +36,9 @@ class Selection(Record):
     limit: int | None = Field(default=None, ge=1)
     """Take this many, the same ones every time."""
     keep_known: bool = False
-    """Keep, and mark, questions that were settled before a model's training cutoff."""
+    """Keep, and mark, questions asked before a model's training cutoff, and models with none."""
+    keep_undated: bool = False
+    """Show evidence and documents that have no date."""
     show_crowd: bool = False
 
     @property
@@ -52,6 +58,15 @@ class Backtest(Request, Selection):
     at_once: int = Field(default=4, ge=1, le=50)
 
 
+class LeftOut(Record):
+    """What a backtest did not use, because it could give an answer away."""
+
+    what: str
+    names: list[str]
+    flag: str | None = None
+    """The flag that takes them in."""
+
+
 class BacktestTerms(Record):
     selection: Selection
     seats: dict[str, str]
@@ -60,6 +75,8 @@ class BacktestTerms(Record):
     """Where this workflow goes on from, after a continue-as-new."""
     previous: str | None = None
     """An earlier backtest to report the change from."""
+    undated_models: list[str] = []
+    """Models that were asked for, and left out because their training cutoff is unknown."""
 
 
 class DatedText(Record):
@@ -70,6 +87,7 @@ class DatedText(Record):
 class PastDecision(Record):
     question: str
     documents: list[Path] = []
+    documents_day: date | None = None
 
 
 class KnownQuestion(Record):
@@ -120,11 +138,27 @@ class AnswerKey(Stored):
     decisions: list[str] = []
     skipped: dict[str, int]
     cautions: list[str] = []
+    left_out: list[LeftOut] = []
 
 
 class ForecastReply(Reply):
+    """The skipped fields are asked for only of a council's seats, as in a run."""
+
+    answer: SkipJsonSchema[Sentence] = ""
     reason: Sentence = Field(description="The base rate and the one consideration that moves it")
     probability: Percent = Field(description="The chance of yes, from 0 to 100")
+    moved_by: SkipJsonSchema[Sentence] = ""
+
+
+# They keep the name, since the ledger reads every forecast as a `ForecastReply`.
+SeatForecastReply: type[ForecastReply] = create_model(
+    "ForecastReply",
+    __base__=ForecastReply,
+    answer=(Sentence, Field("", description="To the question that you must answer")),
+)
+VotingForecastReply: type[ForecastReply] = create_model(
+    "ForecastReply", __base__=SeatForecastReply, moved_by=(Sentence, "")
+)
 
 
 class Attempt(Record):
@@ -139,14 +173,37 @@ class Attempts(Stored):
     by_forecaster: dict[str, Attempt]
 
 
+class Reuse(Stored):
+    """Which forecasts a scheduled backtest took from earlier ones, and which it can pass on."""
+
+    own: dict[str, int]
+    """The questions that it pays for: their numbers, by a digest of all that shapes a forecast."""
+    taken: dict[int, str]
+    """By the question's number, the run that paid."""
+    decisions: list[str]
+    """The past decisions that its own questions need."""
+
+
+class Reused(Record):
+    run: str
+    questions: int
+    cost: Spend
+    """What that run paid for them."""
+
+
 class ForecasterScore(Score):
     failed: int = 0
     cost_usd: float | None = 0
+    """What this run paid."""
+    reused_usd: float | None = 0
+    """What earlier runs paid for the forecasts that it reused."""
     brier_change: float | None = None
     """Since the previous backtest of the same schedule."""
 
 
 class BacktestReport(Stored):
+    verdict: str = ""
+    """Whether the council, or else the first forecaster, beat the others by more than chance."""
     source: str
     models: list[str]
     questions: int
@@ -158,6 +215,10 @@ class BacktestReport(Stored):
     cautions: list[str]
     previous: str | None = None
     previous_questions: int | None = None
+    left_out: list[LeftOut] = []
+    reused: list[Reused] = []
+    measured: list[str] = []
+    """What of a run the council's score measures, and what it does not."""
 
 
 class PoolingReport(Record):
@@ -181,12 +242,15 @@ class OutsideReport(Record):
 POSED = File("questions/{number}.json", Posed)
 ANSWER_KEY = File("answer-key.json", AnswerKey)
 ATTEMPTS = File("forecasts/{number}.json", Attempts)
+REUSE = File("reuse.json", Reuse)
 BACKTEST_REPORT = File("backtest.json", BacktestReport)
 
 
 class Workload(Record):
     questions: int
     decisions: list[str]
+    reused: list[int] = []
+    """The numbers of the questions whose forecasts are there already."""
 
 
 class QuestionTerms(Record):
@@ -222,7 +286,7 @@ def forecast_seat(terms: ForecastTerms) -> str:
 
 
 COUNT_QUESTIONS = Step(
-    "count-questions", "backtest", Nothing, Workload, reads=(ANSWER_KEY,), local=True
+    "count-questions", "backtest", Nothing, Workload, reads=(ANSWER_KEY, REUSE), local=True
 )
 QUESTION = Step("question", "forecast", QuestionTerms, Nothing, child=True)
 FORECAST = Step(
@@ -242,6 +306,6 @@ SCORE = Step(
     "score",
     Scoring,
     Outcome,
-    reads=(ANSWER_KEY, ATTEMPTS, MEMBER_CONFIG, DELETED_MEMBER),
+    reads=(ANSWER_KEY, ATTEMPTS, REUSE, MEMBER_CONFIG, DELETED_MEMBER),
     writes=(BACKTEST_REPORT,),
 )

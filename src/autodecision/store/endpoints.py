@@ -1,7 +1,9 @@
 """The endpoint that a run is bound to for each provider. A binding is written once."""
 
 from collections.abc import Mapping
+from pathlib import PurePosixPath
 
+from autodecision.schemas.base import File
 from autodecision.schemas.runs import CONFIG, RunConfig
 from autodecision.schemas.steps import ENDPOINT, Endpoint
 from autodecision.store.runs import RunFolder
@@ -16,6 +18,12 @@ async def endpoints_of(folder: RunFolder) -> dict[str, str]:
         if bound := await folder.find(ENDPOINT.at(provider=provider)):
             endpoints[provider] = bound.url
     return endpoints
+
+
+async def own_endpoints(folder: RunFolder) -> dict[str, str]:
+    """Returns the bindings in the run's own folder, whatever else of it is damaged or gone."""
+    paths = await folder.paths(ENDPOINT.path.partition("/")[0])
+    return {PurePosixPath(at).stem: (await folder.load(File(at, Endpoint))).url for at in paths}
 
 
 async def bind(folder: RunFolder, config: RunConfig, provider: str, url: str) -> str:

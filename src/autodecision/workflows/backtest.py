@@ -6,6 +6,7 @@ from functools import partial
 
 from temporalio import workflow
 
+from autodecision.analysis.council.pooling import has_quorum
 from autodecision.schemas.backtest import (
     COUNT_QUESTIONS,
     FIRST_ROUND,
@@ -52,17 +53,18 @@ class BacktestWorkflow(RunWorkflow):
 
     async def _forecast_all(self, terms: BacktestTerms) -> None:
         work, first = await self.steps.run(COUNT_QUESTIONS, Nothing()), terms.first_question
-        if first == 1:
+        reused = set(work.reused)
+        if first == 1 and (count := work.questions - len(reused)):
             each = sum(terms.selection.calls_per_question(len(terms.seats)).values())
-            action = f"Forecast {work.questions} questions"
-            await self.confirm("forecast", action, work.questions * each)
+            await self.confirm("forecast", f"Forecast {count} questions", count * each)
             decisions = (partial(self._decide, key, terms) for key in work.decisions)
             await gather_limited(decisions, terms.at_once)
-        numbers = range(first, work.questions + 1)[:QUESTIONS_PER_HISTORY]
+        to_ask = [number for number in range(first, work.questions + 1) if number not in reused]
+        numbers = to_ask[:QUESTIONS_PER_HISTORY]
         await gather_limited((partial(self._forecast, n, terms) for n in numbers), terms.at_once)
-        if later := range(numbers.stop, work.questions + 1):
+        if later := to_ask[QUESTIONS_PER_HISTORY:]:
             ahead = (place_of(QUESTION.name, key=str(number)) for number in later)
-            continue_as_new(self, terms.model_copy(update={"first_question": later.start}), ahead)
+            continue_as_new(self, terms.model_copy(update={"first_question": later[0]}), ahead)
 
     async def _decide(self, key: str, terms: BacktestTerms) -> None:
         self._raise_if_wrapping_up()
@@ -110,8 +112,10 @@ class QuestionWorkflow:
         made: dict[str, Attempt] = {}
         if "council" in terms.forecasters:
             made[FIRST_ROUND] = first = await self._ask(self._council_asks(second_round=False))
-            second = await self._ask(self._council_asks(second_round=True))
-            made["council"] = second.model_copy(update={"cost": first.cost + second.cost})
+            made["council"] = first  # As in a run, a council without a quorum goes no further.
+            if has_quorum(sum(p is not None for p in first.probabilities), len(terms.seats)):
+                second = await self._ask(self._council_asks(second_round=True))
+                made["council"] = second.model_copy(update={"cost": first.cost + second.cost})
         if "single" in terms.forecasters:
             made["single"] = await self._ask(self._plain_asks("single", range(1)))
         if "samples" in terms.forecasters:

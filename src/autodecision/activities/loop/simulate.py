@@ -3,7 +3,7 @@
 from autodecision.activities.look_ups.session import LookUps
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.council.model_view import model_view
-from autodecision.analysis.council.pooling import pool
+from autodecision.analysis.council.pooling import has_quorum, pool
 from autodecision.analysis.council.seats import own_votes, seat_analysis, shown_effects, statements
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
@@ -80,7 +80,7 @@ async def store_pool(
     council = [persona.id for persona in (await load_case(folder)).personas]
     files = (SEAT_ANALYSIS.at(iteration=iteration, persona=seat) for seat in council)
     analyses = [analysis for file in files if (analysis := await folder.find(file))]
-    if len(analyses) * 2 <= len(council):
+    if not has_quorum(len(analyses), len(council)):
         return None
     slate = await _slate(folder, iteration)
     pooled = pool(slate, analyses, council, await _pool_before(folder, iteration), critique)

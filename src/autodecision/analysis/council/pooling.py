@@ -1,6 +1,6 @@
 """From the seats' analyses to one map: one vote per persona, the median, and the whole range."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import median, mode
 
 from autodecision.analysis.council.rankings import standings
@@ -61,6 +61,15 @@ def pool(
     )
 
 
+def has_quorum(answered: int, seats: int) -> bool:
+    return answered * 2 > seats
+
+
+def pooled_chance(votes: Iterable[float]) -> float:
+    """Returns the council's chance of a statement, from one vote for each seat."""
+    return round(median(votes), 9)
+
+
 def _certainties(count: Count, critique: Critique | None) -> list[Certainty]:
     return [
         Certainty(
@@ -75,7 +84,7 @@ def _certainties(count: Count, critique: Critique | None) -> list[Certainty]:
 
 
 def _median(tally: Tally) -> float:
-    return round(median(vote.probability for vote in tally.votes.values()), 9)
+    return pooled_chance(vote.probability for vote in tally.votes.values())
 
 
 def _effect(tally: Tally, count: Count, direct: Mapping[str, float], majority: int) -> PooledEffect:
@@ -99,7 +108,7 @@ def _effect(tally: Tally, count: Count, direct: Mapping[str, float], majority: i
         effect_id=tally.effect_id,
         description=tally.description,
         order=tally.order,
-        probability=round(median(votes.values()), 9),
+        probability=pooled_chance(votes.values()),
         probability_range=(min(votes.values()), max(votes.values())),
         council_agreement=len(tally.named_by),
         votes=votes,

@@ -24,6 +24,11 @@ def summary(picture: Picture, most_tokens: int) -> str:
     return text
 
 
+def range_of_votes(statement: str, low: float, high: float) -> str:
+    """Gives the range and not the median, which seats would drift toward."""
+    return f"Seats put {statement} anywhere from {low:.0%} to {high:.0%}."
+
+
 def _weak_points(picture: Picture) -> Iterator[str]:
     for test in picture.sensitivity.assumptions if picture.sensitivity else ():
         if test.sensitivity == "HIGH":
@@ -31,11 +36,9 @@ def _weak_points(picture: Picture) -> Iterator[str]:
 
 
 def _disputes(pool: Pool) -> Iterator[str]:
-    # The range and not the median, which seats would drift toward.
     for effect in sorted(pool.effects, key=lambda effect: -effect.spread):
         if effect.spread and effect.order == 1:
-            low, high = effect.probability_range
-            yield f"Seats put {effect.key} anywhere from {low:.0%} to {high:.0%}."
+            yield range_of_votes(effect.key, *effect.probability_range)
 
 
 def _objections(picture: Picture) -> Iterator[str]:
