@@ -67,7 +67,8 @@ class SettledDecisions:
         if decision.local and not all(model.is_local for model in models):
             return "kept from hosted models"
         here = (MANAGED_OLLAMA, endpoint("ollama", {}))
-        away = {m.provider for m in models if not (m.is_local and going.get(m.provider) in here)}
+        leaving = (m for m in models if not (m.is_local and going.get(m.provider) in here))
+        away: set[str] = {model.provider for model in leaving}
         bound = self.bindings[decision.run]
         sent_to = {provider: url for provider, url in going.items() if provider in away}
         if endpoint_left(bound, sent_to, away - bound.keys()):

@@ -12,9 +12,10 @@ _NAMED_IN_A_LINE, _NAMED_IN_THE_PAGE = 3, 20
 
 def backtest_outline(report: BacktestReport) -> Outline:
     models = f" Models: {', '.join(report.models)}." if report.models else ""
+    questions = "1 question" if report.questions == 1 else f"{report.questions:,} questions"
     blocks: list[Block] = [
         *map(Prose, filter(None, [report.verdict])),
-        Prose(f"{report.questions:,} questions from {report.source}.{models}"),
+        Prose(f"{questions} from {report.source}.{models}"),
         *map(Notice, report.cautions),
         Section("Scores", _scores(report)),
     ]
