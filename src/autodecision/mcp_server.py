@@ -176,12 +176,15 @@ class _Tools:
             str | None, _about("A heading, such as Recommendation. By default the whole text.")
         ] = None,
         page: Annotated[int, _about("The page of the text or of that section, from 1.")] = 1,
+        paper: Annotated[
+            bool, _about("Only the two-page decision paper, which run, quick and revise write.")
+        ] = False,
     ) -> str:
         """Read a run's result as Markdown, or else the picture so far, or what its gate shows.
 
         A long text comes in pages, each of which ends by saying how to get more.
         """
-        text = await self._client.document(run) or await self._client.gate_details(run)
+        text = await self._client.document(run, paper=paper) or await self._client.gate_details(run)
         if text is None:
             raise BadInput(f"{run} has nothing to read yet.")
         return page_of(text, page, section)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from autodecision.analysis.decision_model.evaluation import evaluate
 from autodecision.reports.charts.brief import (
     convergence_charts,
+    limit_charts,
     outcome_charts,
     probability_charts,
     tornado_charts,
@@ -110,3 +111,31 @@ def test_wrapping_loses_nothing_and_keeps_to_its_width(text, width):
 
 def test_a_cut_never_leaves_part_of_a_figure():
     assert wrapped("$464,000 a year", 5, 1) == ["$…"]
+
+
+def with_a_limit(at_most):
+    debt = {"by_option": {"H1": "2", "H2": "4", "H3": "1"}, "at_most": at_most, "unit": "x"}
+    options = {"H1": "5 if good else 1", "H2": "9", "H3": "2"}
+    return with_model(inputs={"good": {"bernoulli": 0.5}}, options=options, measures={"debt": debt})
+
+
+def test_an_option_that_breaks_a_limit_comes_last_and_is_never_best():
+    [chart], [limit] = outcome_charts(brief := with_a_limit(3)), limit_charts(brief)
+    assert [row.note for row in chart.rows] == [
+        "Expected 3 · best in 50% of cases",
+        "Expected 2 · best in 50% of cases",
+        "Ruled out: it breaks a limit · Expected 9",
+    ]
+    assert limit.baseline == 3
+    assert limit.rows[1].note == "Breaks the limit · 4x · 100% chance of a breach"
+    assert limit.rows[0].note == "Within the limit · 2x"
+
+
+def test_nothing_is_ranked_if_no_option_is_allowed_or_a_ruled_out_one_took_part():
+    judged = with_a_limit(5)
+    result = judged.decision_model.model_copy(update={"ruled_out": ["H2"]})
+    for brief in (with_a_limit(0), judged.model_copy(update={"decision_model": result})):
+        [chart] = outcome_charts(brief)
+        assert not any("best" in row.note for row in chart.rows)
+        assert chart.rows[-1].note.startswith("Ruled out")
+        assert tornado_charts(brief) == []

@@ -70,16 +70,21 @@ async def list_command(
         say('There are no runs yet. To start one: autodecision "Should we cut prices by 20%?"')
 
 
-async def show(run: str, /, *, json: Json = False) -> None:
+async def show(run: str, /, *, paper: bool = False, json: Json = False) -> None:
     """Print a run's document, or the picture so far.
 
-    Example: `autodecision show cut-prices`
+    Example: `autodecision show cut-prices --paper`
+
+    Parameters
+    ----------
+    paper
+        Print the two-page decision paper, and not the full brief.
     """
     from autodecision.cli.follow import with_result
     from autodecision.cli.forms import describe_gate
 
     client = Client(notify=tell)
-    state, text = await client.get(run), await client.document(run)
+    state, text = await client.get(run), await client.document(run, paper=paper)
     await deliver_and_notify(client, state)
     details = await client.gate_details(run) if state.gate else None
     if json:

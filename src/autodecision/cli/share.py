@@ -38,9 +38,16 @@ async def summarize(run: str, /, *, json: Json = False) -> None:
 
 
 async def render(
-    run: str, /, *, to: FormatName, out: Path | None = None, force: bool = False, json: Json = False
+    run: str,
+    /,
+    *,
+    to: FormatName,
+    out: Path | None = None,
+    paper: bool = False,
+    force: bool = False,
+    json: Json = False,
 ) -> None:
-    """Write a run's document as Markdown, HTML, PDF, a workbook or slides. No model is called.
+    """Write a run's document as Markdown, HTML, PDF, a workbook, slides or Word. Calls no model.
 
     Example: autodecision render cut-prices --to pdf --out brief.pdf
 
@@ -49,13 +56,15 @@ async def render(
     run
         A run's name, or the start of it.
     to
-        The format. xlsx and pptx need a decision brief.
+        The format. xlsx and pptx need a decision brief. docx is the decision paper alone.
     out
         A file, or a folder that exists. By default the run's folder.
+    paper
+        Only the two-page decision paper, without the full brief after it.
     force
         Replace a file that is not this run's own unedited output.
     """
-    _report(await Client(notify=tell).render_to_file(run, to, out, force=force), json)
+    _report(await Client(notify=tell).render_to_file(run, to, out, paper=paper, force=force), json)
 
 
 async def open_command(run: str, /, *, json: Json = False) -> None:
@@ -92,6 +101,8 @@ async def publish(
     recipient: tuple[str, ...] = (),
     public: bool = False,
     summary: bool = False,
+    paper: bool = False,
+    brief: bool = False,
     force: bool = False,
     yes: Yes = False,
     json: Json = False,
@@ -115,6 +126,10 @@ async def publish(
         Make the gist public.
     summary
         Send the one page that `summarize` gives, and not the whole document.
+    paper
+        Send the decision paper alone, also where files could carry the brief with it.
+    brief
+        Send the full brief as the text, and not the decision paper.
     force
         Replace a file that is not this run's own unedited output.
     """
@@ -134,6 +149,8 @@ async def publish(
         recipients=recipient,
         public=public,
         summary=summary,
+        paper=paper,
+        brief=brief,
         force=force,
         agree=agree,
     )

@@ -10,7 +10,7 @@ from autodecision.decoding import read_text
 from autodecision.errors import BadInput, UnknownRun
 from autodecision.registry import find_protocol
 from autodecision.schemas.plugin import PLUGIN
-from autodecision.schemas.runs import Run, RunState
+from autodecision.schemas.runs import STATE, Run, RunState
 from autodecision.store.runs import RunFolder
 
 if TYPE_CHECKING:
@@ -19,18 +19,27 @@ if TYPE_CHECKING:
     from autodecision.schemas.checking import Explanation, Verification
     from autodecision.schemas.decision_model import DecisionModel, Evaluation
     from autodecision.schemas.documents import Document
+    from autodecision.schemas.paper import Paper
 
 _ENDED = ("done", "unresolved")
 _MAX_MODEL_BYTES = 2**20
 
 
-async def document(client: "Client", run: str) -> str | None:
-    """Returns a run's main document as Markdown, else the picture so far, else None."""
+async def document(client: "Client", run: str, *, paper: bool = False) -> str | None:
+    """Returns a run's main document as Markdown, else the picture so far, else None.
+
+    `paper` gives the two-page decision paper instead, and raises `BadInput` if there is none.
+    """
     from autodecision.reports.brief.document import brief_outline
     from autodecision.reports.markdown import to_markdown
+    from autodecision.reports.paper import paper_outline
+    from autodecision.schemas.paper import PAPER_MARKDOWN
 
     folder = await client.session.folder(run)
     state = await client.session.run(folder)
+    if paper:
+        found = await required_paper(client, folder)
+        return await folder.read_text(PAPER_MARKDOWN) or to_markdown(paper_outline(found))
     if state.document:
         return await folder.read_text(state.document)
     brief = None if state.protocol == PLUGIN else await _brief_of(folder, state)
@@ -83,10 +92,12 @@ async def summarize(client: "Client", run: str) -> str:
     """Returns one page of Markdown on a finished run. It calls no model."""
     from autodecision.protocols.earlier_runs import finished_run
     from autodecision.reports.markdown import to_markdown
-    from autodecision.reports.summary import brief_summary, result_summary
+    from autodecision.reports.summary import brief_summary, paper_summary, result_summary
     from autodecision.schemas.brief import BRIEF
 
     folder, state = await finished_run(client.session, run)
+    if paper := await find_paper(folder):
+        return to_markdown(paper_summary(paper))
     brief = await folder.find(BRIEF)
     return to_markdown(brief_summary(brief) if brief else result_summary(state))
 
@@ -168,6 +179,33 @@ async def deliver_and_notify(client: "Client", run: Run) -> None:
             f"The result is only in {run.folder}: {str(error).rstrip('.')}."
             f" To try again: autodecision wait {run.name}"
         )
+
+
+async def find_paper(folder: RunFolder) -> "Paper | None":
+    """Returns the paper that belongs to the run's finished brief."""
+    from autodecision.schemas.brief import BRIEF_MARKDOWN
+    from autodecision.schemas.paper import PAPER
+
+    state = await folder.find(STATE)
+    return await folder.find(PAPER) if state and state.document == BRIEF_MARKDOWN else None
+
+
+async def required_paper(client: "Client", folder: RunFolder) -> "Paper":
+    """Raises `BadInput`, with the reason and the remedy, if the run has no paper."""
+    from autodecision.schemas.brief import BRIEF_MARKDOWN
+
+    if paper := await find_paper(folder):
+        return paper
+    state = await client.session.run(folder)
+    name, instead = state.name, f"To see what it has: autodecision show {state.name}"
+    if state.status not in _ENDED:
+        raise BadInput(f"{name} is {state.status} and has no decision paper. {instead}")
+    if state.document == BRIEF_MARKDOWN:
+        raise BadInput(f"{name} has a brief but no decision paper. {instead}")
+    raise BadInput(
+        f"{name} is a {state.protocol} run. Only run, quick and revise write a decision paper."
+        f" {instead}"
+    )
 
 
 async def _own_run(client: "Client", run: str) -> tuple[RunFolder, RunState]:

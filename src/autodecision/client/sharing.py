@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, get_args
 
 from autodecision.analysis.text.names import one_line
+from autodecision.client.results import find_paper, required_paper
 from autodecision.decoding import from_system, system_path
 from autodecision.errors import BadInput, DamagedFile, FileInTheWay, PublishFailed, not_one_of
 from autodecision.schemas.runs import CONFIG, STATE
@@ -33,19 +34,27 @@ _TITLE_CHARACTERS = 150
 
 
 async def render(
-    client: "Client", run: str, to: "FormatName", *, summary: bool = False
+    client: "Client", run: str, to: "FormatName", *, summary: bool = False, paper: bool = False
 ) -> "Rendered":
     """Renders a run's document as md, html or pdf; a decision brief also as xlsx or pptx.
 
-    `summary` renders the one-pager instead. Calls no model and writes no file.
+    html, pdf and pptx open with the decision paper if the run has one. `paper` gives that alone,
+    as docx always does. `summary` renders the one-pager. Calls no model and writes no file.
     """
     from autodecision.reports.formats import Manuscript, render
     from autodecision.schemas.rendering import FormatName
 
     if to not in get_args(FormatName):
         raise not_one_of("format", to, get_args(FormatName))
+    paper = paper or to == "docx"
+    if paper and summary:
+        raise BadInput("Ask for the summary or for the paper, not both. docx is always the paper.")
+    if paper and to == "xlsx":
+        raise BadInput("The paper renders to md, html, pdf, pptx and docx. xlsx needs no --paper.")
     folder = await client.session.folder(run)
-    if summary:
+    if paper:
+        manuscript = await _paper_manuscript(client, folder)
+    elif summary:
         manuscript = Manuscript(folder.name, SUMMARY, await client.summarize(folder.name))
     else:
         manuscript = await _manuscript(client, folder)
@@ -58,6 +67,7 @@ async def render_to_file(
     to: "FormatName",
     out: str | Path | None = None,
     *,
+    paper: bool = False,
     force: bool = False,
 ) -> "RenderedFile":
     """Renders into the run's folder, or to `out`: a file, or a folder that exists.
@@ -67,7 +77,7 @@ async def render_to_file(
     from autodecision.schemas.rendering import RenderedFile
 
     folder = await client.session.folder(run)
-    rendered = await client.render(folder.name, to)
+    rendered = await client.render(folder.name, to, paper=paper)
     if out is None:
         path, warnings = await _write_in_run(folder, rendered, force=force)
     else:
@@ -102,27 +112,40 @@ async def publish(
     recipients: Sequence[str] = (),
     public: bool = False,
     summary: bool = False,
+    paper: bool = False,
+    brief: bool = False,
     force: bool = False,
     agree: Callable[["Publication"], bool] = lambda _: True,
 ) -> "Publication":
     """Sends a run's document to a target. Repeating the call posts nothing twice.
 
-    `summary` sends the one-pager instead. A target that takes files also gets a PDF.
+    A run with a decision paper sends that, and a target that takes files gets the brief too.
+    `paper`, `brief` or `summary` sends only that one. A target that takes files also gets a PDF.
     `force` lets it replace files that are not this run's own unedited output.
     `agree` sees what would go where before anything leaves this machine, and may stop it.
     """
     from autodecision.publishing.targets import open_target
+    from autodecision.schemas.paper import PAPER_MARKDOWN
     from autodecision.schemas.publishing import Publication
 
+    if summary + paper + brief > 1:
+        raise BadInput("Choose one of --summary, --paper and --brief.")
     folder = await client.session.folder(run)
     target = open_target(to, dest, recipients=recipients, public=public, force=force)
     publishable = await _publishable(client, folder, summary=summary)
+    if paper or (not (summary or brief) and await find_paper(folder)):
+        record = publishable.files if target.takes_attachments and not paper else {}
+        markdown = await client.document(folder.name, paper=True) or ""
+        publishable = replace(
+            publishable, filename=PAPER_MARKDOWN, markdown=markdown, attachments=record
+        )
     warnings = await _warnings(folder, publishable) if to != "local" else []
     if to != "local":
         warnings += await _privacy_warnings(folder, publishable)
     if target.takes_attachments:
-        pdf = await client.render(folder.name, "pdf", summary=summary)
-        publishable = replace(publishable, attachments={pdf.filename: pdf.content})
+        pdf = await client.render(folder.name, "pdf", summary=summary, paper=paper)
+        attachments = {**publishable.attachments, pdf.filename: pdf.content}
+        publishable = replace(publishable, attachments=attachments)
         warnings += pdf.warnings
     plan = Publication(
         run=folder.name,
@@ -175,7 +198,11 @@ async def _manuscript(client: "Client", folder: "RunFolder") -> "Manuscript":
     stem = PurePosixPath(document).stem if document else _SO_FAR
     if state and document in (None, BRIEF_MARKDOWN):
         brief = await client.brief(folder.name)
-        return Manuscript(folder.name, stem, markdown_files(brief)[BRIEF_MARKDOWN], brief)
+        paper = await find_paper(folder)
+        # The paper may cite facts that were looked up after the brief.
+        facts = case.facts if paper and (case := await find_case(folder)) else ()
+        text = markdown_files(brief)[BRIEF_MARKDOWN]
+        return Manuscript(folder.name, stem, text, brief, facts, paper)
     if not (markdown := await client.document(folder.name)):
         raise DamagedFile(f"{folder.location(document or '')} is missing or empty.")
     case = await find_case(folder) if state else None
@@ -183,16 +210,28 @@ async def _manuscript(client: "Client", folder: "RunFolder") -> "Manuscript":
     return Manuscript(folder.name, stem, markdown, report, case.facts if case else ())
 
 
+async def _paper_manuscript(client: "Client", folder: "RunFolder") -> "Manuscript":
+    from autodecision.reports.markdown import to_markdown
+    from autodecision.reports.paper import paper_outline
+    from autodecision.schemas.paper import PAPER_MARKDOWN
+
+    markdown = to_markdown(paper_outline(await required_paper(client, folder)))
+    whole, stem = await _manuscript(client, folder), PurePosixPath(PAPER_MARKDOWN).stem
+    return replace(whole, stem=stem, markdown=markdown, paper_only=True)
+
+
 async def _write_in_run(
     folder: "RunFolder", rendered: "Rendered", *, force: bool
 ) -> tuple[str, list[str]]:
     """Returns the file's place, and the warnings."""
     from autodecision.publishing.outputs import Outputs, in_the_way
+    from autodecision.schemas.paper import PAPER_MARKDOWN
 
     name, outputs = rendered.filename, Outputs.of(folder)
     path, found = folder.location(name), await folder.store.get(folder.key(name))
     state = await folder.find(STATE)
-    if found and not force and name.endswith(".md") and (state is None or state.document == name):
+    is_the_runs = state is None or name in (state.document, PAPER_MARKDOWN)
+    if found and not force and name.endswith(".md") and is_the_runs:
         kept = f"{name} differs from the run's data, and stays as it is. For a fresh one: --out."
         return path, rendered.warnings if found == rendered.content else [kept]
     if not (force or await outputs.may_replace(found, rendered.content)):
@@ -249,9 +288,14 @@ def _publishing_alone(client: "Client", run: str) -> Iterator[None]:
         raise PublishFailed(f"Another command is publishing {run}. Wait for it.") from None
 
 
+def _cites(publishable: "Publishable", letter: str) -> bool:
+    """Finds a kind of tag, as a brief has it, "[D1]", or as the paper's notes do, "(D1, D2)"."""
+    return bool(re.search(rf"(?:[\[(]|\d, ){letter}\d+\b", publishable.markdown))
+
+
 async def _warnings(folder: "RunFolder", publishable: "Publishable") -> list[str]:
     names = ", ".join(each.name for each in (await folder.load(CONFIG)).attachments)
-    if re.search(r"\[D\d+\b", publishable.markdown):
+    if _cites(publishable, "D"):
         return [f"{publishable.filename} quotes attached documents{': ' * bool(names)}{names}."]
     return (
         [f"{publishable.filename} may repeat what attached documents say: {names}."]
@@ -267,6 +311,6 @@ async def _privacy_warnings(folder: "RunFolder", publishable: "Publishable") -> 
     if (await folder.load(CONFIG)).confidential:
         warnings.append(f"{folder.name} is confidential.")
     if await was_told_of_others(folder):
-        tells = "quotes" if re.search(r"\[J\d+\b", publishable.markdown) else "may repeat"
+        tells = "quotes" if _cites(publishable, "J") else "may repeat"
         warnings.append(f"{publishable.filename} {tells} earlier decisions and their outcomes.")
     return warnings

@@ -7,11 +7,13 @@ from autodecision.errors import BadInput
 from autodecision.reports.backtest import backtest_layout
 from autodecision.reports.brief.page_layout import brief_layout
 from autodecision.reports.html import to_html
-from autodecision.reports.layout import PageLayout
+from autodecision.reports.layout import PageLayout, PaperLayout
 from autodecision.reports.markdown_reader import markdown_layout
+from autodecision.reports.paper_layout import paper_layout
 from autodecision.schemas.backtest import BacktestReport
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.evidence import Fact
+from autodecision.schemas.paper import Paper
 from autodecision.schemas.rendering import FormatName, Rendered
 
 _Made = tuple[bytes, list[str]]
@@ -26,6 +28,19 @@ class Manuscript:
     markdown: str
     data: Brief | BacktestReport | None = None
     facts: Sequence[Fact] = ()
+    paper: Paper | None = None
+    """It opens the pages and the slides."""
+    paper_only: bool = False
+
+    @property
+    def layout(self) -> PageLayout | PaperLayout:
+        return self.paper_layout if self.paper else self.page_layout
+
+    @property
+    def paper_layout(self) -> PaperLayout:
+        assert self.paper
+        brief, record = self.brief, None if self.paper_only else self.page_layout
+        return paper_layout(self.paper, [*self.facts, *brief.facts], brief.references, record)
 
     @property
     def page_layout(self) -> PageLayout:
@@ -54,7 +69,7 @@ def render(manuscript: Manuscript, to: FormatName) -> Rendered:
 def _pdf(manuscript: Manuscript) -> _Made:
     from autodecision.reports.pdf import to_pdf
 
-    typeset = to_pdf(manuscript.page_layout)
+    typeset = to_pdf(manuscript.layout)
     return typeset.content, typeset.warnings
 
 
@@ -67,13 +82,21 @@ def _workbook(manuscript: Manuscript) -> _Made:
 def _slides(manuscript: Manuscript) -> _Made:
     from autodecision.reports.slides import render_slides
 
-    return render_slides(manuscript.brief), []
+    paper = manuscript.paper_layout if manuscript.paper else None
+    return render_slides(None if manuscript.paper_only else manuscript.brief, paper), []
+
+
+def _word(manuscript: Manuscript) -> _Made:
+    from autodecision.reports.word import to_docx
+
+    return to_docx(manuscript.paper_layout), []
 
 
 _FORMATS: dict[FormatName, Callable[[Manuscript], _Made]] = {
     "md": lambda manuscript: (manuscript.markdown.encode(), []),
-    "html": lambda manuscript: (to_html(manuscript.page_layout).encode(), []),
+    "html": lambda manuscript: (to_html(manuscript.layout).encode(), []),
     "pdf": _pdf,
     "xlsx": _workbook,
     "pptx": _slides,
+    "docx": _word,
 }

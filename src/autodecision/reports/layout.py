@@ -11,6 +11,7 @@ from autodecision.reports.charts.kinds import Chart
 from autodecision.reports.outline import (
     Block,
     Bold,
+    Breach,
     Bullets,
     Grid,
     Outline,
@@ -29,6 +30,9 @@ _UNPRINTABLE = re.compile(
 )
 _MINUS = re.compile(r"(?<![\w/-])-(?=[$€£¥₹]\d)")
 _LONGEST_WORD = 16
+_FIGURE = re.compile(r"\W{0,4}(?:[A-Z]{3} ?\W?)?\d")
+_YEAR = re.compile(r"(?<![\d.,$€£¥₹])(?:19|20)\d\d\b")
+_LONGEST_FIGURE = 40
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,12 @@ class TagNote:
     url: str | None = None
     quotation: str = ""
     flaw: str | None = None
+    working: str = ""
+    """The sum or the query behind a computed fact."""
+
+    @property
+    def has_proof(self) -> bool:
+        return bool(self.quotation or self.working)
 
 
 @dataclass(frozen=True)
@@ -74,6 +84,28 @@ class PageLayout:
     """Stands above the title."""
 
 
+@dataclass(frozen=True)
+class SourceNote:
+    """A footnote of the paper."""
+
+    number: int
+    source: Phrase
+    words: Sequence[TagNote]
+    """What the source says, or how a figure was computed. They hold no tag."""
+
+
+@dataclass(frozen=True)
+class PaperLayout:
+    title: str
+    byline: str
+    blocks: Sequence[Block]
+    notes_heading: str
+    basis: Sequence[Block]
+    footnotes: Sequence[SourceNote]
+    record: PageLayout | None = None
+    """The brief, if it follows."""
+
+
 def with_quotations(notes: Mapping[str, TagNote], facts: Iterable[Fact]) -> dict[str, TagNote]:
     """Gives each fact's note the source's words, or the sum or the query behind it."""
     return dict(notes) | {
@@ -83,7 +115,7 @@ def with_quotations(notes: Mapping[str, TagNote], facts: Iterable[Fact]) -> dict
 
 def _quoting(note: TagNote, fact: Fact) -> TagNote:
     if fact.computation:
-        return replace(note, claim=fact.claim, quotation=with_values(fact.computation))
+        return replace(note, claim=fact.claim, working=with_values(fact.computation))
     words = f"{fact.quotation} {fact.beside}".rstrip()
     return replace(note, claim="" if fact.verified else note.claim, quotation=words, flaw=fact.flaw)
 
@@ -152,6 +184,34 @@ def column_shares(grid: Grid, max_width: float) -> list[float]:
     spare = max(max_width - sum(least), 0)
     widths = [need + spare * more / sum(wish) for need, more in zip(least, wish, strict=True)]
     return [width / sum(widths) for width in widths]
+
+
+def figure_columns(grid: Grid) -> list[bool]:
+    """Says of each column whether it holds mostly figures, which line up on the right."""
+
+    def holds_figures(place: int) -> bool:
+        cells = [text for row in grid.rows if any(map(str.isalnum, text := plain(row[place])))]
+        figures = [each for each in cells if _FIGURE.match(each) and not _YEAR.search(each)]
+        return 2 * len(figures) > len(cells) and max(map(len, cells)) <= _LONGEST_FIGURE
+
+    return [place > 0 and holds_figures(place) for place in range(len(grid.columns))]
+
+
+def paper_shares(grid: Grid, max_width: float) -> list[float]:
+    """Returns `column_shares`, with columns of figures alike in width, and unbroken if they fit."""
+    figures, shares = figure_columns(grid), column_shares(grid, max_width)
+    cells = [plain(c) for row in grid.rows for c, one in zip(row, figures, strict=True) if one]
+    if not cells:
+        return shares
+    words = sum(share for share, one in zip(shares, figures, strict=True) if not one)
+    even = max((1 - words) / sum(figures), (max(map(ems, cells)) + 1.5) / max_width)
+    even = min(even, max(1 - words, 0.7 if figures.count(False) == 1 else 0.4) / sum(figures))
+    rest = (1 - even * sum(figures)) / words
+    return [even if one else share * rest for share, one in zip(shares, figures, strict=True)]
+
+
+def is_breach(cell: Phrase) -> bool:
+    return any(isinstance(piece, Breach) for piece in inlines(cell))
 
 
 def _width(character: str) -> float:

@@ -2,7 +2,19 @@
 
 from typing import Literal
 
-Ink = Literal["text", "muted", "rule", "wash", "accent", "neutral", "harm", "caution", "paper"]
+Ink = Literal[
+    "text",
+    "muted",
+    "rule",
+    "wash",
+    "accent",
+    "neutral",
+    "harm",
+    "breach",
+    "blush",
+    "caution",
+    "paper",
+]
 
 COLOURS: dict[Ink, str] = {
     "text": "#1c2430",
@@ -12,6 +24,8 @@ COLOURS: dict[Ink, str] = {
     "accent": "#17618c",
     "neutral": "#aab6c3",
     "harm": "#c2553d",
+    "breach": "#a3321c",
+    "blush": "#f9ece9",
     "caution": "#fbf2dc",
     "paper": "#ffffff",
 }

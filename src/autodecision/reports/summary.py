@@ -1,11 +1,11 @@
 """Writes a one-page summary. It only selects from a run's result, and adds no figure."""
 
+from autodecision.analysis.brief.tags import TAG, without_tags
 from autodecision.reports.brief.page_one import executive_summary, masthead, shortened
 from autodecision.reports.brief.phrases import entry, sentences
 from autodecision.reports.outline import (
     Block,
     Bullets,
-    Grid,
     Outline,
     Prose,
     Tag,
@@ -16,12 +16,25 @@ from autodecision.reports.outline import (
     tagged,
     tags_in,
 )
+from autodecision.reports.paper import footnote_blocks, paper_body
 from autodecision.schemas.brief import Brief
+from autodecision.schemas.paper import Paper
 from autodecision.schemas.runs import RunState
 
-_LONGEST_TITLE, _LONGEST_ENTRY, _LONGEST_CELL, _LONGEST_SOURCE = 160, 320, 110, 50
-_MOST_OPTIONS, _MOST_SIGNS = 4, 2
+_LONGEST_TITLE, _LONGEST_ENTRY, _LONGEST_SOURCE = 160, 320, 50
+_MOST_SIGNS = 2
 _LEFT_OUT = ("Decision:", "Hypotheses explored:")
+
+
+def paper_summary(paper: Paper) -> Outline:
+    """Returns the paper's opening, whole, with the footnotes that it cites."""
+    opening = paper.model_copy(update={"sections": []})
+    shown = opening.model_dump_json(include={"notices", "action", "reasons", "opening"})
+    tags = set(TAG.findall(shown))
+    notes = [each for each in paper.footnotes if tags.intersection(each.tags)]
+    whole = Prose(f"The whole paper and the brief are in the run {paper.run}.")
+    title = f"Summary: {without_tags(paper.title)}"
+    return Outline(title, [*paper_body(opening), *footnote_blocks(notes), whole])
 
 
 def brief_summary(brief: Brief) -> Outline:
@@ -48,16 +61,12 @@ def result_summary(state: RunState) -> Outline:
 
 
 def _trimmed(block: Block) -> Block:
-    match block:
-        case Bullets():
-            entries = (plain(each) for each in block.items)
-            kept = (each.partition(": ") for each in entries if not each.startswith(_LEFT_OUT))
-            return Bullets([entry(name, shortened(text, _LONGEST_ENTRY)) for name, _, text in kept])
-        case Grid():
-            rows = block.rows[:_MOST_OPTIONS]
-            cells = [[tagged(shortened(plain(c), _LONGEST_CELL)) for c in row] for row in rows]
-            return Grid(block.columns, cells)
-    return block
+    """Shortens the bullets. The options stay whole, so that like is compared with like."""
+    if not isinstance(block, Bullets):
+        return block
+    entries = (plain(each) for each in block.items)
+    kept = (each.partition(": ") for each in entries if not each.startswith(_LEFT_OUT))
+    return Bullets([entry(name, shortened(text, _LONGEST_ENTRY)) for name, _, text in kept])
 
 
 def _next(brief: Brief) -> list[Block]:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from autodecision.schemas.base import Record
 
-FormatName = Literal["md", "html", "pdf", "xlsx", "pptx"]
+FormatName = Literal["md", "html", "pdf", "xlsx", "pptx", "docx"]
 
 
 class Rendered(Record):

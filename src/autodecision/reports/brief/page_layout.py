@@ -8,6 +8,7 @@ from autodecision.reports.brief.page_one import shortened, why_not_higher
 from autodecision.reports.brief.phrases import sentence
 from autodecision.reports.charts.brief import (
     convergence_charts,
+    limit_charts,
     outcome_charts,
     probability_charts,
     tornado_charts,
@@ -18,6 +19,7 @@ from autodecision.reports.outline import (
     Bullets,
     Grid,
     Notice,
+    Phrase,
     Prose,
     Section,
     inlines,
@@ -30,7 +32,7 @@ from autodecision.schemas.brief import Brief
 
 _KIND = "Decision Brief"
 _LONGEST_TITLE = 160
-_LONGEST_CELL = 140
+_LONGEST_CELL = 110
 _LIMITS_SHOWN = 2
 
 
@@ -51,7 +53,7 @@ def brief_layout(brief: Brief) -> PageLayout:
         charts={
             summary.heading: outcome_charts(brief),
             "Effects Map": probability_charts(brief),
-            "Decision Model": tornado_charts(brief),
+            "Decision Model": limit_charts(brief) + tornado_charts(brief),
             "Convergence Log": convergence_charts(brief),
         },
         notes=with_quotations(notes, brief.facts),
@@ -86,5 +88,12 @@ def _page_one(summary: Section, shown: set[str]) -> Section:
 
 def _terse(options: Grid) -> Grid:
     """Shortens titles and effects for page one. Later sections have them in full."""
-    rows = [[tagged(shortened(plain(cell), _LONGEST_CELL)) for cell in row] for row in options.rows]
-    return Grid(options.columns, rows)
+    return Grid(options.columns, [list(map(_terse_cell, row)) for row in options.rows])
+
+
+def _terse_cell(cell: Phrase) -> Phrase:
+    """An effect keeps its probability and range, which follow the last colon."""
+    words, colon, chance = (text := plain(cell)).rpartition(": ")
+    if chance[:1].isdigit() and chance.endswith("]") and len(chance) < _LONGEST_CELL:
+        return tagged(shortened(words, _LONGEST_CELL) + colon + chance)
+    return tagged(shortened(text, _LONGEST_CELL))

@@ -6,9 +6,10 @@ from autodecision.analysis.brief.wording import spelled_out
 from autodecision.reports.brief import phrases
 from autodecision.reports.charts.kinds import RangeChart, RangeRow
 from autodecision.reports.outline import tagged
+from autodecision.reports.palette import Ink
 from autodecision.schemas.amounts import SHARE, amount
 from autodecision.schemas.brief import Brief
-from autodecision.schemas.decision_model import DecisionModel, InputResult
+from autodecision.schemas.decision_model import DecisionModel, Evaluation, InputResult, OptionResult
 
 _MOST_INPUTS = 8
 
@@ -17,30 +18,82 @@ def outcome_charts(brief: Brief) -> list[RangeChart]:
     if (found := brief.evaluation) is None:
         return []
     unit, lower_is_better = spelled_out(found.unit), found.goal == "minimize"
-    best_first = sorted(
-        found.options.items(), key=lambda item: item[1].expected, reverse=not lower_is_better
-    )
-    rows = [
-        RangeRow(
-            without_tags(phrases.option(brief, name)),
-            f"Expected {amount(each.expected, unit)} · best in {percent(each.p_best)} of cases",
-            span=(each.p10, each.p90),
-            mark=each.expected,
-            ink="accent" if name == brief.recommendation.hypothesis_id else "neutral",
-        )
-        for name, each in best_first
-    ]
+    barred, sign = _ruled_out(brief, found), 1 if lower_is_better else -1
+
+    def row(name: str, each: OptionResult) -> RangeRow:
+        middle = "expected" if each.has_mean else "p50"
+        notes = [f"{'Expected' if each.has_mean else 'Median'} {each.shown(middle, unit)}"]
+        ink: Ink = "accent" if name == brief.recommendation.hypothesis_id else "neutral"
+        if name in barred:
+            notes, ink = ["Ruled out: it breaks a limit", *notes], "rule"
+        elif _ranks_allowed_options(brief, found) and len(found.options.keys() - barred) > 1:
+            notes.append(f"best in {found.shown_chance(each.p_best)} of cases")
+        label = without_tags(phrases.option(brief, name))
+        return RangeRow(label, " · ".join(notes), (each.p10, each.p90), each.expected, ink=ink)
+
+    order = sorted(found.options, key=lambda n: (n in barred, sign * found.options[n].expected))
+    has_means = all(each.has_mean for each in found.options.values())
+    mark = "the expected value" if has_means else "the expected value or the median"
     caption = phrases.sentences(
         spelled_out(found.name) + (f" ({unit})" if unit else ""),
         "Lower is better" if lower_is_better else "",
-        f"A bar spans the 10th to the 90th percentile; its mark is the expected value [{COMPUTED}]",
+        f"A bar spans the 10th to the 90th percentile; its mark is {mark} [{COMPUTED}]",
     )
+    rows = [row(name, found.options[name]) for name in order]
     return [RangeChart("Each option's range of outcomes", tagged(caption), rows, unit, 0)]
+
+
+def limit_charts(brief: Brief) -> list[RangeChart]:
+    """Returns a chart for each measure with a limit: every option at its worst period."""
+    model, found = brief.decision_model and brief.decision_model.model, brief.evaluation
+    if not (model and found):
+        return []
+    charts = []
+    for name, measure in model.measures.items():
+        results = {n: o.measures[name] for n, o in found.options.items() if name in o.measures}
+        if not (measure.has_limit and results):
+            continue
+        unit, rows = spelled_out(measure.unit), []
+        limits = {each.limit for each in results.values()}
+        # With two sides, or a limit that moves, the options may be held to different values.
+        line = limits.pop() if len(limits) == 1 else None
+        for option, each in results.items():
+            when = f" in {model.period_label(each.worst_period)}" if each.worst_period else ""
+            notes = [
+                "Within the limit" if each.met else "Breaks the limit",
+                each.shown("expected" if each.has_mean else "p50", unit) + when,
+                f"limit {amount(each.limit, unit)}" if line is None and each.limit else "",
+                f"{found.shown_chance(each.p_breach)} chance of a breach" if each.p_breach else "",
+            ]
+            label, note = (
+                without_tags(phrases.option(brief, option)),
+                " · ".join(filter(None, notes)),
+            )
+            ink: Ink = "neutral" if each.met else "harm"
+            rows.append(RangeRow(label, note, (each.p10, each.p90), each.expected, ink=ink))
+        caption = phrases.sentences(
+            "" if line is None else f"The red line is the limit, {amount(line, unit)}",
+            f"A bar spans the 10th to the 90th percentile, around the value named [{COMPUTED}]",
+        )
+        title = f"Limit: {without_tags(model.measure_label(name))}"
+        charts.append(RangeChart(title, tagged(caption), rows, unit, line, baseline_ink="harm"))
+    return charts
+
+
+def _ruled_out(brief: Brief, found: Evaluation) -> set[str]:
+    judged = brief.decision_model.ruled_out if brief.decision_model else []
+    return {*judged, *(name for name, each in found.options.items() if not each.feasible)}
+
+
+def _ranks_allowed_options(brief: Brief, found: Evaluation) -> bool:
+    """Says whether there is a best option, and no ruled-out one took part in the ranking."""
+    ranked = {name for name, each in found.options.items() if each.feasible}
+    return found.best is not None and not ranked & _ruled_out(brief, found)
 
 
 def tornado_charts(brief: Brief, most: int = _MOST_INPUTS) -> list[RangeChart]:
     model, found = brief.decision_model and brief.decision_model.model, brief.evaluation
-    if not (model and found):
+    if not (model and found and _ranks_allowed_options(brief, found)):
         return []
     swings = {
         name: abs(each.lead_at_high - each.lead_at_low) for name, each in found.inputs.items()

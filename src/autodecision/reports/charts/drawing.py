@@ -61,7 +61,7 @@ class _Ranges:
         canvas.line(0, top, canvas.width, top, "rule")
         for line in wrapped(row.label, self.label_width / _LABEL, 2):
             canvas.words(0, y := y + _LEADING, line, _LABEL, "text")
-        for line in wrapped(row.note, self.label_width / _SMALL, 2):
+        for line in wrapped(row.note, self.label_width / _SMALL):
             canvas.words(0, y := y + _LEADING - 2, line, _SMALL, "muted")
         lanes = _lanes([self._x(value) for _, value in row.votes])
         depth = max(lanes, default=0)
@@ -71,7 +71,7 @@ class _Ranges:
         for tick in self.ticks:
             canvas.line(self._x(tick), top, self._x(tick), bottom, "rule")
         if (baseline := self.chart.baseline) is not None:
-            canvas.line(self._x(baseline), top, self._x(baseline), bottom, "muted")
+            canvas.line(self._x(baseline), top, self._x(baseline), bottom, self.chart.baseline_ink)
         middle = (top + bottom) / 2
         self._bar(row, middle)
         for (seat, value), lane in zip(row.votes, lanes, strict=True):

@@ -38,6 +38,7 @@ class RangeChart:
     baseline: float | None = None
     harm_below_zero: bool = False
     key: Sequence[str] = ()
+    baseline_ink: Ink = "muted"
 
     def ticks(self, steps: int) -> list[float]:
         """Returns round values that cover every row, in about so many steps."""

@@ -12,11 +12,16 @@ from autodecision.reports.charts.kinds import Chart
 from autodecision.reports.layout import (
     Headline,
     PageLayout,
+    PaperLayout,
+    SourceNote,
     TagNote,
     as_terms,
     column_shares,
+    figure_columns,
+    is_breach,
     one_line,
     own_blocks,
+    paper_shares,
     running,
 )
 from autodecision.reports.outline import (
@@ -25,11 +30,15 @@ from autodecision.reports.outline import (
     Bullets,
     Grid,
     Inline,
+    Lead,
     Link,
+    Marks,
     Notice,
+    Outline,
     Phrase,
     Prose,
     Section,
+    SmallPrint,
     Tag,
     inlines,
     plain,
@@ -40,11 +49,14 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-ur
 _CHART_WIDTHS = {"wide": 760, "narrow": 350}
 _FEWEST_FOR_CONTENTS = 5
 _TABLE_EMS = 60
-_TAG_IN_ITS_PLACE = re.compile(r'( ?)(<button class="tag".*?</button>[.,;:!?)]*)')
+_MOST_COLUMNS_ON_A_PHONE = 4
+_CLASSES: dict[type, str] = {Lead: ' class="lead"', SmallPrint: ' class="small"'}
+_TAG_IN_ITS_PLACE = re.compile(r'( ?)(<button class="tag".*?</button>[.,;:!?)]*|<sup>.*?</sup>)')
 
 
-def to_html(page_layout: PageLayout) -> str:
-    title = _text(without_tags(plain(page_layout.outline.title)))
+def to_html(layout: PageLayout | PaperLayout) -> str:
+    body = _Paper(layout) if isinstance(layout, PaperLayout) else _Body(layout)
+    title = _text(without_tags(plain(body.page_layout.outline.title)))
     return f"""<!doctype html>
 <html>
 <head>
@@ -56,7 +68,9 @@ def to_html(page_layout: PageLayout) -> str:
 <style>{_style()}</style>
 </head>
 <body>
-{chr(10).join(_Body(page_layout).parts())}
+<main>
+{chr(10).join(body.parts())}
+</main>
 </body>
 </html>
 """
@@ -69,7 +83,6 @@ class _Body:
     def parts(self) -> Iterator[str]:
         page_layout, blocks = self.page_layout, self.page_layout.outline.blocks
         sections = {n: each for n, each in enumerate(blocks) if isinstance(each, Section)}
-        yield "<main>"
         if page_layout.kind:
             yield f'<p class="eyebrow">{_text(page_layout.kind)}</p>'
         yield f'<h1 dir="auto">{self._phrase(page_layout.outline.title)}</h1>'
@@ -82,7 +95,6 @@ class _Body:
             else:
                 yield from self._blocks([block], 2)
         yield from self._notes()
-        yield "</main>"
         if len(sections) >= _FEWEST_FOR_CONTENTS:
             links = (f'<a href="#part-{n}">{_text(s.heading)}</a>' for n, s in sections.items())
             yield f'<nav aria-label="Contents">{"".join(links)}</nav>'
@@ -102,7 +114,7 @@ class _Body:
                 case Section():
                     yield from self._section(block, level, None)
                 case Prose():
-                    yield self._element("p", block.text)
+                    yield self._element("p", block.text, _CLASSES.get(type(block), ""))
                 case Notice():
                     yield self._element("p", block.text, ' class="notice"')
                 case Bullets() if block.items:
@@ -126,16 +138,19 @@ class _Body:
         if terms := as_terms(bullets):
             rows = (f"<dt>{_text(name)}</dt>{self._element('dd', text)}" for name, text in terms)
             return f"<dl>{''.join(rows)}</dl>"
+        return self._list(bullets)
+
+    def _list(self, bullets: Bullets) -> str:
         name = "ol" if bullets.numbered else "ul"
         return f"<{name}>{''.join(self._element('li', each) for each in bullets.items)}</{name}>"
 
     def _table(self, grid: Grid) -> str:
         shares = column_shares(grid, _TABLE_EMS)
         head = "".join(
-            f'<th scope="col" style="width:{share:.1%}">{_text(name)}</th>'
+            f'<th scope="col" style="width:{share:.1%}">{self._phrase(name)}</th>'
             for name, share in zip(grid.columns, shares, strict=True)
         )
-        labels = [f' data-label="{_text(name)}"' for name in grid.columns]
+        labels = [f' data-label="{_text(plain(name))}"' for name in grid.columns]
         rows = ("".join(map(self._element, ["td"] * len(row), row, labels)) for row in grid.rows)
         body = "\n".join(f"<tr>{row}</tr>" for row in rows)
         return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
@@ -151,24 +166,27 @@ class _Body:
     def _notes(self) -> Iterator[str]:
         """Writes the tags' notes: popovers on a screen, a last section of quotations on paper."""
         notes = self.page_layout.notes
-        if any(note.quotation for note in notes.values()):
+        if any(note.has_proof for note in notes.values()):
             yield '<h2 class="on-paper">Quotations</h2>'
         yield from (self._note(tag, note) for tag, note in notes.items())
 
     def _note(self, tag: str, note: TagNote) -> str:
-        parts = [
-            f'<button class="close" popovertarget="tag-{_text(tag)}" popovertargetaction="hide"'
-            f' aria-label="Close">×</button><p class="eyebrow">{_text(tag)}</p>',
-            self._element("p", note.claim) if note.claim else "",
-        ]
+        quoted = ' class="quoted"' * note.has_proof
+        words = f'<p class="eyebrow">{_text(tag)}</p>{self._words(note)}'
+        return _popover(f"tag-{_text(tag)}", words, quoted)
+
+    def _words(self, note: TagNote) -> str:
+        parts = [self._element("p", note.claim) if note.claim else ""]
         if note.flaw:
             parts.append(self._element("p", f"Unverified: {note.flaw}.", ' class="notice"'))
         if note.quotation:
             parts.append(self._element("blockquote", note.quotation))
-        source = inlines(note.source, " ", Link(note.url) if note.url else "")
-        parts.append(self._element("p", source, ' class="source"'))
-        quoted = ' class="quoted"' * bool(note.quotation)
-        return f'<aside popover id="tag-{_text(tag)}"{quoted}>{"".join(parts)}</aside>'
+        if note.working:
+            parts.append(self._element("p", note.working, ' class="working"'))
+        if note.source or note.url:
+            source = inlines(note.source, " ", Link(note.url) if note.url else "")
+            parts.append(self._element("p", source, ' class="source"'))
+        return "".join(parts)
 
     def _element(self, name: str, phrase: Phrase, attributes: str = "") -> str:
         return f'<{name} dir="auto"{attributes}>{self._phrase(phrase)}</{name}>'
@@ -180,6 +198,8 @@ class _Body:
         match piece:
             case Bold():
                 return f"<b>{_text(piece.text)}</b>"
+            case Marks():
+                return f"<sup>{','.join(map(_mark, piece.numbers))}</sup>"
             case Tag() if piece.name in self.page_layout.notes:
                 name = _text(piece.name)
                 return f'<button class="tag" popovertarget="tag-{name}">{name}</button>'
@@ -188,9 +208,79 @@ class _Body:
         return escape(running(plain([piece])))
 
 
+class _Paper(_Body):
+    """Writes the paper, and then the record if there is one."""
+
+    def __init__(self, paper: PaperLayout) -> None:
+        super().__init__(PageLayout(Outline(paper.title, paper.blocks)))
+        self.paper = paper
+
+    def parts(self) -> Iterator[str]:
+        paper = self.paper
+        yield '<article class="paper" id="paper">'
+        yield self._element("p", paper.byline, ' class="eyebrow"')
+        yield self._element("h1", paper.title)
+        yield from self._blocks(paper.blocks, 2)
+        if paper.basis or paper.footnotes:
+            yield f'<footer aria-label="{_text(paper.notes_heading)}">'
+            yield from self._blocks(paper.basis, 2)
+            yield f'<ul class="footnotes">{"".join(map(self._footnote, paper.footnotes))}</ul>'
+            yield "</footer>"
+        yield "</article>"
+        for note in paper.footnotes:
+            heading = self._element("p", note.source, ' class="origin"')
+            yield _popover(f"note-{note.number}", heading + "".join(map(self._words, note.words)))
+        if paper.record:
+            yield '<article class="record">'
+            yield from _Body(paper.record).parts()
+            yield "</article>"
+
+    def _footnote(self, note: SourceNote) -> str:
+        return self._element("li", inlines(Marks([note.number]), " ", note.source))
+
+    def _bullets(self, bullets: Bullets) -> str:
+        return self._list(bullets)
+
+    def _table(self, grid: Grid) -> str:
+        figures, shares = figure_columns(grid), paper_shares(grid, _TABLE_EMS)
+        head = "".join(
+            self._element("th", name, f' scope="col" style="width:{share:.1%}"{_kind(figure)}')
+            for name, share, figure in zip(grid.columns, shares, figures, strict=True)
+        )
+        labels = [_text(plain(name)) for name in grid.columns]
+        rows = (
+            "".join(
+                self._element("td", cell, f' data-label="{label}"{_kind(figure, is_breach(cell))}')
+                for cell, label, figure in zip(row, labels, figures, strict=True)
+            )
+            for row in grid.rows
+        )
+        body = "\n".join(f"<tr>{row}</tr>" for row in rows)
+        # On a phone, figures stay side by side. Wordy tables become one card for each row.
+        compact = all(figures[1:]) and len(figures) <= _MOST_COLUMNS_ON_A_PHONE
+        kind = "compact" if compact else "cards"
+        return f'<table class="{kind}"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
+
+
+def _kind(figure: bool, breach: bool = False) -> str:
+    names = " ".join(["figure"] * figure + ["breach"] * breach)
+    return f' class="{names}"' if names else ""
+
+
+def _mark(number: int) -> str:
+    return f'<button class="mark" popovertarget="note-{number}">{number}</button>'
+
+
+def _popover(name: str, content: str, attributes: str = "") -> str:
+    return (
+        f'<aside popover id="{name}"{attributes}><button class="close" popovertarget="{name}"'
+        f' popovertargetaction="hide" aria-label="Close">×</button>{content}</aside>'
+    )
+
+
 def _held_together(tag: re.Match[str]) -> str:
-    """Joins a tag to the punctuation after it, so that no line starts with a full stop."""
-    return f'<span class="cited">{"&nbsp;" * len(tag[1])}{tag[2]}</span>'
+    """Joins a tag or a mark to the word before it, and a tag to the punctuation after it."""
+    return f'<span class="cited">{"&nbsp;" if tag[1] else "&NoBreak;"}{tag[2]}</span>'
 
 
 def _text(text: str) -> str:

@@ -10,7 +10,7 @@ from io import BytesIO
 import typst
 from pypdf import PdfReader
 
-from autodecision.reports.layout import PageLayout
+from autodecision.reports.layout import PageLayout, PaperLayout
 from autodecision.reports.markdown import to_markdown
 from autodecision.reports.outline import Bullets, Notice, Outline, Prose, Section, labelled
 from autodecision.reports.pdf.content import content_of
@@ -25,18 +25,20 @@ class Typeset:
     warnings: list[str]
 
 
-def to_pdf(page_layout: PageLayout) -> Typeset:
-    content, warnings = content_of(page_layout), []
+def to_pdf(layout: PageLayout | PaperLayout) -> Typeset:
+    content, warnings = content_of(layout), []
     if missing := _without_glyphs(json.dumps(content, ensure_ascii=False)):
         warnings = [_warning(missing)]
-        outline = replace(
-            page_layout.outline, blocks=[Notice(warnings[0]), *page_layout.outline.blocks]
-        )
-        content = content_of(replace(page_layout, outline=outline)) | {
-            "attached": _as_text(page_layout)
-        }
+        warned = _with_notice(layout, Notice(warnings[0]))
+        content = content_of(warned) | {"attached": _as_text(layout)}
     template = files(__package__).joinpath("report.typ").read_bytes()
     return Typeset(_compiled(template, content), warnings)
+
+
+def _with_notice(layout: PageLayout | PaperLayout, notice: Notice) -> PageLayout | PaperLayout:
+    if isinstance(layout, PaperLayout):
+        return replace(layout, blocks=[notice, *layout.blocks])
+    return replace(layout, outline=replace(layout.outline, blocks=[notice, *layout.outline.blocks]))
 
 
 def _compiled(source: bytes, content: object) -> bytes:
@@ -74,7 +76,15 @@ def _warning(missing: list[str]) -> str:
     )
 
 
-def _as_text(page_layout: PageLayout) -> str:
+def _as_text(layout: PageLayout | PaperLayout) -> str:
+    if isinstance(layout, PageLayout):
+        return _report_as_text(layout)
+    sources = Bullets([labelled(str(each.number), each.source) for each in layout.footnotes])
+    paper = to_markdown(Outline(layout.title, [*layout.blocks, *layout.basis, sources]))
+    return f"{paper}\n{_report_as_text(layout.record)}" if layout.record else paper
+
+
+def _report_as_text(page_layout: PageLayout) -> str:
     blocks = list(page_layout.outline.blocks)
     if headline := page_layout.headline:
         blocks[:0] = [
@@ -82,6 +92,6 @@ def _as_text(page_layout: PageLayout) -> str:
             Prose(labelled("Confidence", f"{headline.confidence}. ", headline.limits)),
         ]
     notes = page_layout.notes.items()
-    if quoted := [labelled(tag, note.quotation) for tag, note in notes if note.quotation]:
+    if quoted := [labelled(tag, n.quotation or n.working) for tag, n in notes if n.has_proof]:
         blocks.append(Section("Quotations", [Bullets(quoted)]))
     return to_markdown(Outline(page_layout.outline.title, blocks))
