@@ -58,8 +58,8 @@ def test_a_failed_run_has_nothing_to_render(command):
 
 
 async def test_an_unknown_format_is_named(folder):
-    with pytest.raises(BadInput, match="Unknown format 'docx'"):
-        await Client().render("sample", "docx")
+    with pytest.raises(BadInput, match="Unknown format 'odt'"):
+        await Client().render("sample", "odt")
 
 
 def test_open_hands_the_page_to_a_browser_or_says_that_there_is_none(folder, command, monkeypatch):
