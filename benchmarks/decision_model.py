@@ -11,7 +11,7 @@ from autodecision.analysis.decision_model.result import model_result
 from autodecision.schemas.decision_model import DecisionModel
 from autodecision.schemas.modelling import EstimatesReply, ModelDraftReply
 from benchmarks.report import Report
-from tests.support.decision_models import draft_reply, estimates_reply
+from tests.support.decision_models import context_of, draft_reply, estimates_reply
 
 MARKETS = range(5)
 
@@ -62,12 +62,15 @@ def main():
     report.at_most("Ten times the draws", ratio, 12, " times as long")
 
     titles = {f"H{number}": f"Option {number}" for number in range(1, 5)}
-    draft = read_draft(ModelDraftReply(**draft_reply(list(titles))), [], titles, {})
+    context = context_of(titles)
+    draft = read_draft(ModelDraftReply(**draft_reply(list(titles))), context)
     seats = {
-        f"seat{n}": EstimatesReply(**estimates_reply(draft.to_estimate, 0.9 + n / 20))
+        (1, f"seat{n}"): EstimatesReply(**estimates_reply(draft.to_estimate, 0.9 + n / 20))
         for n in range(5)
     }
-    cpu = median_seconds(lambda: model_result(draft, seats, seed=1), 21, time.process_time)
+    cpu = median_seconds(
+        lambda: model_result(draft, seats, context.case, [*titles], 1), 21, time.process_time
+    )
     report.note(f"Pooling and evaluating a run's model of 8 inputs: {cpu * 1000:.1f} ms of CPU.")
     report.finish()
 

@@ -70,6 +70,8 @@ _PARAMETERS = {
     "iterations": "How many rounds the council plans. Each adds to the cost.",
     "skip_elicit": "Skip the gate at which the gathered facts and personas can be corrected.",
     "persona": "The council's personas: known ones' ids, or new ones as 'NAME: what it pursues'.",
+    "decision_model": "The absolute path of the user's own decision model, a YAML or JSON file. It"
+    " is reviewed and used as it is, and its options are examined.",
     "at_once": "How many to work on at the same time.",
     "compare.first": "The first course of action, or with existing a finished run's name.",
     "compare.second": "The second course of action, or with existing a finished run's name.",
@@ -78,7 +80,8 @@ _PARAMETERS = {
     "revise.run": "The name of the finished run to revise.",
     "revise.change": "What is different now, in a sentence or two.",
     "revise.change_kind": "What kind of thing change is. By default a model works that out.",
-    "revise.pins": 'Values for inputs of its decision model, by name: {"churn": "5%"}.',
+    "revise.pins": 'Values for inputs of its decision model, by name: {"churn": "5%"} or'
+    ' a range, "3%..8%".',
     "challenge.action": "The planned action, with what it is meant to achieve.",
     "debate.topic": "The choice to argue, such as 'Postgres or SQLite for the job queue?'.",
     "no_repository": "Keep the repository's tracked files from the models.",

@@ -2,7 +2,10 @@
 
 from datetime import UTC, datetime
 
+from autodecision.analysis.decision_model.drafting import Context
+from autodecision.schemas.case import Case
 from autodecision.schemas.evidence import Fact, Origin
+from autodecision.schemas.loop.hypotheses import Hypothesis, Slate
 
 
 def fact(tag, quotation, flaw=None):
@@ -11,9 +14,9 @@ def fact(tag, quotation, flaw=None):
     return Fact(tag=tag, claim=quotation, quotation=quotation, origin=origin, flaw=flaw)
 
 
-def drafted_input(name, kind, low, middle, high, *, unit="", source="none"):
+def drafted_input(name, kind, low, middle, high, *, unit="", asker=False):
     about = name.replace("_", " ").capitalize()
-    return {"name": name, "about": about, "kind": kind, "unit": unit, "source": source} | {
+    return {"name": name, "about": about, "kind": kind, "unit": unit, "only_asker_knows": asker} | {
         "low": low,
         "middle": middle,
         "high": high,
@@ -75,17 +78,50 @@ def estimates_reply(names, factor=1.0):
 
 def offered(call, field, reference):
     """The choices that a call's schema offers for a reference in a list's items."""
-    return call.schema["properties"][field]["items"]["properties"][reference]["enum"]
+    found = call.schema["properties"][field]["items"]["properties"][reference]
+    return found.get("items", found)["enum"]
+
+
+def judgement(constraint, hypotheses, verdict, reason="Scripted.", to_allow=""):
+    said = {"reason": reason, "to_allow": to_allow, "verdict": verdict}
+    return {"constraint": constraint, "hypotheses": hypotheses} | said
+
+
+def all_hold(call):
+    """Verdicts that every hypothesis keeps every constraint."""
+    hypotheses = offered(call, "verdicts", "hypotheses")
+    return [
+        judgement(each, hypotheses, "holds") for each in offered(call, "verdicts", "constraint")
+    ]
+
+
+def context_of(titles, facts=(), constraints=()):
+    slate = Slate(hypotheses=[Hypothesis(hypothesis_id=k, title=v) for k, v in titles.items()])
+    return Context(Case(question="Which?", facts=facts, constraints=constraints), slate)
 
 
 def script_decision_model(server, formulas=FORMULAS, **changes):
     """Every run on this server drafts a valid model, and all its seats estimate alike."""
     server.on(
         "ModelDraftReply",
-        lambda call: draft_reply(offered(call, "options", "hypothesis"), formulas, **changes),
+        lambda call: draft_reply(
+            offered(call, "options", "hypothesis"),
+            formulas,
+            **{"verdicts": all_hold(call)} | changes,
+        ),
+    )
+    server.on("ModelReviewReply", {"findings": []})
+    server.on(
+        "AmendmentReply",
+        lambda call: (
+            draft_reply(offered(call, "options", "hypothesis"), formulas, inputs=[], derived=[])
+            | {"verdicts": all_hold(call)}
+        ),
     )
     server.on("EstimatesReply", lambda call: estimates_reply(offered(call, "estimates", "input")))
 
 
 def decline_decision_model(server, reason="It turns on trust."):
-    server.on("ModelDraftReply", draft_reply([], has_numbers=False, reasoning=reason))
+    declined = draft_reply([], has_numbers=False, reasoning=reason)
+    server.on("ModelDraftReply", lambda call: declined | {"verdicts": all_hold(call)})
+    server.on("VerdictsReply", lambda call: {"tested": [], "verdicts": all_hold(call)})

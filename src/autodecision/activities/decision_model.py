@@ -1,132 +1,289 @@
-"""The steps of a run's decision model: drafted once, estimated by each seat, evaluated by code."""
+"""The steps of a run's decision model: drafted, reviewed, mended, estimated and evaluated."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
 
+from autodecision.activities.look_ups.session import LookUps
 from autodecision.activities.runtime import StepContext, implements
-from autodecision.analysis.brief.wording import Wording
-from autodecision.analysis.decision_model.drafting import read_draft
-from autodecision.analysis.decision_model.result import against, model_result
+from autodecision.analysis.decision_model import drafting
+from autodecision.analysis.decision_model.drafting import Context, unjudged, unvalued
+from autodecision.analysis.decision_model.estimates import estimates_flaw
+from autodecision.analysis.decision_model.readable import input_in_words, model_lines, result_lines
+from autodecision.analysis.decision_model.result import model_result
+from autodecision.analysis.decision_model.takeover import inherited_draft, own_draft
 from autodecision.analysis.decision_model.text import write_model
+from autodecision.analysis.text.tokens import reply_tokens
+from autodecision.calls.reading import ReplyT
 from autodecision.calls.stored import stored_reply
 from autodecision.prompts.compose import compose
-from autodecision.schemas.case import Case
 from autodecision.schemas.decision_model import MODEL_RESULT, MODEL_YAML, ModelResult
-from autodecision.schemas.loop.hypotheses import HYPOTHESES, Slate
+from autodecision.schemas.loop.hypotheses import HYPOTHESES, NEXT_HYPOTHESES, Slate
+from autodecision.schemas.loop.requests import MAX_ITERATIONS
 from autodecision.schemas.modelling import (
+    AMENDED_DRAFT,
+    COMPLETE_MODEL,
     DRAFT_MODEL,
     ESTIMATE,
+    MEND_MODEL,
     MODEL_DRAFT,
-    NO_SOURCE,
+    OWN_MODEL,
+    REVIEW_MODEL,
+    AmendmentReply,
     Drafted,
     DraftOrder,
     EstimatesReply,
     ModelDraft,
     ModelDraftReply,
+    ModelReviewReply,
+    VerdictsReply,
 )
-from autodecision.schemas.steps import Nothing, place_of
+from autodecision.schemas.runs import Role
+from autodecision.schemas.steps import Nothing, Step, place_of
 from autodecision.store.case import load_case
 from autodecision.store.runs import RunFolder
 
-_QUICK_CHARACTERS = 2000
-"""A model with no more formula text than this is evaluated without a thread."""
+_DRAFT_TOKENS, _SHORT_TOKENS = 14_000, 5000
+_IF_GRANTED = "If a contract or arithmetic makes it so, and nobody chooses, leave it as it is."
+_TOO_SMALL = "The model is too small to draft a decision model."
 
 
 @implements(DRAFT_MODEL)
 async def draft_model(step: StepContext, order: DraftOrder) -> Drafted:
-    case, slate = await load_case(step.folder), await step.folder.load(HYPOTHESES.at(iteration=1))
-    titles = option_titles(case, slate)
-    last: ModelDraft | None = None
-
-    def read(reply: ModelDraftReply) -> ModelDraft:
-        nonlocal last
-        if last is None or last.reply is not reply:
-            last = read_draft(reply, case.facts, titles, order.pins)
-        return last
-
-    reply = await _inherited(step, order.like_run, titles) if order.like_run else None
-    if reply is None:
-        model = step.config.casting.role("planner")
-        tags = case.citable_by(model)
-        reply = await step.models.ask(
-            model,
-            compose("numbers/draft", case=case, model=model, slate=slate),
-            ModelDraftReply,
-            choices={"hypothesis": list(titles), "source": [NO_SOURCE, *tags]},
-            max_tokens=model.profile.draft_tokens,
-            flaw_in=lambda reply: " ".join(read(reply).flaws).rstrip(".") or None,
-        )
-    draft = read(reply)
-    await step.folder.save(MODEL_DRAFT, draft)
+    context = await _context(step)
+    # A stored draft stands, since the seats may have estimated its inputs.
+    if (draft := await step.folder.find(MODEL_DRAFT)) is None:
+        draft = await _taken_over(step, order, context) or await _drafted(step, order, context)
+        await step.folder.save(MODEL_DRAFT, draft)
     if draft.flaws and draft.reason:
         await step.note(draft.reason)
-    return Drafted(to_estimate=len(draft.to_estimate))
+    to_complete = draft.unknown_tags is None and bool(draft.model) and _has_gaps(draft, context)
+    return _progress(draft).model_copy(update={"to_complete": to_complete})
 
 
-def option_titles(case: Case, slate: Slate) -> dict[str, str]:
-    """Returns the hypotheses' titles as `model.yaml` has them, with their keys printed."""
-    wording = Wording.of(case)
-    return {each.hypothesis_id: wording.plain(each.title) for each in slate.hypotheses}
-
-
-async def _inherited(
-    step: StepContext, run: str, titles: Mapping[str, str]
-) -> ModelDraftReply | None:
-    """Returns another run's draft, with its formulas moved to hypotheses of the same title."""
-    draft = await RunFolder(step.services.store, run).find(MODEL_DRAFT)
-    if draft is None or draft.model is None:
+async def _taken_over(step: StepContext, order: DraftOrder, context: Context) -> ModelDraft | None:
+    if own := await step.folder.find(OWN_MODEL):
+        return await asyncio.to_thread(own_draft, own, context.titles)
+    if order.like_run is None:
         return None
-    ids = {title: key for key, title in titles.items()}
-    moved = {old: ids[title] for old, title in draft.model.labels.items() if title in ids}
-    options = [
-        each.model_copy(update={"hypothesis": moved[each.hypothesis]})
-        for each in draft.reply.options
-        if each.hypothesis in moved
-    ]
-    return draft.reply.model_copy(update={"options": options}) if len(moved) > 1 else None
+    earlier = await latest_draft(RunFolder(step.services.store, order.like_run), MAX_ITERATIONS)
+    return earlier and inherited_draft(earlier, context.titles, order.pins)
+
+
+async def _drafted(step: StepContext, order: DraftOrder, context: Context) -> ModelDraft:
+    if not _is_able(step, "planner"):
+        return ModelDraft(reason=_TOO_SMALL)
+    read = partial(drafting.read_draft, pins=order.pins)
+    return await _ask(step, "planner", "draft", ModelDraftReply, context, ModelDraft(), read)
+
+
+@implements(COMPLETE_MODEL)
+async def complete_model(step: StepContext, _: Nothing) -> Drafted:
+    context, draft = await _context(step), await _draft_before(step, COMPLETE_MODEL)
+    lacking = {"unvalued": unvalued(draft, context.titles), "unjudged": unjudged(draft, context)}
+    # What the drafter has been asked for already is not asked for in every iteration.
+    is_due = step.iteration == 1 or any(each.new for each in context.slate.hypotheses)
+    if not (is_due and _has_gaps(draft, context) and _is_able(step, "planner")):
+        return _progress(draft)
+    schema: Any = completion_schema(draft, context)
+    prompt = "complete" if schema is AmendmentReply else "verdicts"
+    read = partial(drafting.completed, draft)
+    return await _amend(
+        step, lambda: _ask(step, "planner", prompt, schema, context, draft, read, **lacking)
+    )
+
+
+def completion_schema(
+    draft: ModelDraft, context: Context
+) -> type[AmendmentReply] | type[VerdictsReply]:
+    return AmendmentReply if unvalued(draft, context.titles) else VerdictsReply
+
+
+@implements(REVIEW_MODEL)
+async def review_model(step: StepContext, _: Nothing) -> Drafted:
+    context, draft = await _context(step), await _draft_before(step, REVIEW_MODEL)
+    if not _is_able(step, "reviewer"):
+        return _progress(draft)
+    first = await asyncio.to_thread(
+        model_result, draft, {}, context.case, list(context.titles), step.config.seed
+    )
+    read, results = partial(drafting.reviewed, draft), result_lines(first)
+    return await _amend(
+        step,
+        lambda: _ask(
+            step, "reviewer", "review", ModelReviewReply, context, draft, read, results=results
+        ),
+    )
+
+
+@implements(MEND_MODEL)
+async def mend_model(step: StepContext, _: Nothing) -> Drafted:
+    context, draft = await _context(step), await _draft_before(step, MEND_MODEL)
+    if not _is_able(step, "planner"):
+        return _progress(draft)
+    read = partial(drafting.mended, draft)
+    return await _amend(
+        step, lambda: _ask(step, "planner", "mend", AmendmentReply, context, draft, read)
+    )
+
+
+async def _amend(step: StepContext, ask: Callable[[], Awaitable[ModelDraft]]) -> Drafted:
+    file = AMENDED_DRAFT.at(place=step.calls.place)
+    if (draft := await step.folder.find(file)) is None:
+        draft = await ask()
+        await step.folder.save(file, draft)
+    return _progress(draft)
+
+
+async def _ask(
+    step: StepContext,
+    role: Role,
+    prompt: str,
+    schema: type[ReplyT],
+    context: Context,
+    draft: ModelDraft,
+    read: Callable[[ReplyT, Context], ModelDraft],
+    **values: object,
+) -> ModelDraft:
+    """Asks with look-ups, and sends back a reply whose draft has new faults."""
+    model, case = step.config.casting.role(role), context.case
+    look_ups = await LookUps.open(step, model, case)
+
+    def flaw_in(reply: ReplyT) -> str | None:
+        known = case.model_copy(update={"facts": look_ups.known})
+        new = read(reply, Context(known, context.slate))
+        doubts = [f"{each} {_IF_GRANTED}" for each in new.doubts if each not in draft.doubts]
+        # Only a reply that writes formulas can mend the faults that were there before.
+        old = () if isinstance(reply, ModelDraftReply) else draft.flaws
+        flaws = [each for each in new.flaws if each not in old]
+        return " ".join([*flaws, *doubts]).rstrip(".") or None
+
+    measures = draft.model.measures if draft.model else {}
+    reply = await step.models.ask(
+        model,
+        compose(
+            f"numbers/{prompt}",
+            case=case,
+            model=model,
+            slate=context.slate,
+            constraints=context.constraints,
+            draft=draft,
+            lines=model_lines(draft.model, with_names=True) if draft.model else [],
+            **values,
+        ),
+        schema,
+        choices={
+            "hypothesis": list(context.titles),
+            "constraint": list(context.constraints),
+            "measure": [name for name, each in measures.items() if each.has_limit],
+        },
+        max_tokens=reply_tokens(
+            model, _DRAFT_TOKENS if issubclass(schema, ModelDraftReply) else _SHORT_TOKENS
+        ),
+        flaw_in=flaw_in,
+        look_ups=look_ups,
+    )
+    cited = Context(await look_ups.keep_cited(reply), context.slate)
+    return await asyncio.to_thread(read, reply, cited)
+
+
+def _is_able(step: StepContext, role: Role) -> bool:
+    return step.config.casting.role(role).profile.drafts_models
+
+
+def _has_gaps(draft: ModelDraft, context: Context) -> bool:
+    return bool(unvalued(draft, context.titles) or unjudged(draft, context))
+
+
+def _progress(draft: ModelDraft) -> Drafted:
+    return Drafted(
+        to_estimate=len(draft.to_estimate),
+        to_review=draft.model is not None and not draft.reviewed,
+        to_mend=bool(draft.findings or draft.flaws) and not draft.own,
+        own=draft.own,
+    )
+
+
+async def _context(step: StepContext) -> Context:
+    return Context(await load_case(step.folder), await slate_of(step.folder, step.iteration))
+
+
+async def slate_of(folder: RunFolder, iteration: int) -> Slate:
+    if iteration == 1:
+        return await folder.load(HYPOTHESES.at(iteration=1))
+    return await folder.load(NEXT_HYPOTHESES.at(iteration=iteration - 1))
+
+
+def amendments(iteration: int) -> list[tuple[Step[Nothing, Drafted], int]]:
+    """Returns the steps that may have amended the draft up to this iteration, in order."""
+    first = [(each, 1) for each in (COMPLETE_MODEL, REVIEW_MODEL, MEND_MODEL)]
+    return first + [(COMPLETE_MODEL, number) for number in range(2, iteration + 1)]
+
+
+async def latest_draft(
+    folder: RunFolder, iteration: int, before: Step[Nothing, Drafted] | None = None
+) -> ModelDraft | None:
+    """Returns the draft at the end of an iteration, or `before` one of that iteration's steps."""
+    steps = amendments(iteration)
+    for each, number in reversed(steps[: steps.index((before, iteration))] if before else steps):
+        if draft := await folder.find(AMENDED_DRAFT.at(place=place_of(each.name, number))):
+            return draft
+    return await folder.find(MODEL_DRAFT)
+
+
+async def _draft_before(step: StepContext, this: Step[Nothing, Drafted]) -> ModelDraft:
+    draft = await latest_draft(step.folder, step.iteration, this)
+    assert draft, "the workflow has seen a draft"
+    return draft
 
 
 @implements(ESTIMATE)
 async def estimate(step: StepContext, _: Nothing) -> Nothing:
-    """Asks one seat for its estimates. `evaluate_run_model` pools them from the ledger."""
-    case, draft = await load_case(step.folder), await step.folder.load(MODEL_DRAFT)
+    """Asks one seat for its estimates, in any iteration. They are pooled from the ledger."""
+    case, before = await load_case(step.folder), REVIEW_MODEL if step.iteration == 1 else None
+    draft = await latest_draft(step.folder, step.iteration, before)
+    assert draft and draft.model, "the workflow has seen inputs to estimate"
     position = [persona.id for persona in case.personas].index(step.key)
     model = step.config.casting.seat(step.key, position)
+    hidden = {*draft.to_estimate, *draft.only_asker_knows}
+    given = {n: input_in_words(each) for n, each in draft.model.inputs.items() if n not in hidden}
+    shown = {"draft": draft, "given": given, "persona": case.personas[position]}
     await step.models.ask(
         model,
-        compose(
-            "numbers/estimate", case=case, model=model, draft=draft, persona=case.personas[position]
-        ),
+        compose("numbers/estimate", case=case, model=model, **shown),
         EstimatesReply,
         choices={"input": draft.to_estimate},
         max_tokens=model.profile.estimate_tokens,
+        flaw_in=partial(estimates_flaw, draft) if model.profile.mends_replies else None,
     )
     return Nothing()
 
 
-async def evaluate_run_model(step: StepContext, hypotheses: Sequence[str]) -> None:
-    """Stores the model's result. After the first iteration, only `hypotheses` (ids) can change."""
+async def evaluate_run_model(step: StepContext, slate: Slate) -> None:
+    """Stores the model's result, with the draft and the estimates up to this slate's iteration."""
     folder = step.folder
-    if step.iteration > 1 and (stored := await folder.find(MODEL_RESULT)):
-        if (result := against(stored, hypotheses)).unvalued != stored.unvalued:
-            await folder.save(MODEL_RESULT, result)
-        return
-    draft = await folder.find(MODEL_DRAFT)
-    result = against(await estimated(folder, draft, step.config.seed), hypotheses)
+    draft, stored = await latest_draft(folder, slate.iteration), await folder.find(MODEL_RESULT)
+    result = await estimated(folder, draft, slate, step.config.seed, stored)
     if result.model:
         await folder.write(MODEL_YAML, write_model(result.model))
-    await folder.save(MODEL_RESULT, result)
+    if result != stored:
+        await folder.save(MODEL_RESULT, result)
 
 
-async def estimated(folder: RunFolder, draft: ModelDraft | None, seed: int) -> ModelResult:
+async def estimated(
+    folder: RunFolder,
+    draft: ModelDraft | None,
+    slate: Slate,
+    seed: int,
+    earlier: ModelResult | None = None,
+) -> ModelResult:
     """Evaluates the draft with the estimates that the ledger holds."""
-    replies = {}
-    for persona in (await load_case(folder)).personas if draft and draft.to_estimate else ():
-        call = place_of(ESTIMATE.name, 1, persona.id)
-        if reply := await stored_reply(folder, call, EstimatesReply):
-            replies[persona.id] = reply
-    model = draft and draft.model
-    formulas = [*model.derived.values(), *model.options.values()] if model else []
-    if sum(len(str(each)) for each in formulas) > _QUICK_CHARACTERS:
-        return await asyncio.to_thread(model_result, draft, replies, seed)
-    return model_result(draft, replies, seed)
+    case, replies = await load_case(folder), {}
+    for persona in case.personas if draft and draft.to_estimate else ():
+        for iteration in range(1, slate.iteration + 1):
+            call = place_of(ESTIMATE.name, iteration, persona.id)
+            if reply := await stored_reply(folder, call, EstimatesReply):
+                replies[iteration, persona.id] = reply
+    options = list(slate.by_id)
+    return await asyncio.to_thread(model_result, draft, replies, case, options, seed, earlier)

@@ -16,6 +16,7 @@ from autodecision.schemas.revise import (
     RestartPoint,
     Revise,
     RevisionDiff,
+    RevisionTerms,
 )
 
 _CUES: dict[ChangeKind, re.Pattern[str]] = {
@@ -35,16 +36,16 @@ def change_in(request: Revise) -> Change | None:
     for kind, cue in _CUES.items():
         if request.change_kind in (None, kind) and (found := cue.fullmatch(request.change)):
             return Change(text=found["rest"], kind=kind)
-    flagged = request.pins or request.tilt or request.context
+    flagged = request.pins or request.tilt or request.context or request.decision_model
     return Change(
         text=request.change, kind=request.change_kind or ("assumption" if flagged else None)
     )
 
 
-def restart_point(kind: ChangeKind | None, *, has_documents: bool) -> RestartPoint:
-    if has_documents or kind == "data":
+def restart_point(kind: ChangeKind | None, terms: RevisionTerms) -> RestartPoint:
+    if terms.has_documents or kind == "data":
         return "ground"
-    return "hypothesize" if kind == "option" else "simulate"
+    return "hypothesize" if kind == "option" or terms.has_new_options else "simulate"
 
 
 def carried_slate(first: Slate, last: Slate) -> Slate:

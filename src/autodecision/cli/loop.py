@@ -34,6 +34,10 @@ Personas = Annotated[
         help='An id, to seat only those named, or "NAME: what they pursue" to add one. Repeatable.'
     ),
 ]
+OwnModel = Annotated[
+    Path | None,
+    Parameter(help="Your own decision model, as a file. It is reviewed, and used as it is."),
+]
 Private = Annotated[bool, Parameter(help="Show the search queries for approval before sending.")]
 
 
@@ -50,6 +54,7 @@ async def run(
     option: Options = None,
     constraint: Constraints = None,
     persona: Personas = None,
+    decision_model: OwnModel = None,
     flags: RunFlags = RunFlags(),
 ) -> int:
     """Take a question through the council to a brief.
@@ -77,6 +82,7 @@ async def run(
         "option": option,
         "constraint": constraint,
         "persona": persona,
+        "decision_model": decision_model,
     }
     if plan:
         saved = Client().read_plan(plan)
@@ -100,7 +106,7 @@ async def quick(
     constraint: Constraints = None,
     flags: RunFlags = RunFlags(),
 ) -> int:
-    """One grounded analyst, with no council and no iteration.
+    """One grounded analyst and a decision model, with no council and no iteration.
 
     Example: autodecision quick "Should we move the launch to March?"
 

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 from autodecision.cli.check import read_pins
 from autodecision.cli.flags import RunFlags
 from autodecision.cli.launch import launch
-from autodecision.cli.loop import Tilt
+from autodecision.cli.loop import OwnModel, Tilt
 from autodecision.schemas.revise import Revise
 
 
@@ -18,6 +18,7 @@ async def revise(
     *,
     kind: str | None = None,
     pins: Annotated[list[str] | None, Parameter(name="--set", negative=())] = None,
+    decision_model: OwnModel = None,
     tilt: Tilt = None,
     flags: RunFlags = RunFlags(),
 ) -> int:
@@ -34,7 +35,8 @@ async def revise(
     kind
         What the change is: assumption, option or data. By default it is inferred.
     pins
-        NAME=VALUE. Sets an input of the run's decision model.
+        NAME=VALUE or NAME=LOW..HIGH. Sets an input of the run's decision model.
     """
     fields: dict[str, Any] = {"run": run, "change": change, "change_kind": kind, "tilt": tilt}
+    fields["decision_model"] = decision_model
     return await launch(Revise, flags, pins=read_pins(pins or []), **fields)

@@ -77,4 +77,6 @@ def _with_paths(plan: "Plan", move: Callable[[Path], Path]) -> "Plan":
     template = plan.template
     if template and is_file_name(template):
         template = str(move(Path(template).expanduser()))
-    return plan.model_copy(update={"template": template, "context": [*map(move, plan.context)]})
+    own_model = plan.decision_model and move(plan.decision_model)
+    paths = {"context": [*map(move, plan.context)], "decision_model": own_model}
+    return plan.model_copy(update={"template": template} | paths)

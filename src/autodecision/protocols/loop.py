@@ -1,5 +1,6 @@
 """The decision loop."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from autodecision.analysis.brief.tags import without_tags
@@ -9,6 +10,7 @@ from autodecision.journal.events import MOST_ASSUMPTIONS, MOST_EFFECTS, Findings
 from autodecision.prompts.library import load_personas, load_template
 from autodecision.protocols.base import Design, checking_phases
 from autodecision.protocols.opening import opening_phases, opening_terms
+from autodecision.protocols.own_model import option_titles, own_model_files, read_own_model
 from autodecision.registry import ProtocolSpec
 from autodecision.schemas.brief import BRIEF, BRIEF_MARKDOWN, Brief
 from autodecision.schemas.case import CONSTRAINT, OpeningTerms
@@ -29,14 +31,20 @@ HYPOTHESIZING = PlannedPhase(
 
 
 async def design(session: Session, request: Decide) -> Design:
+    own = await read_own_model(request.decision_model) if request.decision_model else None
+    if own:
+        pinned = list(dict.fromkeys([*option_titles(own), *request.option]))
+        request = request.model_copy(update={"option": pinned})
     opening = opening_for(session, request, skip_elicit=request.skip_elicit)
 
     def phases(config: RunConfig) -> list[PlannedPhase]:
-        return [*framing_phases(config, opening), *loop_phases(config, request.iterations)]
+        later = loop_phases(config, request.iterations, own_model=own is not None)
+        return [*framing_phases(config, opening), *later]
 
     return Design(
         question=request.question,
-        terms=LoopTerms(opening=opening, iterations=request.iterations),
+        terms=LoopTerms(opening=opening, iterations=request.iterations, full_model=True),
+        files=own_model_files(own, None),
         phases=phases,
         config=template_and_tilt(session, request.template, request.tilt)
         | {"personas": council(session, request)},
@@ -80,7 +88,27 @@ def framing_phases(config: RunConfig, opening: OpeningTerms) -> list[PlannedPhas
     return [*opening_phases(config, opening), HYPOTHESIZING]
 
 
-def loop_phases(config: RunConfig, asked_for: int | None) -> list[PlannedPhase]:
+def model_phases(
+    config: RunConfig, *, own: bool, council: bool, iterations: int = 1
+) -> list[PlannedPhase]:
+    """Plans the decision model's calls, as if there were faults to mend and options to add."""
+    drafts = config.casting.role("planner").profile.drafts_models
+    amends = drafts and council and not own
+    reviews = config.casting.role("reviewer").profile.drafts_models and (own or amends)
+    asking = partial(PlannedPhase, input_tokens=8000, look_up_turns=USUAL_TURNS)
+    phases = [
+        asking(phase="decision model", calls=drafts, role="planner", output_tokens=5000),
+        PlannedPhase(phase="estimates", calls=len(config.personas) * amends),
+        asking(phase="model review", calls=reviews, role="reviewer"),
+        asking(phase="model mending", calls=amends and reviews, role="planner"),
+        asking(phase="new options", calls=(iterations - 1) * drafts, role="planner"),
+    ]
+    return [phase for phase in phases if phase.calls]
+
+
+def loop_phases(
+    config: RunConfig, asked_for: int | None, *, own_model: bool = False
+) -> list[PlannedPhase]:
     """Plans the calls from simulate on, as if every planned iteration ran."""
     planned, seats = planned_iterations(config.policy.contract, asked_for), len(config.personas)
     full = max(1, planned - 1)
@@ -106,8 +134,7 @@ def loop_phases(config: RunConfig, asked_for: int | None) -> list[PlannedPhase]:
             look_up_turns=USUAL_TURNS,
         ),
         PlannedPhase(phase="sensitivity", calls=full, role="reviewer", input_tokens=8000),
-        PlannedPhase(phase="decision model", calls=1, role="planner", output_tokens=3000),
-        PlannedPhase(phase="estimates", calls=seats),
+        *model_phases(config, own=own_model, council=True, iterations=planned),
         PlannedPhase(
             phase="decide",
             calls=1,

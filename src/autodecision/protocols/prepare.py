@@ -20,6 +20,7 @@ from autodecision.providers.registry import endpoints_here
 from autodecision.providers.search.choice import WEB_SERVICES, choose_search
 from autodecision.registry import get_protocol
 from autodecision.schemas.documents import Attachment, Document
+from autodecision.schemas.modelling import OWN_MODEL
 from autodecision.schemas.models import Spend
 from autodecision.schemas.requests import PlannedPhase, Request
 from autodecision.schemas.runs import CONFIG, ModelAssignment, Policy, RunConfig
@@ -219,6 +220,8 @@ def _attachment(number: int, cached: CachedDocument) -> Attachment:
 def _fingerprint(request: Request, design: Design, documents: Sequence[Document]) -> str:
     asked = request.model_dump(mode="json", exclude={"name", "context"}, exclude_defaults=True)
     parts = [request.protocol, design.question, asked, [each.sha256 for each in documents]]
+    if own_model := design.files.get(OWN_MODEL.path):
+        parts.append(own_model.decode())
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 

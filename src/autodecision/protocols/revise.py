@@ -1,10 +1,15 @@
 """A revision of a finished run."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from autodecision.analysis.decision_model.drafting import Context
+from autodecision.analysis.decision_model.readable import input_in_words
 from autodecision.analysis.decision_model.setting import pinned
+from autodecision.analysis.decision_model.takeover import matched_options
+from autodecision.analysis.decision_model.text import read_model
 from autodecision.analysis.revise import carried_slate, change_in, restart_point
 from autodecision.errors import BadInput
 from autodecision.protocols import loop
@@ -13,13 +18,21 @@ from autodecision.protocols.base import Design
 from autodecision.protocols.earlier_runs import Privacy, finished_brief, recalled_in_private
 from autodecision.protocols.loop import HYPOTHESIZING, loop_phases
 from autodecision.protocols.opening import opening_phases
+from autodecision.protocols.own_model import (
+    checked_own_model,
+    option_titles,
+    own_model_files,
+    read_own_model,
+)
 from autodecision.protocols.quick import quick_phases
 from autodecision.schemas.amounts import amount
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.case import OWN_QUESTION, Case, OpeningTerms, Scope
 from autodecision.schemas.contract import ContractLayer
+from autodecision.schemas.decision_model import MODEL_YAML, DecisionModel
 from autodecision.schemas.loop.hypotheses import Slate
 from autodecision.schemas.loop.requests import LoopTerms
+from autodecision.schemas.modelling import OWN_MODEL, Pins
 from autodecision.schemas.requests import PlannedPhase
 from autodecision.schemas.revise import (
     EARLIER_BRIEF,
@@ -47,8 +60,12 @@ async def design(session: Session, request: Revise) -> Design:
     parent, case = await folder.load(CONFIG), await load_case(folder)
     picture, before = await load_picture(folder), LoopTerms.model_validate(parent.terms)
     slate = carried_slate(picture.iterations[0].slate, picture.slate)
-    pins, stated = _read_pins(brief, request.pins)
-    change, changes = change_in(request), _listed(request, parent, stated)
+    earlier = brief.decision_model.model if brief.decision_model else None
+    own, about_own = await _own_model(session, folder, request, earlier)
+    pins, stated = _read_pins(brief, own or earlier, request.pins)
+    change, changes = change_in(request), _listed(request, parent, [*about_own, *stated])
+    own = pinned(own, request.pins) if own else None
+    titles = Context(case, slate).titles
     inherited = Privacy.of(parent)
     search = inherited.passed_to(request).allowed_search(parent.search)
     if search != parent.search and change and not request.search:
@@ -60,16 +77,19 @@ async def design(session: Session, request: Revise) -> Design:
             skip_elicit=True,
             private=before.opening.private,
             facts=stated,
+            options=option_titles(own) if own else [],
             reconciles=bool(change or request.context),
             queries_approved=session.settings.approve_queries,
         ),
         iterations=before.iterations,
+        full_model=True,
         parent=parent.name,
         quick=brief.circumstances.mode == "quick",
         change=change,
         # A change in words is drafted anew, and earlier pins reach that draft as facts.
         pins=parent.terms.get("pins", {}) | pins if pins or not change else {},
         has_documents=bool(request.context),
+        has_new_options=own is not None and len(matched_options(own, titles)) < len(own.options),
         searches=(request.search or search) != "none",
         incumbent=_incumbent(brief, slate),
         changes=changes,
@@ -82,6 +102,7 @@ async def design(session: Session, request: Revise) -> Design:
         EARLIER_HYPOTHESES.path: slate.model_dump_json(indent=2).encode(),
         OWN_QUESTION.path: (await _own_question(folder, parent, case)).model_dump_json().encode(),
     }
+    files |= own_model_files(own, earlier)
     config: dict[str, Any] = {
         "parent": parent.name,
         "personas": case.personas,
@@ -104,7 +125,7 @@ async def design(session: Session, request: Revise) -> Design:
         question=case.question,
         name=f"{parent.name[:_STEM_OF_NAME]} revised",
         terms=terms,
-        phases=lambda settled: _phases(settled, terms),
+        phases=lambda settled: _phases(settled, terms, own_model=own is not None),
         config=config,
         policy={"contract": contract_for(session.settings, asked)},
         files=files,
@@ -123,19 +144,41 @@ async def _own_question(folder: RunFolder, parent: RunConfig, case: Case) -> Sco
     return await folder.find(OWN_QUESTION) or own
 
 
+async def _own_model(
+    session: Session, folder: RunFolder, request: Revise, earlier: DecisionModel | None
+) -> tuple[DecisionModel | None, list[str]]:
+    """Returns the person's model, if there is one, and what is new about it.
+
+    It is the file that they give, else the run's `model.yaml` if they have edited it, else the
+    model that they gave that run.
+    """
+    if path := request.decision_model:
+        return await read_own_model(path), [f"The decision model is the person's own: {path.name}"]
+    text = await folder.read_text(MODEL_YAML)
+    with suppress(BadInput):
+        if text is None or earlier is None or read_model(text) == earlier:
+            given = await folder.find(OWN_MODEL)
+            return given.model if given else None, []
+    edited = await checked_own_model(folder.location(MODEL_YAML), text or "")
+    session.notify(f"{MODEL_YAML} of {folder.name} was edited. This run uses it as it is.")
+    return edited, [f"The decision model is {MODEL_YAML} as the person corrected it"]
+
+
 def _read_pins(
-    brief: Brief, given: Mapping[str, float | str]
-) -> tuple[dict[str, float], list[str]]:
-    """Returns the values by name, and as facts, since the seats do not see the decision model."""
+    brief: Brief, model: DecisionModel | None, given: Mapping[str, float | str]
+) -> tuple[Pins, list[str]]:
+    """Returns the inputs by name, and as facts, since the seats do not see the decision model."""
     if not given:
         return {}, []
-    if not (brief.decision_model and brief.decision_model.model):
+    if model is None:
         raise BadInput(f"{brief.run} has no decision model to set a value in. Describe the change.")
-    model, pins, stated = pinned(brief.decision_model.model, given), {}, []
+    model, pins, stated = pinned(model, given), Pins(), []
     for name in given:
         held = model.inputs[name]
-        pins[name] = value = held.value or held.bernoulli or 0.0
-        stated.append(f"{model.input_label(name)}{_SET_TO}{amount(value, model.input_unit(name))}")
+        value = held.value if held.bernoulli is None else held.bernoulli
+        pins[name] = held if value is None else value
+        shown = input_in_words(held) if value is None else amount(value, model.input_unit(name))
+        stated.append(f"{model.input_label(name)}{_SET_TO}{shown}")
     return pins, stated
 
 
@@ -154,10 +197,10 @@ def _incumbent(brief: Brief, slate: Slate) -> str | None:
     return chosen.title[:_LONGEST_TITLE] if chosen and chosen.origin != "doing-nothing" else None
 
 
-def _phases(config: RunConfig, terms: RevisionTerms) -> list[PlannedPhase]:
+def _phases(config: RunConfig, terms: RevisionTerms, *, own_model: bool) -> list[PlannedPhase]:
     """Plans the calls. A change of unknown kind is priced as the dearest: new data."""
     kind = (terms.change.kind or "data") if terms.change else None
-    restart = restart_point(kind, has_documents=terms.has_documents)
+    restart = restart_point(kind, terms)
     looks_up = terms.opening.model_copy(update={"searches": terms.searches and kind == "data"})
     phases = opening_phases(config, looks_up)
     if terms.change and not terms.change.kind:
@@ -167,10 +210,9 @@ def _phases(config: RunConfig, terms: RevisionTerms) -> list[PlannedPhase]:
         phases.insert(0, sorting)
     if restart != "simulate":
         phases.append(HYPOTHESIZING)
-    return [
-        *phases,
-        *(quick_phases(config) if terms.quick else loop_phases(config, terms.iterations)),
-    ]
+    if terms.quick:
+        return [*phases, *quick_phases(config, own_model=own_model)]
+    return [*phases, *loop_phases(config, terms.iterations, own_model=own_model)]
 
 
 async def _json_fields(folder: RunFolder) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from pydantic import (
 from autodecision.schemas.amounts import SHARE, amount
 from autodecision.schemas.base import FORMAT, File, Record, Stored, Strict
 
+MAX_MODEL_BYTES = 2**20
 MAX_INPUTS = 200
 MAX_FORMULA_CHARACTERS = 2000
 MAX_DRAWS = 2_000_000
@@ -292,6 +293,8 @@ class DecisionModel(Strict):
     series: dict[Name, Formula] = Field(default={}, max_length=500)
     options: dict[str, FormulaOrChoice] = Field(min_length=1, max_length=50)
     measures: dict[Name, Measure] = Field(default={}, max_length=50)
+    ruled_out: dict[str, str] = {}
+    """Options that break a constraint which no measure tests, each with the reason."""
     labels: dict[str, str] = {}
     descriptions: dict[str, str] = {}
     """What the derived values and the series are, by name."""
@@ -314,6 +317,8 @@ class DecisionModel(Strict):
                 )
         if (count := len(self.period_labels)) not in (0, periods):
             raise ValueError(f"period_labels: {count} labels for {periods} periods")
+        if unknown := [each for each in self.ruled_out if each not in self.options]:
+            raise ValueError(f"ruled_out.{unknown[0]}: there is no such option")
         if sum(1 for each in self.options.values() for _ in branches(each)) > MAX_BRANCHES:
             raise ValueError(f"options: a model has at most {MAX_BRANCHES} branches in all")
         return self
@@ -529,6 +534,13 @@ class Evaluation(Record):
         return max(worth, key=worth.__getitem__) if any(worth.values()) else None
 
 
+class HardConstraint(Record):
+    text: str
+    source: str = ""
+    measures: list[str] = []
+    """Those whose limits test it."""
+
+
 class ConstraintVerdict(Record):
     """Whether one option keeps one hard constraint. Code has printed each figure of its texts."""
 
@@ -568,9 +580,11 @@ class ModelResult(Stored):
     estimates: dict[str, dict[str, Estimate]] = {}
     """By input, then by seat: what went into the pool."""
     unvalued: list[str] = []
-    """Hypotheses that have no formula, such as those that joined after the draft."""
+    """Hypotheses that have no formula, such as those that a person's own model lacks."""
     notes: list[str] = []
     """What was dropped or mended on the way."""
+    constraints: list[HardConstraint] = []
+    """Those that the case lists. A model's other limits have verdicts too."""
     verdicts: list[ConstraintVerdict] = []
     """Of each hard constraint for each option, even where there is no model."""
     ruled_out: list[str] = []

@@ -37,6 +37,8 @@ class ModelProfile:
     """It can act on a complaint about its reply. A model that cannot would copy the complaint."""
     looks_up: bool
     """It can ask for look-ups before it answers."""
+    drafts_models: bool
+    """It can write, review and mend a decision model."""
     advises: bool
     """Its documents count as advice. Otherwise they say that they do not, and confidence is LOW."""
 
@@ -66,10 +68,8 @@ class ModelProfile:
     # The most that it is asked to write.
     reply_tokens: int
     """For a reply whose length grows with the case, such as a seat's analysis."""
-    draft_tokens: int
-    """For the draft of a decision model."""
     estimate_tokens: int
-    """For its estimates of that model's inputs."""
+    """For its estimates of a decision model's inputs."""
     tested_assumptions: int
     """Assumptions that it supposes false, in the sensitivity phase."""
 
@@ -86,6 +86,7 @@ def profile_of(facts: "ModelFacts") -> ModelProfile:
         adds_assumptions=not small,
         mends_replies=not small,
         looks_up=not small,
+        drafts_models=not small,
         advises=not small,
         fact_bytes=min(context // 2, 1200 if small else 60_000),
         # A third of the context each for the documents, a discussion and the reply.
@@ -100,7 +101,6 @@ def profile_of(facts: "ModelFacts") -> ModelProfile:
         findings_per_kind=1 if small else 8,
         outcome_reports=1 if small else 5,
         reply_tokens=1500 if small else facts.max_output_tokens,
-        draft_tokens=800 if small else 8000,
-        estimate_tokens=400 if small else 4000,
+        estimate_tokens=400 if small else 6000,
         tested_assumptions=2 if small else 8,
     )

@@ -1,5 +1,6 @@
 """A revision: a new run that starts from a finished one, with something changed."""
 
+from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -9,6 +10,7 @@ from autodecision.schemas.brief import BRIEF, SEAL, Brief
 from autodecision.schemas.gates import Line
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, Slate
 from autodecision.schemas.loop.requests import LoopTerms
+from autodecision.schemas.modelling import Pins
 from autodecision.schemas.personas import Tilt
 from autodecision.schemas.replies import Reply, Sentence
 from autodecision.schemas.requests import Request
@@ -32,13 +34,18 @@ class Revise(Request):
     change_kind: ChangeKind | None = None
     """What `change` is, where that should not be inferred."""
     pins: dict[str, float | str] = {}
-    """Values for inputs of the decision model."""
+    """Values or ranges for inputs of the decision model."""
+    decision_model: Path | None = None
+    """A person's own model, which takes the place of the run's."""
     tilt: Tilt | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if not (self.change or self.pins or self.tilt or self.context):
-            raise ValueError("nothing is changed; describe it, or give --set, --tilt or --context")
+        if not (self.change or self.pins or self.tilt or self.context or self.decision_model):
+            raise ValueError(
+                "nothing is changed; describe it, or give --set, --decision-model, --tilt or"
+                " --context"
+            )
         if self.change_kind and not self.change:
             raise ValueError("--kind says what a described change is, and there is none")
         return self
@@ -56,8 +63,10 @@ class RevisionTerms(LoopTerms):
     parent: str
     quick: bool
     change: Change | None
-    pins: dict[str, float]
+    pins: Pins
     has_documents: bool
+    has_new_options: bool = False
+    """The person's own model has an option that the first run lacks."""
     searches: bool
     """New data may be searched for."""
     incumbent: Line | None

@@ -1,7 +1,5 @@
 """The decision loop: simulate, scrutinize and converge in iterations, then write the brief."""
 
-from collections.abc import Mapping
-
 from temporalio import workflow
 
 from autodecision.analysis.council.judge import is_full, next_move, planned_iterations
@@ -24,13 +22,13 @@ from autodecision.schemas.loop.steps import (
     VARY_ASSUMPTIONS,
     Judging,
 )
-from autodecision.schemas.modelling import DRAFT_MODEL, ESTIMATE, DraftOrder
+from autodecision.schemas.modelling import DraftOrder
 from autodecision.schemas.runs import Outcome, RunStart
 from autodecision.schemas.steps import Nothing
 from autodecision.workflows.engine.concurrency import gather_all
 from autodecision.workflows.engine.errors import CutShort
 from autodecision.workflows.engine.run import RunWorkflow, confirm_unless_wrapping_up
-from autodecision.workflows.engine.steps import Steps
+from autodecision.workflows.modelling import Modelling
 from autodecision.workflows.quick import circumstances, frame
 
 _SCRUTINY = (REVIEW, ATTACK, VARY_ASSUMPTIONS)
@@ -41,7 +39,7 @@ GO_ON, FINISH = "continue", "finish"
 class DecisionLoop(RunWorkflow):
     _asked_for: int | None
     _seats: dict[str, str]
-    _modelling: "Modelling"
+    _modelling: Modelling
     _verdict: Verdict | None = None
 
     @workflow.run
@@ -49,7 +47,8 @@ class DecisionLoop(RunWorkflow):
         return await self.conduct(start, self.deliberate)
 
     async def deliberate(self, terms: LoopTerms, draft: DraftOrder | None = None) -> Outcome:
-        self._asked_for, self._modelling = terms.iterations, Modelling(self.steps, draft)
+        self._asked_for = terms.iterations
+        self._modelling = Modelling(self.steps, draft, amends=terms.full_model)
         self._seats = await frame(self, terms)
         try:
             try:
@@ -89,15 +88,15 @@ class DecisionLoop(RunWorkflow):
         await self._begin_phase("simulate", f"Ask the council, iteration {number}", calls, number)
         await gather_all(
             self.steps.council(SIMULATE, Nothing(), self._seats, iteration=number),
-            *([self._modelling.draft()] if number == 1 else []),
+            self._modelling.draft() if number == 1 else self._modelling.complete(number),
         )
 
     async def _scrutinize(self, number: int) -> None:
-        calls = len(_SCRUTINY) + len(self._seats) * (number == 1)
+        calls = len(_SCRUTINY) + (len(self._seats) + 2) * (number == 1)
         action = "Review the analyses, attack the hypotheses and vary the assumptions"
         await self._begin_phase("critique", action, calls, number)
         if number == 1:
-            await self._modelling.estimate(self._seats)
+            await gather_all(self._modelling.estimate(self._seats, 1), self._modelling.review())
         await self.steps.run(EVALUATE_MODEL, Nothing(), iteration=number)
         await gather_all(
             *(self.steps.optional(step, Nothing(), iteration=number) for step in _SCRUTINY)
@@ -140,34 +139,6 @@ class DecisionLoop(RunWorkflow):
     @property
     def _planned(self) -> int:
         return planned_iterations(self.contract, self._asked_for)
-
-
-class Modelling:
-    """Builds the decision model in the first iteration, in time for the scrutiny."""
-
-    def __init__(self, steps: Steps, order: DraftOrder | None = None) -> None:
-        self._steps = steps
-        self._order = order or DraftOrder()
-        self._needs_estimates = False
-
-    async def draft(self) -> None:
-        drafted = await self._steps.optional(
-            DRAFT_MODEL, self._order, iteration=1, title="decision model"
-        )
-        self._needs_estimates = drafted is not None and drafted.to_estimate > 0
-
-    async def estimate(self, seats: Mapping[str, str]) -> None:
-        """Asks each seat (id: title) for its estimates. Any number of answers can be pooled."""
-        if not self._needs_estimates:
-            return
-        await gather_all(
-            *(
-                self._steps.optional(
-                    ESTIMATE, Nothing(), iteration=1, key=seat, title=f"{title}'s estimates"
-                )
-                for seat, title in seats.items()
-            )
-        )
 
 
 class _WrapUp(Exception):

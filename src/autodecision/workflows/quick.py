@@ -1,4 +1,4 @@
-"""A quick run: one grounded analyst, with no council and no iteration."""
+"""A quick run: one grounded analyst and a decision model, with no council and no iteration."""
 
 from functools import partial
 
@@ -8,11 +8,21 @@ from autodecision.schemas.brief import Circumstances
 from autodecision.schemas.brief.parts import Mode
 from autodecision.schemas.loop.ending import Ending
 from autodecision.schemas.loop.requests import QuickTerms, Resumption
-from autodecision.schemas.loop.steps import BRIEF_SO_FAR, DECIDE, HYPOTHESIZE, POOL, SIMULATE
+from autodecision.schemas.loop.steps import (
+    BRIEF_SO_FAR,
+    DECIDE,
+    EVALUATE_MODEL,
+    HYPOTHESIZE,
+    POOL,
+    SIMULATE,
+)
+from autodecision.schemas.modelling import DraftOrder
 from autodecision.schemas.runs import Outcome, RunStart
 from autodecision.schemas.steps import Nothing
+from autodecision.workflows.engine.concurrency import gather_all
 from autodecision.workflows.engine.errors import CutShort
 from autodecision.workflows.engine.run import RunWorkflow
+from autodecision.workflows.modelling import Modelling
 from autodecision.workflows.opening import open_case
 
 
@@ -23,15 +33,26 @@ class QuickAnalysis(RunWorkflow):
         return await self.conduct(start, partial(analyse_quickly, self))
 
 
-async def analyse_quickly(run: RunWorkflow, terms: QuickTerms) -> Outcome:
-    seats = await frame(run, terms)
+async def analyse_quickly(
+    run: RunWorkflow, terms: QuickTerms, draft: DraftOrder | None = None
+) -> Outcome:
+    seats, modelling = await frame(run, terms), Modelling(run.steps, draft, amends=True)
     try:
-        await run.confirm("simulate", "Ask the analyst", len(seats))
+        await run.confirm("simulate", "Ask the analyst", len(seats) + terms.full_model)
         if run.contract.wrap_up:
             return await _cut_short(run, Ending(reason="wrap-up"))
-        for seat, title in seats.items():
-            await run.steps.run(SIMULATE, Nothing(), iteration=1, key=seat, title=title)
+        await gather_all(
+            *(
+                run.steps.run(SIMULATE, Nothing(), iteration=1, key=seat, title=title)
+                for seat, title in seats.items()
+            ),
+            *([modelling.draft()] if terms.full_model else []),
+        )
         await run.steps.run(POOL, Nothing(), iteration=1)
+        if modelling.is_own:
+            await modelling.review()
+        if terms.full_model:
+            await run.steps.run(EVALUATE_MODEL, Nothing(), iteration=1)
         await run.confirm("decide", "Write the brief", 1)
         ending = Ending(reason="single-pass")
         return await run.steps.run(DECIDE, circumstances(run, "quick", ending), share=1)

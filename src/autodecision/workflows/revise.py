@@ -33,12 +33,13 @@ class ReviseWorkflow(DecisionLoop):
         if change and change.kind is None:
             await self.confirm("scope", "Work out what kind of change it is", 1)
             change = await self.steps.run(SORT_CHANGE, change)
-        restart = restart_point(change.kind if change else None, has_documents=terms.has_documents)
+        restart = restart_point(change.kind if change else None, terms)
         resumed = terms.model_copy(update={"resume": await self._reopen(terms, change, restart)})
+        order = _draft_order(terms, restart)
         if terms.quick:
-            outcome = await analyse_quickly(self, resumed)
+            outcome = await analyse_quickly(self, resumed, order)
         else:
-            outcome = await self.deliberate(resumed, _draft_order(terms, restart))
+            outcome = await self.deliberate(resumed, order)
         revised = Revised(changes=terms.changes, restart=restart, outcome=outcome)
         return await self.steps.run(WRITE_DIFF, revised)
 
@@ -47,7 +48,8 @@ class ReviseWorkflow(DecisionLoop):
     ) -> Resumption:
         """Writes the first run's case anew, with the change in it."""
         facts = list(terms.opening.facts)
-        options = [terms.incumbent] if terms.incumbent and restart != "simulate" else []
+        pinned = dict.fromkeys(filter(None, [*terms.opening.options, terms.incumbent]))
+        options = list(pinned) if restart != "simulate" else []
         if change:
             (options if change.kind == "option" else facts).append(change.text)
         opening = Opening(

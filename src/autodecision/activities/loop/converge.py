@@ -30,7 +30,7 @@ from autodecision.store.picture import load_iteration, load_picture
 @implements(EVALUATE_MODEL)
 async def evaluate_model(step: StepContext, _: Nothing) -> Nothing:
     slate = await step.folder.load(HYPOTHESES.at(iteration=step.iteration))
-    await evaluate_run_model(step, list(slate.by_id))
+    await evaluate_run_model(step, slate)
     return Nothing()
 
 
@@ -40,7 +40,7 @@ async def converge(step: StepContext, judging: Judging) -> Verdict:
     this = await (load_iteration if judging.pooled else store_pool)(step.folder, step.iteration)
     assert this, "the workflow has seen a quorum"
     if not judging.pooled:
-        await evaluate_run_model(step, list(this.slate.by_id))
+        await evaluate_run_model(step, this.slate)
     followed = await step.folder.find(HYPOTHESES.at(iteration=step.iteration + 1)) is not None
     found = await _score(step, Picture([*earlier, this]), judging.single_pass and not followed)
     return found.model_copy(update={"followed": followed})
@@ -57,7 +57,7 @@ async def take_stock(step: StepContext, judging: Judging) -> Stock:
         picture = Picture([first])
     if score := picture.iterations[-1].score:
         return Stock(verdict=verdict(picture, score, step.config.thresholds))
-    await evaluate_run_model(step, list(picture.slate.by_id))
+    await evaluate_run_model(step, picture.slate)
     return Stock(verdict=await _score(step, picture, judging.single_pass))
 
 

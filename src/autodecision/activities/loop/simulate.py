@@ -1,5 +1,6 @@
 """Simulate: one seat's analysis, blind to the others, and the pooling of them all."""
 
+from autodecision.activities.decision_model import slate_of
 from autodecision.activities.look_ups.session import LookUps
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.council.model_view import model_view
@@ -10,7 +11,7 @@ from autodecision.prompts.compose import compose
 from autodecision.schemas.case import LATER_FACTS, Case
 from autodecision.schemas.decision_model import MODEL_RESULT
 from autodecision.schemas.loop.effects import EFFECTS, SEAT_ANALYSIS, Pool
-from autodecision.schemas.loop.hypotheses import HYPOTHESES, NEXT_HYPOTHESES, Slate
+from autodecision.schemas.loop.hypotheses import HYPOTHESES
 from autodecision.schemas.loop.picture import Iteration
 from autodecision.schemas.loop.replies import NEW, NEW_ASSUMPTIONS, SeatReply, VotingSeatReply
 from autodecision.schemas.loop.scrutiny import Critique
@@ -23,7 +24,7 @@ from autodecision.store.runs import RunFolder
 
 @implements(SIMULATE)
 async def simulate(step: StepContext, _: Nothing) -> Nothing:
-    case, slate = await _case_before_the_council(step), await _slate(step.folder, step.iteration)
+    case, slate = await _case_before_the_council(step), await slate_of(step.folder, step.iteration)
     position = [persona.id for persona in case.personas].index(step.key)
     model, template = step.config.casting.seat(step.key, position), step.config.template
     to_vote = statements(slate) if model.profile.reads_detail else []
@@ -82,7 +83,7 @@ async def store_pool(
     analyses = [analysis for file in files if (analysis := await folder.find(file))]
     if not has_quorum(len(analyses), len(council)):
         return None
-    slate = await _slate(folder, iteration)
+    slate = await slate_of(folder, iteration)
     pooled = pool(slate, analyses, council, await _pool_before(folder, iteration), critique)
     await folder.save(EFFECTS.at(iteration=iteration), pooled)
     if iteration > 1:
@@ -122,9 +123,3 @@ async def _case_before_the_council(step: StepContext) -> Case:
 
 async def _pool_before(folder: RunFolder, iteration: int) -> Pool | None:
     return await folder.load(EFFECTS.at(iteration=iteration - 1)) if iteration > 1 else None
-
-
-async def _slate(folder: RunFolder, iteration: int) -> Slate:
-    if iteration == 1:
-        return await folder.load(HYPOTHESES.at(iteration=1))
-    return await folder.load(NEXT_HYPOTHESES.at(iteration=iteration - 1))

@@ -96,7 +96,10 @@ def _evaluate(model: DecisionModel, *, with_inputs: bool) -> Evaluation:
         options=options,
         inputs=inputs,
         labels=model.labels,
-        notes=list(_notes(model, plan, options, inputs)),
+        notes=[
+            *(f"{model.option_label(n)} is ruled out. {why}" for n, why in model.ruled_out.items()),
+            *_notes(model, plan, options, inputs),
+        ],
     )
 
 
@@ -243,7 +246,7 @@ class _Verdict:
         self._no_mean = np.array(lacks_mean(program, found.first, slots, scores))
         self.feasible = np.array(
             [all(each.met for each in found.measures[name].values()) for name in self._names]
-        )
+        ) & [name not in program.model.ruled_out for name in self._names]
         self._comparable = not (self._no_mean & self.feasible).any()
         allowed = np.where(self.feasible, self._merits, -np.inf)
         self._scale = float(whole.mean(np.abs(scores[allowed.argmax()])))
@@ -313,11 +316,12 @@ class _Verdict:
     def nearest(self) -> int:
         """Returns the option that breaks its limits least often, and then by the least share."""
 
-        def distance(index: int) -> tuple[float, float]:
+        def distance(index: int) -> tuple[bool, float, float]:
             measures = self._found.measures[self._names[index]].items()
             broken = {name: each for name, each in measures if not each.met}
             tolerances = sum(self._program.model.measures[name].tolerance for name in broken)
             return (
+                self._names[index] in self._program.model.ruled_out,
                 tidy(sum(each.p_breach for each in broken.values()) - tolerances, 9),
                 -sum((each.headroom or 0) / abs(each.limit or 1) for each in broken.values()),
             )

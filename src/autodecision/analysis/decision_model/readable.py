@@ -3,7 +3,13 @@
 from typing import NamedTuple
 
 from autodecision.schemas.amounts import SHARE, amount
-from autodecision.schemas.decision_model import Choice, DecisionModel, Measure, ModelInput
+from autodecision.schemas.decision_model import (
+    Choice,
+    DecisionModel,
+    Measure,
+    ModelInput,
+    ModelResult,
+)
 
 _MOST_LISTED = 12
 
@@ -57,13 +63,40 @@ def model_summary(model: DecisionModel) -> str:
     return text
 
 
-def model_lines(model: DecisionModel) -> list[str]:
-    """Returns the summary and the tables as plain lines, such as for a prompt."""
+def model_lines(model: DecisionModel, *, with_names: bool = False) -> list[str]:
+    """Returns the summary and the tables as plain lines, such as for a prompt.
+
+    `with_names` is for a reader who must refer to the options and measures.
+    """
     lines = [model_summary(model)]
+    if with_names:
+        measures = {
+            name: each.model_copy(update={"about": f"{name} ({each.about}; unit {each.unit})"})
+            for name, each in model.measures.items()
+        }
+        model = model.model_copy(update={"labels": {}, "measures": measures})
     for title, columns, rows in model_tables(model):
         lines.append(f"{title} ({' | '.join(columns)}):")
         lines += [f"- {' | '.join(cell or '–' for cell in row)}" for row in rows]
     return lines
+
+
+def result_lines(result: ModelResult) -> list[str]:
+    """Returns each option's figures and verdicts as plain lines, for the model's reviewer."""
+    model, evaluation, lines = result.model, result.evaluation, [result.reason]
+    for name, option in evaluation.options.items() if evaluation else ():
+        assert model
+        expected, low, high = (option.shown(f, model.unit) for f in ("expected", "p10", "p90"))
+        lines.append(f"{name}: expected {expected}, likely {low} to {high}. {option.rule or ''}")
+        for key, found in option.measures.items():
+            unit = model.measures[key].unit
+            by_period = [f"{each.label}: {each.shown(unit=unit)}" for each in found.periods]
+            lines.append(f"  {key}: {_listed(by_period) or found.shown(unit=unit)}")
+    lines += [
+        f"{each.option} {each.verdict} ({each.basis}): {each.constraint} {each.reason}"
+        for each in result.verdicts
+    ]
+    return [each.rstrip() for each in [*lines, *result.notes] if each]
 
 
 def input_in_words(each: ModelInput) -> str:

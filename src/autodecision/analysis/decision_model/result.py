@@ -1,114 +1,119 @@
 """Turns a run's draft, its seats' estimates and a person's own values into its result."""
 
-from collections.abc import Collection, Iterable, Mapping
-from statistics import median
+from collections.abc import Mapping, Sequence
 
-import numpy as np
-
+from autodecision.analysis.decision_model.estimates import Replies, pooled_inputs
 from autodecision.analysis.decision_model.evaluation import evaluate
-from autodecision.analysis.decision_model.operations import tidy
-from autodecision.analysis.decision_model.sampling import estimate_quantiles
-from autodecision.errors import BadInput
-from autodecision.schemas.decision_model import (
-    Estimate,
-    ModelInput,
-    ModelResult,
+from autodecision.analysis.decision_model.setting import Setting, pinned
+from autodecision.analysis.decision_model.takeover import own_draft, without_borrowed_sources
+from autodecision.analysis.decision_model.verdicts import (
+    hard_constraints,
+    verdicts,
+    with_judged_breaches,
 )
-from autodecision.schemas.modelling import EstimatesReply, ModelDraft
+from autodecision.errors import BadInput
+from autodecision.schemas.case import Case
+from autodecision.schemas.decision_model import ConstraintVerdict, DecisionModel, ModelResult
+from autodecision.schemas.modelling import ModelDraft
 
 DRAWS_IN_A_RUN = 2000
 """Sampling error is then far smaller than the estimates' own."""
-_BEYOND_REASON = 1e15
-_WRONG_UNIT = 100
-"""An estimate this many times the others' size was made in another unit."""
-_PERCENTS = np.arange(1, 100) / 100
-_DIGITS = 5
 
 
 def model_result(
-    draft: ModelDraft | None, replies: Mapping[str, EstimatesReply], seed: int
+    draft: ModelDraft | None,
+    replies: Replies,
+    case: Case,
+    options: Sequence[str],
+    seed: int,
+    earlier: ModelResult | None = None,
 ) -> ModelResult:
-    """Pools the seats' estimates into the draft and evaluates it. `replies` are by seat."""
-    if draft is None:
-        return ModelResult(status="failed", reason="No decision model was drafted.")
+    """Pools the seats' estimates into the draft, evaluates it, and gives every option verdicts.
+
+    The evaluation of an `earlier` result is kept if its model is the same.
+    """
+    declined = draft is not None and not (draft.reply and draft.reply.has_numbers)
+    draft = draft or ModelDraft(reason="No decision model was drafted.")
+    still_open = [
+        f"{each.place}: {each.problem}" for each in draft.findings if each.outcome == "open"
+    ]
+    result = ModelResult(
+        status="declined" if declined else "failed",
+        reason=draft.reason,
+        constraints=list(hard_constraints(case, draft.tested).values()),
+        reviewed=draft.reviewed,
+        findings=draft.findings,
+        unmended=[*draft.flaws, *still_open],
+        only_asker_knows=draft.only_asker_knows,
+        own_model=draft.own,
+    )
     if draft.model is None:
-        return ModelResult(
-            status="failed" if draft.reply.has_numbers else "declined", reason=draft.reason
-        )
-    inputs, estimates, notes = dict(draft.model.inputs), {}, list(draft.notes)
-    for name in draft.to_estimate:
-        given = {
-            seat: (each.low, each.middle, each.high)
-            for seat in sorted(replies)
-            for each in reversed(replies[seat].estimates)
-            if each.input == name
-        }
-        if usable := seats_estimates(inputs[name], given):
-            inputs[name], estimates[name] = pooled(inputs[name], usable.values()), usable
-        else:
-            label = draft.model.input_label(name)
-            notes.append(f"No seat gave a usable estimate of {label}; the draft's own stands.")
-    given_in_all = sum(len(reply.estimates) for reply in replies.values())
-    if dropped := given_in_all - sum(map(len, estimates.values())):
-        notes.append(f"Estimates that were repeated or out of all scale were dropped: {dropped}.")
-    changes = {"inputs": inputs, "draws": DRAWS_IN_A_RUN, "seed": abs(seed)}
-    model = draft.model.model_copy(update=changes)
+        return _with_verdicts(result, draft.judged, options)
+    inputs, estimates, notes = pooled_inputs(draft, replies)
+    sampling = {} if draft.own else {"draws": DRAWS_IN_A_RUN, "seed": abs(seed)}
+    model = draft.model.model_copy(update={"inputs": inputs} | sampling)
+    result = result.model_copy(update={"estimates": estimates, "notes": [*draft.notes, *notes]})
     try:
-        evaluation = evaluate(model)
+        return _evaluated(result, model, draft.judged, options, earlier)
     except BadInput as error:
         reason = f"The model could not be evaluated with the seats' estimates: {error}"
-        return ModelResult(status="failed", reason=reason, estimates=estimates, notes=notes)
-    return ModelResult(
-        status="evaluated", model=model, evaluation=evaluation, estimates=estimates, notes=notes
-    )
+        failed = {"status": "failed", "reason": reason, "unmended": [*result.unmended, str(error)]}
+        return _with_verdicts(result.model_copy(update=failed), draft.judged, options)
 
 
-def against(result: ModelResult, hypotheses: Iterable[str]) -> ModelResult:
-    """Returns the result, marked with those of these hypotheses for which it has no value."""
-    unvalued = [each for each in hypotheses if result.model and each not in result.model.options]
-    return result.model_copy(update={"unvalued": unvalued})
+def result_with(
+    parent: ModelResult,
+    titles: Mapping[str, str],
+    settings: Mapping[str, Setting] | None = None,
+    own: DecisionModel | None = None,
+) -> ModelResult:
+    """Returns a run's result with a person's values, or their own model, with no model call.
 
-
-def usable_estimate(
-    given: Collection[float], *, least: float | None, most: float | None
-) -> Estimate | None:
-    """Returns the three numbers in order and within bounds. A share's percents become fractions."""
-    values = sorted(given)
-    if max(map(abs, values)) > _BEYOND_REASON:
-        return None
-    if most == 1 and 1.5 < values[-1] <= 100:
-        values = [value / 100 for value in values]
-    values = values if least is None else [max(value, least) for value in values]
-    low, middle, high = values if most is None else [min(value, most) for value in values]
-    return Estimate(p10=low, p50=middle, p90=high, min=least, max=most)
-
-
-def seats_estimates(
-    drafted: ModelInput, given: Mapping[str, Collection[float]]
-) -> dict[str, Estimate]:
-    """Returns the estimates that can be used, by seat."""
-    own = drafted.estimate
-    least, most = (own.min, own.max) if own else (0, 1)
-    made = {seat: usable_estimate(each, least=least, most=most) for seat, each in given.items()}
-    usable = {seat: each for seat, each in made.items() if each}
-    sizes = {seat: max(abs(each.p10), abs(each.p90)) for seat, each in usable.items()}
-    if most is not None or len(sizes) < 3 or not (usual := median(sizes.values())):
-        return usable
-    return {
-        seat: each
-        for seat, each in usable.items()
-        if not sizes[seat] or 1 / _WRONG_UNIT < sizes[seat] / usual < _WRONG_UNIT
+    `titles` are the run's hypotheses', by id. Judged verdicts stay, and the others are computed
+    anew. Raises `BadInput` for a bad setting or model, and for an option that the run lacks.
+    """
+    model, result = parent.model, parent
+    if own is not None:
+        draft = own_draft(without_borrowed_sources(own, parent.model), titles)
+        model, anew = draft.model, {"reviewed": False, "findings": [], "unmended": []}
+        result = parent.model_copy(update=anew | {"own_model": True, "notes": draft.notes})
+    if model is None:
+        raise BadInput(f"There is no decision model to set a value in. {parent.reason}".strip())
+    model, before = pinned(model, settings or {}), parent.model.inputs if parent.model else {}
+    same = {name for name, each in model.inputs.items() if before.get(name) == each}
+    told = [f"{model.input_label(name)} was set by the user." for name in settings or {}]
+    changes = {
+        "estimates": {name: each for name, each in result.estimates.items() if name in same},
+        "only_asker_knows": [name for name in result.only_asker_knows if name in same],
+        "notes": list(dict.fromkeys([*result.notes, *told])),
     }
+    judged = [each for each in parent.verdicts if each.basis == "judged"]
+    return _evaluated(result.model_copy(update=changes), model, judged, list(titles), parent)
 
 
-def pooled(drafted: ModelInput, estimates: Collection[Estimate]) -> ModelInput:
-    """A quantity takes the percentiles of an even mixture; an event, the median probability."""
-    if drafted.estimate is None:
-        chance = tidy(median(each.p50 for each in estimates), _DIGITS)
-        return drafted.model_copy(update={"bernoulli": chance})
-    mixture = np.sort(np.concatenate([estimate_quantiles(each, _PERCENTS) for each in estimates]))
-    percentiles = {
-        f"p{percent}": tidy(mixture[int((percent - 0.5) * len(estimates))], _DIGITS)
-        for percent in (10, 50, 90)
+def _evaluated(
+    result: ModelResult,
+    model: DecisionModel,
+    judged: Sequence[ConstraintVerdict],
+    options: Sequence[str],
+    earlier: ModelResult | None,
+) -> ModelResult:
+    model = with_judged_breaches(model, result.constraints, judged)
+    known = earlier.evaluation if earlier and earlier.model == model else None
+    changes = {
+        "status": "evaluated",
+        "reason": "",
+        "model": model,
+        "evaluation": known or evaluate(model),
+        "unvalued": [each for each in options if each not in model.options],
     }
-    return drafted.model_copy(update={"estimate": drafted.estimate.model_copy(update=percentiles)})
+    return _with_verdicts(result.model_copy(update=changes), judged, options)
+
+
+def _with_verdicts(
+    result: ModelResult, judged: Sequence[ConstraintVerdict], options: Sequence[str]
+) -> ModelResult:
+    found = verdicts(result.constraints, judged, options, result.model, result.evaluation)
+    broken = {each.option for each in found if each.verdict == "breaks"}
+    ruled_out = [each for each in options if each in broken]
+    return result.model_copy(update={"verdicts": found, "ruled_out": ruled_out})

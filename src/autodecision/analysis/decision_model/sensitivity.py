@@ -142,7 +142,8 @@ class InputStudy:
 
     def _feasible(self, rows: Array) -> Array:
         count = len(self._options)
-        feasible = np.ones((len(rows), count), dtype=bool)
+        ruled_out = self._program.model.ruled_out
+        feasible = np.tile([each not in ruled_out for each in self._options], (len(rows), 1))
         for limit, margins in zip(self._program.limits, rows[:, 2 * count :].T, strict=True):
             feasible[:, self._options.index(limit.option)] &= margins >= 0
         return feasible
@@ -150,7 +151,8 @@ class InputStudy:
     def _limit_crossings(self, margins: Array) -> Iterator[tuple[int, Crossing]]:
         """A margin races a column of zeros, so the limit is met where column 0 leads."""
         for limit, (watched, column) in enumerate(zip(self._margins, margins.T, strict=True)):
-            if not ((column >= 0).any() and (column < 0).any()):
+            ruled_out = self._program.limits[limit].option in self._program.model.ruled_out
+            if ruled_out or not ((column >= 0).any() and (column < 0).any()):
                 continue
             margin = self._curve((watched,))
 

@@ -15,7 +15,7 @@ from autodecision.schemas.decision_model import DecisionModel
 _MOST_VALUES = 200_000
 _MOST_DEPTH = 16
 _MAY_BE_EMPTY = {"name", "unit", "goal", "inputs", "derived", "labels", "about", "source"}
-_MAY_BE_EMPTY |= {"series", "measures", "descriptions", "period_labels"}
+_MAY_BE_EMPTY |= {"series", "measures", "descriptions", "period_labels", "ruled_out"}
 _PYDANTIC_MARKS = re.compile(r"\.\[(?:key|formula|mapping)\]")
 _HINTS = {
     r"'\t'": " Indent with spaces.",

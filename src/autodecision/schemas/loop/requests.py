@@ -1,5 +1,6 @@
 """What a caller asks of the loop, and the terms on which its workflows run."""
 
+from pathlib import Path
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
@@ -63,6 +64,8 @@ class Decide(Quick):
         default=[], max_length=MAX_PERSONAS
     )
     """Ids choose among the known personas, of whom all sit otherwise. Whole personas join them."""
+    decision_model: Path | None = None
+    """A person's own model, which is used as it is. Its options are pinned."""
 
 
 class Plan(Decide):
@@ -81,6 +84,8 @@ class Resumption(Record):
 class QuickTerms(Record):
     opening: OpeningTerms = OpeningTerms()
     resume: Resumption | None = None
+    full_model: bool = False
+    """Review and amend the decision model, and draft one in a quick run. Format 1 did neither."""
 
 
 class LoopTerms(QuickTerms):

@@ -9,9 +9,9 @@ from autodecision.schemas.loop.effects import EFFECTS, SEAT_ANALYSIS
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, NEXT_HYPOTHESES
 from autodecision.schemas.loop.judge import JUDGE_SCORE, Verdict
 from autodecision.schemas.loop.scrutiny import ADVERSARY, CRITIQUE, PEER_REVIEW, SENSITIVITY
-from autodecision.schemas.modelling import ESTIMATE, MODEL_DRAFT
+from autodecision.schemas.modelling import EVALUATION_READS
 from autodecision.schemas.runs import Outcome
-from autodecision.schemas.steps import Nothing, Step, replies_of
+from autodecision.schemas.steps import Nothing, Step
 
 
 class Judging(Record):
@@ -29,7 +29,7 @@ class Stock(Record):
 _PICTURE = (HYPOTHESES, EFFECTS, PEER_REVIEW, CRITIQUE, ADVERSARY, SENSITIVITY, JUDGE_SCORE)
 """All that the iterations so far have found."""
 _POOL_READS = (*CASE_FILES, HYPOTHESES, NEXT_HYPOTHESES, SEAT_ANALYSIS, EFFECTS)
-_MODEL_READS = (*CASE_FILES, MODEL_DRAFT, MODEL_RESULT, replies_of(ESTIMATE.name))
+_MODEL_READS = (*EVALUATION_READS, MODEL_RESULT)
 _JUDGE_READS = (*_POOL_READS, *_PICTURE, *_MODEL_READS)
 _JUDGE_WRITES = (EFFECTS, HYPOTHESES, NEXT_HYPOTHESES, MODEL_RESULT, JUDGE_SCORE)
 _BRIEF_READS = (*LOOK_UP_READS, *_PICTURE, SEAT_ANALYSIS, MODEL_RESULT, TRACK_RECORDS)

@@ -1,0 +1,143 @@
+"""Each hard constraint's verdict for each option: computed by a measure, or else judged."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+
+from autodecision.analysis.brief.tags import TAG
+from autodecision.analysis.decision_model.readable import limit_in_words
+from autodecision.schemas.amounts import amount
+from autodecision.schemas.case import Case
+from autodecision.schemas.decision_model import (
+    ConstraintVerdict,
+    DecisionModel,
+    Evaluation,
+    HardConstraint,
+)
+
+NOT_ASSESSED = "Nobody assessed this."
+_MOST_WAYS = 3
+
+
+def hard_constraints(
+    case: Case, tested: Mapping[str, list[str]] | None = None
+) -> dict[str, HardConstraint]:
+    """Returns those that a person typed, then those that were found, by their ids in a prompt."""
+    tags, found = {fact.tag for fact in case.facts}, {}
+    for number, text in enumerate(dict.fromkeys([*case.stated_constraints, *case.constraints]), 1):
+        source = next((tag for tag in TAG.findall(text) if tag in tags), "")
+        measures = (tested or {}).get(text, [])
+        found[f"LIMIT-{number}"] = HardConstraint(text=text, source=source, measures=measures)
+    return found
+
+
+def is_computed(constraint: HardConstraint, option: str, model: DecisionModel | None) -> bool:
+    return bool(_measures(constraint, option, model))
+
+
+def _measures(constraint: HardConstraint, option: str, model: DecisionModel | None) -> list[str]:
+    given = model.measures if model else {}
+    limits = [name for name in constraint.measures if name in given and given[name].has_limit]
+    return [name for name in limits if option in given[name].by_option]
+
+
+def with_judged_breaches(
+    model: DecisionModel, constraints: Iterable[HardConstraint], judged: Sequence[ConstraintVerdict]
+) -> DecisionModel:
+    """Returns the model with the options ruled out that were judged to break a constraint."""
+    by_text = {each.text: each for each in constraints}
+    ruled_out = {
+        each.option: _judged_to_break(each.constraint)
+        for each in reversed(judged)
+        if each.verdict == "breaks"
+        and each.option in model.options
+        and each.constraint in by_text
+        and not is_computed(by_text[each.constraint], each.option, model)
+    }
+    return model.model_copy(update={"ruled_out": dict(sorted(ruled_out.items())) | model.ruled_out})
+
+
+def _judged_to_break(constraint: str) -> str:
+    return f"Judged to break: {constraint}"
+
+
+def verdicts(
+    constraints: Collection[HardConstraint],
+    judged: Sequence[ConstraintVerdict],
+    options: Sequence[str],
+    model: DecisionModel | None = None,
+    evaluation: Evaluation | None = None,
+) -> list[ConstraintVerdict]:
+    """Returns one for each constraint and option, and those of the model's other limits."""
+    said, found = {(each.constraint, each.option): each for each in judged}, []
+    for constraint, listed in _with_other_limits(constraints, model):
+        for option in options:
+            about = {"option": option, "constraint": constraint.text, "source": constraint.source}
+            if model and evaluation and (names := _measures(constraint, option, model)):
+                results = evaluation.options[option].measures
+                name = max(names, key=lambda each: (not results[each].met, results[each].p_breach))
+                fields = _computed(model, evaluation, option, name)
+                found.append(ConstraintVerdict.model_validate(about | fields))
+            elif listed:
+                unsaid = {"verdict": "unclear", "basis": "judged", "reason": NOT_ASSESSED}
+                given = said.get((constraint.text, option))
+                found.append(given or ConstraintVerdict.model_validate(about | unsaid))
+    told = {(v.option, _judged_to_break(v.constraint)) for v in found if v.verdict == "breaks"}
+    return found + [
+        ConstraintVerdict(
+            option=option,
+            constraint=why,
+            verdict="breaks",
+            basis="judged",
+            reason="The model's file rules it out.",
+            to_allow="Remove it from `ruled_out` in the model's file.",
+        )
+        for option, why in (model.ruled_out.items() if model else ())
+        if (option, why) not in told
+    ]
+
+
+def _with_other_limits(
+    constraints: Collection[HardConstraint], model: DecisionModel | None
+) -> Iterator[tuple[HardConstraint, bool]]:
+    """Yields each constraint, and whether the case lists it."""
+    yield from ((each, True) for each in constraints)
+    used = {name for each in constraints for name in each.measures}
+    for name, measure in model.measures.items() if model else ():
+        if model and measure.has_limit and name not in used:
+            limit = limit_in_words(model, measure.model_copy(update={"when": None}))
+            text = f"{model.measure_label(name)}: {limit}"
+            yield HardConstraint(text=text, source=measure.source, measures=[name]), False
+
+
+def _computed(
+    model: DecisionModel, evaluation: Evaluation, option: str, name: str
+) -> dict[str, str]:
+    found, unit = evaluation.options[option].measures[name], model.measures[name].unit
+    when = f" in {model.period_label(found.worst_period)}" if found.worst_period else ""
+    reason = (
+        f"{model.measure_label(name)} is {found.shown('expected', unit)}{when}, against a limit of"
+        f" {amount(found.limit or 0, unit)}."
+    )
+    if 0 < found.p_breach < 1:
+        reason += f" The chance of a breach is {evaluation.shown_chance(found.p_breach)}."
+    first = next((p for p in found.periods if p.p_breach > model.measures[name].tolerance), None)
+    if first and first.period != found.worst_period:
+        reason += f" The first breach is in {first.label}, at {first.shown('expected', unit)}."
+    return {
+        "verdict": "holds" if found.met else "breaks",
+        "basis": "computed",
+        "measure": name,
+        "reason": reason,
+        "to_allow": "" if found.met else _to_allow(model, evaluation, option, name),
+    }
+
+
+def _to_allow(model: DecisionModel, evaluation: Evaluation, option: str, measure: str) -> str:
+    ways = []
+    for name, switch in evaluation.ways_to_meet(option, measure)[:_MOST_WAYS]:
+        at = amount(switch.at, model.input_unit(name), switch.error)
+        scaled = " of its present values" if model.inputs[name].by_period else ""
+        rest = "" if switch.feasible else " (another limit would still be broken)"
+        ways.append(f"{model.input_label(name)} {switch.met} {at}{scaled}{rest}")
+    if not ways:
+        return "The limit would have to be waived: no plausible change in one input meets it."
+    return f"This limit is met with: {'; or '.join(ways)}."
