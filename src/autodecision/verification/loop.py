@@ -1,11 +1,9 @@
 """Verifies a loop's run: its iterations, its decision model and its brief, each worked out anew."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from autodecision.activities.decision_model import estimated, option_titles
 from autodecision.activities.loop.brief import (
     TRANSLATION,
     load_dossier,
@@ -18,7 +16,6 @@ from autodecision.analysis.brief.recommendation import candidates
 from autodecision.analysis.council.computed_attacks import with_results
 from autodecision.analysis.council.hypotheses import first_slate, next_slate
 from autodecision.analysis.council.judge import judge
-from autodecision.analysis.council.movement import option_values
 from autodecision.analysis.council.pooling import pool
 from autodecision.analysis.council.scrutiny import (
     attack,
@@ -28,9 +25,6 @@ from autodecision.analysis.council.scrutiny import (
     sensitivity,
 )
 from autodecision.analysis.council.seats import seat_analysis
-from autodecision.analysis.decision_model.drafting import read_draft
-from autodecision.analysis.decision_model.result import against
-from autodecision.analysis.decision_model.text import write_model
 from autodecision.analysis.losses import loss_lines
 from autodecision.calls.stored import stored_reply
 from autodecision.reports.brief.document import markdown_files
@@ -39,7 +33,6 @@ from autodecision.schemas.brief import BRIEF, Brief
 from autodecision.schemas.brief.phrasebook import TranslationReply
 from autodecision.schemas.brief.writer import writer_reply_among
 from autodecision.schemas.case import Case
-from autodecision.schemas.decision_model import MODEL_RESULT, MODEL_YAML, ModelResult
 from autodecision.schemas.loop.effects import EFFECTS, SEAT_ANALYSIS, Pool, SeatAnalysis
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, Slate
 from autodecision.schemas.loop.judge import CONVERGENCE_LOG, JUDGE_SCORE
@@ -67,13 +60,13 @@ from autodecision.schemas.loop.steps import (
     SIMULATE,
     VARY_ASSUMPTIONS,
 )
-from autodecision.schemas.modelling import DRAFT_MODEL, MODEL_DRAFT, ModelDraftReply
 from autodecision.schemas.runs import CONFIG, STATE, RunConfig
 from autodecision.schemas.steps import place_of
 from autodecision.store.case import load_case
 from autodecision.store.picture import load_analyses, load_picture
 from autodecision.store.runs import RunFolder
 from autodecision.verification.audit import FROM_REPLIES, Audit, Checks
+from autodecision.verification.decision_model import check_decision_model, recompute_model
 
 _FILES = {
     "slate": HYPOTHESES.path,
@@ -128,21 +121,6 @@ async def check_iterations(audit: Audit) -> None:
     audit.checked.append(f"Iterations, judged anew: {len(rebuilt.scores)}")
 
 
-async def check_decision_model(audit: Audit) -> None:
-    if (stored := await audit.folder.find(MODEL_RESULT)) is None:
-        return
-    judged = [each for each in (await load_picture(audit.folder)).iterations if each.score]
-    result = await recompute_model(audit.folder, list(judged[-1].slate.by_id))
-    audit.compare(MODEL_RESULT.path, stored, result, FROM_REPLIES)
-    if score := judged[-1].score:
-        file = JUDGE_SCORE.at(iteration=score.iteration)
-        audit.compare(file.path, score.values, option_values(result), FROM_REPLIES)
-    if result.model:
-        await audit.compare_text(MODEL_YAML, write_model(result.model), FROM_REPLIES)
-        inputs = len(result.model.inputs)
-        audit.checked.append(f"Inputs of the decision model, pooled and evaluated anew: {inputs}")
-
-
 async def recount(folder: RunFolder) -> list[Iteration]:
     """Works out the iterations anew from the stored replies."""
     config, case = await folder.load(CONFIG), await load_case(folder)
@@ -170,20 +148,6 @@ async def recount(folder: RunFolder) -> list[Iteration]:
             this = replace(this, score=score)
         rebuilt.append(this)
     return rebuilt
-
-
-async def recompute_model(folder: RunFolder, hypotheses: Sequence[str]) -> ModelResult:
-    """Works out the decision model anew from the stored replies."""
-    if draft := await folder.find(MODEL_DRAFT):
-        slate, case = await folder.load(HYPOTHESES.at(iteration=1)), await load_case(folder)
-        titles = option_titles(case, slate)
-        # A draft taken over from another run is not in this one's ledger.
-        reply = (
-            await stored_reply(folder, place_of(DRAFT_MODEL.name, 1), ModelDraftReply)
-            or draft.reply
-        )
-        draft = read_draft(reply, case.facts, titles, draft.pins)
-    return against(await estimated(folder, draft, (await folder.load(CONFIG)).seed), hypotheses)
 
 
 async def _assembled(audit: Audit, brief: Brief) -> Brief:
@@ -242,10 +206,12 @@ async def _scrutiny(
         this = replace(this, sensitivity=sensitivity(varied, pooled))
     calls = {place_of(ATTACK.name, at): pooled.standing}
     calls |= {f"{place_of(ATTACK_THE_REST.name, at)}--{each}": [each] for each in pooled.standing}
-    result = await folder.find(MODEL_RESULT)
     attacks = [
-        with_results(attack(reply, targets), result)
+        attack(reply, targets)
         for call, targets in calls.items()
         if (reply := await stored_reply(folder, call, AdversaryReply))
     ]
-    return replace(this, adversary=Adversary.combining(attacks)) if attacks else this
+    if not attacks:
+        return this
+    result = await recompute_model(folder, this.slate)  # As it was in this iteration.
+    return replace(this, adversary=Adversary.combining([with_results(a, result) for a in attacks]))
