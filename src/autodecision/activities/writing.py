@@ -8,7 +8,7 @@
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -28,6 +28,7 @@ from autodecision.calls.stored import stored_reply
 from autodecision.errors import NoUsableReply, ProviderError
 from autodecision.prompts.compose import Prompt, compose
 from autodecision.schemas.case import Case
+from autodecision.schemas.evidence import Evidence
 from autodecision.schemas.models import Model
 from autodecision.schemas.sentence_check import MendedSentencesReply, SentenceCheckReply
 from autodecision.store.ledger import attempts_at
@@ -37,6 +38,7 @@ _SENTENCES_IN_A_CALL = 60
 _TOKENS_FOR_A_SENTENCE = 100
 
 DocumentT = TypeVar("DocumentT")
+_ResultT = TypeVar("_ResultT")
 
 
 async def ask_writer(
@@ -49,27 +51,34 @@ async def ask_writer(
     wording: Callable[[Case], Wording],
     tools: Sequence[Tool] = LOCAL_TOOLS,
     flaw_in: Callable[[ReplyT], str | None] = lambda _: None,
+    more_flaws: Callable[[ReplyT, Case], Iterable[str]] = lambda *_: (),
+    joins_case: bool = True,
     **options: Any,
 ) -> tuple[ReplyT, Case]:
     """Returns the reply, and the case with what it looked up and cites. `options` go to `ask`.
 
-    A wrong key, or a number without one, is sent back once.
+    A wrong key, or a number without one, is sent back once, with `more_flaws`. Without
+    `joins_case`, the caller must keep the new facts, and no later step sees them.
     """
     look_ups = await LookUps.open(step, model, case, tools)
-    old = await _answered_by_format_1(step.calls)
+    old = await answered_by_format_1(step.calls)
 
     def flaw(reply: ReplyT) -> str | None:
-        known = wording(case.model_copy(update={"facts": look_ups.known}))
-        mends = model.profile.mends_replies and not old
-        return flaw_in(reply) or (known.flaw_in(_texts_of(reply)) if mends else None)
+        if (own := flaw_in(reply)) or old or not model.profile.mends_replies:
+            return own
+        known = case.model_copy(update={"facts": look_ups.known})
+        flaws = [*more_flaws(reply, known), wording(known).flaw_in(_texts_of(reply))]
+        return "; ".join(filter(None, flaws)) or None
 
     reply = await step.models.ask(model, prompt, schema, flaw_in=flaw, look_ups=look_ups, **options)
-    return reply, await look_ups.keep_cited(reply)
+    if joins_case:
+        return reply, await look_ups.keep_cited(reply)
+    return reply, case.with_later([Evidence(facts=look_ups.cited_in(reply))])
 
 
 async def ask_if_possible(
-    step: StepContext, otherwise: str, call: Awaitable[ReplyT]
-) -> ReplyT | None:
+    step: StepContext, otherwise: str, call: Awaitable[_ResultT]
+) -> _ResultT | None:
     """Awaits a call that a document can do without. `otherwise` begins the note of its failure."""
     try:
         return await call
@@ -96,13 +105,14 @@ class Draft(Generic[DocumentT]):
 
 
 async def check_sentences(
-    step: StepContext, draft: Draft[Any], prompt: Prompt | None = None
+    step: StepContext, draft: Draft[Any], prompt: Prompt | None = None, *, name: str = ""
 ) -> Wording:
     """Returns the wording that prints the checked document.
 
-    `prompt` is the writer's, which only the call that mends sees.
+    `prompt` is the writer's, which only the call that mends sees. `name` tells a step's
+    documents apart.
     """
-    old = await _answered_by_format_1(step.calls)
+    old = await answered_by_format_1(step.calls)
 
     async def ask(
         sample: str, schema: type[ReplyT], asked: Sequence[Citation], check: SentenceCheck
@@ -121,7 +131,7 @@ async def check_sentences(
             replace(prompt, task=f"{prompt.task}\n\n{own.task}") if mends and prompt else own,
             schema,
             choices={"sentence": [each.id for each in asked]},
-            sample=sample,
+            sample=_sample(name, sample),
             max_tokens=reply_tokens(draft.model, 500 + len(asked) * _TOKENS_FOR_A_SENTENCE),
         )
         lost = f"Some sentences that cite a source were not {'mended' if mends else 'checked'}."
@@ -130,13 +140,19 @@ async def check_sentences(
     return await _checked(draft, ask)
 
 
-async def stored_check(folder: RunFolder, place: str, draft: Draft[Any]) -> Wording:
+async def stored_check(
+    folder: RunFolder, place: str, draft: Draft[Any], *, name: str = ""
+) -> Wording:
     """Returns what `check_sentences` returned in the step at this place, with no call."""
 
     async def ask(sample: str, schema: type[ReplyT], *_: object) -> ReplyT | None:
-        return await stored_reply(folder, f"{place}--{sample}", schema)
+        return await stored_reply(folder, f"{place}--{_sample(name, sample)}", schema)
 
     return await _checked(draft, ask)
+
+
+def _sample(name: str, call: str) -> str:
+    return f"{name}-{call}" if name else call
 
 
 class _Ask(Protocol):
@@ -213,7 +229,7 @@ def _texts_of(value: object) -> Iterator[str]:
                 yield from _texts_of(getattr(value, name))
 
 
-async def _answered_by_format_1(calls: StepCalls) -> bool:
+async def answered_by_format_1(calls: StepCalls) -> bool:
     """Such a writer knew no keys, and its finished work is not paid for again."""
     entries = await attempts_at(calls.folder, calls.place)
     return any(each.reply and each.fitted is None for each in entries)

@@ -12,7 +12,7 @@ from autodecision.schemas.amounts import SHARE, amount
 from autodecision.schemas.documents import Cell
 from autodecision.schemas.evidence import Computation, Fact, KeyedFigure, Source, StatedFigure
 
-_KEY = re.compile(r"\{?\b([A-Z]\d+\.\d+)\b\}?")
+_KEY = re.compile(r"\{?\b([A-Z]\d+\.\d+|model(?:\.\w+)+)\b\}?")
 _DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 _EXACT_BELOW = 1_000_000
 
@@ -90,12 +90,16 @@ def computed_fact(about: str, computation: Computation, at: datetime) -> tuple[F
 def with_values(computation: Computation) -> str:
     """Returns the formula or query, with each key replaced by its figure and that figure's tag."""
     inputs = {each.key: each for each in computation.inputs}
+    if computation.kind == "what-if":
+        return f"the decision model, with {computation.text}"
     if not inputs:
         return computation.text
     return _KEY.sub(lambda key: f"{inputs[key[1]].shown} [{inputs[key[1]].tag}]", computation.text)
 
 
 def _place(computation: Computation) -> str:
+    if computation.kind in ("what-if", "formula"):
+        return "computed from the decision model"
     used: Sequence[str] = computation.tables or [each.tag for each in computation.inputs]
     return f"computed from {'; '.join(dict.fromkeys(used)) or 'dates'}"
 

@@ -13,7 +13,7 @@ from autodecision.errors import BadInput
 from autodecision.protocols.earlier_runs import Privacy
 from autodecision.schemas.base import Record
 from autodecision.schemas.documents import DOCUMENT, TABLE_ROWS, TABLES, Document, SqlTables
-from autodecision.schemas.requests import PlannedPhase, Request
+from autodecision.schemas.requests import USUAL_TURNS, PlannedPhase, Request
 from autodecision.schemas.runs import ModelAssignment, Role, RunConfig
 
 
@@ -122,3 +122,18 @@ def checking_phases(config: RunConfig, role: Role) -> list[PlannedPhase]:
     if not config.casting.role(role).profile.advises:
         return []
     return [PlannedPhase(phase="check", calls=1, role=role, input_tokens=6000)]
+
+
+def paper_phases(config: RunConfig) -> list[PlannedPhase]:
+    """The paper, and the sentence checks of it and of the brief. A small model has none."""
+    if not (checks := checking_phases(config, "writer")):
+        return []
+    paper = PlannedPhase(
+        phase="paper",
+        calls=1,
+        role="writer",
+        input_tokens=14_000,
+        output_tokens=3500,
+        look_up_turns=USUAL_TURNS,
+    )
+    return [paper, checks[0].model_copy(update={"calls": 2})]

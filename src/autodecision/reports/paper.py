@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from autodecision.analysis.brief.tags import without_tags
 from autodecision.analysis.footnotes import cited_sentences, mark
+from autodecision.analysis.text.locales import local_date
 from autodecision.reports.outline import (
     Block,
     Bold,
@@ -29,7 +30,7 @@ from autodecision.schemas.paper import Footnote, Paper, PaperBlock, Passage, Poi
 def paper_outline(paper: Paper) -> Outline:
     """The outline holds `Marks`, and no `Tag`."""
     notes = Section(paper.say("Notes"), [*basis_blocks(paper), *footnote_blocks(paper.footnotes)])
-    byline = Prose(f"{paper.say('Decision paper')} · {paper.dated}")
+    byline = Prose(f"{paper.say('Decision paper')} · {local_date(paper.dated, paper.language)}")
     return Outline(without_tags(paper.title), [byline, *paper_body(paper), notes])
 
 

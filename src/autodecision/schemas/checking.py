@@ -48,6 +48,10 @@ class Explanation(Record):
     """The one that was asked for by its key, as in `Q3.1`."""
     excerpt: Excerpt | None = None
     """None also where the quotation is not in the stored source."""
+    behind: list[str] = []
+    """For a figure of the decision model: its formulas, and their inputs with their sources."""
+    in_paper: list[str] = []
+    """The paper's figures that have this tag, each with its key."""
     supports: list[str] = []
     """The assumptions and the decision model's inputs that rest on it."""
     cited_in: list[str] = []

@@ -87,14 +87,17 @@ class KeyedFigure(Record):
 class Computation(Record):
     """How code arrived at a computed fact. `verify` does it again."""
 
-    kind: Literal["sum", "query"]
+    kind: Literal["sum", "query", "what-if", "formula"]
+    """The last two are of the run's decision model."""
     text: str
-    """The formula, or the SQL."""
+    """The formula, the SQL, or the inputs that were set."""
     inputs: list[KeyedFigure] = []
     tables: list[str] = []
     columns: list[str] = []
     units: list[str] = []
     """Of each column, as the model that asked named them."""
+    asked_units: list[str] = []
+    """Of a model's formulas, in the model's own scale. `units` and `rows` are in plain units."""
     rows: list[list[Cell]]
 
 

@@ -4,6 +4,7 @@ Its text carries tags, as the brief's does: "rent is $8.25 [D7]". Readers get fo
 place, and each tag is in one of the paper's `footnotes`.
 """
 
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from typing import Annotated, Literal
 
@@ -11,7 +12,7 @@ from pydantic import Field
 
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.brief.phrasebook import Phrasebook
-from autodecision.schemas.evidence import KeyedFigure
+from autodecision.schemas.evidence import Fact, KeyedFigure
 from autodecision.schemas.loop.scrutiny import Level
 
 MOST_WORDS = 1300
@@ -24,6 +25,8 @@ class Passage(Record):
     lead: str = ""
     """The words that open it, in bold."""
     text: str
+    asks: bool = False
+    """It states the threshold of something that only the asker knows."""
 
 
 class Points(Record):
@@ -92,10 +95,33 @@ class Paper(Stored):
     footnotes: list[Footnote] = []
     figures: list[KeyedFigure] = []
     """Every figure that it cites, by the key that `explain` takes."""
+    facts: list[Fact] = []
+    """What its writer looked up. The brief has all other facts."""
+
+    @property
+    def texts(self) -> list[str]:
+        """Every text and cell, in reading order."""
+        texts = [self.title, *self.notices, self.action, self.reasons, *_texts(self.opening)]
+        for section in self.sections:
+            texts += [section.heading, *_texts(section.blocks)]
+        return [each for each in (*texts, self.basis) if each]
 
     @property
     def say(self) -> Phrasebook:
         return self.phrasebook
+
+
+def _texts(blocks: Sequence[PaperBlock]) -> Iterator[str]:
+    for block in blocks:
+        if isinstance(block, Table):
+            yield from (
+                *block.columns,
+                *(cell.text for row in block.rows for cell in row),
+                block.note,
+            )
+        else:
+            for each in block.items if isinstance(block, Points) else [block]:
+                yield from (each.lead, each.text)
 
 
 PAPER = File("paper.json", Paper)

@@ -3,20 +3,25 @@
 from collections.abc import Mapping
 
 from autodecision.activities.tables import query_tables
+from autodecision.analysis.brief.figures import figures_in, model_figures
 from autodecision.analysis.computed_facts import calculate, computed_fact
 from autodecision.analysis.keyed_figures import figures_of, question_figures
+from autodecision.analysis.model_facts import formula_computation, what_if_computation
 from autodecision.documents.sql import QueryRefused
 from autodecision.errors import BadInput
+from autodecision.schemas.decision_model import MODEL_RESULT, ModelResult
 from autodecision.schemas.evidence import SOURCE, Computation, KeyedFigure
-from autodecision.store.case import find_case
+from autodecision.store.case import find_case_with_paper
 from autodecision.verification.audit import Audit
 
 
 async def check_computed_facts(audit: Audit) -> None:
-    if (case := await find_case(audit.folder)) is None:
+    if (case := await find_case_with_paper(audit.folder)) is None:
         return
     # A revision may have reworded the question whose figures an inherited sum used.
     figures, count = figures_of([*case.withdrawn, *case.facts]), 0
+    result = await audit.folder.find(MODEL_RESULT)
+    figures |= {each.key: each for each in figures_in(model_figures(result))}
     asked = question_figures(case.question)
     for fact in case.facts:
         if (stored := fact.computation) is None:
@@ -26,7 +31,7 @@ async def check_computed_facts(audit: Audit) -> None:
         own = {each.key: each for each in stored.inputs if each.key.startswith("U0.")}
         try:
             again = await _run_again(
-                audit, stored, figures | (own if audit.config.parent else asked)
+                audit, stored, figures | (own if audit.config.parent else asked), result
             )
         except (BadInput, QueryRefused) as error:
             audit.report(file, f"its {stored.kind} no longer runs: {error}", place)
@@ -43,10 +48,19 @@ async def check_computed_facts(audit: Audit) -> None:
 
 
 async def _run_again(
-    audit: Audit, stored: Computation, figures: Mapping[str, KeyedFigure]
+    audit: Audit,
+    stored: Computation,
+    figures: Mapping[str, KeyedFigure],
+    result: ModelResult | None,
 ) -> Computation:
     if stored.kind == "sum":
         return calculate(stored.text, figures, next(iter(stored.units), ""))
+    if stored.kind != "query":
+        if not (result and result.model):
+            raise BadInput("the run has no decision model")
+        if stored.kind == "what-if":
+            return what_if_computation(result.model, stored.text)
+        return formula_computation(result.model, stored.text, stored.asked_units)
     found = await query_tables(audit.folder, audit.config, stored.text)
     return stored.model_copy(update={"columns": found.columns, "rows": found.rows})
 

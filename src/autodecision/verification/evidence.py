@@ -8,12 +8,12 @@ from autodecision.analysis.text.quotations import locate
 from autodecision.schemas.base import File
 from autodecision.schemas.case import CASE
 from autodecision.schemas.evidence import SOURCE, Fact, Source
-from autodecision.store.case import find_case
+from autodecision.store.case import find_case_with_paper
 from autodecision.verification.audit import Audit
 
 
 async def check_evidence(audit: Audit) -> None:
-    texts, case = await _source_texts(audit), await find_case(audit.folder)
+    texts, case = await _source_texts(audit), await find_case_with_paper(audit.folder)
     facts = case.facts if case else []
     for fact in facts:
         if problem := problem_with(fact, texts):

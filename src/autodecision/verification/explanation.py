@@ -2,14 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 
+from autodecision.analysis.brief.figures import effect_figures, model_figures
 from autodecision.analysis.brief.references import fact_reference
-from autodecision.analysis.keyed_figures import figures_of
+from autodecision.analysis.brief.tags import COMPUTED
+from autodecision.analysis.brief.tracing import behind_formulas, behind_key
+from autodecision.analysis.brief.wording import question_tag
+from autodecision.analysis.keyed_figures import figures_of, question_figures
 from autodecision.analysis.text.quotations import locate
 from autodecision.errors import BadInput
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.checking import Excerpt, Explanation
-from autodecision.schemas.evidence import SOURCE, Fact
-from autodecision.store.case import find_case
+from autodecision.schemas.evidence import SOURCE, Fact, KeyedFigure
+from autodecision.schemas.paper import PAPER
+from autodecision.store.case import find_case_with_paper
 from autodecision.store.runs import RunFolder
 
 _AROUND = 300
@@ -20,10 +25,23 @@ _LISTS_OF_FACTS = ("Data Foundation", "Sources")
 async def explain_tag(
     folder: RunFolder, tag: str, brief: Brief | None, document: str
 ) -> Explanation:
-    case = await find_case(folder)
+    case = await find_case_with_paper(folder)
     facts = {fact.tag: fact for fact in (case.facts if case else [])}
-    references = brief.references if brief else [fact_reference(each) for each in facts.values()]
-    wanted, _, number = tag.strip("[]{} ").replace("_", "-").casefold().partition(".")
+    listed = {each.tag: each for each in brief.references} if brief else {}
+    references = [
+        *listed.values(),
+        *(fact_reference(f) for f in facts.values() if f.tag not in listed),
+    ]
+    paper, asked = await folder.find(PAPER), tag.strip("[]{} ")
+    labelled = _code_figures(brief) if brief else {}
+    if asked.startswith("model.") and asked not in labelled:
+        raise BadInput(
+            f"{folder.name} has no figure {asked}. The tag {COMPUTED} lists those of the paper."
+        )
+    label, of_code = labelled.get(asked, ("", None))
+    wanted, _, number = (
+        (of_code.tag if of_code else asked).replace("_", "-").casefold().partition(".")
+    )
     reference = next((each for each in references if each.tag.casefold() == wanted), None)
     if reference is None:
         known = ", ".join(each.tag for each in references[:_TAGS_LISTED]) or "none"
@@ -31,21 +49,60 @@ async def explain_tag(
         raise BadInput(f"{folder.name} has no tag {tag!r}. It has: {known}{more}")
     fact = facts.get(reference.tag)
     figures, key = figures_of([fact] if fact else []), f"{reference.tag}.{number}"
+    if case and reference.tag == question_tag(case):
+        figures = {
+            f"{reference.tag}.{k.partition('.')[2]}": f
+            for k, f in question_figures(case.question).items()
+        }
     if number and key not in figures:
         known = ", ".join(list(figures)[:_TAGS_LISTED]) or "none"
         raise BadInput(f"{reference.tag} has no figure {key}. Its figures are: {known}.")
+    shown = next((e.shown for e in (paper.figures if paper else []) if e.key == asked), None)
+    cites = shown if of_code and shown else f"[{asked if of_code else reference.tag}]"
     return Explanation(
         run=folder.name,
         reference=reference,
         fact=fact,
-        figure=figures.get(key),
+        figure=of_code or figures.get(key),
+        behind=[label] * bool(label) + _behind(brief, asked if of_code else "", fact),
+        in_paper=[
+            ": ".join(
+                filter(None, [f"{each.shown} is {each.key}", labelled.get(each.key, [""])[0]])
+            )
+            for each in (paper.figures if paper and not of_code else [])
+            if each.tag == reference.tag
+        ],
         excerpt=await _excerpt(folder, fact) if fact else None,
         supports=[
             *_computed_from(facts.values(), reference.tag),
             *(_supported(brief, reference.tag) if brief else []),
         ],
-        cited_in=list(_citing(document, reference.tag)),
+        cited_in=[
+            *(f"Paper: {each}" for each in (paper.texts if paper else []) if cites in each),
+            *([] if of_code else _citing(document, reference.tag)),
+        ],
     )
+
+
+def _code_figures(brief: Brief) -> dict[str, tuple[str, KeyedFigure]]:
+    """Returns what code pooled and computed, by key, each with what it is."""
+    groups = [effect_figures(each)._replace(about=each.description) for each in brief.effects]
+    return {
+        figure.key: (", ".join(filter(None, [group.about, label])), figure)
+        for group in (*groups, *model_figures(brief.decision_model))
+        for label, figure in group.figures.items()
+    }
+
+
+def _behind(brief: Brief | None, key: str, fact: Fact | None) -> list[str]:
+    if not (brief and (result := brief.decision_model) and result.model):
+        return []
+    if key.startswith("model."):
+        return behind_key(result, key)
+    how = fact.computation if fact else None
+    if how and how.kind == "formula":
+        return behind_formulas(result, [], how.columns)
+    return behind_key(result, "model.what-if") if how and how.kind == "what-if" else []
 
 
 async def _excerpt(folder: RunFolder, fact: Fact) -> Excerpt | None:

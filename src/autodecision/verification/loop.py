@@ -12,6 +12,7 @@ from autodecision.activities.loop.brief import (
 )
 from autodecision.activities.writing import stored_check
 from autodecision.analysis.brief.assembly import draft_brief
+from autodecision.analysis.brief.dossier import Dossier
 from autodecision.analysis.brief.recommendation import candidates
 from autodecision.analysis.council.computed_attacks import with_results
 from autodecision.analysis.council.hypotheses import first_slate, next_slate
@@ -67,6 +68,7 @@ from autodecision.store.picture import load_analyses, load_picture
 from autodecision.store.runs import RunFolder
 from autodecision.verification.audit import FROM_REPLIES, Audit, Checks
 from autodecision.verification.decision_model import check_decision_model, recompute_model
+from autodecision.verification.paper import check_paper
 
 _FILES = {
     "slate": HYPOTHESES.path,
@@ -93,7 +95,10 @@ def brief_checks(*, with_summary: bool) -> Checks:
 
 async def check_brief(audit: Audit, *, with_summary: bool) -> None:
     brief = await audit.folder.load(BRIEF)
-    audit.compare(BRIEF.path, brief, await _assembled(audit, brief), "the run's files give")
+    dossier = await _dossier(audit, brief)
+    audit.compare(
+        BRIEF.path, brief, await _assembled(audit, dossier, brief), "the run's files give"
+    )
     for path, text in markdown_files(brief).items():
         await audit.compare_text(path, text, f"{BRIEF.path} gives")
     if with_summary:
@@ -103,6 +108,7 @@ async def check_brief(audit: Audit, *, with_summary: bool) -> None:
         expected = {"summary": closing_lines(brief), "spent": brief.circumstances.spent}
         audit.compare(STATE.path, stated, expected, f"{BRIEF.path} gives")
     audit.checked.append("The brief, assembled anew: its headings, tables, tags and text")
+    await check_paper(audit, dossier, brief, DECIDE.name)
 
 
 async def check_iterations(audit: Audit) -> None:
@@ -150,7 +156,7 @@ async def recount(folder: RunFolder) -> list[Iteration]:
     return rebuilt
 
 
-async def _assembled(audit: Audit, brief: Brief) -> Brief:
+async def _dossier(audit: Audit, brief: Brief) -> Dossier:
     folder = audit.folder
     dossier = await load_dossier(
         folder,
@@ -160,14 +166,21 @@ async def _assembled(audit: Audit, brief: Brief) -> Brief:
         written=brief.written,
         quick_run=brief.quick_run,
     )
-    draft = draft_brief(dossier)
+    # A step that was cut short may have left a translation that no document used.
+    if not brief.phrasebook.translations:
+        return dossier
+    phrases = await stored_reply(folder, f"{DECIDE.name}--{TRANSLATION}", TranslationReply)
+    return translated(dossier, phrases)
+
+
+async def _assembled(audit: Audit, dossier: Dossier, brief: Brief) -> Brief:
+    folder, draft = audit.folder, draft_brief(dossier)
     if not brief.recommendation.by_writer:
         return draft
     reply = await stored_reply(folder, DECIDE.name, writer_reply_among(candidates(draft)))
     if reply is None:
         return draft
-    phrases = await stored_reply(folder, f"{DECIDE.name}--{TRANSLATION}", TranslationReply)
-    unchecked = unchecked_brief(translated(dossier, phrases), reply)
+    unchecked = unchecked_brief(dossier, reply)
     return unchecked.write(await stored_check(folder, DECIDE.name, unchecked))
 
 

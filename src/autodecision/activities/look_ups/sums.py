@@ -9,16 +9,22 @@ from autodecision.analysis.computed_facts import calculate, computed_fact
 from autodecision.analysis.keyed_figures import figures_of
 from autodecision.documents.sql import QueryRefused
 from autodecision.errors import BadInput
-from autodecision.schemas.evidence import Computation, Fact
+from autodecision.schemas.evidence import Computation, Fact, KeyedFigure
 from autodecision.schemas.look_ups import LookUp
 
 
-async def _calculate(step: StepContext, asked: LookUp, known: Sequence[Fact]) -> Found:
-    try:
-        computation = calculate(asked.text, figures_of(known), next(iter(asked.units), ""))
-    except BadInput as error:
-        raise Refused(str(error)) from None
-    return _as_fact(step, asked, computation)
+def calculate_with(more: Sequence[KeyedFigure]) -> Tool:
+    """Returns the tool for sums over the facts' figures and these."""
+
+    async def run(step: StepContext, asked: LookUp, known: Sequence[Fact]) -> Found:
+        figures = figures_of(known) | {each.key: each for each in more}
+        try:
+            computation = calculate(asked.text, figures, next(iter(asked.units), ""))
+        except BadInput as error:
+            raise Refused(str(error)) from None
+        return as_fact(step, asked, computation)
+
+    return Tool("calculate", run)
 
 
 async def _query(step: StepContext, asked: LookUp, _: Sequence[Fact]) -> Found:
@@ -38,17 +44,17 @@ async def _query(step: StepContext, asked: LookUp, _: Sequence[Fact]) -> Found:
     )
     if not rows.tables:
         raise Refused("A query must read a table. For arithmetic on keyed figures, use calculate.")
-    return _as_fact(step, asked, computation, "\n".join(rows.notes))
+    return as_fact(step, asked, computation, "\n".join(rows.notes))
 
 
 async def _tables(step: StepContext) -> str | None:
     return await describe_tables(step.folder, step.config) or None
 
 
-def _as_fact(step: StepContext, asked: LookUp, computation: Computation, notes: str = "") -> Found:
+def as_fact(step: StepContext, asked: LookUp, computation: Computation, notes: str = "") -> Found:
     fact, source = computed_fact(asked.about or "Result", computation, step.config.created)
     return Found([fact], [source], notes)
 
 
-CALCULATE = Tool("calculate", _calculate)
+CALCULATE = calculate_with(())
 SQL = Tool("sql", _query, _tables)

@@ -1,11 +1,14 @@
-"""Decide: the writer chooses and explains, and code writes the brief around that."""
+"""Decide: the writer chooses and explains, and code writes the brief and the paper."""
 
 import asyncio
 import hashlib
+from collections.abc import Awaitable
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import TypeVar
 
 from autodecision.activities.journal import track_records
+from autodecision.activities.loop.paper import ask_for_paper, checked_paper, save_paper
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.activities.writing import Draft, ask_if_possible, ask_writer, check_sentences
 from autodecision.analysis.brief.assembly import (
@@ -17,7 +20,8 @@ from autodecision.analysis.brief.assembly import (
 )
 from autodecision.analysis.brief.dossier import Dossier
 from autodecision.analysis.brief.figures import effect_figures, model_figures
-from autodecision.analysis.brief.recommendation import candidates
+from autodecision.analysis.brief.limits import ruled_out
+from autodecision.analysis.brief.recommendation import allowed_leaders, candidates, none_is_allowed
 from autodecision.analysis.brief.translation import (
     Listener,
     by_key,
@@ -26,6 +30,8 @@ from autodecision.analysis.brief.translation import (
 )
 from autodecision.analysis.brief.wording import PHRASES
 from autodecision.analysis.council.judge import planned_iterations
+from autodecision.analysis.paper.assembly import plain_paper
+from autodecision.analysis.paper.phrases import Say
 from autodecision.analysis.text.tokens import count_tokens
 from autodecision.errors import DamagedFile
 from autodecision.journal.events import may_be_told
@@ -43,6 +49,7 @@ from autodecision.schemas.loop.ending import Ending
 from autodecision.schemas.loop.hypotheses import HYPOTHESES
 from autodecision.schemas.loop.steps import BRIEF_SO_FAR, DECIDE
 from autodecision.schemas.models import Model, Spend
+from autodecision.schemas.paper import PAPER_MARKDOWN, Paper
 from autodecision.schemas.runs import CONFIG, Outcome, RunConfig, RunState
 from autodecision.store.base import Store
 from autodecision.store.case import load_case
@@ -53,27 +60,39 @@ from autodecision.store.runs import RunFolder, seal
 _ASSUMPTIONS_FOR_EACH_ITEM = 2
 TRANSLATION = "translation"
 
+_FirstT = TypeVar("_FirstT")
+_SecondT = TypeVar("_SecondT")
+
 
 @implements(DECIDE)
 async def decide(step: StepContext, circumstances: Circumstances) -> Outcome:
     dossier = await _gather_dossier(step, circumstances)
     brief = draft_brief(dossier)
     if candidates(brief):
-        brief = await _with_writer(step, dossier, brief)
-        # What earlier rounds paid for this step, the workflow has counted already.
-        calls = step.calls
-        own = sum((entry.cost for entry in calls.entries if entry.round == calls.round), Spend())
-        in_all = circumstances.model_copy(update={"spent": circumstances.spent + own})
-        brief = brief.model_copy(update={"circumstances": in_all, "written": datetime.now(UTC)})
-    return await _write(step, brief)
+        brief, paper = await _with_writer(step, dossier, brief)
+    elif none_is_allowed(brief):
+        dossier = translated(dossier, await ask_translator(step, dossier))
+        brief = draft_brief(dossier)
+        asked = await ask_for_paper(step, dossier, brief)
+        paper = await checked_paper(step, dossier, brief, asked)
+    else:
+        return await _write(step, brief, plain_paper(dossier, brief))
+    # What earlier rounds paid for this step, the workflow has counted already.
+    calls, now = step.calls, {"written": datetime.now(UTC)}
+    own = sum((entry.cost for entry in calls.entries if entry.round == calls.round), Spend())
+    in_all = circumstances.model_copy(update={"spent": circumstances.spent + own})
+    brief = brief.model_copy(update={"circumstances": in_all, **now})
+    return await _write(step, brief, paper.model_copy(update=now))
 
 
 @implements(BRIEF_SO_FAR)
 async def brief_so_far(step: StepContext, circumstances: Circumstances) -> Outcome:
-    return await _write(step, draft_brief(await _gather_dossier(step, circumstances)))
+    dossier = await _gather_dossier(step, circumstances)
+    brief = draft_brief(dossier)
+    return await _write(step, brief, plain_paper(dossier, brief) if brief.is_final else None)
 
 
-async def _with_writer(step: StepContext, dossier: Dossier, draft: Brief) -> Brief:
+async def _with_writer(step: StepContext, dossier: Dossier, draft: Brief) -> tuple[Brief, Paper]:
     model, allowed = step.config.casting.role("writer"), candidates(draft)
     prompt, assumptions = writer_prompt(dossier, model)
     writing = ask_writer(
@@ -85,18 +104,25 @@ async def _with_writer(step: StepContext, dossier: Dossier, draft: Brief) -> Bri
         wording=lambda case: replace(dossier, case=case).wording,
         choices={"hypothesis": allowed, "assumption": assumptions},
     )
-    # Neither call is abandoned when the other fails, since its reply is being paid for.
-    written, translation = await asyncio.gather(
-        writing, ask_translator(step, dossier), return_exceptions=True
-    )
-    if isinstance(written, BaseException):
-        raise written
-    if isinstance(translation, BaseException):
-        raise translation
-    reply, case = written
+    (reply, case), translation = await _both(writing, ask_translator(step, dossier))
     dossier = translated(replace(dossier, case=case), translation)
     unchecked = unchecked_brief(dossier, reply)
-    return unchecked.write(await check_sentences(step, unchecked, prompt))
+    keyed = unchecked.write(replace(unchecked.wording, for_model=True))
+    wording, asked = await _both(
+        check_sentences(step, unchecked, prompt), ask_for_paper(step, dossier, keyed)
+    )
+    brief = unchecked.write(wording)
+    return brief, await checked_paper(step, dossier, brief, asked)
+
+
+async def _both(first: Awaitable[_FirstT], second: Awaitable[_SecondT]) -> tuple[_FirstT, _SecondT]:
+    """Neither call is abandoned when the other fails, since its reply is being paid for."""
+    one, other = await asyncio.gather(first, second, return_exceptions=True)
+    if isinstance(one, BaseException):
+        raise one
+    if isinstance(other, BaseException):
+        raise other
+    return one, other
 
 
 def unchecked_brief(dossier: Dossier, reply: WriterReply) -> Draft[Brief]:
@@ -127,13 +153,14 @@ async def _gather_dossier(step: StepContext, circumstances: Circumstances) -> Do
     return replace(dossier, track_records=records)
 
 
-async def _write(step: StepContext, brief: Brief) -> Outcome:
+async def _write(step: StepContext, brief: Brief, paper: Paper | None) -> Outcome:
     await step.folder.save(BRIEF, brief)
     files = markdown_files(brief)
     for path, text in files.items():
         await step.folder.write(path, text)
-    if brief.is_final:
-        await seal(step.folder, files)
+    if paper:
+        await save_paper(step.folder, paper)
+        await seal(step.folder, [*files, PAPER_MARKDOWN])
         if (
             brief.circumstances.mode == "quick"
             and brief.recommended
@@ -212,6 +239,8 @@ def writer_prompt(dossier: Dossier, model: Model) -> tuple[Prompt, list[str]]:
             phrases=phrases,
             effect_figures=effect_figures,
             model_figures=figures,
+            leaders=allowed_leaders(draft),
+            out=ruled_out(draft.decision_model),
         )
         tokens = count_tokens(prompt.system + prompt.shared + prompt.task)
         if most <= 1 or tokens < model.context_tokens * 0.7:
@@ -252,7 +281,7 @@ def phrases_needed(dossier: Dossier) -> list[str]:
     for chosen in candidates(draft):
         reply = WriterReply.model_validate(blank | {"hypothesis": chosen})
         brief_outline(with_prose(draft, dossier, reply))
-    return list(dict.fromkeys([*listener.translations, *PHRASES]))
+    return list(dict.fromkeys([*listener.translations, *PHRASES, *map(str, Say)]))
 
 
 async def remember_quick_run(store: Store, brief: Brief) -> None:

@@ -30,6 +30,10 @@ def notices(dossier: Dossier) -> list[str]:
         lines.append(no_advice(", ".join(dossier.unfit_models)))
     if end := _EARLY_ENDS.get(dossier.circumstances.ending.reason):
         lines.append(end)
+    if (result := dossier.decision_model) and result.unmended:
+        lines.append(
+            "The decision model has faults that could not be mended. Its section lists them."
+        )
     if lost := dossier.lost_seats:
         lines.append(f"The council lost the seat of: {', '.join(map(dossier.name_of, lost))}.")
     return [under(MEASURED, dossier.say(line)) for line in lines]

@@ -55,6 +55,8 @@ def _grave_limits(brief: Brief, unfit_model: bool) -> Iterator[str]:
     # As grave as the worst that the model could have shown, or its failing would raise confidence.
     if brief.decision_model and brief.decision_model.status == "failed":
         yield "the decision model failed, so no value or limit was computed"
+    elif brief.decision_model and brief.decision_model.unmended:
+        yield "the decision model has faults that could not be mended"
     options = brief.evaluation.options if brief.evaluation else {}
     if (option := options.get(brief.recommendation.hypothesis_id or "")) and not option.feasible:
         yield "the recommendation breaks a limit in the decision model"
@@ -117,6 +119,9 @@ def _support_limits(brief: Brief) -> Iterator[str]:
     chosen = brief.recommendation.hypothesis_id
     if chosen and chosen not in brief.leaders:
         yield "the recommendation is not the council's first choice"
+    verdicts = brief.decision_model.verdicts if brief.decision_model else []
+    if any(each.option == chosen and each.verdict == "unclear" for each in verdicts):
+        yield "it is unclear whether the recommendation keeps a hard constraint"
     verified = {fact.tag for fact in brief.facts if fact.verified}
     sensitive = [each for each in brief.assumptions if each.sensitivity == "HIGH"]
     if any(verified.isdisjoint(each.sources) for each in sensitive):

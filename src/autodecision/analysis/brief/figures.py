@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from autodecision.analysis.brief.limits import ruled_out, switches_of
 from autodecision.analysis.brief.tags import COMPUTED, POOLED, percent, seat_tag
-from autodecision.schemas.amounts import amount
+from autodecision.schemas.amounts import SHARE, amount, currency_and_scale
 from autodecision.schemas.decision_model import (
     DecisionModel,
     Evaluation,
@@ -58,21 +59,44 @@ def model_figures(result: ModelResult | None) -> list[FigureGroup]:
     overall = {"worth of perfect knowledge": _figure("evpi", evaluation.evpi, model.unit)}
     if cost := evaluation.limit_cost:
         overall["cost of keeping the limits"] = _figure("limit_cost", cost, model.unit)
-    return [*_options(model, evaluation), *_inputs(model, evaluation), FigureGroup("", overall)]
+    return [
+        *_options(result, model, evaluation),
+        *_inputs(result, model, evaluation),
+        FigureGroup("", overall),
+    ]
 
 
-def _options(model: DecisionModel, evaluation: Evaluation) -> Iterator[FigureGroup]:
+def middle_key(spread: Spread) -> str:
+    """Returns the last part of the key of an option's or a measure's central value."""
+    return "expected" if spread.has_mean else "p50"
+
+
+def in_plain_units(value: float, unit: str) -> tuple[float, str]:
+    """Returns 4,200 `$k` as 4,200,000 `$`, which is how the figures of facts are held."""
+    if unit == "%":
+        return value / 100, SHARE
+    currency, scale = currency_and_scale(unit)
+    return (value, unit) if scale == 1 else (value * scale, currency)
+
+
+def _options(
+    result: ModelResult, model: DecisionModel, evaluation: Evaluation
+) -> Iterator[FigureGroup]:
     for name, option in evaluation.options.items():
         figures = _spread(name, option, model.unit)
-        figures["chance of being best"] = _chance(f"{name}.chance_best", option.p_best)
+        if name not in ruled_out(result):
+            figures["chance of being best"] = _chance(f"{name}.chance_best", option.p_best)
         for label, key, value in (
             ("mean of its worst twentieth", "tail", option.tail_mean),
             ("expected regret", "regret", option.expected_regret),
             ("worth of waiting to choose", "information", option.information_value),
         ):
             if value is not None:
-                figures[label] = _figure(f"{name}.{key}", value, model.unit)
-        yield FigureGroup(name if option.feasible else f"{name}, which breaks a limit", figures)
+                error = option.percentile_error if key == "tail" else 0
+                figures[label] = _figure(f"{name}.{key}", value, model.unit, error)
+        yield FigureGroup(
+            f"{name}, which is ruled out" if name in ruled_out(result) else name, figures
+        )
         for measure, found in option.measures.items():
             about = f"{name}, {model.measure_label(measure)}"
             if found.periods:
@@ -89,13 +113,15 @@ def _measure(key: str, found: MeasureResult, unit: str) -> dict[str, KeyedFigure
     if found.headroom is not None:
         figures["headroom"] = _figure(f"{key}.headroom", found.headroom, unit, found.standard_error)
     for each in found.periods[:_PERIODS_LISTED]:
-        name = "expected" if each.has_mean else "p50"
+        name = middle_key(each)
         at = _figure(f"{key}.t{each.period}", each.expected, unit)
         figures[f"in {each.label}"] = at.model_copy(update={"shown": each.shown(name, unit)})
     return figures
 
 
-def _inputs(model: DecisionModel, evaluation: Evaluation) -> Iterator[FigureGroup]:
+def _inputs(
+    result: ModelResult, model: DecisionModel, evaluation: Evaluation
+) -> Iterator[FigureGroup]:
     for name, found in evaluation.inputs.items():
         key, unit, given = f"input.{name}", model.input_unit(name), model.inputs[name]
         figures = {"assumed": _figure(f"{key}.assumed", found.base, unit)}
@@ -104,10 +130,11 @@ def _inputs(model: DecisionModel, evaluation: Evaluation) -> Iterator[FigureGrou
             figures["high"] = _figure(f"{key}.high", found.high, unit)
         if found.evppi:
             figures["worth of knowing it first"] = _figure(f"{key}.worth", found.evppi, model.unit)
-        for number, switch in enumerate([*found.plausible_switches, *found.limit_switches], 1):
+        for number, switch in enumerate(switches_of(result, name), 1):
             at = _figure(f"{key}.switch{number}", switch.at, unit)
             figures[f"switch {number}: {_switch(model, switch)}"] = at
         scale = ", as a share of its given values" if given.by_period else ""
+        scale += ", which only the asker knows" * (name in result.only_asker_knows)
         yield FigureGroup(f"Input “{model.input_label(name)}”{scale}", figures)
 
 
@@ -131,7 +158,8 @@ def _spread(key: str, spread: Spread, unit: str) -> dict[str, KeyedFigure]:
 
 def _figure(key: str, value: float, unit: str, error: float = 0) -> KeyedFigure:
     shown = amount(value, unit, error)
-    return KeyedFigure(key=f"model.{key}", tag=COMPUTED, value=value, shown=shown)
+    plain, _ = in_plain_units(value, unit)
+    return KeyedFigure(key=f"model.{key}", tag=COMPUTED, value=plain, shown=shown)
 
 
 def _chance(key: str, share: float) -> KeyedFigure:

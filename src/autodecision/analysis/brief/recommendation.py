@@ -2,9 +2,15 @@
 
 from collections.abc import Iterator
 
+from autodecision.analysis.brief.limits import (
+    breaches,
+    nearest_to_allowed,
+    ruled_out,
+)
 from autodecision.analysis.brief.tags import COMPUTED, POOLED, percent, under
 from autodecision.analysis.brief.wording import spelled_out
 from autodecision.schemas.brief import Brief, Recommendation
+from autodecision.schemas.decision_model import ModelResult
 from autodecision.schemas.loop.effects import PooledEffect
 from autodecision.schemas.loop.scrutiny import Scenario
 
@@ -14,19 +20,43 @@ _FEW = 3
 
 
 def candidates(brief: Brief) -> tuple[str, ...]:
-    """The ranked hypotheses that were attacked. A quick run has no adversary, and says so."""
+    """The ranked hypotheses that are not ruled out and, but in a quick run, were attacked."""
     quick = brief.circumstances.mode == "quick"
     ranked = [h.standing for h in brief.hypotheses if h.standing and (h.attacked or quick)]
     if all(each.status == "eliminated" for each in ranked):
         return ()
-    return tuple(each.hypothesis_id for each in ranked)
+    out = ruled_out(brief.decision_model)
+    return tuple(each.hypothesis_id for each in ranked if each.hypothesis_id not in out)
+
+
+def none_is_allowed(brief: Brief) -> bool:
+    out = ruled_out(brief.decision_model)
+    return bool(out) and all(each.hypothesis_id in out for each in brief.hypotheses)
+
+
+def allowed_leaders(brief: Brief) -> list[str]:
+    """The best ranked of the hypotheses that are not ruled out: several in a tie."""
+    out = ruled_out(brief.decision_model)
+    if not set(out) & set(brief.leaders):
+        return brief.leaders
+    ranks = {
+        h.hypothesis_id: h.standing.rank
+        for h in brief.hypotheses
+        if h.standing and h.hypothesis_id not in out
+    }
+    return [each for each, rank in ranks.items() if rank == min(ranks.values())]
 
 
 def by_rankings(brief: Brief) -> Recommendation:
     """The leader, where there is one and it may be recommended."""
-    leaders = brief.leaders
+    if brief.decision_model and none_is_allowed(brief):
+        return no_recommendation(brief, _nearest(brief, brief.decision_model))
+    leaders = allowed_leaders(brief)
     if len(leaders) == 1 and leaders[0] in candidates(brief):
-        reasoning = f"It leads the pooled rankings [{POOLED}]. No writer has weighed the findings."
+        among = "" if leaders == brief.leaders else " among the options that are not ruled out"
+        reasoning = (
+            f"It leads the pooled rankings{among} [{POOLED}]. No writer has weighed the findings."
+        )
         return from_data(brief, leaders[0]).model_copy(update={"reasoning": reasoning})
     if not leaders:
         why = "no council has weighed the hypotheses."
@@ -35,6 +65,17 @@ def by_rankings(brief: Brief) -> Recommendation:
     else:
         why = f"the rankings favour {' and '.join(leaders)}, which the adversary has not attacked."
     return no_recommendation(brief, why)
+
+
+def _nearest(brief: Brief, result: ModelResult) -> str:
+    ranked = sorted(brief.hypotheses, key=lambda each: each.standing.rank if each.standing else 99)
+    nearest = nearest_to_allowed(result, [each.hypothesis_id for each in ranked])
+    text = brief.say(
+        "every option breaks a hard constraint. The nearest is {option}.",
+        option=f"{nearest} ({brief.title_of(nearest)})",
+    )
+    ways = " ".join(each.to_allow for each in breaches(result, nearest) if each.to_allow)
+    return f"{text} {brief.say('To allow it: {change}', change=ways)}" if ways else text
 
 
 def no_recommendation(brief: Brief, why: str) -> Recommendation:
@@ -47,14 +88,14 @@ def from_data(brief: Brief, chosen: str) -> Recommendation:
     hypothesis = next(each for each in brief.hypotheses if each.hypothesis_id == chosen)
     used = {a for e in brief.effects if e.hypothesis_id == chosen for a in e.assumptions}
     used.update(hypothesis.assumptions)
-    threats = _threats(brief, chosen)
+    against = threats(brief, chosen)
     limits = (each.text for each in brief.boundaries if each.loser == chosen)
     return Recommendation(
         hypothesis_id=chosen,
         action=hypothesis.title,
         depends_on=[a.assumption_id for a in brief.assumptions if a.assumption_id in used][:_FEW],
-        monitor=[each.early_sign for each in threats if each.early_sign][:_FEW],
-        pre_mortem=threats[0].description if threats else "",
+        monitor=[each.early_sign for each in against if each.early_sign][:_FEW],
+        pre_mortem=against[0].description if against else "",
         review_trigger=next(limits, ""),
     )
 
@@ -70,7 +111,7 @@ def dissent(brief: Brief, departure: str = "") -> list[str]:
 
 
 def dominant_risk(brief: Brief, chosen: str | None) -> str:
-    worst = next(iter(_threats(brief, chosen)), None) or main_effect(brief, chosen, "bad")
+    worst = next(iter(threats(brief, chosen)), None) or main_effect(brief, chosen, "bad")
     if worst is None:
         return ""
     return worst.description if chosen else f"Under {worst.hypothesis_id}: {worst.description}"
@@ -91,13 +132,16 @@ def widest_range(brief: Brief) -> PooledEffect | None:
     return widest if widest and widest.spread else None
 
 
-def _threats(brief: Brief, chosen: str | None) -> list[Scenario]:
+def threats(brief: Brief, chosen: str | None) -> list[Scenario]:
     against = (each for each in brief.adversary.scenarios if chosen in (None, each.hypothesis_id))
     return sorted(against, key=lambda each: -each.probability * SEVERITY[each.severity])
 
 
 def _of_the_rankings(brief: Brief) -> Iterator[str]:
-    chosen, leaders = brief.recommendation.hypothesis_id, brief.leaders
+    chosen, leaders = brief.recommendation.hypothesis_id, allowed_leaders(brief)
+    if chosen and (out := [each for each in brief.leaders if each not in leaders]):
+        first = ", ".join(f"{each} ({brief.title_of(each)})" for each in out)
+        yield brief.say("The rankings put {leader} first, which is ruled out.", leader=first)
     if chosen and chosen not in leaders:
         first = ", ".join(f"{each} ({brief.title_of(each)})" for each in leaders)
         yield brief.say(
@@ -113,7 +157,7 @@ def _of_the_rankings(brief: Brief) -> Iterator[str]:
 
 def _of_the_model(brief: Brief) -> Iterator[str]:
     evaluation = brief.evaluation
-    chosen = brief.recommendation.hypothesis_id or next(iter(brief.leaders), None)
+    chosen = brief.recommendation.hypothesis_id or next(iter(allowed_leaders(brief)), None)
     if not (evaluation and evaluation.best) or chosen in (None, evaluation.best, *evaluation.tied):
         return
     best, own = evaluation.options[evaluation.best], evaluation.options.get(chosen or "")

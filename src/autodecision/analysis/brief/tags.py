@@ -1,7 +1,7 @@
 """Tags in running text, and their placing next to the figures that they answer for."""
 
 import re
-from collections.abc import Container
+from collections.abc import Callable, Container
 
 from autodecision.analysis.text.figures import Figure, find_figures
 
@@ -21,6 +21,10 @@ _TAGS_AHEAD = re.compile(rf"(?P<gap>(?:[^.!?\[]|\.(?=\d)){{0,60}})(?P<tags>(?: ?
 PER_UNIT = re.compile(r"(?:[/-][^\W\d]{1,12}|\+)*")
 _PRODUCT = re.compile(r"(?<![\w.])[A-Za-z][A-Za-z\d.]*(?:[-:/][A-Za-z\d.]+)+", re.ASCII)
 _YEAR = re.compile(r"(?:19|20)\d\d")
+_DATE = re.compile(
+    r"\b(?:\d\d?[./]\d\d?[./](?:\d\d){1,2}\b|\d\d\.\d\d\.(?!\d)|(?:19|20)\d\d(?:[-–/]\d\d){1,2}\b)"
+)
+_LAST_DAY = 31
 
 
 def seat_tag(persona: str) -> str:
@@ -40,6 +44,24 @@ def checkable_figures(text: str) -> list[Figure]:
         or (max(figure.sizes) >= 1000 and not _YEAR.fullmatch(figure.text))
         if figure.kind not in ("number", "ratio") or not _is_in_a_name(figure, text)
     ]
+
+
+def every_figure(text: str) -> list[Figure]:
+    """Adds the plain numbers with decimals or above 31, but for dates and years."""
+    dates, checkable = [each.span() for each in _DATE.finditer(text)], checkable_figures(text)
+    return [
+        figure
+        for figure in find_figures(text)
+        if not any(start <= figure.start < end for start, end in dates)
+        if figure in checkable
+        or (
+            (figure.step < 1 or abs(figure.value) > _LAST_DAY)
+            and not (_YEAR.fullmatch(figure.text) or _is_in_a_name(figure, text))
+        )
+    ]
+
+
+Finder = Callable[[str], list[Figure]]
 
 
 def _is_in_a_name(figure: Figure, text: str) -> bool:
@@ -64,18 +86,18 @@ def without_tags(text: str) -> str:
     return only_tags(text, ())
 
 
-def untagged_figures(text: str, tag: str) -> list[Figure]:
+def untagged_figures(text: str, tag: str, find: Finder = checkable_figures) -> list[Figure]:
     """Returns the figures that this tag does not closely follow."""
     return [
         figure
-        for figure in checkable_figures(text)
+        for figure in find(text)
         if not ((ahead := _TAGS_AHEAD.match(text, figure.end)) and f"[{tag}]" in ahead["tags"])
     ]
 
 
-def with_tag(text: str, tag: str) -> str:
+def with_tag(text: str, tag: str, find: Finder = checkable_figures) -> str:
     """Returns the text with this tag after every figure, in the place of any other right there."""
-    for figure in reversed(checkable_figures(text)):
+    for figure in reversed(find(text)):
         unit = PER_UNIT.match(text, figure.end)
         end = unit.end() if unit else figure.end
         ahead = _TAGS_AHEAD.match(text, end)

@@ -9,9 +9,10 @@ A figure has a source only by its key. No tag is ever given because two values m
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel
@@ -22,6 +23,9 @@ from autodecision.analysis.brief.tags import (
     ESTIMATED,
     PER_UNIT,
     TAG,
+    Finder,
+    checkable_figures,
+    every_figure,
     only_tags,
     under,
     untagged_figures,
@@ -75,6 +79,9 @@ class Wording:
     """`max_connections` stays as it is, for a document that may be about code."""
     for_model: bool = False
     """Figures are printed with their keys, so that the next model can cite them."""
+    small_numbers: bool = False
+    """A plain number such as 3.68 or 420 needs a key too."""
+    printed_as: Callable[[KeyedFigure], str] = field(default=attrgetter("shown"), compare=False)
     citations: dict[str, Citation] = field(default_factory=dict, compare=False)
     """Collects each sentence that was printed with a source's tag. A `replace` shares it."""
 
@@ -106,6 +113,13 @@ class Wording:
         """Prints the text of a document's writer, which may have mended some of its sentences."""
         return "".join(self._checked(each, True) for each in self._sentences(text)).strip()
 
+    def of_cell(self, text: str, about: str) -> str:
+        """Prints a writer's cell. The check sees it behind `about`, its row and column."""
+        keyed = self._keyed(text)
+        printed = self._labelled(self._printed(keyed))
+        where = without_tags(self.plain(about))
+        return self._marked(f"{where}: {keyed}", printed, False, f"(In a table) {where}: ")
+
     def printed_earlier(self, text: str) -> str:
         """Takes a text whose figures an earlier step has printed, and only marks it if need be."""
         text = only_tags(self._with_question_tag(" ".join(text.split())), {*self.tags, ESTIMATED})
@@ -117,7 +131,7 @@ class Wording:
 
         def shown(key: re.Match[str]) -> str:
             figure = self.figures.get(key[1])
-            return figure.shown if figure else f"({self.say(_NO_FIGURE)})"
+            return self.printed_as(figure) if figure else f"({self.say(_NO_FIGURE)})"
 
         return KEY.sub(shown, read_keys(text, self.figures).text)
 
@@ -152,7 +166,9 @@ class Wording:
         """Returns what a writer is asked to mend. A number that it tagged as a guess may stay."""
         read = [read_keys(" ".join(text.split()), self.figures) for text in texts]
         parts = (part for each in read for part in KEY.split(each.text)[::2])
-        loose = dict.fromkeys(f.text for part in parts for f in untagged_figures(part, ESTIMATED))
+        loose = dict.fromkeys(
+            f.text for part in parts for f in untagged_figures(part, ESTIMATED, self._find)
+        )
         flaws = list(dict.fromkeys(flaw for each in read for flaw in each.flaws))
         flaws += [f"these numbers have no key: {', '.join(loose)}"] * bool(loose)
         if not flaws:
@@ -190,23 +206,30 @@ class Wording:
             sentence = self._keyed(self.check.mended[sentence])
             space *= bool(sentence)
         text = self._printed(sentence)
-        if by_writer:
-            text = text.replace(f"[{ESTIMATED}]", f"({self.say(_ESTIMATE)}) [{ESTIMATED}]")
-        return self._marked(sentence, text, by_writer) + space
+        return (
+            self._marked(sentence, self._labelled(text) if by_writer else text, by_writer) + space
+        )
 
-    def _marked(self, sentence: str, printed: str, by_writer: bool) -> str:
+    def _labelled(self, text: str) -> str:
+        return text.replace(f"[{ESTIMATED}]", f"({self.say(_ESTIMATE)}) [{ESTIMATED}]")
+
+    @property
+    def _find(self) -> Finder:
+        return every_figure if self.small_numbers else checkable_figures
+
+    def _marked(self, sentence: str, printed: str, by_writer: bool, context: str = "") -> str:
         """Notes a sentence that cites sources. Its mark comes first, where no cut can lose it."""
         if not (tags := tuple(t for t in dict.fromkeys(TAG.findall(printed)) if t in self.tags)):
             return printed
         by_writer |= sentence in self.citations and self.citations[sentence].by_writer
-        self.citations[sentence] = Citation(sentence, printed, tags, by_writer)
+        self.citations[sentence] = Citation(sentence, context + printed, tags, by_writer)
         if self.check.verdicts.get(sentence) is not None:
             return f"({self.say(_UNSUPPORTED)}) {printed}"
         return f"({self.say(_UNCHECKED)}) {printed}" if self.check.missed(sentence) else printed
 
     def _printed(self, keyed: str) -> str:
         first, *rest = KEY.split(keyed)
-        text = with_tag(first, ESTIMATED)
+        text = with_tag(first, ESTIMATED, self._find)
         for key, after in zip(rest[::2], rest[1::2], strict=True):
             if (figure := self.figures.get(key)) is None:
                 text += f"({self.say(_NO_FIGURE)})"
@@ -217,7 +240,7 @@ class Wording:
                 reach = 0 if unit.kind == "ratio" or unit.text == "1 times" else unit.end - 1
                 per = PER_UNIT.match(after, reach)
                 reach = per.end() if per else reach
-                shown = TAG.sub(r"(\1)", spelled_out(figure.shown))
+                shown = TAG.sub(r"(\1)", spelled_out(self.printed_as(figure)))
                 text, after = f"{text}{shown}{after[:reach]} [{figure.tag}]", after[reach:]
-            text += with_tag(after, ESTIMATED)
+            text += with_tag(after, ESTIMATED, self._find)
         return text

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from autodecision.reports.brief import advice, council, effects, evidence, insights, page_one
 from autodecision.reports.brief.comparison import comparison
+from autodecision.reports.brief.numbers import decision_model
 from autodecision.reports.markdown import to_markdown
 from autodecision.reports.outline import Block, Outline, Section, tagged
 from autodecision.schemas.brief import BRIEF_MARKDOWN, COMPARISON_MARKDOWN, Brief
@@ -19,11 +20,7 @@ def brief_outline(brief: Brief) -> Outline:
         evidence.data_foundation(brief),
         effects.hypotheses_explored(brief),
         effects.effects_map(brief),
-        *(
-            [effects.key_assumptions(brief), advice.recommendation(brief)]
-            if quick
-            else _loop(brief)
-        ),
+        *(_quick(brief) if quick else _loop(brief)),
     ]
     adversary = brief.adversary
     refs = {
@@ -43,6 +40,15 @@ def markdown_files(brief: Brief) -> dict[str, str]:
         outline = _with_sources(brief, "Quick Mode vs Full Loop", blocks, {})
         files[COMPARISON_MARKDOWN] = to_markdown(outline)
     return files
+
+
+def _quick(brief: Brief) -> list[Section]:
+    assumptions = effects.key_assumptions(brief)
+    model = decision_model(brief) if brief.decision_model else []
+    return [
+        Section(assumptions.heading, [*assumptions.blocks, *model]),
+        advice.recommendation(brief),
+    ]
 
 
 def _loop(brief: Brief) -> list[Section]:

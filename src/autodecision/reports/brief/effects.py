@@ -28,7 +28,7 @@ def hypotheses_explored(brief: Brief) -> Section:
             tagged(
                 sentences(*dict.fromkeys([each.title, each.description]), _provenance(brief, each))
             ),
-            brief.say(phrases.status(each)),
+            brief.say(phrases.standing(brief, each)),
             cell(_first_few(each.assumptions, texts)),
         ]
         for each in brief.hypotheses

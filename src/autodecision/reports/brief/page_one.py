@@ -1,10 +1,12 @@
 """Writes the brief's first page: the notices, seven bullets and the options."""
 
+from autodecision.analysis.brief.limits import ruled_out
 from autodecision.analysis.brief.recommendation import main_effect, widest_range
 from autodecision.analysis.brief.tags import COMPUTED, MEASURED, percent, under, without_tags
 from autodecision.analysis.brief.wording import spelled_out
 from autodecision.analysis.text.figures import find_figures
 from autodecision.reports.brief import phrases
+from autodecision.reports.brief.numbers import limits_and_downside
 from autodecision.reports.brief.phrases import cell, counted, entry, sentence, sentences
 from autodecision.reports.outline import Block, Bullets, Grid, Notice, Prose, Section, tagged
 from autodecision.schemas.brief import Brief, WeighedHypothesis
@@ -54,7 +56,7 @@ def executive_summary(brief: Brief) -> Section:
     blocks: list[Block] = [Bullets(bullets)]
     if advice.dissent:
         blocks.append(Notice(tagged(sentences(*advice.dissent))))
-    blocks.append(options_table(brief))
+    blocks += [options_table(brief), *limits_and_downside(brief)]
     if brief.find_out_first:
         blocks.append(Prose(entry("Find out first", brief.find_out_first)))
     return Section("Executive Summary", blocks)
@@ -69,7 +71,7 @@ def options_table(brief: Brief) -> Grid:
         name = each.hypothesis_id
         gain = option_values(brief, name) if evaluation else [_main(brief, name, "good")]
         texts = [phrases.option(brief, name), _verdict(brief, each), *gain]
-        rows.append([cell(text) for text in (*texts, _main(brief, name, "bad"))])
+        rows.append([cell(text) for text in (*texts, _risks(brief, name))])
     if evaluation and evaluation.goal == "minimize":
         upside[0] += " (Lower Is Better)"
     return Grid(["Option", "Standing", *upside, "Main Risk"], rows)
@@ -139,12 +141,21 @@ def _load_bearing(brief: Brief) -> str:
 
 def _verdict(brief: Brief, hypothesis: WeighedHypothesis) -> str:
     recommended = hypothesis.hypothesis_id == brief.recommendation.hypothesis_id
-    return brief.say(phrases.status(hypothesis) + (", recommended" if recommended else ""))
+    return brief.say(phrases.standing(brief, hypothesis) + (", recommended" if recommended else ""))
 
 
 def _main(brief: Brief, hypothesis_id: str, direction: str) -> str:
     effect = main_effect(brief, hypothesis_id, direction)
     return phrases.claim(brief, effect) if effect else ""
+
+
+def _risks(brief: Brief, hypothesis_id: str) -> str:
+    """Gives the option's main risk, and its own chance of each that is a rival's main risk."""
+    worst = [main_effect(brief, each.hypothesis_id, "bad") for each in brief.hypotheses]
+    shown = {each.effect_id for each in worst if each}
+    own = [e for e in brief.effects if e.hypothesis_id == hypothesis_id and e.direction == "bad"]
+    alike = sorted((e for e in own if e.effect_id in shown), key=lambda each: each not in worst)
+    return "; ".join(phrases.claim(brief, each) for each in alike)
 
 
 def option_values(brief: Brief, hypothesis_id: str) -> list[str]:
@@ -158,5 +169,7 @@ def option_values(brief: Brief, hypothesis_id: str) -> list[str]:
     spread = "" if low == high else phrases.likely(brief, low, high)
     return [
         under(COMPUTED, expected + spread, closing=True),
-        f"{percent(result.p_best)} [{COMPUTED}]",
+        brief.say("Ruled out")
+        if hypothesis_id in ruled_out(brief.decision_model)
+        else f"{percent(result.p_best)} [{COMPUTED}]",
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from autodecision.analysis.brief.limits import breach_basis, ruled_out
 from autodecision.analysis.brief.tags import POOLED, percent, seat_tag
 from autodecision.reports.outline import Block, Bullets, Inline, Phrase, Prose, labelled, tagged
 from autodecision.schemas.brief import Brief, WeighedHypothesis
@@ -50,6 +51,16 @@ def status(hypothesis: WeighedHypothesis) -> str:
     if (standing := hypothesis.standing) is None:
         return "Not weighed"
     return standing.status.capitalize() + (" (tied)" if standing.tied else "")
+
+
+def standing(brief: Brief, hypothesis: WeighedHypothesis) -> str:
+    """Returns the status, unless a hard constraint rules the hypothesis out."""
+    result, name = brief.decision_model, hypothesis.hypothesis_id
+    return (
+        f"Ruled out ({breach_basis(result, name)})"
+        if name in ruled_out(result)
+        else status(hypothesis)
+    )
 
 
 def tag_of(effect: PooledEffect) -> str:

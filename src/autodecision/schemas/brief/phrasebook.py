@@ -15,7 +15,7 @@ class Phrasebook(Record):
     translations: dict[str, str] = {}
 
     def __call__(self, english: str, /, **values: object) -> str:
-        text = self.translations.get(english, english)
+        text = self.translations.get(english, str(english))
         return SLOT.sub(lambda slot: str(values[slot[1]]), text) if values else text
 
 

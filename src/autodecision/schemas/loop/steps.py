@@ -10,6 +10,7 @@ from autodecision.schemas.loop.hypotheses import HYPOTHESES, NEXT_HYPOTHESES
 from autodecision.schemas.loop.judge import JUDGE_SCORE, Verdict
 from autodecision.schemas.loop.scrutiny import ADVERSARY, CRITIQUE, PEER_REVIEW, SENSITIVITY
 from autodecision.schemas.modelling import EVALUATION_READS
+from autodecision.schemas.paper import PAPER
 from autodecision.schemas.runs import Outcome
 from autodecision.schemas.steps import Nothing, Step
 
@@ -33,7 +34,7 @@ _MODEL_READS = (*EVALUATION_READS, MODEL_RESULT)
 _JUDGE_READS = (*_POOL_READS, *_PICTURE, *_MODEL_READS)
 _JUDGE_WRITES = (EFFECTS, HYPOTHESES, NEXT_HYPOTHESES, MODEL_RESULT, JUDGE_SCORE)
 _BRIEF_READS = (*LOOK_UP_READS, *_PICTURE, SEAT_ANALYSIS, MODEL_RESULT, TRACK_RECORDS)
-_BRIEF_WRITES = (BRIEF, TRACK_RECORDS, SEAL, *LOOK_UP_WRITES)
+_BRIEF_WRITES = (BRIEF, PAPER, TRACK_RECORDS, SEAL, *LOOK_UP_WRITES)
 
 
 HYPOTHESIZE = Step(
@@ -112,7 +113,7 @@ ATTACK_THE_REST = Step(
 )
 """Makes one call for each hypothesis that the verdict lists as unattacked."""
 DECIDE = Step("decide", "decide", Circumstances, Outcome, reads=_BRIEF_READS, writes=_BRIEF_WRITES)
-"""Asks the writer, then writes the brief. It runs alone, so it may hold all of the budget."""
+"""Asks the writer, then writes brief and paper. It runs alone, so it may hold all of the budget."""
 BRIEF_SO_FAR = Step(
     "brief-so-far",
     "decide",

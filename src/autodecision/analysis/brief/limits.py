@@ -1,0 +1,48 @@
+"""Which options the hard constraints rule out, and what would change that."""
+
+import math
+
+from autodecision.schemas.decision_model import ConstraintVerdict, Evaluation, ModelResult, Switch
+
+
+def ruled_out(result: ModelResult | None) -> list[str]:
+    """Returns the options that break a constraint or a limit of the model."""
+    if result is None:
+        return []
+    options = result.evaluation.options if result.evaluation else {}
+    infeasible = (name for name, each in options.items() if not each.feasible)
+    return list(dict.fromkeys([*result.ruled_out, *infeasible]))
+
+
+def breaches(result: ModelResult | None, option: str) -> list[ConstraintVerdict]:
+    verdicts = result.verdicts if result else []
+    return [each for each in verdicts if each.option == option and each.verdict == "breaks"]
+
+
+def breach_basis(result: ModelResult | None, option: str) -> str:
+    """Says if a ruled-out option is so by computation, or by a model's judgement alone."""
+    return (
+        "judged" if {each.basis for each in breaches(result, option)} == {"judged"} else "computed"
+    )
+
+
+def has_downside(evaluation: Evaluation) -> bool:
+    """Says if some option's worst cases differ from its usual one."""
+    options = evaluation.options.values()
+    return any(e.tail_mean is not None and not math.isclose(e.tail_mean, e.p50) for e in options)
+
+
+def nearest_to_allowed(result: ModelResult, options: list[str]) -> str:
+    """Returns the evaluation's nearest, or else the first of those with the fewest breaches."""
+    if result.evaluation and result.evaluation.nearest in options:
+        return str(result.evaluation.nearest)
+    return min(options, key=lambda each: len(breaches(result, each)))
+
+
+def switches_of(result: ModelResult, name: str) -> list[Switch]:
+    """Returns an input's plausible switches, or all of them where its range is only a guess."""
+    assert result.evaluation
+    found = result.evaluation.inputs[name]
+    if name in result.only_asker_knows:
+        return sorted(found.switches, key=lambda each: abs(each.at - found.base))
+    return [*found.plausible_switches, *found.limit_switches]

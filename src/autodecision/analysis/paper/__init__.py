@@ -1,0 +1,1 @@
+"""The paper: what code guarantees in it, and what its writer adds."""

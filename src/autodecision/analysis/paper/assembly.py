@@ -1,0 +1,267 @@
+"""The paper, from the brief alone or with its writer's reply."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from autodecision.analysis.brief.dossier import Dossier
+from autodecision.analysis.brief.limits import nearest_to_allowed
+from autodecision.analysis.brief.recommendation import allowed_leaders, none_is_allowed
+from autodecision.analysis.brief.tags import COMPUTED, POOLED, without_tags
+from autodecision.analysis.brief.wording import Wording, spelled_out
+from autodecision.analysis.paper.flaws import is_named_in, mixes_statistics
+from autodecision.analysis.paper.options import NOTHING, Options
+from autodecision.analysis.paper.phrases import Say
+from autodecision.analysis.paper.sources import footnotes_for
+from autodecision.analysis.text.locales import local_figure
+from autodecision.schemas.amounts import amount
+from autodecision.schemas.brief import Brief
+from autodecision.schemas.evidence import KeyedFigure
+from autodecision.schemas.paper import Cell, Paper, PaperBlock, PaperSection, Passage, Points, Table
+from autodecision.schemas.paper_reply import PaperPoint, PaperReply, PaperSectionReply
+
+_LONGEST_TITLE = 160
+_FEW = 3
+_IN_THOUSANDS = re.compile(r"(-?)([$€£¥₹])([\d,.]+)k\b(.*)")
+
+
+def reader_wording(dossier: Dossier, cited: dict[str, KeyedFigure]) -> Wording:
+    """Returns the wording of a document for readers. It notes in `cited` each figure it prints."""
+    result, say = dossier.decision_model, dossier.say
+    inputs = result.model.inputs if result and result.model else {}
+    guessed = {f"model.input.{name}.assumed" for name, each in inputs.items() if not each.is_known}
+
+    def printed(figure: KeyedFigure) -> str:
+        shown = local_figure(_in_millions(figure), dossier.case.language)
+        cited[figure.key] = figure.model_copy(update={"shown": shown})
+        is_estimate = figure.key in guessed or figure.tag.startswith(POOLED)
+        return f"{shown} ({say(Say.ESTIMATE)})" if is_estimate else shown
+
+    return replace(dossier.wording, printed_as=printed, small_numbers=True)
+
+
+def _in_millions(figure: KeyedFigure) -> KeyedFigure:
+    """A model in thousands shows "$18,660k", which people say as "$18.66M"."""
+    if figure.tag != COMPUTED or not (found := _IN_THOUSANDS.fullmatch(figure.shown)):
+        return figure
+    minus, currency, digits, rest = found.groups()
+    value = float(minus + digits.replace(",", "")) * 1000
+    return figure.model_copy(update={"shown": amount(value, currency) + rest})
+
+
+def plain_paper(dossier: Dossier, brief: Brief) -> Paper:
+    """All that code can say with no call. Its sentences are the brief's."""
+    cited: dict[str, KeyedFigure] = {}
+    options, advice = Options(brief, reader_wording(dossier, cited), {}), brief.recommendation
+    say, named = dossier.say, options.named
+    reasons = advice.reasoning if advice.by_writer else say(Say.FIRST_CHOICE)
+    changes = [each.text for each in brief.kill_criteria[:_FEW]] or [advice.review_trigger]
+    steps = [(each.action, say(Say.YOU), each.when) for each in advice.timeline[:_FEW]]
+    sections = [
+        _others(options, {}),
+        _points(say(Say.WOULD_CHANGE), [Passage(text=named(each)) for each in changes]),
+        _points(
+            say(Say.CONFLICTS), [Passage(text=_finding(each)) for each in brief.conflicts[:_FEW]]
+        ),
+        _dissent(options, ""),
+        _steps(options, [(named(action), owner, by) for action, owner, by in steps]),
+    ]
+    question = " ".join(brief.question.split())
+    return _paper(
+        dossier,
+        options,
+        cited,
+        by_writer=False,
+        title=question if len(question) <= _LONGEST_TITLE else say(Say.PAPER),
+        action=named(advice.action),
+        reasons=named(reasons) if brief.recommended else "",
+        opening=_opening(
+            options, [], named(brief.dominant_risk), named(brief.confidence.reasoning)
+        ),
+        sections=sections,
+        basis=say(Say.NO_WRITER),
+    )
+
+
+def written_paper(dossier: Dossier, brief: Brief, reply: PaperReply) -> Paper:
+    """The dossier's case holds what the writer looked up, and its wording the sentence check."""
+    cited: dict[str, KeyedFigure] = {}
+    wording, say = reader_wording(dossier, cited), dossier.say
+    given = {each.option: each for each in reply.options}
+    names = {id: spelled_out(without_tags(wording.plain(e.name))) for id, e in given.items()}
+    if len(set(names.values())) < len(names):
+        names = {}
+    options = Options(brief, wording, names)
+
+    def word(text: str) -> str:
+        return options.named(wording.of_writer(text))
+
+    def points(written: Sequence[PaperPoint]) -> list[Passage]:
+        return [Passage(lead=word(each.lead), text=word(each.text)) for each in written]
+
+    def section(written: PaperSectionReply) -> PaperSection:
+        blocks: list[PaperBlock] = []
+        if len(written.columns) > 1 and (rows := _rows(options, written.columns, written.rows)):
+            labels = (options.named(wording.of_cell(c, written.heading)) for c in written.columns)
+            blocks.append(Table(columns=[*map(options.flagged, labels)], rows=rows))
+        blocks += [Passage(text=text) for text in map(word, written.paragraph.splitlines()) if text]
+        blocks += _points("", points(written.points)).blocks
+        return PaperSection(heading=word(written.heading), blocks=blocks)
+
+    added = [
+        [label, *(_at(given[o].figures, at) if o in given else "" for o in options.ids)]
+        for at, label in enumerate(reply.compared_by)
+    ]
+    steps = [
+        (word(each.action), _owner(dossier, each.owner), options.cell(each.by, each.action).text)
+        for each in reply.steps
+    ]
+    others = {
+        o: word(given[o].why_not) for o in options.ids[bool(brief.recommended) :] if o in given
+    }
+    texts: dict[str, Any] = {
+        "title": word(reply.title) or say(Say.PAPER),
+        "action": word(reply.action) or options.named(brief.recommendation.action),
+        "reasons": word(reply.reasons),
+        "opening": _opening(
+            options,
+            _rows(options, ["", *map(options.name, options.ids)], added),
+            word(reply.downside) or options.named(brief.dominant_risk),
+            word(reply.confidence_basis),
+        ),
+        "sections": [
+            *map(section, reply.sections),
+            _others(options, others),
+            _points(say(Say.WOULD_CHANGE), points(reply.would_change)),
+            _points(say(Say.CONFLICTS), points(reply.conflicts)),
+            _dissent(options, word(reply.dissent)),
+            _steps(options, steps),
+        ],
+        "basis": word(reply.basis),
+    }
+    if not wording.check.verdicts:
+        texts["basis"] = " ".join([texts["basis"], *wording.check_notes()]).strip()
+    return _paper(dossier, options, cited, by_writer=True, **texts)
+
+
+def _paper(
+    dossier: Dossier, options: Options, cited: dict[str, KeyedFigure], **texts: Any
+) -> Paper:
+    brief, say = options.brief, dossier.say
+    if none_is_allowed(brief):
+        nearest = nearest_to_allowed(options.result, options.ids)
+        texts["action"] = say(Say.NONE_ALLOWED, option=options.name(nearest))
+    elif not brief.recommended:
+        texts["action"] = say(Say.NO_ADVICE)
+    texts["action"] += "." * (without_tags(texts["action"])[-1:].isalnum())
+    texts["sections"] = [each for each in texts["sections"] if each.blocks]
+    earlier = {each.tag for each in brief.facts}
+    paper = Paper(
+        run=brief.run,
+        question=brief.question,
+        language=brief.language,
+        phrasebook=say.model_copy(
+            update={"translations": {e.value: say(e) for e in Say if e in say.translations}}
+        ),
+        written=brief.written,
+        dated=brief.started.date(),
+        notices=list(_notices(dossier, options)),
+        option=brief.recommendation.hypothesis_id,
+        confidence=brief.confidence.level,
+        facts=[each for each in dossier.case.facts if each.tag not in earlier],
+        figures=list(cited.values()),
+        **texts,
+    )
+    return paper.model_copy(update={"footnotes": footnotes_for(paper.texts, dossier.case, say)})
+
+
+def _notices(dossier: Dossier, options: Options) -> Iterator[str]:
+    say, result = dossier.say, options.result
+    if dossier.unfit_models:
+        yield say(Say.SMALL_MODEL)
+    if dossier.circumstances.ending.cut_short:
+        yield say(Say.CUT_SHORT)
+    if result.status == "failed":
+        yield say(Say.MODEL_FAILED)
+    elif result.unmended:
+        faults = " ".join(result.unmended[:_FEW]) + " …" * (len(result.unmended) > _FEW)
+        yield say(Say.UNMENDED, faults=options.named(spelled_out(faults)))
+
+
+def _opening(
+    options: Options, added: Sequence[list[Cell]], downside: str, why: str
+) -> list[PaperBlock]:
+    say = options.wording.say
+    return [
+        *([options.table(added)] if options.ids else []),
+        *options.thresholds(),
+        *([Passage(lead=say(Say.DOWNSIDE), text=downside)] if downside else []),
+        Passage(lead=say(Say[options.brief.confidence.level]), text=why),
+    ]
+
+
+def _rows(options: Options, columns: Sequence[str], rows: Sequence[list[str]]) -> list[list[Cell]]:
+    """Leaves out a row whose cells cannot be placed, or that compares unlike figures."""
+    printed = []
+    for row in rows:
+        if len(row) == len(columns) and not mixes_statistics(row, options.wording):
+            label = options.cell(row[0], columns[0])
+            cells = (
+                options.cell(c, f"{row[0]}, {at}")
+                for c, at in zip(row[1:], columns[1:], strict=True)
+            )
+            printed.append([label.model_copy(update={"text": options.flagged(label.text)}), *cells])
+    return printed
+
+
+def _others(options: Options, written: dict[str, str]) -> PaperSection:
+    say, items = options.wording.say, []
+    for option in options.ids:
+        name, text = options.name(option), written.get(option, "")
+        if option in options.out:
+            lead = f"{name}: {say(Say.RULED_OUT)}."
+            items.append(Passage(lead=lead, text=text or options.why_ruled_out(option)))
+        elif text:
+            items.append(Passage(lead=f"{name}.", text=text))
+    return PaperSection(heading=say(Say.OTHERS), blocks=list(items))
+
+
+def _dissent(options: Options, text: str) -> PaperSection:
+    """Says first where the figures or the analysts prefer another option that is allowed."""
+    brief, say, lines = options.brief, options.wording.say, []
+    if chosen := brief.recommendation.hypothesis_id:
+        found = brief.evaluation
+        if found and found.best and chosen not in (found.best, *found.tied):
+            lines.append(say(Say.MODEL_PREFERS, option=options.name(found.best)))
+        if chosen not in (allowed := allowed_leaders(brief)):
+            lines += [say(Say.ANALYSTS_PREFER, option=options.name(each)) for each in allowed]
+    whole = " ".join([*lines, text]).strip()
+    return PaperSection(heading=say(Say.DISSENT), blocks=[Passage(text=whole)] if whole else [])
+
+
+def _steps(options: Options, steps: Sequence[tuple[str, str, str]]) -> PaperSection:
+    say = options.wording.say
+    rows = [[Cell(text=text or NOTHING) for text in step] for step in steps if step[0]]
+    table = Table(columns=[say(Say.ACTION), say(Say.OWNER), say(Say.BY)], rows=rows)
+    return PaperSection(heading=say(Say.STEPS), blocks=[table] if rows else [])
+
+
+def _owner(dossier: Dossier, written: str) -> str:
+    if not (owner := without_tags(written)):
+        return dossier.say(Say.YOU)
+    return owner if is_named_in(dossier.case, owner) else dossier.say(Say.UNNAMED)
+
+
+def _points(heading: str, items: Sequence[Passage]) -> PaperSection:
+    kept = [each for each in items if each.text]
+    return PaperSection(heading=heading, blocks=[Points(items=kept)] if kept else [])
+
+
+def _finding(conflict: str) -> str:
+    """Drops the lists of tags with which the brief ends a conflict."""
+    return conflict.partition(" Governs: ")[0].partition(" Overruled: ")[0]
+
+
+def _at(cells: Sequence[str], place: int) -> str:
+    return cells[place] if place < len(cells) else ""

@@ -1,0 +1,51 @@
+"""Groups the sources that a document cites into short footnotes."""
+
+from collections.abc import Iterable
+
+from autodecision.analysis.brief.tags import COMPUTED, ESTIMATED, POOLED, TAG
+from autodecision.analysis.brief.wording import question_tag
+from autodecision.analysis.paper.phrases import Say
+from autodecision.schemas.brief.phrasebook import Phrasebook
+from autodecision.schemas.case import Case
+from autodecision.schemas.evidence import Fact
+from autodecision.schemas.paper import Footnote
+
+_MOST_PLACES = 3
+_LONGEST_TITLE = 80
+
+
+def footnotes_for(texts: Iterable[str], case: Case, say: Phrasebook) -> list[Footnote]:
+    """Returns one footnote for each file, page or kind of calculation, in the order of citing."""
+    facts, groups = (
+        {each.tag: each for each in case.facts},
+        dict[tuple[str, str | None], list[str]](),
+    )
+    own = {COMPUTED: Say.FROM_MODEL, POOLED: Say.FROM_JUDGEMENT, ESTIMATED: Say.FROM_JUDGEMENT}
+    own[question_tag(case)] = Say.FROM_ASKER
+    for tag in dict.fromkeys(tag for text in texts for tag in TAG.findall(text)):
+        if fact := facts.get(tag):
+            groups.setdefault((_source(fact, say), fact.origin.url), []).append(tag)
+        elif source := own.get(tag.partition(":")[0]):
+            groups.setdefault((say(source), None), []).append(tag)
+    footnotes = []
+    for number, ((title, url), tags) in enumerate(groups.items(), start=1):
+        tags.sort(key=lambda tag: (tag[0], len(tag), tag))
+        read = (facts[tag] for tag in tags if tag in facts and facts[tag].kind == "document")
+        # A place narrows from left to right: "sheet Costs, rows 2–40".
+        places = list(dict.fromkeys(each.origin.place for each in read if each.origin.place))
+        places = (
+            places if len(places) == 1 else list(dict.fromkeys(p.split(",")[0] for p in places))
+        )
+        listed = [*places[:_MOST_PLACES], *["…"] * (len(places) > _MOST_PLACES)]
+        source_and_places = ", ".join([title, *listed])
+        footnotes.append(Footnote(number=number, source=source_and_places, url=url, tags=tags))
+    return footnotes
+
+
+def _source(fact: Fact, say: Phrasebook) -> str:
+    if (how := fact.computation) is None:
+        return say(Say.FROM_ASKER) if fact.kind == "user" else fact.origin.title[:_LONGEST_TITLE]
+    if how.tables:
+        files = dict.fromkeys(each.split(",")[0] for each in how.tables)
+        return say(Say.FROM_TABLES, tables=", ".join(files))
+    return say(Say.FROM_SUMS if how.kind == "sum" else Say.FROM_MODEL)

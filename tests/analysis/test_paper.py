@@ -1,0 +1,269 @@
+"""What code guarantees in a paper and in its brief, whatever a writer replies."""
+
+import random
+import re
+from dataclasses import replace
+
+import pytest
+
+from autodecision.activities.loop.brief import phrases_needed
+from autodecision.activities.loop.paper import paper_prompt
+from autodecision.analysis.brief.assembly import draft_brief
+from autodecision.analysis.brief.figures import figures_in, model_figures
+from autodecision.analysis.brief.recommendation import candidates
+from autodecision.analysis.brief.tags import TAG, every_figure
+from autodecision.analysis.brief.tracing import behind_key
+from autodecision.analysis.computed_facts import calculate
+from autodecision.analysis.model_facts import formula_computation, what_if_computation
+from autodecision.analysis.paper.assembly import plain_paper, written_paper
+from autodecision.analysis.paper.flaws import paper_flaws, word_count
+from autodecision.analysis.paper.phrases import Say
+from autodecision.analysis.text.locales import local_figure
+from autodecision.calls.wire_schema import wire_schema
+from autodecision.errors import BadInput
+from autodecision.reports.brief.document import brief_outline
+from autodecision.reports.brief.page_one import options_table
+from autodecision.reports.markdown import to_markdown
+from autodecision.reports.outline import plain
+from autodecision.reports.paper import paper_outline
+from autodecision.schemas.brief.phrasebook import Phrasebook
+from autodecision.schemas.decision_model import ConstraintVerdict
+from autodecision.schemas.evidence import KeyedFigure
+from autodecision.schemas.paper_reply import PaperReply
+from tests.support.brief_rules import assert_well_formed
+from tests.support.briefs import MODEL, sample_brief, sample_dossier
+from tests.support.random_replies import random_value
+from tests.support.warehouse import (
+    exhibit,
+    paper_reply,
+    warehouse_brief,
+    warehouse_dossier,
+    warehouse_result,
+)
+
+
+def written(dossier=None, **fields):
+    dossier = dossier or warehouse_dossier()
+    return written_paper(dossier, warehouse_brief(dossier), paper_reply(**fields))
+
+
+def page(paper):
+    return to_markdown(paper_outline(paper))
+
+
+def cells(table):
+    return [
+        [TAG.sub("", cell.text).replace("  ", " ").replace(" )", ")").strip() for cell in row]
+        for row in table.rows
+    ]
+
+
+def flaws(**fields):
+    dossier, reply = warehouse_dossier(), paper_reply(**fields)
+    found = paper_flaws(reply, written(**fields), dossier.case, dossier.wording, ["H1", "H2", "H3"])
+    return "; ".join(found)
+
+
+def test_page_one_has_every_option_with_its_verdict_limits_and_downside():
+    paper = written()
+    table = paper.opening[0]
+    verdict, _, worst, leverage, cash = cells(table)
+    assert table.columns == ["Option", "Renew", "Buy", "Outsource"]
+    assert verdict[1:] == ["Recommended", "Ruled out (computed)", "Ruled out (computed)"]
+    assert worst[0] == Say.WORST and all(each.startswith("$") for each in worst[1:])
+    assert leverage[:2] == ["Debt over trailing EBITDA (at most 3x)", "1.821x (Sep 2027): Holds"]
+    assert [each.rpartition(" ")[2] for each in cash[1:]] == ["Holds", "Breach", "Breach"]
+    assert "**Buy: Ruled out.** Cash is lowest in September. To allow it: Borrow more." in page(
+        paper
+    )
+
+
+def test_a_paper_has_footnotes_and_names_where_the_brief_has_tags_and_ids():
+    paper = written()
+    text = page(paper)
+    assert "Renew costs $" in text and "3% (estimate) a year" in text
+    assert not re.search(r"\bH\d\b|\[[A-Z]\d|seat|hypothes|iteration", text)
+    assert {tag for each in paper.footnotes for tag in each.tags} == set(
+        TAG.findall(" ".join(paper.texts))
+    )
+    assert ("metrics.md, lines 1–4", ["D1"]) in [
+        (each.source, each.tags) for each in paper.footnotes
+    ]
+    assert abs(word_count(paper) - len(re.findall(r"\S*[^\W_]\S*", text))) < 15
+
+
+def test_a_writers_table_marks_breaches_and_drops_what_is_not_alike():
+    september = ("September", "{model.H1.cash.t9}", "{model.H3.cash.t9}")
+    unlike = ("Cost", "{model.H1.p10}", "{model.H3.p90}")
+    sections = [exhibit(september, unlike, ("Short", "{model.H1.expected}"))]
+    table = written(sections=sections).sections[0].blocks[0]
+    assert table.columns == ["Month", "Renew", "Buy (Ruled out)"]
+    assert [[cell.breach for cell in row] for row in table.rows] == [[False, False, True]]
+    assert cells(table)[0][2].endswith("Breach")
+    assert "“Cost” gives different kinds" in flaws(sections=sections)
+    assert "“Short” has 2 cells for 3 columns" in flaws(sections=sections)
+
+
+def test_a_cell_is_checked_with_its_row_and_column():
+    dossier = warehouse_dossier()
+    brief, wording = warehouse_brief(dossier), replace(dossier.wording, citations={})
+    reply = paper_reply(sections=[exhibit(("Margin", "{D2.1}", "none"))])
+    written_paper(dossier.worded_by(wording), brief, reply)
+    assert "(In a table) Margin, Renew: 80% [D2]" in [e.printed for e in wording.citations.values()]
+
+
+def test_a_long_paper_and_an_invented_owner_are_sent_back():
+    assert flaws() == ""
+    assert "may have 1300" in flaws(dissent="Very long. " * 600)
+    steps = [{"action": "Sign", "owner": each, "by": "May"} for each in ("Jo Smith", "Pricing", "")]
+    assert flaws(steps=steps).count("no source names") == 1
+    owners = [row[1] for row in cells(written(steps=steps).sections[-1].blocks[0])]
+    assert owners == ["To be named", "Pricing", "You"]
+
+
+def test_a_plain_number_needs_a_key_but_a_date_does_not():
+    text = "3.68 by 29.01.2027 or 2027-01-29, in 12 weeks, for 420 pallets of GH-40 in 2027–34"
+    assert [each.text for each in every_figure(text)] == ["3.68", "420"]
+    assert "3.68 (model's estimate)" in written(reasons="Leverage is 3.68 then.").reasons
+
+
+def test_a_judged_verdict_says_so():
+    judged = ConstraintVerdict(
+        option="H1", constraint="No layoffs", verdict="unclear", basis="judged"
+    )
+    dossier = warehouse_dossier(verdicts=[judged])
+    assert cells(written(dossier).opening[0])[-1] == ["No layoffs", "Unclear (judged)", "–", "–"]
+    assert any("unclear whether" in each for each in warehouse_brief(dossier).confidence.limits)
+
+
+def test_what_only_the_asker_knows_has_its_threshold_on_page_one():
+    text = page(written(warehouse_dossier(only_asker_knows=["ebitda"]))).partition("\n## The")[0]
+    assert "Only you know this: EBITDA over the last twelve months." in text
+    assert "Below $2.367M, “Renew” breaks a limit: Debt over trailing EBITDA." in text
+
+
+def test_unmended_faults_and_a_short_run_are_said_first_and_lower_confidence():
+    assert warehouse_brief(warehouse_dossier()).confidence.cap == "MEDIUM"
+    dossier = warehouse_dossier(unmended=["The rent is counted twice."])
+    paper = written(dossier)
+    assert "counted twice" in paper.notices[0] and paper.confidence == "LOW"
+    assert "Faults That Remain" in to_markdown(brief_outline(warehouse_brief(dossier)))
+    short = warehouse_dossier(ending="budget")
+    assert plain_paper(short, draft_brief(short)).notices == [Say.CUT_SHORT]
+
+
+def test_the_brief_never_recommends_the_ruled_out_leader():
+    dossier = warehouse_dossier()
+    brief = draft_brief(dossier)
+    assert (brief.leaders, candidates(brief)) == (["H3"], ("H1",))
+    assert brief.recommendation.hypothesis_id == plain_paper(dossier, brief).option == "H1"
+    first = [plain(each) for each in options_table(brief).rows[0]]
+    assert (first[1], first[3]) == ("Ruled out (computed)", "Ruled out")
+    assert "model.H3.chance_best" not in dossier.wording.figures
+    text = to_markdown(brief_outline(warehouse_brief(dossier)))
+    assert_well_formed(text)
+    for part in (
+        "Breaks (computed)",
+        "**Downside:**",
+        "Headroom",
+        "debt / ebitda",
+        "No second analyst",
+    ):
+        assert part in text
+
+
+def test_with_no_feasible_option_both_name_the_nearest():
+    dossier = warehouse_dossier(cash_floor=2500)
+    brief = draft_brief(dossier)
+    assert brief.recommended is None and not candidates(brief)
+    assert (
+        "The nearest is H1 (Keep today's prices). To allow it: Borrow more"
+        in brief.recommendation.action
+    )
+    paper = written_paper(dossier, brief, paper_reply())
+    assert paper.action == "No option keeps every hard constraint. The nearest is “Renew”."
+    assert "Recommended" not in page(paper)
+
+
+def test_a_risk_that_is_shown_for_one_option_is_shown_for_its_rival():
+    brief = sample_brief()
+    theirs = next(e for e in brief.effects if e.effect_id == "base_revenue_falls")
+    ours = theirs.model_copy(update={"hypothesis_id": "H1", "probability": 0.01, "size": "small"})
+    rows = options_table(brief.model_copy(update={"effects": [*brief.effects, ours]})).rows
+    risks = next(plain(row[-1]) for row in rows if plain(row[0]).startswith("H1"))
+    assert "; Revenue from existing customers falls at renewal: 1%" in risks
+
+
+@pytest.mark.parametrize(
+    ("shown", "value", "german"),
+    [
+        ("€4.374M", 4_374_465, "4,374 Mio. €"),
+        ("-$15,606", -15_606, "-15.606 $"),
+        ("96.8%", 0.968, "96,8 %"),
+        ("€17.10", 17.1, "17,10 €"),
+        ("3.68x", 3.68, "3,68x"),
+        ("2.400", 2400, "2.400"),
+        ("17,10 €", 17.1, "17,10 €"),
+        ("2027", 2027, "2027"),
+    ],
+)
+def test_figures_take_the_readers_format(shown, value, german):
+    figure = KeyedFigure(key="Q1.1", tag="Q1", value=value, shown=shown)
+    assert local_figure(figure, "German").replace("\xa0", " ") == german
+    assert local_figure(figure, "English") == shown
+
+
+def test_all_of_codes_words_go_to_the_translator():
+    dossier = warehouse_dossier(language="German")
+    say = Phrasebook(translations={each: f"DE {each}" for each in phrases_needed(dossier)})
+    text = page(written(replace(dossier, say=say)))
+    assert all(each.startswith("DE ") for each in re.findall(r"^## (.+)", text, flags=re.M))
+    assert "1,821x (Sep 2027): DE Holds" in text
+
+
+def test_sums_and_what_ifs_on_the_model_are_in_plain_units():
+    result = warehouse_result()
+    figures = {each.key: each for each in figures_in(model_figures(result))}
+    gap = calculate("{model.H1.cash.limit} - {model.H3.cash.t1}", figures, "$")
+    assert gap.rows == [[1_500_000 - 4_300_000]]
+    renew = what_if_computation(result.model, "ebitda = 2000").rows[0]
+    assert (renew[2], renew[-1]) == (pytest.approx(3.55), "Debt over trailing EBITDA")
+    parts = formula_computation(result.model, "mortgage; sum(rent * (t == 10))", ["$k", "$k"])
+    assert (parts.rows, parts.units) == ([[8_550_000, 82_500]], ["$", "$"])
+    with pytest.raises(BadInput, match="each period"):
+        formula_computation(result.model, "rent", ["$k"])
+    with pytest.raises(BadInput, match="no input 'ebit'"):
+        what_if_computation(result.model, "ebit = 1")
+
+
+def test_a_figure_of_the_model_is_traced_to_the_inputs_that_it_uses():
+    result = warehouse_result()
+    names = [line.split()[0] for line in behind_key(result, "model.H3.leverage.t6")]
+    assert {"owed", "mortgage", "price", "financed", "ebitda", "covenant"} <= set(names)
+    assert "resale" not in names
+    assert all(behind_key(result, each.key) for each in figures_in(model_figures(result)))
+
+
+def test_the_writer_is_shown_keys_verdicts_and_page_one():
+    dossier = warehouse_dossier()
+    task = paper_prompt(dossier, warehouse_brief(dossier), MODEL).task
+    for part in ("H3 (RULED OUT)", "{model.H3.cash.t9}", "{model.H1.cash.headroom}", "Borrow more"):
+        assert part in task
+
+
+def test_a_plain_paper_without_a_model_uses_the_readers_words():
+    dossier = sample_dossier(numbers=False)
+    text = page(plain_paper(dossier, draft_brief(dossier)))
+    assert "**Add a cheaper starter plan.**" in text and Say.NO_WRITER in text
+    assert not re.search(r"\bH\d\b|seat|hypothes|iteration", text)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_reply_that_fits_its_schema_gives_a_sound_paper(seed):
+    schema = wire_schema(PaperReply, {"option": ["H1", "H2", "H3"]}, tight=False)
+    paper = written(**random_value(schema, random.Random(seed), 0.3, (1, 3)))
+    table = paper.opening[0]
+    assert {len(row) for row in table.rows} == {len(table.columns)}
+    assert sum(cell.text == "Ruled out (computed)" for row in table.rows for cell in row) == 2
+    noted = {tag for each in paper.footnotes for tag in each.tags}
+    assert noted == set(TAG.findall(" ".join(paper.texts))) and not TAG.search(page(paper))
