@@ -114,6 +114,7 @@ class Client:
     # Read and check what they came to.
     document = _results.document
     brief = _results.brief
+    paper = _results.paper
     verify = _results.verify
     explain = _results.explain
     summarize = _results.summarize

@@ -69,6 +69,11 @@ async def brief(client: "Client", run: str) -> "Brief":
     raise BadInput(f"{state.name} {why} decision brief.")
 
 
+async def paper(client: "Client", run: str) -> "Paper":
+    """Returns a finished run's two-page decision paper. Raises `BadInput` if it has none."""
+    return await required_paper(client, await client.session.folder(run))
+
+
 async def verify(client: "Client", run: str) -> "Verification":
     """Recomputes a run's figures from its stored replies, and rechecks its quotations."""
     from autodecision.verification.run import verify_run
@@ -201,7 +206,10 @@ async def required_paper(client: "Client", folder: RunFolder) -> "Paper":
     if state.status not in _ENDED:
         raise BadInput(f"{name} is {state.status} and has no decision paper. {instead}")
     if state.document == BRIEF_MARKDOWN:
-        raise BadInput(f"{name} has a brief but no decision paper. {instead}")
+        raise BadInput(
+            f"{name} has a brief but no decision paper, since an earlier version finished it."
+            f" {instead}"
+        )
     raise BadInput(
         f"{name} is a {state.protocol} run. Only run, quick and revise write a decision paper."
         f" {instead}"

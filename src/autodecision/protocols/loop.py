@@ -8,7 +8,7 @@ from autodecision.analysis.council.judge import planned_iterations
 from autodecision.errors import BadInput, not_one_of
 from autodecision.journal.events import MOST_ASSUMPTIONS, MOST_EFFECTS, Findings
 from autodecision.prompts.library import load_personas, load_template
-from autodecision.protocols.base import Design, checking_phases
+from autodecision.protocols.base import Design, paper_phases
 from autodecision.protocols.opening import opening_phases, opening_terms
 from autodecision.protocols.own_model import option_titles, own_model_files, read_own_model
 from autodecision.registry import ProtocolSpec
@@ -143,7 +143,7 @@ def loop_phases(
             output_tokens=3000,
             look_up_turns=USUAL_TURNS,
         ),
-        *checking_phases(config, "writer"),
+        *paper_phases(config),
     ]
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from autodecision.protocols import loop
-from autodecision.protocols.base import Design, checking_phases
+from autodecision.protocols.base import Design, paper_phases
 from autodecision.protocols.loop import framing_phases, model_phases, opening_for, template_and_tilt
 from autodecision.schemas.loop.requests import Quick, QuickTerms
 from autodecision.schemas.personas import Persona
@@ -27,7 +27,7 @@ def quick_phases(config: RunConfig, *, own_model: bool = False) -> list[PlannedP
         PlannedPhase(
             phase="decide", calls=1, role="writer", input_tokens=8000, look_up_turns=USUAL_TURNS
         ),
-        *checking_phases(config, "writer"),
+        *paper_phases(config),
     ]
 
 
