@@ -137,7 +137,10 @@ def test_a_label_and_value_below_a_table_is_filed_under_no_column(read):
     ("content", "columns"),
     [
         ("item,2023,2024\nrent,5,6\n", [["item", "2023", "2024"]]),
-        (",cost\nrent,5\nfood,6\n", [["column 1", "cost"]]),
+        (",cost\nrent,5\nfood,6\n", [["Row", "cost"]]),
+        (",A,,B,\nr,in,out,pay,rent\nN,7,2,9,4\n", [["r", "A in", "A out", "B pay", "B rent"]]),
+        ("$k,A,,B,\nr,v,x,y,z\nN,7,2,9,4\n", [["$k r", "A v", "A x", "B y", "B z"]]),
+        (",Unit,,Total\nr,price,n,cost\nN,7,2,14\n", [["r", "Unit price", "n", "Total cost"]]),
         ("rent,5\nfood,6\n", [["column 1", "column 2"]]),
         ("price\n1,5\n2,5\n", [["price"]]),
         ("Report,Q1\n\nregion,sales\nN,1\nS,3\n", [["region", "sales"]]),

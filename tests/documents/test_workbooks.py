@@ -66,13 +66,13 @@ EXPECTED = {
         Supplier: Birch; Price: 6
         Supplier: Cedar; Price: 7""",
     "two-years-stacked": """In thousands of dollars, 2025
-        column 1: North; Sales: 100; Profit: 10
-        column 1: South; Sales: 200; Profit: 30
-        column 1: Total; Sales: 300; Profit: 40
+        Row: North; Sales: 100; Profit: 10
+        Row: South; Sales: 200; Profit: 30
+        Row: Total; Sales: 300; Profit: 40
         In thousands of dollars, 2024
-        column 1: North; Sales: 90; Profit: 8
-        column 1: South; Sales: 180; Profit: 25
-        column 1: Total; Sales: 270; Profit: 33""",
+        Row: North; Sales: 90; Profit: 8
+        Row: South; Sales: 180; Profit: 25
+        Row: Total; Sales: 270; Profit: 33""",
 }
 
 

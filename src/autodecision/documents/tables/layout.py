@@ -66,7 +66,8 @@ def under_header(header: Sequence[str], rows: Sequence[Row], file: str, place: s
     seen: Counter[str] = Counter()
     columns = []
     for number, at in enumerate(used, start=1):
-        name = names[at] or f"column {number}"
+        is_corner = number == 1 and any(names)
+        name = names[at] or ("Row" if is_corner else f"column {number}")
         seen[name] += 1
         columns.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
     return Sheet(file, columns, rows, place, has_header=bool(header))
@@ -146,10 +147,12 @@ def _groups(row: Row, names: Sequence[str], first: int) -> list[str]:
     if not spans:
         repeats = len(set(filter(None, names))) < filled(names)
         corner = groups[first] in ("", names[first]) or not names[first]
-        if len(starts) < 2 or not (repeats or corner):
+        widths = {b - a for a, b in pairwise([*starts, len(names)])}
+        even = len(widths) == 1 and min(widths) > 1
+        if len(starts) < 2 or not (repeats or corner or (even and starts[0] == first + 1)):
             return []
-        # Without merges, a group reaches as far as the names below it repeat.
-        if len({names[at] for at in starts}) == 1:
+        # Without merges, groups reach as far as the names below repeat, or share the row evenly.
+        if even or len({names[at] for at in starts}) == 1:
             spans = dict.fromkeys(starts, min(b - a for a, b in pairwise(starts)))
     for at, span in spans.items():
         for covered in range(at + 1, min(at + span, len(groups))):
