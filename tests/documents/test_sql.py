@@ -268,3 +268,15 @@ def test_a_typing_error_gets_duckdbs_own_advice():
 def test_a_query_without_end_or_bound_is_stopped(query):
     with pytest.raises(QueryRefused, match="was stopped"):
         run_query(sample("pnl.csv"), query, seconds=1)
+
+
+def test_a_map_whose_keys_are_dates_is_a_result_like_any_other():
+    query = "SELECT histogram(DATE '2026-01-31') FROM {0} WHERE _row = 2"
+    assert ask(sample("pnl.csv"), query).rows == [['{"2026-01-31": 1}']]
+
+
+def test_many_tables_are_described_within_the_characters_that_a_model_can_take():
+    many = name_tables([("pnl.csv", sample("pnl.csv")[0].table)] * 200)
+    text = describe(many, 4000)
+    assert len(text) < 4300
+    assert all(each in text for each in ("Columns:", " rows of ", "more tables"))

@@ -5,7 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 from autodecision.activities.attached import all_attachments
 from autodecision.documents.sql import run_query
-from autodecision.documents.tables.description import NamedTable, describe, name_tables
+from autodecision.documents.tables.description import (
+    MOST_CHARACTERS,
+    NamedTable,
+    describe,
+    name_tables,
+)
 from autodecision.errors import DamagedFile
 from autodecision.schemas.documents import TABLE_ROWS, TABLES, Rows
 from autodecision.schemas.runs import RunConfig
@@ -17,7 +22,10 @@ _QUERIES = ThreadPoolExecutor(2, "query")
 
 async def describe_tables(folder: RunFolder, config: RunConfig) -> str:
     """Returns what a model needs to write a query, or "" if the run has no table."""
-    return describe([table for table, _ in await _stored_tables(folder, config)])
+    # A description that crowds the prompt would leave the model with no look-up of any kind.
+    contexts = [each.context_tokens for each in config.casting.everyone if each.profile.looks_up]
+    characters = min([MOST_CHARACTERS, *(each // 2 for each in contexts)])
+    return describe([table for table, _ in await _stored_tables(folder, config)], characters)
 
 
 async def query_tables(folder: RunFolder, config: RunConfig, sql: str) -> Rows:

@@ -227,8 +227,15 @@ def _cell(value: object) -> Cell:
         number = float(f"{float(value):.{max(_DIGITS, min(whole + 2, 15))}g}")
         return int(number) if number.is_integer() and abs(number) < 1e15 else number
     if isinstance(value, list | tuple | dict):
-        return json.dumps(value, default=_cell, ensure_ascii=False)
+        return json.dumps(_with_text_keys(value), default=_cell, ensure_ascii=False)
     return value if value is None or isinstance(value, str | int) else str(value)
+
+
+def _with_text_keys(value: object) -> object:
+    """A map's keys may be dates or decimals, as `histogram` gives, and JSON takes neither."""
+    if isinstance(value, dict):
+        return {str(key): _with_text_keys(each) for key, each in value.items()}
+    return list(map(_with_text_keys, value)) if isinstance(value, list | tuple) else value
 
 
 if __name__ == "__main__":

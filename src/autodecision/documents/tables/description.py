@@ -24,8 +24,7 @@ FIRST_ROWS, LAST_ROWS, MARKED_ROWS = 3, 2, 12
 _ALL_ROWS = 14
 _FEW_NUMBERS = 8
 _CELL_CHARACTERS, _REMARK_CHARACTERS, _LABEL_CHARACTERS = 120, 2000, 300
-_IN_FULL, _IN_SHORT = 60_000, 90_000
-"""After so many characters, further tables get one line each, and then none."""
+MOST_CHARACTERS = 90_000
 _GUIDE = """\
 These tables can be queried in DuckDB's SQL, with one SELECT. Write column names in double quotes.
 Figures are as the source states them: a scale in a title, a note or a column's name ("in \
@@ -59,22 +58,23 @@ def name_tables(tables: Iterable[tuple[str, SqlTable]]) -> list[NamedTable]:
     return named
 
 
-def describe(tables: Sequence[NamedTable]) -> str:
-    parts, size = [_GUIDE], 0
+def describe(tables: Sequence[NamedTable], characters: int = MOST_CHARACTERS) -> str:
+    """Tables are described in full for two thirds of the characters, and then in one line each."""
+    parts, size = [_GUIDE], len(_GUIDE)
     for at, each in enumerate(tables):
         table = each.table
-        if size > _IN_SHORT:
+        place = place_in(each.file, table.place) if table.place else each.file
+        notes = shortest(table.remarks, _REMARK_CHARACTERS).values()
+        lines = [f"Table {each.name}: {place}; {table.count:,} rows"]
+        lines += [f"Title or note: {' '.join(note.split())}" for note in notes]
+        text = "\n".join(lines + describe_rows(table))
+        if size + len(text) > characters * 2 // 3:
+            columns = ", ".join(quoted(column.name) for column in table.columns)
+            text = f"Table {each.name}: {each.label}; {table.count:,} rows of {columns}"
+        if size + len(text) > characters:
             parts.append(f"{len(tables) - at:,} more tables, from {each.label} on, are not shown.")
             break
-        if size > _IN_FULL:
-            columns = ", ".join(quoted(column.name) for column in table.columns)
-            parts.append(f"Table {each.name}: {each.label}; {table.count:,} rows of {columns}")
-        else:
-            place = place_in(each.file, table.place) if table.place else each.file
-            notes = shortest(table.remarks, _REMARK_CHARACTERS).values()
-            lines = [f"Table {each.name}: {place}; {table.count:,} rows"]
-            lines += [f"Title or note: {' '.join(note.split())}" for note in notes]
-            parts.append("\n".join(lines + describe_rows(table)))
+        parts.append(text)
         size += len(parts[-1])
     return "\n\n".join(parts) if tables else ""
 
