@@ -61,10 +61,15 @@ def distinct(texts: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(text for text in texts if text))
 
 
-def with_evidence(case: Case, found: Sequence[Evidence], retired: Sequence[Fact] = ()) -> Case:
-    """The case with these facts added, in order. No tag of a `retired` fact is given again."""
+def with_evidence(
+    case: Case, found: Sequence[Evidence], retired: Sequence[Fact] = (), *, whole: bool = False
+) -> Case:
+    """The case with these facts added, in order. No tag of a `retired` fact is given again.
+
+    Unless `whole`, those for which a case has no room are left out.
+    """
     fresh = _unseen([fact for each in found for fact in each.facts], case.facts)
-    kept = _within(fresh, MAX_FACTS - len(case.facts))
+    kept = fresh if whole else _within(fresh, MAX_FACTS - len(case.facts))
     notes = [*case.notes, *(note for each in found for note in each.notes)]
     if len(kept) < len(fresh):
         notes.append(

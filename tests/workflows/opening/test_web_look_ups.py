@@ -8,12 +8,13 @@ from autodecision.activities.look_ups.session import LookUps
 from autodecision.activities.look_ups.web import WEB_TOOLS
 from autodecision.activities.opening.search import keep_searches
 from autodecision.analysis.answers import AGENT, objection_to
+from autodecision.analysis.evidence import source_of
 from autodecision.errors import BadInput
 from autodecision.providers.search.pages import PageFetcher
 from autodecision.registry import public_protocols
-from autodecision.schemas.case import CASE, Case, Gathered, OpeningTerms
+from autodecision.schemas.case import CASE, STATED_BY_AGENT, Case, Gathered, OpeningTerms
 from autodecision.schemas.documents import Attachment
-from autodecision.schemas.evidence import FINDINGS, Evidence
+from autodecision.schemas.evidence import FINDINGS, Evidence, Fact
 from autodecision.schemas.gates import Answer
 from autodecision.schemas.look_ups import LookUp
 from autodecision.settings import PROJECT_FILE, load_settings
@@ -57,7 +58,8 @@ def test_the_researcher_steers_blind_and_repeats_no_search(world, memo, tavily, 
     assert not any("Kestrel" in each or "$3.5" in each for each in prompts)
 
 
-def test_the_reconcilers_query_waits_for_a_person(world, memo, tavily):
+def test_the_reconcilers_query_waits_for_a_person(world, memo, tavily, monkeypatch):
+    monkeypatch.setattr("autodecision.analysis.evidence.MAX_FACTS", 0)
     world.server.on(
         "ReconcileReply", lambda c: None if TURNS in c.prompt else asking(("search_web", SECRET))
     )
@@ -67,7 +69,7 @@ def test_the_reconcilers_query_waits_for_a_person(world, memo, tavily):
     assert SECRET in run.gate.question
     assert SECRET not in tavily.queries
     world.client.answer(run.name, "send")
-    assert facts_of(world, world.wait(run.name))["G2"]["claim"] == ELEMENT
+    assert facts_of(world, world.wait(run.name))["G1"]["claim"] == ELEMENT
     assert tavily.queries.count(SECRET) == 1
 
 
@@ -134,6 +136,23 @@ async def test_only_the_very_address_that_a_person_gave_is_fetched(step, fetched
     step.config = step.config.model_copy(update={"question": "Move (https://bank.example/fees)?"})
     result = await look_up(step, "fetch_page", f"https://bank.example/{path}", attached=True)
     assert (bool(fetched), bool(result.facts), not result.refusal) == (done,) * 3
+
+
+@pytest.mark.parametrize("giver", ["person", "agent", "agent's question", "model's rewording"])
+async def test_an_address_from_an_agent_or_a_rewording_is_not_fetched(step, fetched, giver):
+    words, case = "See https://bank.example/fees.", Case(question="Move?")
+    if giver == "agent's question":
+        step.config = step.config.model_copy(update={"question": words, "by_agent": True})
+    elif giver == "model's rewording":
+        case = Case(question=words)
+    else:
+        title = f"{STATED_BY_AGENT if giver == 'agent' else 'Stated'} at the start"
+        origin = source_of("user", title, words, step.config.created).origin
+        case = Case(
+            question="Move?", facts=[Fact(tag="U1", claim="", quotation=words, origin=origin)]
+        )
+    await look_up(step, "fetch_page", "https://bank.example/fees", attached=True, case=case)
+    assert bool(fetched) == (giver == "person")
 
 
 async def test_a_later_search_joins_the_case_with_the_next_tags(step):

@@ -12,12 +12,19 @@ from autodecision.activities.look_ups.tool import Found, Held, Refused, Tool
 from autodecision.activities.runtime import StepContext
 from autodecision.activities.searching import fetch_page, further_search
 from autodecision.analysis.evidence import distinct
+from autodecision.analysis.keyed_figures import QUESTION_TAG
 from autodecision.analysis.picked_facts import fact_of
 from autodecision.analysis.text.queries import safe_queries
 from autodecision.analysis.text.relevance import best_first
 from autodecision.analysis.text.units import units_of
 from autodecision.providers.search.choice import FOLDER, WEB_SERVICES
-from autodecision.schemas.case import MAX_QUERY, MOST_HELD_QUERIES, OWN_QUESTION, OpeningTerms
+from autodecision.schemas.case import (
+    MAX_QUERY,
+    MOST_HELD_QUERIES,
+    OWN_QUESTION,
+    STATED_BY_AGENT,
+    OpeningTerms,
+)
 from autodecision.schemas.evidence import Fact, Origin, SearchResult
 from autodecision.schemas.look_ups import LookUp
 from autodecision.schemas.runs import RunConfig
@@ -81,7 +88,10 @@ async def _search(step: StepContext, asked: LookUp, known: Sequence[Fact]) -> Fo
 
 async def _fetch(step: StepContext, asked: LookUp, known: Sequence[Fact]) -> Found:
     own = await step.folder.find(OWN_QUESTION) or step.config
-    typed = [own.question, *(fact.quotation for fact in known if fact.kind == "user")]
+    # The case's question may be a model's rewording, with an address from a document.
+    stated = (fact for fact in known if fact.kind == "user" and fact.tag != QUESTION_TAG)
+    typed = [e.quotation for e in stated if not e.origin.title.startswith(STATED_BY_AGENT)]
+    typed += [] if step.config.by_agent else [own.question]
     address = {fact.tag: fact.origin.url for fact in known}.get(asked.text.strip("[]"))
     url, title = page_to_fetch(address or asked.text, (fact.origin for fact in known), typed)
     return await _as_facts(

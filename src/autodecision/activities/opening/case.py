@@ -36,7 +36,8 @@ async def write_case(step: StepContext, inputs: CaseInputs) -> WrittenCase:
     case = await gathered_case(step, inputs)
     if inputs.reconciled:
         case = with_reconciled(case, await step.folder.load(RECONCILED))
-        case = with_evidence(case, await findings_of(step, inputs.approved), case.withdrawn)
+        # A person approved these searches, so a case that is full takes their facts too.
+        case = with_evidence(case, await findings_of(step, inputs.approved), whole=True)
     if corrections := inputs.corrections:
         case = await _corrected(step, case, corrections, inputs)
     similar = await offer_similar(step, case.question) if inputs.offers_similar else []

@@ -28,7 +28,7 @@ class Researcher:
 
     step: StepContext
     question: str
-    """As the person put it. Only its addresses are shown."""
+    """As a person put it, or empty. Only its addresses are shown."""
     sendable: Callable[[list[str]], list[str]]
     units: list[Unit] = field(default_factory=list)
     queries: list[str] = field(default_factory=list)

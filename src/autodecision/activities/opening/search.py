@@ -111,7 +111,7 @@ async def search(step: StepContext, order: SearchOrder) -> Found:
     researcher = None
     if may_send_blind(step.config):
         sendable = partial(_sendable, step, question, order.asked, order.angle)
-        researcher = Researcher(step, question, sendable)
+        researcher = Researcher(step, "" if step.config.by_agent else question, sendable)
     query = order.rewritten or written.queries[order.number]
     return await _search(step, query, blind, _blanked(order.angle), order.party, researcher)
 
