@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
+from structlog.testing import capture_logs
 
 from autodecision.activities.look_ups.session import LookUps, with_tags
 from autodecision.analysis.computed_facts import calculate, computed_fact
@@ -15,6 +16,7 @@ from autodecision.calls.stored import stored_reply
 from autodecision.prompts.compose import Prompt
 from autodecision.schemas.case import CASE, Case
 from autodecision.schemas.evidence import Computation, Fact, KeyedFigure
+from autodecision.schemas.look_ups import LookUp
 from autodecision.schemas.models import Spend
 from autodecision.store import ledger
 from autodecision.store.case import load_case
@@ -92,6 +94,8 @@ async def test_effort_limits_the_turns(step, server, effort, turns):
         (("calculate", "{D1.1} / 0"), "not a number"),
         (("calculate", "{D1.1} * rent"), "'rent' is not the key"),
         (("calculate", "{D1.1} +"), "expected a number"),
+        (("calculate", "{D1.2} / {D1.1}", "%"), "Give a fraction of one"),
+        (("calculate", "{D1.1} + {D1.2}", "$M"), "$M has a scale"),
         (("shell", "ls"), "The tools are calculate"),
     ],
 )
@@ -99,6 +103,30 @@ async def test_the_model_is_told_why_a_look_up_was_not_done(step, server, look_u
     in_turn(server, asking(look_up), {"word": "done"})
     assert (await ask(step.context())).word == "done"
     assert reason in server.calls[1].prompt
+
+
+async def results_of(step, case, about):
+    look_ups = await LookUps.open(step.context(), step.config.casting.models[0], case)
+    asked = LookUp(tool="calculate", about=about, text="{D1.1} / {D1.2}", units=["x"])
+    await look_ups.results("call", len(case.withdrawn), [asked])
+    return look_ups.all_results
+
+
+async def test_a_title_keeps_no_key_and_a_withdrawn_sum_does_not_come_back(step):
+    (first,) = await results_of(step, CASE_OF_ONE, "Leverage on {D1.1}")
+    assert [fact.claim for fact in first.facts] == ["Leverage on $14.35M: 3.68x"]
+    without = CASE_OF_ONE.model_copy(update={"withdrawn": first.facts})
+    (again,) = await results_of(step, without, "Leverage")
+    assert (again.facts, "withdrew" in again.refusal) == ([], True)
+
+
+async def test_a_refusal_stays_out_of_the_workers_log(step, server):
+    in_turn(server, asking(("calculate", "{D1.1} * kestrel")), {"word": "done"})
+    with capture_logs() as logged:
+        await ask(step.context())
+    assert "kestrel" in server.calls[1].prompt
+    assert "step left a note" in str(logged)
+    assert "kestrel" not in str(logged)
 
 
 def test_a_date_counts_in_days():

@@ -88,7 +88,8 @@ class StepContext:
     async def note(self, message: str) -> None:
         """Stores, for `logs`, something that went wrong and did not stop the step."""
         message, place = redact(message), self.calls.place
-        _log.warning(message)
+        # A note may quote a document, and `delete` cannot reach another machine's log.
+        _log.warning("step left a note")
         file = STEP_NOTE.at(step=place, digest=f"{zlib.crc32(message.encode()):08x}")
         await self.folder.save(file, StepNote(at=datetime.now(UTC), step=place, message=message))
 

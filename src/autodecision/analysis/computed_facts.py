@@ -8,7 +8,7 @@ from itertools import zip_longest
 
 from autodecision.analysis.evidence import source_of
 from autodecision.errors import BadInput
-from autodecision.schemas.amounts import SHARE, amount
+from autodecision.schemas.amounts import SHARE, amount, currency_and_scale
 from autodecision.schemas.documents import Cell
 from autodecision.schemas.evidence import Computation, Fact, KeyedFigure, Source, StatedFigure
 
@@ -24,6 +24,7 @@ def calculate(formula: str, figures: Mapping[str, KeyedFigure], unit: str) -> Co
     from autodecision.analysis.decision_model.formula import Operation, parse
     from autodecision.analysis.decision_model.operations import Array, apply_carefully
 
+    check_units([unit])
     keys = list(dict.fromkeys(_KEY.findall(formula)))
     if unknown := [key for key in keys if key not in figures]:
         raise BadInput(f"No figure has the key {', '.join(unknown)}.")
@@ -48,6 +49,15 @@ def calculate(formula: str, figures: Mapping[str, KeyedFigure], unit: str) -> Co
         units=[unit],
         rows=[[_day(result) if unit == "date" else result]],
     )
+
+
+def check_units(units: Sequence[str]) -> None:
+    """Raises for a unit that leaves open whether the result is already in its scale."""
+    for unit in units:
+        if unit.startswith("%"):
+            raise BadInput(f"The unit {unit} is unclear. Give a fraction of one, in `{SHARE}`.")
+        if currency_and_scale(unit)[1] != 1:
+            raise BadInput(f"The unit {unit} has a scale. Give the whole amount in a plain unit.")
 
 
 def _day_number(written: re.Match[str]) -> str:

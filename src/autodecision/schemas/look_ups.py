@@ -18,7 +18,7 @@ class LookUp(Reply):
     tool: Annotated[str, one_of("tool")]
     about: Sentence = Field(description="What the result is, as a title for the reader")
     text: Annotated[str, length(4000), shape(NOTHING)] = Field(description="What the tool takes")
-    units: Annotated[list[Label], items(0, 12)] = Field(
+    units: Annotated[list[Label], items(0, 40)] = Field(
         description="Of a sum, or of each column of a query in order; otherwise empty"
     )
 

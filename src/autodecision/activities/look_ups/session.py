@@ -14,6 +14,7 @@ from autodecision.activities.look_ups.documents import READ_DOCUMENT, SEARCH_DOC
 from autodecision.activities.look_ups.sums import CALCULATE, SQL
 from autodecision.activities.look_ups.tool import Held, Refused, Tool
 from autodecision.activities.runtime import StepContext
+from autodecision.analysis.brief.wording import Wording
 from autodecision.analysis.keyed_figures import for_prompt, question_fact
 from autodecision.analysis.text.tokens import count_tokens
 from autodecision.prompts.compose import compose
@@ -136,13 +137,20 @@ class LookUps:
         if look_up.tool not in self.by_name:
             raise Refused(f"The tools are {', '.join(self.by_name)}.")
         asked = question_fact(self.case.question)
-        found = await self.by_name[look_up.tool].run(self.step, look_up, [asked, *known])
+        # It becomes a fact's title, in which no document prints a key.
+        about = Wording([asked, *known]).plain(look_up.about)
+        titled = look_up.model_copy(update={"about": about})
+        found = await self.by_name[look_up.tool].run(self.step, titled, [asked, *known])
         if _tokens(found.facts, found.text) > tokens:
             raise Refused("The results of this turn would be too long. Ask for less.")
         for source in found.sources:
             await self.step.folder.save(SOURCE.at(id=source.origin.id), source)
         facts = await with_tags(self.step.folder, found.facts, [*known, *self.case.withdrawn])
-        return LookUpResult(look_up=look_up, facts=facts, text=found.text)
+        withdrawn = {fact.tag for fact in self.case.withdrawn}
+        kept = [fact for fact in facts if fact.tag not in withdrawn]
+        if facts and not kept:
+            raise Refused("The person withdrew this result from the case. Rest nothing on it.")
+        return LookUpResult(look_up=look_up, facts=kept, text=found.text)
 
 
 async def with_tags(folder: RunFolder, facts: Sequence[Fact], known: Sequence[Fact]) -> list[Fact]:

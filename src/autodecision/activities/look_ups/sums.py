@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from autodecision.activities.look_ups.tool import Found, Refused, Tool
 from autodecision.activities.runtime import StepContext
 from autodecision.activities.tables import describe_tables, query_tables
-from autodecision.analysis.computed_facts import calculate, computed_fact
+from autodecision.analysis.computed_facts import calculate, check_units, computed_fact
 from autodecision.analysis.keyed_figures import figures_of
 from autodecision.documents.sql import QueryRefused
 from autodecision.errors import BadInput
@@ -29,11 +29,15 @@ def calculate_with(more: Sequence[KeyedFigure]) -> Tool:
 
 async def _query(step: StepContext, asked: LookUp, _: Sequence[Fact]) -> Found:
     try:
+        check_units(asked.units)
         rows = await query_tables(step.folder, step.config, asked.text)
-    except QueryRefused as refusal:
+    except (BadInput, QueryRefused) as refusal:
         raise Refused(str(refusal)) from None
     if rows.truncated:
         raise Refused("The result is too long to show whole. Aggregate it, or add a LIMIT.")
+    # With one missing, the others would fall on the wrong columns.
+    if asked.units and len(asked.units) != len(rows.columns):
+        raise Refused(f"Give one unit for each column, in order: {', '.join(rows.columns)}.")
     computation = Computation(
         kind="query",
         text=asked.text,
