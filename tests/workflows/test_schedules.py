@@ -40,6 +40,38 @@ def test_a_schedule_fires_skips_an_overlap_and_reports_the_change(world, tmp_pat
     assert world.client.schedules() == []
 
 
+def fire_on(day, schedule, world, monkeypatch):
+    """Returns the run, its report, and the calls that it made with the runs that it reused."""
+    # A day of its own names each run, however quickly they follow each other.
+    at, before = datetime(2020, 1, day, tzinfo=UTC), world.server.count
+    fixed = ScheduledTime(schedule=schedule, at=at)
+    eventually(lambda: not world.client.schedule(schedule).running)
+    monkeypatch.setattr("autodecision.workflows.schedules.ScheduledTime", lambda **_: fixed)
+    world.client.trigger_schedule(schedule)
+    name = f"{schedule}.202001{day:02}-000000"
+    state = world.home / "runs" / name / "state.json"
+    # Not `wait`, which would start a run that looks this old by itself.
+    eventually(lambda: state.exists() and world.client.get(name).finished, 150)
+    run, report = world.client.get(name), world.client.backtest_report(name)
+    reused = {each.run: each.questions for each in report.reused}
+    return run, report, (world.server.count - before, reused)
+
+
+@pytest.mark.slow
+def test_a_past_decision_is_not_run_again_for_reused_forecasts(world, tmp_path, monkeypatch):
+    path = questions(tmp_path, 1, decision="Should we cut prices?")
+    request = Backtest(path=path, effort="minimal")
+    world.client.create_schedule("past-decisions", request, cron="0 0 29 2 *")
+    try:
+        first, scored, _ = fire_on(1, "past-decisions", world, monkeypatch)
+        second, again, paid = fire_on(2, "past-decisions", world, monkeypatch)
+    finally:
+        world.client.delete_schedule("past-decisions")
+    assert world.server.titled("HypothesesReply")
+    assert (paid, second.cost_usd, again.verdict) == ((0, {first.name: 1}), 0, scored.verdict)
+    assert world.client.verify(second.name).differences == []
+
+
 def test_later_runs_reuse_forecasts_until_something_changes(world, tmp_path, monkeypatch):
     world.server.on("*", Reply(input_tokens=0, output_tokens=3000))
     path, days = Path(questions(tmp_path, 2)), iter(range(1, 9))
@@ -47,21 +79,7 @@ def test_later_runs_reuse_forecasts_until_something_changes(world, tmp_path, mon
     world.client.create_schedule("thrifty", request, cron="0 0 29 2 *")
 
     def fire():
-        """A day of its own names each run, however quickly they follow each other."""
-        day, before = next(days), world.server.count
-        monkeypatch.setattr(
-            "autodecision.workflows.schedules.ScheduledTime",
-            lambda schedule, at: ScheduledTime(
-                schedule=schedule, at=datetime(2027, 1, day, tzinfo=UTC)
-            ),
-        )
-        eventually(lambda: not world.client.schedule("thrifty").running)
-        world.client.trigger_schedule("thrifty")
-        name = f"thrifty.202701{day:02}-000000"
-        eventually(lambda: (world.home / "runs" / name / "state.json").exists())
-        run, report = world.wait(name), world.client.backtest_report(name)
-        reused = {each.run: each.questions for each in report.reused}
-        return run, report, (world.server.count - before, reused)
+        return fire_on(next(days), "thrifty", world, monkeypatch)
 
     try:
         first, _, paid = fire()
