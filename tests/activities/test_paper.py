@@ -10,7 +10,7 @@ from autodecision.schemas.case import CASE
 from autodecision.schemas.decision_model import MODEL_RESULT
 from autodecision.schemas.look_ups import LookUp
 from autodecision.schemas.loop.requests import Quick
-from autodecision.schemas.paper import PAPER, Paper
+from autodecision.schemas.paper import PAPER
 from autodecision.verification.audit import Audit
 from autodecision.verification.computed_facts import check_computed_facts
 from autodecision.verification.explanation import explain_tag
@@ -21,10 +21,6 @@ from tests.support.notes import attach_notes
 from tests.support.warehouse import paper_reply, warehouse_brief, warehouse_dossier
 
 PAGE = "DECISION-PAPER.md"
-
-
-def paper_of(world, run):
-    return Paper.model_validate(world.read(run, "paper.json"))
 
 
 def quick(world):
@@ -46,7 +42,7 @@ def test_a_papers_own_sum_is_kept_checked_and_explained(world):
     world.server.on("MendedSentencesReply", {"sentences": []})
     run, client = quick(world), world.client
 
-    paper, brief, text = paper_of(world, run), client.brief(run.name), world.read(run, PAGE)
+    paper, brief, text = world.client.paper(run.name), client.brief(run.name), world.read(run, PAGE)
     assert "A year loses 48%." in text and "(Not supported by its source) Churn doubled." in text
     assert (paper.option, paper.confidence) == (
         brief.recommendation.hypothesis_id,
@@ -66,7 +62,7 @@ def test_a_papers_own_sum_is_kept_checked_and_explained(world):
 def test_a_failed_call_leaves_a_paper_that_code_built(world):
     world.server.on("PaperReply", Failure(400))
     run = quick(world)
-    assert not paper_of(world, run).by_writer
+    assert not world.client.paper(run.name).by_writer
     assert "put together by code" in world.read(run, PAGE)
     assert world.client.verify(run.name).differences == []
 

@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, Any, Protocol
 from autodecision.cli.forms import ask_in_place, describe_gate
 from autodecision.cli.output import interactive, print_json, say, tell
 from autodecision.client.api import Client
-from autodecision.client.results import deliver_and_notify, interim_pages
+from autodecision.client.results import deliver_and_notify, find_paper, interim_pages
 from autodecision.errors import StoreUnavailable
 from autodecision.logs import printable
+from autodecision.schemas.paper import PAPER_MARKDOWN
 from autodecision.schemas.runs import Progress, Run, Status, StepProgress
+from autodecision.store.runs import RunFolder
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -132,6 +134,8 @@ async def conclude(client: Client, run: Run, *, as_json: bool) -> int:
         print_json(await with_result(client, run))
     elif run.status in ("done", "unresolved"):
         say("\n".join([*run.summary, "", f"Cost: {run.spent}"]))
+        if await find_paper(RunFolder(client.session.store, run.name)):
+            say(f"{run.folder}/{PAPER_MARKDOWN}")
         say(f"{run.folder}/{run.document}" if run.document else run.folder)
     if run.error:
         tell(f"Error: {run.error}\nTo go on from what was paid for: {_command('retry', run)}")
