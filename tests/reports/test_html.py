@@ -8,6 +8,7 @@ from autodecision.reports.layout import PageLayout
 from autodecision.reports.outline import Link, Outline, Prose
 from tests.support.briefs import hostile_brief, sample_brief
 from tests.support.pages import BRIEFS
+from tests.support.papers import manuscript, warehouse_paper
 
 _OUTSIDE_THEIR_CHART = """() => [...document.querySelectorAll('svg text')].filter(text => {
   const inner = text.getBoundingClientRect(), outer = text.closest('svg').getBoundingClientRect();
@@ -99,3 +100,13 @@ def test_dark_mode_is_for_screens_and_paper_gets_the_quotations(show):
     page.emulate_media(media="print")
     assert page.evaluate(ground) == "rgb(255, 255, 255)"
     assert page.locator("blockquote:visible").count() >= len(brief.facts)
+
+
+@pytest.mark.slow
+def test_the_paper_fits_a_phone_and_a_mark_opens_its_source(browser):
+    page = browser.new_page(viewport={"width": 360, "height": 700})
+    page.set_content(to_html(manuscript(warehouse_paper(), alone=False).layout))
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.locator(".lead .mark").first.click()
+    assert "This offer ends on 29 January." in page.locator(":popover-open").inner_text()
+    page.close()
