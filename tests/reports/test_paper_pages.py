@@ -109,6 +109,6 @@ def test_hostile_text_stays_text(to):
 def test_figures_line_up_on_the_right_and_dates_and_words_do_not():
     rows = [
         ["1st", "-$2,027", "8 January 2027", "Sign", "CHF 4m"],
-        ["2nd", "–", "2027-01-15", "3", "5%"],
+        ["2nd", "–", "2027-01-15", "Wait", "5% (May 2027): holds"],
     ]
     assert figure_columns(Grid(list("abcde"), rows)) == [False, True, False, False, True]

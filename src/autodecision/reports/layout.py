@@ -31,8 +31,8 @@ _UNPRINTABLE = re.compile(
 _MINUS = re.compile(r"(?<![\w/-])-(?=[$€£¥₹]\d)")
 _LONGEST_WORD = 16
 _FIGURE = re.compile(r"\W{0,4}(?:[A-Z]{3} ?\W?)?\d")
-_YEAR = re.compile(r"(?<![\d.,$€£¥₹])(?:19|20)\d\d\b")
-_LONGEST_FIGURE = 40
+_DATE = re.compile(r"(?:\d\d?\b[^\d%$€£¥₹(]*){0,2}(?:19|20)\d\d\b")
+_LONGEST_FIGURE = 60
 
 
 @dataclass(frozen=True)
@@ -187,14 +187,17 @@ def column_shares(grid: Grid, max_width: float) -> list[float]:
 
 
 def figure_columns(grid: Grid) -> list[bool]:
-    """Says of each column whether it holds mostly figures, which line up on the right."""
+    """Says of each column whether it holds figures, which line up on the right."""
 
-    def holds_figures(place: int) -> bool:
+    def share_of_figures(place: int) -> float:
         cells = [text for row in grid.rows if any(map(str.isalnum, text := plain(row[place])))]
-        figures = [each for each in cells if _FIGURE.match(each) and not _YEAR.search(each)]
-        return 2 * len(figures) > len(cells) and max(map(len, cells)) <= _LONGEST_FIGURE
+        if not place or not cells or max(map(len, cells)) > _LONGEST_FIGURE:
+            return 0
+        return fmean(bool(_FIGURE.match(each)) and not _DATE.match(each) for each in cells)
 
-    return [place > 0 and holds_figures(place) for place in range(len(grid.columns))]
+    shares = [share_of_figures(place) for place in range(len(grid.columns))]
+    # Options that stand side by side are aligned alike, though some have fewer figures.
+    return [share > 0 and max(shares) >= 0.5 for share in shares]
 
 
 def paper_shares(grid: Grid, max_width: float) -> list[float]:
