@@ -63,7 +63,9 @@ def _paper(**fields):
     footnotes = [Footnote(number=n, source=s, tags=[tag]) for n, (s, tag) in enumerate(notes, 1)]
     common = {"run": "sample", "question": "Renew, buy or outsource?", "written": STARTED}
     common |= {"dated": date(2026, 12, 31), "by_writer": True, "option": "H1"}
-    return Paper(**common | {"confidence": "MEDIUM", "footnotes": footnotes} | fields)
+    return Paper(
+        **common | {"confidence": "MEDIUM", "footnotes": footnotes, "facts": paper_facts()} | fields
+    )
 
 
 def warehouse_paper():
@@ -288,4 +290,4 @@ def hostile_paper():
 
 
 def manuscript(paper, *, alone=True):
-    return Manuscript("sample", "PAPER", "", sample_brief(), paper_facts(), paper, alone)
+    return Manuscript("sample", "PAPER", "", sample_brief(), paper=paper, paper_only=alone)

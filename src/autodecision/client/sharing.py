@@ -198,11 +198,8 @@ async def _manuscript(client: "Client", folder: "RunFolder") -> "Manuscript":
     stem = PurePosixPath(document).stem if document else _SO_FAR
     if state and document in (None, BRIEF_MARKDOWN):
         brief = await client.brief(folder.name)
-        paper = await find_paper(folder)
-        # The paper may cite facts that were looked up after the brief.
-        facts = case.facts if paper and (case := await find_case(folder)) else ()
         text = markdown_files(brief)[BRIEF_MARKDOWN]
-        return Manuscript(folder.name, stem, text, brief, facts, paper)
+        return Manuscript(folder.name, stem, text, brief, paper=await find_paper(folder))
     if not (markdown := await client.document(folder.name)):
         raise DamagedFile(f"{folder.location(document or '')} is missing or empty.")
     case = await find_case(folder) if state else None

@@ -40,7 +40,7 @@ class Manuscript:
     def paper_layout(self) -> PaperLayout:
         assert self.paper
         brief, record = self.brief, None if self.paper_only else self.page_layout
-        return paper_layout(self.paper, [*self.facts, *brief.facts], brief.references, record)
+        return paper_layout(self.paper, [*brief.facts, *self.paper.facts], brief.references, record)
 
     @property
     def page_layout(self) -> PageLayout:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from autodecision.analysis.brief.tags import without_tags
+from autodecision.analysis.text.locales import local_date
 from autodecision.reports.layout import (
     PageLayout,
     PaperLayout,
@@ -40,7 +41,7 @@ def paper_layout(
     ]
     return PaperLayout(
         title=without_tags(paper.title),
-        byline=f"{paper.say('Decision paper')} · {paper.dated}",
+        byline=f"{paper.say('Decision paper')} · {local_date(paper.dated, paper.language)}",
         blocks=paper_body(paper),
         notes_heading=paper.say("Notes"),
         basis=basis_blocks(paper),

@@ -28,9 +28,8 @@ _LEFT_OUT = ("Decision:", "Hypotheses explored:")
 
 def paper_summary(paper: Paper) -> Outline:
     """Returns the paper's opening, whole, with the footnotes that it cites."""
-    opening = paper.model_copy(update={"sections": []})
-    shown = opening.model_dump_json(include={"notices", "action", "reasons", "opening"})
-    tags = set(TAG.findall(shown))
+    opening = paper.model_copy(update={"sections": [], "basis": ""})
+    tags = {tag for text in opening.texts for tag in TAG.findall(text)}
     notes = [each for each in paper.footnotes if tags.intersection(each.tags)]
     whole = Prose(f"The whole paper and the brief are in the run {paper.run}.")
     title = f"Summary: {without_tags(paper.title)}"

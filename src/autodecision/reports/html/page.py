@@ -80,7 +80,7 @@ class _Body:
     def __init__(self, page_layout: PageLayout) -> None:
         self.page_layout = page_layout
 
-    def parts(self) -> Iterator[str]:
+    def parts(self, first_links: str = "") -> Iterator[str]:
         page_layout, blocks = self.page_layout, self.page_layout.outline.blocks
         sections = {n: each for n, each in enumerate(blocks) if isinstance(each, Section)}
         if page_layout.kind:
@@ -97,7 +97,7 @@ class _Body:
         yield from self._notes()
         if len(sections) >= _FEWEST_FOR_CONTENTS:
             links = (f'<a href="#part-{n}">{_text(s.heading)}</a>' for n, s in sections.items())
-            yield f'<nav aria-label="Contents">{"".join(links)}</nav>'
+            yield f'<nav aria-label="Contents">{first_links}{"".join(links)}</nav>'
 
     def _section(self, section: Section, level: int, headline: Headline | None) -> Iterator[str]:
         own, subsections = own_blocks(section)
@@ -215,7 +215,7 @@ class _Paper(_Body):
         super().__init__(PageLayout(Outline(paper.title, paper.blocks)))
         self.paper = paper
 
-    def parts(self) -> Iterator[str]:
+    def parts(self, first_links: str = "") -> Iterator[str]:
         paper = self.paper
         yield '<article class="paper" id="paper">'
         yield self._element("p", paper.byline, ' class="eyebrow"')
@@ -231,8 +231,10 @@ class _Paper(_Body):
             heading = self._element("p", note.source, ' class="origin"')
             yield _popover(f"note-{note.number}", heading + "".join(map(self._words, note.words)))
         if paper.record:
-            yield '<article class="record">'
-            yield from _Body(paper.record).parts()
+            yield '<article class="record" id="record">'
+            names = {"paper": paper.byline, "record": paper.record.kind}
+            links = (f'<a class="part" href="#{n}">{_text(text)}</a>' for n, text in names.items())
+            yield from _Body(paper.record).parts(first_links + "".join(links))
             yield "</article>"
 
     def _footnote(self, note: SourceNote) -> str:

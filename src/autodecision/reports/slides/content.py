@@ -6,7 +6,7 @@ from autodecision.analysis.brief.tags import COMPUTED, ESTIMATED, POOLED, withou
 from autodecision.reports.brief.advice import decision_timeline
 from autodecision.reports.brief.evidence import data_foundation
 from autodecision.reports.brief.page_layout import headline
-from autodecision.reports.brief.page_one import executive_summary, masthead, options_table
+from autodecision.reports.brief.page_one import executive_summary, masthead
 from autodecision.reports.brief.phrases import sentences
 from autodecision.reports.charts.brief import (
     limit_charts,
@@ -86,7 +86,8 @@ def _brief(deck: Deck, brief: Brief, prefix: str) -> None:
     byline = next(plain(each.text) for each in masthead(brief) if isinstance(each, Prose))
     deck.footer = without_tags(byline)
     _recommendation(deck, brief, prefix + without_tags(brief.decision))
-    flow(deck, "The options", [options_table(brief)])
+    tables = [each for each in executive_summary(brief).blocks if isinstance(each, Grid)]
+    flow(deck, "The options", tables)
     computed = outcome_charts(brief) + limit_charts(brief) + tornado_charts(brief, _CHART_ROWS)
     for chart in computed + probability_charts(brief, _CHART_ROWS):
         chart_slides(deck, chart)
@@ -107,10 +108,10 @@ def _recommendation(deck: Deck, brief: Brief, title: str) -> None:
 def _risks(brief: Brief) -> list[Block]:
     summary = next(each for each in executive_summary(brief).blocks if isinstance(each, Bullets))
     terms = dict(as_terms(summary))
-    names = ("Dominant risk", "Load-bearing assumption", "Deepest disagreement")
+    names = ("Dominant risk", "Downside", "Load-bearing assumption", "Deepest disagreement")
     limits = [each.text for each in (brief.kill_criteria or brief.boundaries)[:3]]
     return [
-        *(each for name in names for each in _under(name, [terms[name]])),
+        *(each for name in names for each in _under(name, [terms.get(name, "")])),
         *_under("Where the decision changes", limits),
         *_under("Pre-mortem", [brief.recommendation.pre_mortem]),
     ]

@@ -33,7 +33,7 @@ from autodecision.reports.slides.deck import (
     text_height,
 )
 
-_SIZES = (22, 20, 18, 16, 14)
+_SIZES = (20, 18, 16, 14)
 _SMALL = 12
 _GAP, _INDENT = 12, 26
 _CELL_SIDES, _CELL_MARGIN = 15, 6
