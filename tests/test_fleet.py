@@ -130,8 +130,8 @@ def test_one_worker_drains_another_ends_its_run_and_the_client_publishes(fleet):
     assert fleet.client.verify(name).ok
     fleet.cli("publish", name, "--to", "local", "--dest", "published", "--yes")
     published = [each.read_text() for each in (fleet.folder / "published").rglob("*.md")]
-    assert len(published) == 1
-    assert "Recommendation" in published[0]
+    assert len(published) == 2
+    assert all("Recommendation" in each for each in published)
     assert not (fleet.home / "runs").exists()
 
 

@@ -81,3 +81,7 @@ def test_hostile_text_is_shown_and_makes_no_link_or_formula():
     books = [ZipFile(BytesIO(deck.read(name))) for name in deck.namelist() if name.endswith("xlsx")]
     assert len(books) >= 3
     assert not any(b"SUM(" in book.read(name) for book in books for name in book.namelist())
+
+
+def test_the_downside_is_among_the_risks():
+    assert any("DOWNSIDE" in text_of(slide) for slide in deck_of(sample_brief()).slides)

@@ -127,7 +127,7 @@ def test_publish_warns_of_what_was_taken_in(world, monkeypatch):
     plain, none = warnings(Quick(question=QUESTION))
     told, quoting = warnings(Quick(question=QUESTION, recall=True))
     assert none == []
-    assert quoting == ["DECISION-BRIEF.md quotes earlier decisions and their outcomes."]
+    assert quoting == ["DECISION-PAPER.md may repeat earlier decisions and their outcomes."]
     compared, both = warnings(Compare(first=plain, second=told, existing=True, confidential=True))
     assert both[0] == f"{compared} is confidential."
     assert "earlier decisions" in both[1]

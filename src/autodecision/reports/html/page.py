@@ -49,7 +49,7 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-ur
 _CHART_WIDTHS = {"wide": 760, "narrow": 350}
 _FEWEST_FOR_CONTENTS = 5
 _TABLE_EMS = 60
-_MOST_COLUMNS_ON_A_PHONE = 4
+_MOST_COLUMNS_ON_A_PHONE = 5
 _CLASSES: dict[type, str] = {Lead: ' class="lead"', SmallPrint: ' class="small"'}
 _TAG_IN_ITS_PLACE = re.compile(r'( ?)(<button class="tag".*?</button>[.,;:!?)]*|<sup>.*?</sup>)')
 

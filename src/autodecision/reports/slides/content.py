@@ -106,8 +106,10 @@ def _recommendation(deck: Deck, brief: Brief, title: str) -> None:
 
 
 def _risks(brief: Brief) -> list[Block]:
-    summary = next(each for each in executive_summary(brief).blocks if isinstance(each, Bullets))
-    terms = dict(as_terms(summary))
+    summary = executive_summary(brief).blocks
+    items = [item for each in summary if isinstance(each, Bullets) for item in each.items]
+    items += [each.text for each in summary if isinstance(each, Prose)]
+    terms = dict(term for item in items for term in as_terms(Bullets([item])))
     names = ("Dominant risk", "Downside", "Load-bearing assumption", "Deepest disagreement")
     limits = [each.text for each in (brief.kill_criteria or brief.boundaries)[:3]]
     return [

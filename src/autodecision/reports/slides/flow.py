@@ -33,7 +33,7 @@ from autodecision.reports.slides.deck import (
     text_height,
 )
 
-_SIZES = (20, 18, 16, 14)
+_SIZES = (20, 18, 16, 14, 13)
 _SMALL = 12
 _GAP, _INDENT = 12, 26
 _CELL_SIDES, _CELL_MARGIN = 15, 6
@@ -93,7 +93,7 @@ class _Flow:
                     _as_item(frame.paragraphs[0], item)
 
     def _table(self, grid: Grid) -> None:
-        size = min(self.size - 2, 16)
+        size = max(min(self.size - 2, 16), _SMALL)
         widths = [share * BODY.width for share in paper_shares(grid, BODY.width / size)]
         inner = [width - _CELL_SIDES for width in widths]
 
