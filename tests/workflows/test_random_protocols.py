@@ -25,5 +25,5 @@ def test_random_replies_give_every_document(world, small):
     assert "Kill Criteria" in sections(world.read(challenged, challenged.document))
     assert "Effects That Moved" in sections(world.read(revised, "REVISION-DIFF.md"))
     for run in (compared, challenged, revised):
-        assert ("no advice" in world.client.summarize(run.name)) is small
+        assert ("very small model" in world.client.summarize(run.name)) is small
         assert world.client.verify(run.name).differences == []
