@@ -130,6 +130,7 @@ def test_a_draft_with_look_ups_is_reviewed_mended_and_given_a_later_option(world
     assert (list(model["options"]), result["unvalued"]) == (["H1", "H2", "H3", "H4"], [])
     assert [each["verdict"] for each in result["verdicts"]] == ["holds", "breaks", "holds", "holds"]
     assert result["ruled_out"] == list(model["ruled_out"]) == ["H2"]
+    assert "H2 is judged to break" in server.titled("AdversaryReply")[0].prompt
     assert world.client.verify(run.name).differences == []
 
     ledger = world.home / "runs" / run.name / "calls" / "mend-model-1.1.json"
@@ -192,7 +193,20 @@ def test_a_persons_own_model_is_checked_first_reviewed_and_never_changed(world, 
     assert (result["verdicts"][0]["basis"], result["unmended"]) == ("computed", ["H2: No rent."])
     assert world.client.verify(run.name).differences == []
 
-    file.write_text(OWN.replace("Rent it", "Lease it"))
+    file.write_text(OWN.replace("Build it", "Lease it"))
     revised = world.finish(Revise(run=run.name, decision_model=file))
     assert "Lease it" in world.read(revised, RESULT)["model"]["labels"].values()
+    assert "Build it" not in world.read(revised, "case.json")["options"]
     assert world.client.verify(revised.name).differences == []
+
+
+def test_a_dry_run_counts_the_calls_of_the_model(world, command):
+    def calls(*words):
+        phases = command(*words, "Cut prices?", "--dry-run", "--json").json["phases"]
+        names = ("decision model", "estimates", "model review", "model mending", "new options")
+        return [sum(each["calls"] for each in phases if each["phase"] == name) for name in names]
+
+    (file := world.folder / "mine.yaml").write_text(OWN)
+    assert calls("run", "--iterations", 3) == [1, 5, 1, 1, 2]
+    assert calls("run", "--iterations", 1, "--decision-model", file) == [1, 0, 1, 0, 0]
+    assert calls("quick") == [1, 0, 0, 0, 0]

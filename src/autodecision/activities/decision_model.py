@@ -33,6 +33,7 @@ from autodecision.schemas.modelling import (
     AmendmentReply,
     Drafted,
     DraftOrder,
+    EstimateOrder,
     EstimatesReply,
     ModelDraft,
     ModelDraftReply,
@@ -239,7 +240,7 @@ async def _draft_before(step: StepContext, this: Step[Nothing, Drafted]) -> Mode
 
 
 @implements(ESTIMATE)
-async def estimate(step: StepContext, _: Nothing) -> Nothing:
+async def estimate(step: StepContext, order: EstimateOrder) -> Nothing:
     """Asks one seat for its estimates, in any iteration. They are pooled from the ledger."""
     case, before = await load_case(step.folder), REVIEW_MODEL if step.iteration == 1 else None
     draft = await latest_draft(step.folder, step.iteration, before)
@@ -249,13 +250,14 @@ async def estimate(step: StepContext, _: Nothing) -> Nothing:
     hidden = {*draft.to_estimate, *draft.only_asker_knows}
     given = {n: input_in_words(each) for n, each in draft.model.inputs.items() if n not in hidden}
     shown = {"draft": draft, "given": given, "persona": case.personas[position]}
+    asks_again = order.asks_again and model.profile.mends_replies
     await step.models.ask(
         model,
         compose("numbers/estimate", case=case, model=model, **shown),
         EstimatesReply,
         choices={"input": draft.to_estimate},
         max_tokens=model.profile.estimate_tokens,
-        flaw_in=partial(estimates_flaw, draft) if model.profile.mends_replies else None,
+        flaw_in=partial(estimates_flaw, draft) if asks_again else None,
     )
     return Nothing()
 

@@ -94,10 +94,7 @@ async def design(session: Session, request: Revise) -> Design:
         incumbent=_incumbent(brief, slate),
         changes=changes,
     )
-    # A value that is set again takes the place of the one that an earlier revision set.
-    replaced = tuple(each.rpartition(_SET_TO)[0] + _SET_TO for each in stated)
-    unset = [f.tag for f in case.facts if f.kind == "user" and f.claim.startswith(replaced)]
-    files = await inheritance(folder, case.without(unset)) | {
+    files = await inheritance(folder, _carried_case(case, terms, earlier, own)) | {
         EARLIER_BRIEF.path: brief.model_dump_json().encode(),
         EARLIER_HYPOTHESES.path: slate.model_dump_json(indent=2).encode(),
         OWN_QUESTION.path: (await _own_question(folder, parent, case)).model_dump_json().encode(),
@@ -133,6 +130,23 @@ async def design(session: Session, request: Revise) -> Design:
         inherited=inherited,
         builds_on=[parent],
         private_runs=[parent.name] if await recalled_in_private(folder) else [],
+    )
+
+
+def _carried_case(
+    case: Case, terms: RevisionTerms, earlier: DecisionModel | None, own: DecisionModel | None
+) -> Case:
+    """Leaves out the values and options that a new setting or the person's model replaces."""
+    labels = [each.rpartition(_SET_TO)[0] for each in terms.opening.facts]
+    if earlier and own:
+        changed = [name for name, each in earlier.inputs.items() if own.inputs.get(name) != each]
+        labels += map(earlier.input_label, changed)
+    if earlier and terms.has_new_options:
+        options = [each for each in case.options if each not in option_titles(earlier)]
+        case = case.model_copy(update={"options": options})
+    replaced = tuple(label + _SET_TO for label in labels)
+    return case.without(
+        [f.tag for f in case.facts if f.kind == "user" and f.claim.startswith(replaced)]
     )
 
 

@@ -221,6 +221,11 @@ class DraftOrder(Record):
     """A run whose draft is taken over unpaid, so that the pins' names keep their meaning."""
 
 
+class EstimateOrder(Record):
+    asks_again: bool = False
+    """Send back figures that cannot be in their unit. Format 1 did not."""
+
+
 class Drafted(Record):
     to_estimate: int
     """How many inputs wait for the seats. None do where there is no usable draft."""
@@ -247,5 +252,5 @@ COMPLETE_MODEL = Step(
 """Gives a formula and verdicts to each option that lacks them. It makes no call if none does."""
 REVIEW_MODEL = Step("review-model", "sensitivity", Nothing, Drafted, reads=_READS, writes=_WRITES)
 MEND_MODEL = Step("mend-model", "sensitivity", Nothing, Drafted, reads=_READS, writes=_WRITES)
-ESTIMATE = Step("estimate", "sensitivity", Nothing, Nothing, reads=(*CASE_FILES, *DRAFTS))
+ESTIMATE = Step("estimate", "sensitivity", EstimateOrder, Nothing, reads=(*CASE_FILES, *DRAFTS))
 EVALUATION_READS = (*CASE_FILES, *DRAFTS, replies_of(ESTIMATE.name))

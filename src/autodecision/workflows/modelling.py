@@ -10,6 +10,7 @@ from autodecision.schemas.modelling import (
     REVIEW_MODEL,
     Drafted,
     DraftOrder,
+    EstimateOrder,
 )
 from autodecision.schemas.steps import Nothing, Step
 from autodecision.workflows.engine.concurrency import gather_all
@@ -49,10 +50,11 @@ class Modelling:
         """Asks each seat (id: title) for its estimates. A seat's latest are pooled."""
         if not (self._drafted and self._drafted.to_estimate):
             return
+        order = EstimateOrder(asks_again=self._amends)
         await gather_all(
             *(
                 self._steps.optional(
-                    ESTIMATE, Nothing(), iteration=iteration, key=seat, title=f"{title}'s estimates"
+                    ESTIMATE, order, iteration=iteration, key=seat, title=f"{title}'s estimates"
                 )
                 for seat, title in seats.items()
             )

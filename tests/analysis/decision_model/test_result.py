@@ -246,6 +246,14 @@ def test_verdicts_stand_without_a_model_and_a_missing_one_is_unclear(changes):
     assert (result.model, result.ruled_out, len(result.unmended)) == (None, ["H2"], 1)
 
 
+@pytest.mark.parametrize(("tolerance", "verdict"), [(0.05, "breaks"), (0.5, "unclear")])
+def test_a_limit_that_may_well_be_broken_is_never_said_to_hold(tolerance, verdict):
+    limit = measure("lost", {"H1": "churn"}, at_most="0.15", tolerance=tolerance)
+    [found] = result_of(drafted(measures=[limit])).verdicts
+    assert (found.option, found.verdict) == ("H1", verdict)
+    assert "The chance of a breach is 10" in found.reason
+
+
 def test_a_later_option_is_added_and_nothing_else_can_change():
     limit = measure("lost", dict.fromkeys(TITLES, "churn"), at_most="0.5", constraints=["LIMIT-1"])
     draft = drafted(TERMS, measures=[limit])

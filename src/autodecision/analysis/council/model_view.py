@@ -29,6 +29,11 @@ def model_view(
     model, evaluation = result.model, result.evaluation
     lines = [model.name, *_options(model, evaluation), *_switches(model, evaluation)]
     lines += [f"{each} has no formula." for each in result.unvalued]
+    lines += [
+        f"{each.option} is judged to break a hard constraint: {each.constraint}"
+        for each in result.verdicts
+        if (each.verdict, each.basis) == ("breaks", "judged")
+    ]
     text = write_model(model) if with_definition else ""
     if count_tokens(text) > reader.profile.document_tokens // 3:
         text = ""

@@ -15,6 +15,8 @@ from autodecision.schemas.decision_model import (
 
 NOT_ASSESSED = "Nobody assessed this."
 _MOST_WAYS = 3
+_NEGLIGIBLE = 0.05
+"""A greater chance of a breach may be tolerated, but the limit cannot be said to hold."""
 
 
 def hard_constraints(
@@ -105,7 +107,8 @@ def _with_other_limits(
         if model and measure.has_limit and name not in used:
             limit = limit_in_words(model, measure.model_copy(update={"when": None}))
             text = f"{model.measure_label(name)}: {limit}"
-            yield HardConstraint(text=text, source=measure.source, measures=[name]), False
+            source = measure.source.partition(",")[0]
+            yield HardConstraint(text=text, source=source, measures=[name]), False
 
 
 def _computed(
@@ -122,8 +125,9 @@ def _computed(
     first = next((p for p in found.periods if p.p_breach > model.measures[name].tolerance), None)
     if first and first.period != found.worst_period:
         reason += f" The first breach is in {first.label}, at {first.shown('expected', unit)}."
+    if_met = "unclear" if found.p_breach > _NEGLIGIBLE else "holds"
     return {
-        "verdict": "holds" if found.met else "breaks",
+        "verdict": if_met if found.met else "breaks",
         "basis": "computed",
         "measure": name,
         "reason": reason,
