@@ -183,9 +183,11 @@ def _input(brief: Brief, model: DecisionModel, evaluation: Evaluation, name: str
 
 
 def _source(brief: Brief, source: str) -> Phrase:
-    """Takes a fact's tag or a figure's key."""
-    tag = source.partition(".")[0]
-    return tagged(f"[{tag}]") if any(each.tag == tag for each in brief.references) else ""
+    """Takes facts' tags or figures' keys, parted by commas."""
+    tags = (each.strip().partition(".")[0] for each in source.split(","))
+    known = {each.tag for each in brief.references}
+    cited = " ".join(f"[{tag}]" for tag in tags if tag in known)
+    return tagged(cited) if cited else ""
 
 
 def _written(brief: Brief, text: str, *, computed: bool = False) -> Phrase:
