@@ -104,3 +104,8 @@ async def test_what_the_model_is_asked_is_run_again_and_explained(step):
     await folder.save(MODEL_RESULT, warehouse_dossier(cash_floor=2500).decision_model)
     await check_computed_facts(audit)
     assert audit.differences and all("fact Q1" in each.place for each in audit.differences)
+
+
+def test_a_run_ends_by_naming_the_paper_before_the_brief(world):
+    lines = world.cli("quick", "Should we cut prices?", "--search", "none").out.splitlines()
+    assert [each.rpartition("/")[2] for each in lines[-2:]] == [PAGE, "DECISION-BRIEF.md"]

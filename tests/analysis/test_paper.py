@@ -7,10 +7,11 @@ from dataclasses import replace
 import pytest
 
 from autodecision.activities.loop.brief import phrases_needed
-from autodecision.activities.loop.paper import paper_prompt
+from autodecision.activities.loop.paper import paper_prompt, unchecked_paper
 from autodecision.analysis.brief.assembly import draft_brief
 from autodecision.analysis.brief.figures import figures_in, model_figures
 from autodecision.analysis.brief.recommendation import candidates
+from autodecision.analysis.brief.sentence_check import SentenceCheck
 from autodecision.analysis.brief.tags import TAG, every_figure
 from autodecision.analysis.brief.tracing import behind_key
 from autodecision.analysis.computed_facts import calculate
@@ -110,6 +111,18 @@ def test_a_cell_is_checked_with_its_row_and_column():
     reply = paper_reply(sections=[exhibit(("Margin", "{D2.1}", "none"))])
     written_paper(dossier.worded_by(wording), brief, reply)
     assert "(In a table) Margin, Renew: 80% [D2]" in [e.printed for e in wording.citations.values()]
+
+
+def test_the_check_covers_a_writers_figure_of_the_model_and_not_codes_own():
+    dossier = warehouse_dossier()
+    reply = paper_reply(reasons="H1 costs {model.H3.expected}.", basis="")
+    draft = unchecked_paper(dossier, warehouse_brief(dossier), reply)
+    draft.write(draft.wording)
+    (cited,) = draft.wording.citations.values()
+    assert cited.printed == "H1 costs $17.8M [C3]."
+    assert draft.wording.meanings["model.H3.expected"].startswith("H3 (Add a cheaper starter plan")
+    failed = replace(draft.wording, check=SentenceCheck({cited.sentence: "It is another's."}))
+    assert draft.write(failed).reasons.startswith("(Not supported by its source)")
 
 
 def test_a_long_paper_and_an_invented_owner_are_sent_back():

@@ -207,7 +207,7 @@ def test_what_the_adversary_skipped_or_never_saw_is_attacked_before_the_brief(wo
     run = world.finish(decide(ask="until-blocked"))  # A new leader has not converged.
     assert world.read(run, "iteration-1/adversary.json")["attacked"] == ["H2"]
     assert world.read(run, "iteration-2/adversary.json")["attacked"] == ["H4", "H1"]
-    assert world.server.calls[-1].title == "WriterReply"
+    assert [call.title for call in world.server.calls[-2:]] == ["WriterReply", "PaperReply"]
     assert "Merge" in world.read(run, "DECISION-BRIEF.md")
     assert_follows_from_the_ledger(world, run)
 

@@ -64,7 +64,7 @@ def test_a_set_value_restarts_at_simulate_and_leaves_the_first_run_alone(world, 
 def test_each_kind_of_change_pays_only_from_its_restart_point(world, command):
     recommend(world, "H1")
     first = world.finish(Quick(question=QUESTION, search="none", context=[attach_notes(world)]))
-    rest = {"SeatReply": 1, "ModelDraftReply": 1, "WriterReply": 1}
+    rest = {"SeatReply": 1, "ModelDraftReply": 1, "WriterReply": 1, "PaperReply": 1}
 
     tilted, asked = revise(world, first, tilt="risk")
     assert asked == rest

@@ -17,6 +17,7 @@ from pydantic import BaseModel
 from autodecision.activities.look_ups.session import LOCAL_TOOLS, LookUps
 from autodecision.activities.look_ups.tool import Tool
 from autodecision.activities.runtime import StepContext
+from autodecision.analysis.brief.keys import KEY
 from autodecision.analysis.brief.sentence_check import Citation, SentenceCheck, verdicts_of
 from autodecision.analysis.brief.wording import Wording
 from autodecision.analysis.computed_facts import with_values
@@ -214,6 +215,10 @@ def _sources(wording: Wording, cited: Sequence[Citation]) -> Iterator[str]:
     for fact in (each for each in wording.facts if each.tag in tags):
         how = f"\nComputed as: {with_values(fact.computation)}" if fact.computation else ""
         yield for_prompt(fact) + how
+    for key in dict.fromkeys(key for each in cited for key in KEY.findall(each.sentence)):
+        if meaning := wording.meanings.get(key):
+            figure = wording.figures[key]
+            yield f"[{figure.tag}] {wording.printed_as(figure)}{{{key}}} is: {meaning}"
 
 
 def _texts_of(value: object) -> Iterator[str]:

@@ -9,7 +9,7 @@ from autodecision.schemas.replies import Label, Paragraph, Reply, Sentence, item
 
 class PaperPoint(Reply):
     text: Paragraph
-    lead: Sentence = Field(description="A few words that open it in bold, with their full stop")
+    lead: Label = Field(description="A few words that open it in bold, with their full stop")
 
 
 class PaperOption(Reply):

@@ -2,7 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-from autodecision.analysis.brief.figures import effect_figures, model_figures
+from autodecision.analysis.brief.figures import (
+    effect_figures,
+    figures_in,
+    meanings_of,
+    model_figures,
+)
 from autodecision.analysis.brief.references import fact_reference
 from autodecision.analysis.brief.tags import COMPUTED
 from autodecision.analysis.brief.tracing import behind_formulas, behind_key
@@ -87,11 +92,9 @@ async def explain_tag(
 def _code_figures(brief: Brief) -> dict[str, tuple[str, KeyedFigure]]:
     """Returns what code pooled and computed, by key, each with what it is."""
     groups = [effect_figures(each)._replace(about=each.description) for each in brief.effects]
-    return {
-        figure.key: (", ".join(filter(None, [group.about, label])), figure)
-        for group in (*groups, *model_figures(brief.decision_model))
-        for label, figure in group.figures.items()
-    }
+    groups += model_figures(brief.decision_model)
+    meanings = meanings_of(groups)
+    return {each.key: (meanings[each.key], each) for each in figures_in(groups)}
 
 
 def _behind(brief: Brief | None, key: str, fact: Fact | None) -> list[str]:

@@ -6,6 +6,7 @@
 It needs no council, so a dossier with another `decision_model` gives a new paper.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -19,7 +20,7 @@ from autodecision.activities.writing import (
     check_sentences,
 )
 from autodecision.analysis.brief.dossier import Dossier
-from autodecision.analysis.brief.figures import model_figures
+from autodecision.analysis.brief.figures import meanings_of, model_figures
 from autodecision.analysis.brief.limits import ruled_out
 from autodecision.analysis.brief.recommendation import threats
 from autodecision.analysis.brief.tags import without_tags
@@ -91,9 +92,12 @@ async def checked_paper(
 
 def unchecked_paper(dossier: Dossier, brief: Brief, reply: PaperReply) -> Draft[Paper]:
     model = dossier.config.casting.role("writer")
-    return Draft(
-        model, dossier.wording, lambda w: written_paper(dossier.worded_by(w), brief, reply)
+    meanings = meanings_of(model_figures(dossier.decision_model))
+    # The checker must see that a figure of the model is given to the right option and period.
+    wording = replace(
+        dossier.wording, meanings={k: _with_titles(v, brief) for k, v in meanings.items()}
     )
+    return Draft(model, wording, lambda w: written_paper(dossier.worded_by(w), brief, reply))
 
 
 async def save_paper(folder: RunFolder, paper: Paper) -> None:
@@ -130,6 +134,10 @@ def paper_prompt(dossier: Dossier, brief: Brief, model: Model) -> Prompt:
             MOST_WORDS - _WORDS_OF_NOTES_AND_UNITS - len(page_one.replace("|", "").split()),
         ),
     )
+
+
+def _with_titles(text: str, brief: Brief) -> str:
+    return re.sub(r"\bH\d+\b", lambda id: f"{id[0]} ({without_tags(brief.title_of(id[0]))})", text)
 
 
 def _page_one(paper: Paper) -> Iterator[str]:

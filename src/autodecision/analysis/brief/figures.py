@@ -35,6 +35,15 @@ def figures_in(groups: Iterable[FigureGroup]) -> list[KeyedFigure]:
     return [figure for group in groups for figure in group.figures.values()]
 
 
+def meanings_of(groups: Iterable[FigureGroup]) -> dict[str, str]:
+    """Says in words what each figure is, by its key."""
+    return {
+        figure.key: ", ".join(filter(None, [group.about, label]))
+        for group in groups
+        for label, figure in group.figures.items()
+    }
+
+
 def effect_figures(effect: PooledEffect) -> FigureGroup:
     """`H1.price_war.chance`, and the lowest and the highest that a seat gave."""
     alone = len(effect.votes) == 1

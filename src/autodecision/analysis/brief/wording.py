@@ -81,6 +81,8 @@ class Wording:
     """Figures are printed with their keys, so that the next model can cite them."""
     small_numbers: bool = False
     """A plain number such as 3.68 or 420 needs a key too."""
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    """What some of `more_figures` are, by key. A sentence that cites one of them is checked too."""
     printed_as: Callable[[KeyedFigure], str] = field(default=attrgetter("shown"), compare=False)
     citations: dict[str, Citation] = field(default_factory=dict, compare=False)
     """Collects each sentence that was printed with a source's tag. A `replace` shares it."""
@@ -219,7 +221,8 @@ class Wording:
 
     def _marked(self, sentence: str, printed: str, by_writer: bool, context: str = "") -> str:
         """Notes a sentence that cites sources. Its mark comes first, where no cut can lose it."""
-        if not (tags := tuple(t for t in dict.fromkeys(TAG.findall(printed)) if t in self.tags)):
+        tags = tuple(t for t in dict.fromkeys(TAG.findall(printed)) if t in self.tags)
+        if not tags and self.meanings.keys().isdisjoint(KEY.findall(sentence)):
             return printed
         by_writer |= sentence in self.citations and self.citations[sentence].by_writer
         self.citations[sentence] = Citation(sentence, context + printed, tags, by_writer)

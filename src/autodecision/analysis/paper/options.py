@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from autodecision.analysis.brief.figures import middle_key
@@ -210,7 +210,12 @@ class Options:
         return Cell(text=text, breach=found.verdict == "breaks")
 
     def _figure(self, key: str) -> str:
-        return self.wording(f"{{{key}}}")
+        return self._unchecked(f"{{{key}}}")
+
+    @cached_property
+    def _unchecked(self) -> Wording:
+        """Code's own figures need no sentence check."""
+        return replace(self.wording, meanings={})
 
     @cached_property
     def _beyond(self) -> set[str]:
