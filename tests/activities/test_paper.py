@@ -107,5 +107,5 @@ async def test_what_the_model_is_asked_is_run_again_and_explained(step):
 
 
 def test_a_run_ends_by_naming_the_paper_before_the_brief(world):
-    lines = world.cli("quick", "Should we cut prices?", "--search", "none").out.splitlines()
+    lines = world.cli("quick", "Should we cut prices?", "--search", "none").stdout.splitlines()
     assert [each.rpartition("/")[2] for each in lines[-2:]] == [PAGE, "DECISION-BRIEF.md"]

@@ -116,7 +116,7 @@ def test_a_cell_is_checked_with_its_row_and_column():
 def test_the_check_covers_a_writers_figure_of_the_model_and_not_codes_own():
     dossier = warehouse_dossier()
     reply = paper_reply(reasons="H1 costs {model.H3.expected}.", basis="")
-    draft = unchecked_paper(dossier, warehouse_brief(dossier), reply)
+    draft = unchecked_paper(dossier, warehouse_brief(warehouse_dossier()), reply)
     draft.write(draft.wording)
     (cited,) = draft.wording.citations.values()
     assert cited.printed == "H1 costs $17.8M [C3]."

@@ -15,7 +15,7 @@ class Say(StrEnum):
     BASIS = "Basis"
 
     CUT_SHORT = "This analysis was cut short, so its advice is provisional."
-    SMALL_MODEL = "A very small model made this analysis. Do not act on it."
+    SMALL_MODEL = "A very small model made this analysis, so it is no advice."
     MODEL_FAILED = "The calculation of the options failed, so no value or limit was computed."
     UNMENDED = "The calculation has faults that could not be mended: {faults}"
     NO_WRITER = "This short paper was put together by code from the full brief."
