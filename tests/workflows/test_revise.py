@@ -89,7 +89,9 @@ def test_each_kind_of_change_pays_only_from_its_restart_point(world, command):
     assert [each["phase"] for each in plan.json["phases"]] == [
         "reconcile",
         "simulate",
+        "decision model",
         "decide",
+        "paper",
         "check",
     ]
     assert "no decision model" in command("revise", first.name, "--set", "a=1", expect=1).err
