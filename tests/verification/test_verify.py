@@ -11,7 +11,7 @@ from autodecision import Client
 from autodecision.errors import BadInput
 from autodecision.schemas.loop.requests import Decide
 from tests.support.council import course, hypotheses_reply
-from tests.support.decision_models import draft_reply, estimates_reply, offered
+from tests.support.decision_models import script_decision_model
 from tests.support.notes import picking
 from tests.support.world import open_world
 
@@ -43,8 +43,7 @@ def _script(server):
     server.awkward = 0
     server.on("FactsReply", picking(QUOTATION))
     server.on("HypothesesReply", hypotheses_reply(second_course=pilot))
-    server.on("ModelDraftReply", lambda call: draft_reply(offered(call, "options", "hypothesis")))
-    server.on("EstimatesReply", lambda call: estimates_reply(offered(call, "estimates", "input")))
+    script_decision_model(server)
     server.on("SensitivityReply", lambda call: _without_other_support(call.random()))
     server.on("WriterReply", lambda call: call.random(explanation="It protects {D1.1} of revenue"))
 

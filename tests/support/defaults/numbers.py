@@ -5,3 +5,4 @@ from tests.support.decision_models import decline_decision_model
 
 def add_rules(server):
     decline_decision_model(server)
+    server.on("ModelReviewReply", {"findings": []})
