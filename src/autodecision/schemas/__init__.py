@@ -30,6 +30,7 @@ if TYPE_CHECKING:
         Transfer,
     )
     from autodecision.schemas.loop.requests import Decide, Plan, Quick
+    from autodecision.schemas.paper import Paper
     from autodecision.schemas.publishing import Publication
     from autodecision.schemas.rendering import Rendered, RenderedFile
     from autodecision.schemas.requests import Preview, Request
@@ -82,6 +83,7 @@ __all__ = [
     "JournalEntry",
     "LogLine",
     "OutsideReport",
+    "Paper",
     "Plan",
     "Preview",
     "Progress",
@@ -128,6 +130,7 @@ _HOMES = {
     "requests": ["Preview", "Request"],
     "review": ["Proposals"],
     "revise": ["Revise", "RevisionDiff"],
+    "paper": ["Paper"],
     "runs": ["Progress", "Run"],
     "schedules": ["Schedule"],
     "service": ["Finding", "ServiceStatus"],
