@@ -26,6 +26,33 @@ class Say(StrEnum):
     MODEL_PREFERS = "On the figures alone, “{option}” comes out ahead."
     ANALYSTS_PREFER = "The analysts ranked “{option}” first."
 
+    NEW_FIGURES = "This was issued again with changed figures, and the analysts did not meet again."
+    STILL_FITS = "Their choice, “{option}”, still fits the figures."
+    NOW_RULED_OUT = (
+        "Their choice, “{option}”, is now ruled out. The advice follows the figures,"
+        " which they have not weighed."
+    )
+    NOW_OVERTAKEN = (
+        "Their choice, “{option}”, has fallen behind. The advice follows the figures,"
+        " which they have not weighed."
+    )
+    HAD_NO_VIEW = (
+        "They had recommended nothing. The advice follows the figures, which they have not weighed."
+    )
+    NOT_WEIGHED = "the analysts have not weighed the changed figures, which overturn their view"
+    BY_FIGURES = "It is the best on the changed figures among the options that are not ruled out."
+    KEPT_CHOICE = "The analysts chose it for reasons beyond the figures."
+    MOVED = "What moved"
+    BEFORE = "Before"
+    NOW = "Now"
+    BEST_ON_FIGURES = "Best on the figures"
+    AGAINST = "{value}, against a limit of {limit}"
+    MORE_MOVES = "REVISION-DIFF.md lists the other changes."
+    NOTHING_MOVED = "No option's value or limit moved."
+
+    NOT_ANSWERED = "What this run holds does not answer the question."
+    PARTLY_ANSWERED = "What this run holds answers only a part of the question."
+
     OPTION = "Option"
     STANDING = "Verdict"
     RECOMMENDED = "Recommended"
