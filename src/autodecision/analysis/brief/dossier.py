@@ -14,6 +14,7 @@ from autodecision.schemas.decision_model import ModelResult
 from autodecision.schemas.journal import TrackRecord
 from autodecision.schemas.loop.picture import Picture
 from autodecision.schemas.models import Model
+from autodecision.schemas.numbers_only import NewNumbers
 from autodecision.schemas.runs import RunConfig
 
 
@@ -30,6 +31,8 @@ class Dossier:
     say: Phrasebook = field(default_factory=Phrasebook)
     track_records: Mapping[str, TrackRecord] = field(default_factory=dict)
     """By assumption."""
+    new_numbers: NewNumbers | None = None
+    """Where the decision model was changed after the council had ended."""
     given_wording: Wording | None = None
     """One that holds the sentence check's verdicts, or that prints for a model."""
 
