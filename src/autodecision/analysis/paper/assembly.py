@@ -10,6 +10,7 @@ from autodecision.analysis.brief.limits import nearest_to_allowed
 from autodecision.analysis.brief.recommendation import allowed_leaders, none_is_allowed
 from autodecision.analysis.brief.tags import COMPUTED, POOLED, without_tags
 from autodecision.analysis.brief.wording import Wording, spelled_out
+from autodecision.analysis.numbers_only import Reading, fit_in_words, moves
 from autodecision.analysis.paper.flaws import is_named_in, mixes_statistics
 from autodecision.analysis.paper.options import NOTHING, Options
 from autodecision.analysis.paper.phrases import Say
@@ -17,28 +18,36 @@ from autodecision.analysis.paper.sources import footnotes_for
 from autodecision.analysis.text.locales import local_figure
 from autodecision.schemas.amounts import amount
 from autodecision.schemas.brief import Brief
+from autodecision.schemas.decision_model import ModelResult
 from autodecision.schemas.evidence import KeyedFigure
 from autodecision.schemas.paper import Cell, Paper, PaperBlock, PaperSection, Passage, Points, Table
 from autodecision.schemas.paper_reply import PaperPoint, PaperReply, PaperSectionReply
 
 _LONGEST_TITLE = 160
 _FEW = 3
+_MOST_INPUTS = 5
 _IN_THOUSANDS = re.compile(r"(-?)([$€£¥₹])([\d,.]+)k\b(.*)")
 
 
 def reader_wording(dossier: Dossier, cited: dict[str, KeyedFigure]) -> Wording:
     """Returns the wording of a document for readers. It notes in `cited` each figure it prints."""
-    result, say = dossier.decision_model, dossier.say
+    return for_readers(dossier.wording, dossier.decision_model, dossier.case.language, cited)
+
+
+def for_readers(
+    wording: Wording, result: ModelResult | None, language: str, cited: dict[str, KeyedFigure]
+) -> Wording:
+    say = wording.say
     inputs = result.model.inputs if result and result.model else {}
     guessed = {f"model.input.{name}.assumed" for name, each in inputs.items() if not each.is_known}
 
     def printed(figure: KeyedFigure) -> str:
-        shown = local_figure(_in_millions(figure), dossier.case.language)
+        shown = local_figure(_in_millions(figure), language)
         cited[figure.key] = figure.model_copy(update={"shown": shown})
         is_estimate = figure.key in guessed or figure.tag.startswith(POOLED)
         return f"{shown} ({say(Say.ESTIMATE)})" if is_estimate else shown
 
-    return replace(dossier.wording, printed_as=printed, small_numbers=True)
+    return replace(wording, printed_as=printed, small_numbers=True)
 
 
 def _in_millions(figure: KeyedFigure) -> KeyedFigure:
@@ -55,7 +64,7 @@ def plain_paper(dossier: Dossier, brief: Brief) -> Paper:
     cited: dict[str, KeyedFigure] = {}
     options, advice = Options(brief, reader_wording(dossier, cited), {}), brief.recommendation
     say, named = dossier.say, options.named
-    reasons = advice.reasoning if advice.by_writer else say(Say.FIRST_CHOICE)
+    reasons = advice.reasoning if advice.by_writer or dossier.new_numbers else say(Say.FIRST_CHOICE)
     changes = [each.text for each in brief.kill_criteria[:_FEW]] or [advice.review_trigger]
     steps = [(each.action, say(Say.YOU), each.when) for each in advice.timeline[:_FEW]]
     sections = [
@@ -155,7 +164,8 @@ def _paper(
     elif not brief.recommended:
         texts["action"] = say(Say.NO_ADVICE)
     texts["action"] += "." * (without_tags(texts["action"])[-1:].isalnum())
-    texts["sections"] = [each for each in texts["sections"] if each.blocks]
+    sections = [*_what_moved(dossier, options), *texts["sections"]]
+    texts["sections"] = [each for each in sections if each.blocks]
     earlier = {each.tag for each in brief.facts}
     paper = Paper(
         run=brief.run,
@@ -182,11 +192,36 @@ def _notices(dossier: Dossier, options: Options) -> Iterator[str]:
         yield say(Say.SMALL_MODEL)
     if dossier.circumstances.ending.cut_short:
         yield say(Say.CUT_SHORT)
+    if numbers := dossier.new_numbers:
+        yield fit_in_words(numbers.council, options.brief, options.name)
     if result.status == "failed":
         yield say(Say.MODEL_FAILED)
     elif result.unmended:
         faults = " ".join(result.unmended[:_FEW]) + " …" * (len(result.unmended) > _FEW)
         yield say(Say.UNMENDED, faults=options.named(spelled_out(faults)))
+
+
+def _what_moved(dossier: Dossier, options: Options) -> Iterator[PaperSection]:
+    """Of the limits, it has those that were crossed. The table of options has the rest."""
+    if not (numbers := dossier.new_numbers):
+        return
+    say, found = dossier.say, moves(numbers, options.brief, options.name)
+    inputs = [each for each in found if each.kind == "input"]
+    shown = inputs[:_MOST_INPUTS] + [
+        each
+        for each in found[len(inputs) :]
+        if each.kind != "limit" or each.before.breach != each.after.breach
+    ]
+
+    def cell(reading: Reading) -> Cell:
+        text = reading.printed(options.wording.printed_as)
+        return Cell(text=text or NOTHING, breach=reading.breach)
+
+    rows = [[Cell(text=each.subject), cell(each.before), cell(each.after)] for each in shown]
+    note = say(Say.MORE_MOVES) if len(shown) < len(found) else ""
+    table = Table(columns=["", say(Say.BEFORE), say(Say.NOW)], rows=rows, note=note)
+    same = [] if len(found) > len(inputs) else [Passage(text=say(Say.NOTHING_MOVED))]
+    yield PaperSection(heading=say(Say.MOVED), blocks=[*[table] * bool(rows), *same])
 
 
 def _opening(
