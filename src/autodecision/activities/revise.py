@@ -1,12 +1,14 @@
 """The steps of a revision: classifying the change, reusing hypotheses, and writing the diff."""
 
 from autodecision.activities.runtime import StepContext, implements
+from autodecision.analysis.numbers_only import with_new_numbers
 from autodecision.analysis.revise import revision_diff
 from autodecision.prompts.compose import compose
 from autodecision.reports.markdown import to_markdown
 from autodecision.reports.revise import revision_outline, verdict_line
 from autodecision.schemas.brief import BRIEF, SEAL
 from autodecision.schemas.loop.hypotheses import HYPOTHESES
+from autodecision.schemas.numbers_only import NEW_NUMBERS
 from autodecision.schemas.revise import (
     EARLIER_BRIEF,
     EARLIER_HYPOTHESES,
@@ -51,8 +53,11 @@ async def write_diff(step: StepContext, revised: Revised) -> Outcome:
     diff = revision_diff(
         before, after, revised.changes, revised.restart, step.config.thresholds.move
     )
+    if numbers := await folder.find(NEW_NUMBERS):
+        diff = with_new_numbers(diff, numbers, after)
     await folder.save(REVISION_DIFF, diff)
     await folder.write(REVISION_PAGE, to_markdown(revision_outline(diff)))
     await seal(folder, [*(await folder.load(SEAL)).sha256, REVISION_PAGE])
-    told = f"{verdict_line(diff)} Restarted at {diff.restart}; {REVISION_PAGE} shows what moved."
+    where = "" if diff.fit else f" Restarted at {diff.restart};"
+    told = f"{verdict_line(diff)}{where} {REVISION_PAGE} shows what moved."
     return revised.outcome.model_copy(update={"summary": [*revised.outcome.summary, told]})

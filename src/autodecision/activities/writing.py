@@ -103,6 +103,8 @@ class Draft(Generic[DocumentT]):
     wording: Wording
     write: Callable[[Wording], DocumentT]
     """Builds the document. What it prints through the wording is what gets checked."""
+    in_one_call: bool = False
+    """All its sentences are checked together, however many they are."""
 
 
 async def check_sentences(
@@ -165,7 +167,7 @@ class _Ask(Protocol):
 async def _checked(draft: Draft[Any], ask: _Ask) -> Wording:
     cited, check = _citations(draft, SentenceCheck()), SentenceCheck()
     if draft.model.profile.advises:
-        check = await _with_verdicts(check, "check", cited, draft.model, ask)
+        check = await _with_verdicts(check, "check", cited, draft, ask)
     failed = {c.id: c for c in cited if c.by_writer and c.sentence in check.problems}
     if failed and (reply := await ask("mend", MendedSentencesReply, [*failed.values()], check)):
         mended = {
@@ -174,7 +176,7 @@ async def _checked(draft: Draft[Any], ask: _Ask) -> Wording:
         check, before = replace(check, mended=mended), {each.sentence for each in cited}
         cited = _citations(draft, check)
         new = [each for each in cited if each.sentence not in before]
-        check = await _with_verdicts(check, "recheck", new, draft.model, ask)
+        check = await _with_verdicts(check, "recheck", new, draft, ask)
     return replace(draft.wording, check=replace(check, cited=tuple(cited)))
 
 
@@ -185,9 +187,10 @@ def _citations(draft: Draft[Any], check: SentenceCheck) -> list[Citation]:
 
 
 async def _with_verdicts(
-    check: SentenceCheck, name: str, cited: Sequence[Citation], model: Model, ask: _Ask
+    check: SentenceCheck, name: str, cited: Sequence[Citation], draft: Draft[Any], ask: _Ask
 ) -> SentenceCheck:
-    most = min(_SENTENCES_IN_A_CALL, model.profile.listed_items)
+    most = min(_SENTENCES_IN_A_CALL, draft.model.profile.listed_items)
+    most = max(most, len(cited)) if draft.in_one_call else most
     shares = [cited[start : start + most] for start in range(0, len(cited), most)]
     calls = (
         ask(f"{name}-{number}", SentenceCheckReply, share, check)

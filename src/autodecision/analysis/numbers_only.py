@@ -1,24 +1,22 @@
 """Works out whether a council's choice still fits new numbers, and what they moved."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple
 
 from autodecision.analysis.brief.figures import figures_in, middle_key, model_figures
 from autodecision.analysis.brief.limits import ruled_out
+from autodecision.analysis.brief.recommendation import candidates
 from autodecision.analysis.brief.tags import COMPUTED, under, without_tags
 from autodecision.analysis.brief.wording import spelled_out
-from autodecision.analysis.council.computed_attacks import with_results
 from autodecision.analysis.decision_model.readable import input_in_words
 from autodecision.analysis.paper.phrases import Say
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.brief.phrasebook import Phrasebook
 from autodecision.schemas.decision_model import Evaluation, ModelResult
 from autodecision.schemas.evidence import KeyedFigure
-from autodecision.schemas.loop.picture import Picture
-from autodecision.schemas.loop.scrutiny import Adversary
 from autodecision.schemas.numbers_only import EARLIER, CouncilView, Fit, NewNumbers
+from autodecision.schemas.revise import Movement, RevisionDiff
 
 _GAP_MAY_GROW = 2
 """A council that overruled the figures has accepted a gap, and not one of any size."""
@@ -61,7 +59,7 @@ def chosen_option(council: CouncilView, brief: Brief) -> str | None:
         return council.option
     out = ruled_out(brief.decision_model)
     ranks = {h.hypothesis_id: h.standing.rank for h in brief.hypotheses if h.standing}
-    liked = [brief.evaluation.best, *sorted(ranks, key=lambda each: ranks[each])]
+    liked = [brief.evaluation.best, *sorted(candidates(brief), key=lambda each: ranks[each])]
     return next((each for each in liked if each and each not in out), None)
 
 
@@ -70,23 +68,6 @@ def fit_in_words(council: CouncilView, brief: Brief, name: Callable[[str], str])
     told = _TOLD[fit_of(council, brief.decision_model)]
     earlier = name(council.option) if council.option else ""
     return f"{brief.say(Say.NEW_FIGURES)} {brief.say(told, option=earlier)}"
-
-
-def with_attacks_recomputed(picture: Picture, result: ModelResult | None) -> Picture:
-    """Returns the picture with its attacks' results on this model, and none from the old one."""
-
-    def anew(attacks: Adversary) -> Adversary:
-        blank = {"computed": None, "not_computed": ""}
-        kinds = ("worst_cases", "black_swans", "irrational_actors")
-        cleared = {
-            k: [each.model_copy(update=blank) for each in getattr(attacks, k)] for k in kinds
-        }
-        return with_results(attacks.model_copy(update=cleared), result)
-
-    iterations = [
-        replace(e, adversary=e.adversary and anew(e.adversary)) for e in picture.iterations
-    ]
-    return replace(picture, iterations=iterations)
 
 
 class Reading(NamedTuple):
@@ -123,6 +104,22 @@ def moves(numbers: NewNumbers, brief: Brief, name: Callable[[str], str]) -> list
         if before.printed(attrgetter("shown")) != after.printed(attrgetter("shown")):
             found.append(Move(key[0], subject, before, after))
     return sorted(found, key=lambda each: _KINDS.index(each.kind))
+
+
+def with_new_numbers(diff: RevisionDiff, numbers: NewNumbers, after: Brief) -> RevisionDiff:
+    assert after.decision_model
+    english = after.model_copy(update={"phrasebook": Phrasebook()})
+
+    def shown(reading: Reading) -> str | None:
+        return without_tags(reading.printed(attrgetter("shown"))) or None
+
+    moved = [
+        Movement(subject=each.subject, before=shown(each.before), after=shown(each.after))
+        for each in moves(numbers, english, lambda option: without_tags(after.title_of(option)))
+    ]
+    return diff.model_copy(
+        update={"fit": fit_of(numbers.council, after.decision_model), "numbers": moved}
+    )
 
 
 def _readings(

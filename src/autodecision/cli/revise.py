@@ -19,6 +19,7 @@ async def revise(
     kind: str | None = None,
     pins: Annotated[list[str] | None, Parameter(name="--set", negative=())] = None,
     decision_model: OwnModel = None,
+    numbers_only: Annotated[bool, Parameter(negative=())] = False,
     tilt: Tilt = None,
     flags: RunFlags = RunFlags(),
 ) -> int:
@@ -36,7 +37,9 @@ async def revise(
         What the change is: assumption, option or data. By default it is inferred.
     pins
         NAME=VALUE or NAME=LOW..HIGH. Sets an input of the run's decision model.
+    numbers_only
+        Issue the paper again on the numbers of --set or --decision-model, with no council.
     """
     fields: dict[str, Any] = {"run": run, "change": change, "change_kind": kind, "tilt": tilt}
-    fields["decision_model"] = decision_model
+    fields |= {"decision_model": decision_model, "numbers_only": numbers_only}
     return await launch(Revise, flags, pins=read_pins(pins or []), **fields)

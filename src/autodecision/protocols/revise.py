@@ -17,6 +17,11 @@ from autodecision.protocols.autonomy import contract_for
 from autodecision.protocols.base import Design
 from autodecision.protocols.earlier_runs import Privacy, finished_brief, recalled_in_private
 from autodecision.protocols.loop import HYPOTHESIZING, loop_phases
+from autodecision.protocols.numbers_only import (
+    evaluated_result,
+    numbers_only_files,
+    numbers_only_phases,
+)
 from autodecision.protocols.opening import opening_phases
 from autodecision.protocols.own_model import (
     checked_own_model,
@@ -57,15 +62,20 @@ _STEM_OF_NAME = 38
 
 async def design(session: Session, request: Revise) -> Design:
     folder, brief = await finished_brief(session, request.run)
+    if request.numbers_only:
+        await evaluated_result(folder)
     parent, case = await folder.load(CONFIG), await load_case(folder)
     picture, before = await load_picture(folder), LoopTerms.model_validate(parent.terms)
     slate = carried_slate(picture.iterations[0].slate, picture.slate)
     earlier = brief.decision_model.model if brief.decision_model else None
     own, about_own = await _own_model(session, folder, request, earlier)
     pins, stated = _read_pins(brief, own or earlier, request.pins)
+    titles, council_files = Context(case, slate).titles, {}
+    if request.numbers_only:
+        new = own if about_own else None
+        council_files = await numbers_only_files(folder, brief, titles, request.pins, new)
     change, changes = change_in(request), _listed(request, parent, [*about_own, *stated])
     own = pinned(own, request.pins) if own else None
-    titles = Context(case, slate).titles
     inherited = Privacy.of(parent)
     search = inherited.passed_to(request).allowed_search(parent.search)
     if search != parent.search and change and not request.search:
@@ -93,13 +103,14 @@ async def design(session: Session, request: Revise) -> Design:
         searches=(request.search or search) != "none",
         incumbent=_incumbent(brief, slate),
         changes=changes,
+        numbers_only=request.numbers_only,
     )
     files = await inheritance(folder, _carried_case(case, terms, earlier, own)) | {
         EARLIER_BRIEF.path: brief.model_dump_json().encode(),
         EARLIER_HYPOTHESES.path: slate.model_dump_json(indent=2).encode(),
         OWN_QUESTION.path: (await _own_question(folder, parent, case)).model_dump_json().encode(),
     }
-    files |= own_model_files(own, earlier)
+    files |= own_model_files(own, earlier) | council_files
     config: dict[str, Any] = {
         "parent": parent.name,
         "personas": case.personas,
@@ -122,7 +133,11 @@ async def design(session: Session, request: Revise) -> Design:
         question=case.question,
         name=f"{parent.name[:_STEM_OF_NAME]} revised",
         terms=terms,
-        phases=lambda settled: _phases(settled, terms, own_model=own is not None),
+        phases=lambda settled: (
+            numbers_only_phases(settled, case.language)
+            if request.numbers_only
+            else _phases(settled, terms, own_model=own is not None)
+        ),
         config=config,
         policy={"contract": contract_for(session.settings, asked)},
         files=files,
@@ -145,9 +160,10 @@ def _carried_case(
         options = [each for each in case.options if each not in option_titles(earlier)]
         case = case.model_copy(update={"options": options})
     replaced = tuple(label + _SET_TO for label in labels)
-    return case.without(
-        [f.tag for f in case.facts if f.kind == "user" and f.claim.startswith(replaced)]
-    )
+    gone = [f for f in case.facts if f.kind == "user" and f.claim.startswith(replaced)]
+    if terms.numbers_only:  # The council's words may cite them, so their tags must stay unused.
+        case = case.model_copy(update={"withdrawn": [*case.withdrawn, *gone]})
+    return case.without([fact.tag for fact in gone])
 
 
 async def _own_question(folder: RunFolder, parent: RunConfig, case: Case) -> Scope:
@@ -234,9 +250,9 @@ async def _json_fields(folder: RunFolder) -> dict[str, Any]:
 
 
 def _checks() -> "Checks":
-    from autodecision.verification.loop import brief_checks
+    from autodecision.verification.revise import revision_checks
 
-    return brief_checks(with_summary=False)
+    return revision_checks()
 
 
 PROTOCOL = replace(

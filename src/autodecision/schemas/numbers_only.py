@@ -28,6 +28,8 @@ class NewNumbers(Stored):
     settings: dict[str, float | str] = {}
     own: DecisionModel | None = None
     council: CouncilView
+    advice: str = ""
+    """The parent's paper, or else its brief's advice, for the writer."""
 
 
 NEW_NUMBERS = File("revision/new-numbers.json", NewNumbers)

@@ -6,11 +6,13 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from autodecision.schemas.base import File, Record, Stored
-from autodecision.schemas.brief import BRIEF, SEAL, Brief
+from autodecision.schemas.brief import BRIEF, SEAL, Brief, Circumstances
 from autodecision.schemas.gates import Line
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, Slate
 from autodecision.schemas.loop.requests import LoopTerms
+from autodecision.schemas.loop.steps import DECIDE
 from autodecision.schemas.modelling import Pins
+from autodecision.schemas.numbers_only import NEW_NUMBERS, Fit
 from autodecision.schemas.personas import Tilt
 from autodecision.schemas.replies import Reply, Sentence
 from autodecision.schemas.requests import Request
@@ -18,7 +20,7 @@ from autodecision.schemas.runs import Outcome
 from autodecision.schemas.steps import Nothing, Step
 
 ChangeKind = Literal["assumption", "option", "data"]
-RestartPoint = Literal["simulate", "hypothesize", "ground"]
+RestartPoint = Literal["simulate", "hypothesize", "ground", "decide"]
 EARLIER_BRIEF = File("revision/earlier-brief.json", Brief)
 EARLIER_HYPOTHESES = File("revision/earlier-hypotheses.json", Slate)
 REVISION_PAGE = "REVISION-DIFF.md"
@@ -38,9 +40,18 @@ class Revise(Request):
     decision_model: Path | None = None
     """A person's own model, which takes the place of the run's."""
     tilt: Tilt | None = None
+    numbers_only: bool = False
+    """Issue the paper again on the new numbers, with no council."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.numbers_only:
+            if self.change or self.change_kind or self.tilt or self.context:
+                raise ValueError(
+                    "--numbers-only takes only --set or --decision-model; leave it out to have the"
+                    " council weigh a change in words, a tilt or new documents"
+                )
+            return self
         if not (self.change or self.pins or self.tilt or self.context or self.decision_model):
             raise ValueError(
                 "nothing is changed; describe it, or give --set, --decision-model, --tilt or"
@@ -73,6 +84,7 @@ class RevisionTerms(LoopTerms):
     """The course that was recommended. It is pinned if hypotheses are laid out anew."""
     changes: list[str]
     """All that was changed, for readers."""
+    numbers_only: bool = False
 
 
 class ChangeReply(Reply):
@@ -101,6 +113,10 @@ class RevisionDiff(Stored):
     steady_effects: int
     assumptions: list[Movement]
     new_facts: list[str]
+    fit: Fit | None = None
+    """With the numbers alone revised: whether the council's choice still fits them."""
+    numbers: list[Movement] = []
+    """With the numbers alone revised: the inputs, values, limits and verdicts that moved."""
 
 
 REVISION_DIFF = File("revision/diff.json", RevisionDiff)
@@ -122,12 +138,21 @@ KEEP_HYPOTHESES = Step(
     writes=(HYPOTHESES,),
     local=True,
 )
+REISSUE = Step(
+    "reissue",
+    "decide",
+    Circumstances,
+    Outcome,
+    reads=(*DECIDE.reads, EARLIER_BRIEF, NEW_NUMBERS),
+    writes=DECIDE.writes,
+)
+"""Writes the brief and the paper on new numbers, from the files of the earlier council."""
 WRITE_DIFF = Step(
     "revision-diff",
     "decide",
     Revised,
     Outcome,
-    reads=(EARLIER_BRIEF, BRIEF, SEAL),
+    reads=(EARLIER_BRIEF, BRIEF, NEW_NUMBERS, SEAL),
     writes=(REVISION_DIFF, SEAL),
     local=True,
 )

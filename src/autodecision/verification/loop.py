@@ -93,9 +93,10 @@ def brief_checks(*, with_summary: bool) -> Checks:
     }
 
 
-async def check_brief(audit: Audit, *, with_summary: bool) -> None:
+async def check_brief(audit: Audit, *, with_summary: bool, place: str = DECIDE.name) -> None:
+    """`place` is that of the step that wrote it."""
     brief = await audit.folder.load(BRIEF)
-    dossier = await _dossier(audit, brief)
+    dossier = await _dossier(audit, brief, place)
     audit.compare(
         BRIEF.path, brief, await _assembled(audit, dossier, brief), "the run's files give"
     )
@@ -108,7 +109,7 @@ async def check_brief(audit: Audit, *, with_summary: bool) -> None:
         expected = {"summary": closing_lines(brief), "spent": brief.circumstances.spent}
         audit.compare(STATE.path, stated, expected, f"{BRIEF.path} gives")
     audit.checked.append("The brief, assembled anew: its headings, tables, tags and text")
-    await check_paper(audit, dossier, brief, DECIDE.name)
+    await check_paper(audit, dossier, brief, place)
 
 
 async def check_iterations(audit: Audit) -> None:
@@ -156,7 +157,7 @@ async def recount(folder: RunFolder) -> list[Iteration]:
     return rebuilt
 
 
-async def _dossier(audit: Audit, brief: Brief) -> Dossier:
+async def _dossier(audit: Audit, brief: Brief, place: str) -> Dossier:
     folder = audit.folder
     dossier = await load_dossier(
         folder,
@@ -169,7 +170,7 @@ async def _dossier(audit: Audit, brief: Brief) -> Dossier:
     # A step that was cut short may have left a translation that no document used.
     if not brief.phrasebook.translations:
         return dossier
-    phrases = await stored_reply(folder, f"{DECIDE.name}--{TRANSLATION}", TranslationReply)
+    phrases = await stored_reply(folder, f"{place}--{TRANSLATION}", TranslationReply)
     return translated(dossier, phrases)
 
 

@@ -4,10 +4,12 @@ from temporalio import workflow
 
 from autodecision.analysis.revise import restart_point
 from autodecision.schemas.case import QUERIES_BY_EFFORT
+from autodecision.schemas.loop.ending import Ending
 from autodecision.schemas.loop.requests import Resumption
 from autodecision.schemas.modelling import DraftOrder
 from autodecision.schemas.revise import (
     KEEP_HYPOTHESES,
+    REISSUE,
     SORT_CHANGE,
     WRITE_DIFF,
     Change,
@@ -19,7 +21,7 @@ from autodecision.schemas.runs import Outcome, RunStart
 from autodecision.schemas.steps import Nothing
 from autodecision.workflows.loop import DecisionLoop
 from autodecision.workflows.opening import Opening
-from autodecision.workflows.quick import analyse_quickly
+from autodecision.workflows.quick import analyse_quickly, circumstances
 
 
 @workflow.defn(name="revise")
@@ -29,6 +31,8 @@ class ReviseWorkflow(DecisionLoop):
         return await self.conduct(start, self._revise)
 
     async def _revise(self, terms: RevisionTerms) -> Outcome:
+        if terms.numbers_only:
+            return await self._reissue(terms)
         change = terms.change
         if change and change.kind is None:
             await self.confirm("scope", "Work out what kind of change it is", 1)
@@ -41,6 +45,16 @@ class ReviseWorkflow(DecisionLoop):
         else:
             outcome = await self.deliberate(resumed, order)
         revised = Revised(changes=terms.changes, restart=restart, outcome=outcome)
+        return await self.steps.run(WRITE_DIFF, revised)
+
+    async def _reissue(self, terms: RevisionTerms) -> Outcome:
+        opening = Opening(self, terms.opening)
+        await opening.scope()
+        await opening.write_case()
+        await self.confirm("decide", "Write the paper again", 2)
+        own = circumstances(self, "quick", Ending(reason="single-pass"))
+        outcome = await self.steps.run(REISSUE, own, share=1)
+        revised = Revised(changes=terms.changes, restart="decide", outcome=outcome)
         return await self.steps.run(WRITE_DIFF, revised)
 
     async def _reopen(

@@ -29,6 +29,7 @@ from autodecision.analysis.brief.translation import (
     phrasebook_of,
 )
 from autodecision.analysis.brief.wording import PHRASES
+from autodecision.analysis.council.computed_attacks import with_results
 from autodecision.analysis.council.judge import planned_iterations
 from autodecision.analysis.paper.assembly import plain_paper
 from autodecision.analysis.paper.phrases import Say
@@ -43,12 +44,15 @@ from autodecision.schemas.brief import BRIEF, BRIEF_MARKDOWN, Brief, Circumstanc
 from autodecision.schemas.brief.phrasebook import TranslationReply
 from autodecision.schemas.brief.writer import WriterReply, writer_reply_among
 from autodecision.schemas.case import Case
-from autodecision.schemas.decision_model import MODEL_RESULT
+from autodecision.schemas.decision_model import MODEL_RESULT, ModelResult
 from autodecision.schemas.journal import TRACK_RECORDS, TrackRecords
 from autodecision.schemas.loop.ending import Ending
 from autodecision.schemas.loop.hypotheses import HYPOTHESES
+from autodecision.schemas.loop.picture import Picture
+from autodecision.schemas.loop.scrutiny import Adversary
 from autodecision.schemas.loop.steps import BRIEF_SO_FAR, DECIDE
 from autodecision.schemas.models import Model, Spend
+from autodecision.schemas.numbers_only import NEW_NUMBERS
 from autodecision.schemas.paper import PAPER_MARKDOWN, Paper
 from autodecision.schemas.runs import CONFIG, Outcome, RunConfig, RunState
 from autodecision.store.base import Store
@@ -77,10 +81,15 @@ async def decide(step: StepContext, circumstances: Circumstances) -> Outcome:
         paper = await checked_paper(step, dossier, brief, asked)
     else:
         return await _write(step, brief, plain_paper(dossier, brief))
+    return await write_finished(step, brief, paper)
+
+
+async def write_finished(step: StepContext, brief: Brief, paper: Paper) -> Outcome:
+    """Stores the documents with the time and the cost that this step's calls have added."""
     # What earlier rounds paid for this step, the workflow has counted already.
     calls, now = step.calls, {"written": datetime.now(UTC)}
     own = sum((entry.cost for entry in calls.entries if entry.round == calls.round), Spend())
-    in_all = circumstances.model_copy(update={"spent": circumstances.spent + own})
+    in_all = brief.circumstances.model_copy(update={"spent": brief.circumstances.spent + own})
     brief = brief.model_copy(update={"circumstances": in_all, **now})
     return await _write(step, brief, paper.model_copy(update=now))
 
@@ -180,16 +189,40 @@ async def load_dossier(
     quick_run: RunDigest | None = None,
 ) -> Dossier:
     records = await folder.find(TRACK_RECORDS)
+    picture, result = (
+        await load_picture(folder, with_analyses=True),
+        await folder.find(MODEL_RESULT),
+    )
+    if numbers := (await folder.load(NEW_NUMBERS) if config.terms.get("numbers_only") else None):
+        picture = await asyncio.to_thread(_with_attacks_recomputed, picture, result)
     return Dossier(
         config=config,
         case=case,
-        picture=await load_picture(folder, with_analyses=True),
-        decision_model=await folder.find(MODEL_RESULT),
+        picture=picture,
+        decision_model=result,
+        new_numbers=numbers,
         circumstances=circumstances,
         quick_run=quick_run,
         written=written,
         track_records=records.by_assumption if records else {},
     )
+
+
+def _with_attacks_recomputed(picture: Picture, result: ModelResult | None) -> Picture:
+    """Returns the picture with its attacks' results on this model, and none from the old one."""
+
+    def anew(attacks: Adversary) -> Adversary:
+        blank = {"computed": None, "not_computed": ""}
+        kinds = ("worst_cases", "black_swans", "irrational_actors")
+        cleared = {
+            k: [each.model_copy(update=blank) for each in getattr(attacks, k)] for k in kinds
+        }
+        return with_results(attacks.model_copy(update=cleared), result)
+
+    iterations = [
+        replace(e, adversary=e.adversary and anew(e.adversary)) for e in picture.iterations
+    ]
+    return replace(picture, iterations=iterations)
 
 
 async def picture_so_far(folder: RunFolder, state: RunState) -> Brief | None:

@@ -27,12 +27,14 @@ from autodecision.analysis.brief.tags import without_tags
 from autodecision.analysis.decision_model.readable import model_lines
 from autodecision.analysis.paper.assembly import plain_paper, written_paper
 from autodecision.analysis.paper.flaws import paper_flaws
+from autodecision.analysis.paper.phrases import Say
 from autodecision.analysis.text.tokens import count_tokens, reply_tokens
 from autodecision.prompts.compose import Prompt, compose
 from autodecision.reports.markdown import to_markdown
 from autodecision.reports.paper import paper_outline
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.case import Case
+from autodecision.schemas.decision_model import ModelResult
 from autodecision.schemas.models import Model
 from autodecision.schemas.paper import MOST_WORDS, PAPER, PAPER_MARKDOWN, Paper, Passage, Table
 from autodecision.schemas.paper_reply import PaperReply
@@ -56,7 +58,8 @@ async def ask_for_paper(step: StepContext, dossier: Dossier, brief: Brief) -> As
     model = step.config.casting.role("writer")
     if not model.profile.advises or await answered_by_format_1(step.calls):
         return None
-    prompt, ids = paper_prompt(dossier, brief, model), [h.hypothesis_id for h in brief.hypotheses]
+    prompt = paper_prompt(dossier, brief, model)
+    ids = [each.hypothesis_id for each in brief.hypotheses]
 
     def flaws(reply: PaperReply, case: Case) -> Iterator[str]:
         known = replace(dossier, case=case)
@@ -92,12 +95,18 @@ async def checked_paper(
 
 def unchecked_paper(dossier: Dossier, brief: Brief, reply: PaperReply) -> Draft[Paper]:
     model = dossier.config.casting.role("writer")
-    meanings = meanings_of(model_figures(dossier.decision_model))
-    # The checker must see that a figure of the model is given to the right option and period.
-    wording = replace(
-        dossier.wording, meanings={k: _with_titles(v, brief) for k, v in meanings.items()}
+    return Draft(
+        model,
+        replace(dossier.wording, meanings=model_meanings(dossier.decision_model, brief)),
+        lambda wording: written_paper(dossier.worded_by(wording), brief, reply),
+        in_one_call=dossier.new_numbers is not None,
     )
-    return Draft(model, wording, lambda w: written_paper(dossier.worded_by(w), brief, reply))
+
+
+def model_meanings(result: ModelResult | None, brief: Brief) -> dict[str, str]:
+    """The checker must see that a figure of the model is given to the right option and period."""
+    meanings = meanings_of(model_figures(result))
+    return {key: _with_titles(text, brief) for key, text in meanings.items()}
 
 
 async def save_paper(folder: RunFolder, paper: Paper) -> None:
@@ -122,6 +131,7 @@ def paper_prompt(dossier: Dossier, brief: Brief, model: Model) -> Prompt:
         case=dossier.case,
         model=model,
         brief=brief,
+        earlier=dossier.new_numbers.advice if dossier.new_numbers else "",
         out=out,
         verdicts=result.verdicts if result else [],
         definition=definition,
@@ -141,9 +151,10 @@ def _with_titles(text: str, brief: Brief) -> str:
 
 
 def _page_one(paper: Paper) -> Iterator[str]:
-    """Yields the notices, the table of options and the thresholds."""
+    """Yields the notices, the table of options, the thresholds and what new numbers moved."""
     yield from paper.notices
-    for block in paper.opening:
+    moved = (each.blocks for each in paper.sections if each.heading == paper.say(Say.MOVED))
+    for block in (*paper.opening, *next(moved, [])):
         if isinstance(block, Table):
             yield without_tags(" | ".join(block.columns))
             yield from (without_tags(" | ".join(cell.text for cell in row)) for row in block.rows)

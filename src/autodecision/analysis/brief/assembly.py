@@ -20,6 +20,8 @@ from autodecision.analysis.brief.references import references
 from autodecision.analysis.brief.tags import MEASURED, under, without_tags
 from autodecision.analysis.brief.wording import spelled_out
 from autodecision.analysis.council.judge import what_remains
+from autodecision.analysis.numbers_only import chosen_option, fit_in_words, fit_of
+from autodecision.analysis.paper.phrases import Say
 from autodecision.schemas.brief import (
     Brief,
     Confidence,
@@ -29,6 +31,7 @@ from autodecision.schemas.brief import (
 )
 from autodecision.schemas.brief.writer import WriterReply
 from autodecision.schemas.loop.scrutiny import Level
+from autodecision.schemas.numbers_only import CouncilView
 
 _EFFECTS_IN_A_DIGEST = 40
 
@@ -36,6 +39,8 @@ _EFFECTS_IN_A_DIGEST = 40
 def draft_brief(dossier: Dossier) -> Brief:
     """All that code can say with no writer."""
     brief = _findings(dossier)
+    if dossier.new_numbers:
+        return _reissued(brief, dossier, dossier.new_numbers.council)
     return _concluded(brief, dossier, by_rankings(brief))
 
 
@@ -90,6 +95,28 @@ def digest(brief: Brief) -> RunDigest:
         spent=brief.circumstances.spent,
         seconds=brief.seconds,
     )
+
+
+def _reissued(brief: Brief, dossier: Dossier, council: CouncilView) -> Brief:
+    """The brief of new numbers. The earlier writer's prose is not kept, since it cites the old."""
+    evaluation = brief.evaluation
+    assert brief.decision_model and evaluation
+    say, chosen = dossier.say, chosen_option(council, brief)
+    fits = fit_of(council, brief.decision_model) == "fits"
+    told = fit_in_words(council, brief, lambda each: without_tags(brief.title_of(each)))
+    brief = brief.model_copy(update={"notices": [*brief.notices, under(MEASURED, told)]})
+    if chosen is None:
+        return _concluded(brief, dossier, by_rankings(brief))
+    best = chosen in (evaluation.best, *evaluation.tied)
+    why = Say.BY_FIGURES if best else Say.KEPT_CHOICE if fits else Say.FIRST_CHOICE
+    advice = from_data(brief, chosen).model_copy(update={"reasoning": say(why)})
+    if fits:
+        return _concluded(brief, dossier, advice, council.confidence)
+    lower: Level = "MEDIUM" if council.confidence == "HIGH" else "LOW"
+    brief = _concluded(brief, dossier, advice, lower)
+    limits = [say(Say.NOT_WEIGHED), *brief.confidence.limits]
+    capped = {"cap": brief.confidence.level, "limits": limits}
+    return brief.model_copy(update={"confidence": brief.confidence.model_copy(update=capped)})
 
 
 def _findings(dossier: Dossier) -> Brief:

@@ -139,17 +139,20 @@ def threats(brief: Brief, chosen: str | None) -> list[Scenario]:
 
 def _of_the_rankings(brief: Brief) -> Iterator[str]:
     chosen, leaders = brief.recommendation.hypothesis_id, allowed_leaders(brief)
+    by_writer = brief.recommendation.by_writer
     if chosen and (out := [each for each in brief.leaders if each not in leaders]):
         first = ", ".join(f"{each} ({brief.title_of(each)})" for each in out)
         yield brief.say("The rankings put {leader} first, which is ruled out.", leader=first)
     if chosen and chosen not in leaders:
         first = ", ".join(f"{each} ({brief.title_of(each)})" for each in leaders)
         yield brief.say(
-            "The rankings put {leader} first, and the writer recommends {option}.",
+            "The rankings put {leader} first, and the writer recommends {option}."
+            if by_writer
+            else "The rankings put {leader} first, and this brief recommends {option}.",
             leader=first,
             option=chosen,
         )
-    elif chosen and len(leaders) > 1:
+    elif chosen and by_writer and len(leaders) > 1:
         yield brief.say(
             f"{' and '.join(leaders)} tie in the rankings, and the writer chose {chosen}."
         )
