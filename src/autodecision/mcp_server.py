@@ -14,6 +14,7 @@ from autodecision import __version__
 from autodecision.analysis.answers import AGENT
 from autodecision.analysis.text.pages import page_of
 from autodecision.client.api import Client
+from autodecision.client.questions import answers_page
 from autodecision.client.results import deliver_and_notify
 from autodecision.errors import AutodecisionError, BadInput
 from autodecision.registry import public_protocols
@@ -43,7 +44,8 @@ _PURPOSES = {
     "quick": "Have one analyst weigh a decision on evidence, with no council, at a low cost.",
     "compare": "Set two courses of action, or two finished runs, side by side on shared evidence.",
     "revise": "Decide a finished run again with something changed, reusing what still holds. Give"
-    " change, pins, tilt or context. What is left out stays as it was, its models included.",
+    " change, pins, decision_model, tilt or context. What is left out stays as it was, its"
+    " models included.",
     "challenge": "Find out how a planned action could fail, and the early signs of that.",
     "batch": "Start one run for each line or row of a file of questions, under one budget.",
 }
@@ -82,6 +84,11 @@ _PARAMETERS = {
     "revise.change_kind": "What kind of thing change is. By default a model works that out.",
     "revise.pins": 'Values for inputs of its decision model, by name: {"churn": "5%"} or'
     ' a range, "3%..8%".',
+    "revise.numbers_only": "With pins or decision_model alone: issue the paper again on the new"
+    " numbers in at most three calls, with no council, and say what moved.",
+    "ask.model": "One model as PROVIDER:NAME. By default the one that wrote the run's documents.",
+    "ask.context": "Not taken by a question. Leave it out.",
+    "ask.search": "Not taken by a question. Leave it out.",
     "challenge.action": "The planned action, with what it is meant to achieve.",
     "debate.topic": "The choice to argue, such as 'Postgres or SQLite for the job queue?'.",
     "no_repository": "Keep the repository's tracked files from the models.",
@@ -139,7 +146,7 @@ def build_server(client: Client) -> MCPServer:
     server = MCPServer("autodecision", version=__version__, instructions=_INSTRUCTIONS)
     tools = _Tools(client)
     reading: list[_Tool] = [tools.get_run, tools.read_brief, tools.list_gates, tools.evaluate_model]
-    reading += [tools.review_decision, tools.list_alerts]
+    reading += [tools.review_decision, tools.list_alerts, tools.read_answers]
     acting: list[_Tool] = [tools.answer_gate, tools.cancel_run, tools.ask_tribunal, tools.resolve]
     starting = [_starter(client, spec.request) for spec in public_protocols().values()]
     for tool in [*starting, *acting, *reading]:
@@ -191,6 +198,15 @@ class _Tools:
         if text is None:
             raise BadInput(f"{run} has nothing to read yet.")
         return page_of(text, page, section)
+
+    async def read_answers(
+        self,
+        run: _RunName,
+        page: Annotated[int, _about("The page of the text, from 1.")] = 1,
+    ) -> str:
+        """Read the questions that start_ask put to a run, with their answers, the oldest first."""
+        text = await answers_page(self._client, run)
+        return page_of(text, page, None) if text else f"No question to {run} has been answered."
 
     async def list_gates(self) -> list[Run]:
         """List the runs that wait for an answer, each with its gate's id, question and options."""

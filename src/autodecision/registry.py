@@ -62,6 +62,7 @@ PROTOCOLS: dict[str, Entry] = {
         ".cli.revise",
         "Run again with one thing changed, reusing what still holds",
     ),
+    "ask": Entry(".protocols.ask", ".cli.ask", "Put a question to a finished run", listed=False),
     "challenge": Entry(".protocols.challenge", ".cli.challenge", "Find out how an action fails"),
     "debate": Entry(".protocols.debate", ".cli.debate", "Two advocates and a moderator"),
     "consensus": Entry(
@@ -98,6 +99,8 @@ class ProtocolSpec(Generic[RequestT, ResultT]):
     # The result.
     document: str | None = None
     """The main document in the run's folder."""
+    prints_document: bool = False
+    """The document is short, so a command prints it in the place of the run's summary."""
     interim_pages: Sequence[str] = ()
     """Pages that its steps write on the way, which whoever follows the run is shown."""
     result: File[ResultT] | None = None

@@ -60,6 +60,7 @@ async def explain(run: str, tag: str, /, *, json: Json = False) -> None:
         _say_quotation(found)
     _say_list("Behind it", found.behind)
     _say_list("In the paper", found.in_paper)
+    _say_list("In answers", found.in_answers)
     _say_list("Rests on it", found.supports)
     _say_list("Cited in", found.cited_in[:_CITATIONS_SHOWN])
     if (more := len(found.cited_in) - _CITATIONS_SHOWN) > 0:

@@ -9,11 +9,12 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any, Protocol
 
 from autodecision.cli.forms import ask_in_place, describe_gate
-from autodecision.cli.output import interactive, print_json, say, tell
+from autodecision.cli.output import interactive, print_json, print_markdown, say, tell
 from autodecision.client.api import Client
 from autodecision.client.results import deliver_and_notify, find_paper, interim_pages
 from autodecision.errors import StoreUnavailable
 from autodecision.logs import printable
+from autodecision.registry import find_protocol
 from autodecision.schemas.paper import PAPER_MARKDOWN
 from autodecision.schemas.runs import Progress, Run, Status, StepProgress
 from autodecision.store.runs import RunFolder
@@ -132,6 +133,9 @@ async def conclude(client: Client, run: Run, *, as_json: bool) -> int:
     await deliver_and_notify(client, run)
     if as_json:
         print_json(await with_result(client, run))
+    elif run.document and (spec := find_protocol(run.protocol)) and spec.prints_document:
+        print_markdown(await client.document(run.name) or "")
+        tell(f"Cost: {run.spent}")
     elif run.status in ("done", "unresolved"):
         say("\n".join([*run.summary, "", f"Cost: {run.spent}"]))
         if await find_paper(RunFolder(client.session.store, run.name)):

@@ -157,3 +157,13 @@ def show_change(change: ContractChange, write: Callable[[str], None]) -> None:
         meaning = "write the best brief so far, now" if wraps_up else MEANINGS[name][value]
         was = "" if old == value else f" (was {old})"
         write(f"{name:<10}{value:<21}{field['source']:<13}{meaning}{was}")
+
+
+def print_markdown(text: str) -> None:
+    if not sys.stdout.isatty():
+        say(text.rstrip())
+        return
+    from rich.console import Console
+    from rich.markdown import Markdown
+
+    Console().print(Markdown(printable(text), hyperlinks=False))

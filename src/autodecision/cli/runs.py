@@ -1,6 +1,5 @@
 """The commands on any run: list, show, watch, wait, logs, cancel, retry and delete."""
 
-import sys
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -11,13 +10,14 @@ from autodecision.cli.output import (
     confirm,
     day,
     print_json,
+    print_markdown,
     print_table,
     say,
     tell,
 )
 from autodecision.client.api import Client
+from autodecision.client.questions import answers_page
 from autodecision.client.results import deliver_and_notify
-from autodecision.logs import printable
 from autodecision.schemas.deletion import Deletion
 
 DryRun = Annotated[bool, Parameter(help="Show what would be erased, and erase nothing.")]
@@ -41,7 +41,7 @@ async def list_command(
         running, waiting, done, unresolved, failed or cancelled.
     protocol
         run, quick, debate and so on; "plugin" for runs of the Claude Code plugin.
-        The tribunal's hearings are listed only with "tribunal".
+        The tribunal's hearings are listed only with "tribunal", and questions with "ask".
     match
         Text that the name or the question must hold.
     """
@@ -88,9 +88,11 @@ async def show(run: str, /, *, paper: bool = False, json: Json = False) -> None:
     await deliver_and_notify(client, state)
     details = await client.gate_details(run) if state.gate else None
     if json:
-        print_json(await with_result(client, state) | {"markdown": text, "gate_details": details})
+        shown = {"markdown": text, "gate_details": details, "answers": await client.answers(run)}
+        print_json(await with_result(client, state) | shown)
         return
-    _print_markdown(text or details or "")
+    asked = "" if paper else await answers_page(client, run)
+    print_markdown("\n".join(filter(None, [text or details, asked])))
     if state.status != "done":
         tell(f"{state.name} is {state.status}. {state.error or ''}".strip())
     if state.gate:
@@ -166,16 +168,6 @@ async def retry(run: str, /, *, detach: bool = False, json: Json = False) -> int
         return await attach(client, state, as_json=json)
     print_json(state) if json else say(state.name)
     return 0
-
-
-def _print_markdown(text: str) -> None:
-    if not sys.stdout.isatty():
-        say(text.rstrip())
-        return
-    from rich.console import Console
-    from rich.markdown import Markdown
-
-    Console().print(Markdown(printable(text), hyperlinks=False))
 
 
 async def logs(run: str, /, *, json: Json = False) -> None:

@@ -10,6 +10,7 @@ from autodecision.client import gates as _gates
 from autodecision.client import journal as _journal
 from autodecision.client import plans as _plans
 from autodecision.client import protocol_methods as _protocol_methods
+from autodecision.client import questions as _questions
 from autodecision.client import results as _results
 from autodecision.client import runs as _runs
 from autodecision.client import schedules as _schedules
@@ -123,6 +124,10 @@ class Client:
     read = _results.read
     result = _results.result
     deliver = _results.deliver
+
+    # Put questions to them.
+    ask = _questions.ask
+    answers = _questions.answers
 
     # The same, for one protocol each.
     comparison = _protocol_methods.comparison

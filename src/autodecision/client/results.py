@@ -76,21 +76,25 @@ async def paper(client: "Client", run: str) -> "Paper":
 
 async def verify(client: "Client", run: str) -> "Verification":
     """Recomputes a run's figures from its stored replies, and rechecks its quotations."""
+    from autodecision.verification.ask import verify_with_answers
     from autodecision.verification.run import verify_run
 
     folder, state = await _own_run(client, run)
     if state.status == "running":
         raise BadInput(f"{state.name} is still running. First: autodecision wait {state.name}")
-    return await verify_run(folder, state)
+    return await verify_with_answers(folder, await verify_run(folder, state))
 
 
 async def explain(client: "Client", run: str, tag: str) -> "Explanation":
     """Returns a tag's quotation in its surroundings, and what rests on it."""
-    from autodecision.verification.explanation import explain_tag
+    from autodecision.schemas.numbers_only import EARLIER, NEW_NUMBERS
+    from autodecision.verification.ask import explain_with_answers
 
     folder, state = await _own_run(client, run)
+    if tag.startswith(EARLIER) and (numbers := await folder.find(NEW_NUMBERS)):
+        return await client.explain(numbers.parent, tag.removeprefix(EARLIER))
     document = await client.document(folder.name)
-    return await explain_tag(folder, tag, await _brief_of(folder, state), document or "")
+    return await explain_with_answers(folder, tag, await _brief_of(folder, state), document or "")
 
 
 async def summarize(client: "Client", run: str) -> str:

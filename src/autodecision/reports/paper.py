@@ -40,9 +40,9 @@ def paper_body(paper: Paper) -> list[Block]:
     lead = _passage(Passage(lead=paper.action, text=paper.reasons), notes)
     return [
         *(Notice(_marked(each, notes)) for each in paper.notices),
-        Section(paper.say("Recommendation"), [Lead(lead), *_blocks(paper.opening, notes)]),
+        Section(paper.say("Recommendation"), [Lead(lead), *footnoted_blocks(paper.opening, notes)]),
         *(
-            Section(without_tags(each.heading), [*_blocks(each.blocks, notes)])
+            Section(without_tags(each.heading), [*footnoted_blocks(each.blocks, notes)])
             for each in paper.sections
         ),
     ]
@@ -66,7 +66,7 @@ def footnote_blocks(footnotes: Sequence[Footnote]) -> list[Block]:
     return [Prose(joined(notes, " · "))] if notes else []
 
 
-def _blocks(blocks: Sequence[PaperBlock], notes: Sequence[Footnote]) -> Iterator[Block]:
+def footnoted_blocks(blocks: Sequence[PaperBlock], notes: Sequence[Footnote]) -> Iterator[Block]:
     for block in blocks:
         match block:
             case Passage():

@@ -52,6 +52,8 @@ class Explanation(Record):
     """For a figure of the decision model: its formulas, and their inputs with their sources."""
     in_paper: list[str] = []
     """The paper's figures that have this tag, each with its key."""
+    in_answers: list[str] = []
+    """The same for the answers to later questions."""
     supports: list[str] = []
     """The assumptions and the decision model's inputs that rest on it."""
     cited_in: list[str] = []

@@ -101,9 +101,9 @@ class Paper(Stored):
     @property
     def texts(self) -> list[str]:
         """Every text and cell, in reading order."""
-        texts = [self.title, *self.notices, self.action, self.reasons, *_texts(self.opening)]
+        texts = [self.title, *self.notices, self.action, self.reasons, *texts_of(self.opening)]
         for section in self.sections:
-            texts += [section.heading, *_texts(section.blocks)]
+            texts += [section.heading, *texts_of(section.blocks)]
         return [each for each in (*texts, self.basis) if each]
 
     @property
@@ -111,7 +111,7 @@ class Paper(Stored):
         return self.phrasebook
 
 
-def _texts(blocks: Sequence[PaperBlock]) -> Iterator[str]:
+def texts_of(blocks: Sequence[PaperBlock]) -> Iterator[str]:
     for block in blocks:
         if isinstance(block, Table):
             yield from (

@@ -1,0 +1,105 @@
+"""Questions to a finished run, with scripted replies."""
+
+import pytest
+
+from autodecision.errors import AutodecisionError, BadInput
+from autodecision.schemas import Quick
+from autodecision.schemas.ask import FollowUp
+from tests.compatibility.homes import FINISHED, unpack_home
+from tests.support.council import script_council
+from tests.support.decision_models import script_decision_model
+from tests.support.defaults.ask import answer
+from tests.support.defaults.sentence_check import verdicts
+from tests.support.model_server import asking
+from tests.support.protocols import BASE
+from tests.support.traces import traces
+
+
+def scripted(call):
+    if "And per unit?" in call.prompt:
+        return answer("As before, units sold were {Q1.1}.", answered="partly", missing="No costs.")
+    if "[Q1]" not in call.prompt:
+        query = ("sql", "SELECT sum(units) AS units FROM t1_sales", "units")
+        return asking(query, ("what_if", "churn = 90%"))
+    text = "At {U0.1} churn it earns {Q2.1}, against {model.H1.expected}. Units sold were {Q1.1}."
+    return answer(text)
+
+
+def test_answers_are_cited_kept_verified_exported_and_erased_with_their_run(world, command):
+    script_council(world.server)
+    script_decision_model(world.server)
+    (sales := world.folder / "sales.csv").write_text("region,units\nNorth,1200\nSouth,3400\n")
+    fields = {"search": "none", "ask": "until-blocked", "confidential": True}
+    world.finish(Quick(question="Cut prices?", name="cut", context=[sales], **fields))
+    world.server.on("AnswerReply", scripted)
+    before = len(world.server.calls)
+
+    first = world.client.ask("cut", "What if Zorblax takes churn to 90%?")
+
+    assert len(world.server.calls) - before == 3
+    assert "At 90% [U1] churn" in first.texts[0] and "4,600 units [Q1]" in first.texts[0]
+    assert [each.source for each in first.footnotes][-1] == "Calculated from sales.csv"
+    config = world.read(first.name, "config.json")
+    assert config["confidential"] and config["search"] == "none"
+    assert "Zorblax" not in first.name
+
+    world.server.on("SentenceCheckReply", lambda call: verdicts(call, lambda s: "As before" in s))
+    world.server.on("MendedSentencesReply", {"sentences": []})
+    printed = command("ask", "cu", "And per unit?").out
+    assert "Question: What if Zorblax" in world.server.titled("AnswerReply")[-1].prompt
+    assert "answers only a part" in printed and "Not supported by its source" in printed
+    assert "4,600 units.¹" in printed and "[Q1]" not in printed
+    for words in (["ask", "cut"], ["show", "cut"]):
+        shown = command(*words).out
+        assert 0 < shown.index("What if Zorblax") < shown.index("And per unit?")
+    assert [run.name for run in world.client.runs()] == ["cut"]
+    assert [each.decision.run for each in world.client.journal()] == ["cut"]
+
+    found = world.client.explain("cut", "Q1.1")
+    assert found.figure.value == 4600 and len(found.cited_in) == 2
+    assert first.name in world.client.explain("cut", "model.H1.expected").cited_in[-1]
+    assert world.client.verify("cut").differences == []
+    page = world.home / "runs" / first.name / "ANSWER.md"
+    page.write_text((text := page.read_text()).replace("4,600", "9,600"))
+    assert [e.file for e in world.client.verify("cut").differences] == [
+        f"../{first.name}/ANSWER.md"
+    ]
+    page.write_text(text)
+
+    world.client.export_archive(archive := world.folder / "all.zip")
+    assert len(world.client.delete("cut").with_runs) == 2
+    assert traces(world.home, "Zorblax") == []
+    world.client.import_archive(archive)
+    assert world.client.answers("cut")[0] == first
+
+
+def test_runs_of_format_1_are_asked_and_still_verify(world):
+    unpack_home(FINISHED, world.folder)
+    world.server.on("AnswerReply", answer("", answered="no", missing="No source gives it."))
+    for name in (BASE, "challenge", "compare", "debate", "consensus", "batch"):
+        found = world.client.ask(name, "Who is the landlord?")
+        assert found.texts == [
+            "What this run holds does not answer the question.",
+            "No source gives it.",
+        ]
+        assert world.client.verify(name).differences == [], name
+
+    before = len(world.server.calls)
+    for run, fields, message in (
+        ("tribunal", {}, "holds no facts or documents"),
+        ("failed-for-credit", {}, "is failed and has no result"),
+        (BASE, {"search": "ddgs"}, "no new document or search"),
+    ):
+        with pytest.raises(BadInput, match=message):
+            world.client.ask(run, "Why?", **fields)
+    with pytest.raises(AutodecisionError, match=r"is waiting.*autodecision watch ask-base"):
+        world.client.ask(BASE, "Why?", max_cost=0.0001)
+    assert len(world.server.calls) == before
+
+
+def test_a_local_run_is_not_asked_on_a_hosted_model(world):
+    unpack_home(FINISHED, world.folder)
+    path = world.home / "runs" / BASE / "config.json"
+    path.write_text(path.read_text().replace('"provider": "anthropic"', '"provider": "ollama"'))
+    with pytest.raises(BadInput, match="its questions stay local"):
+        world.client.preview(FollowUp(run=BASE, question="Why?", model=["anthropic:claude"]))
