@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from autodecision.schemas.ask import FollowUp, FollowUpAnswer
     from autodecision.schemas.autonomy import ContractChange, DefaultsChange
     from autodecision.schemas.backtest import Backtest, BacktestReport, OutsideReport
     from autodecision.schemas.batch import Batch, BatchRow
@@ -79,6 +80,8 @@ __all__ = [
     "Evaluation",
     "Explanation",
     "Finding",
+    "FollowUp",
+    "FollowUpAnswer",
     "Gate",
     "JournalEntry",
     "LogLine",
@@ -109,6 +112,7 @@ __all__ = [
 
 # Lazy, because a command would otherwise load every protocol's schemas.
 _HOMES = {
+    "ask": ["FollowUp", "FollowUpAnswer"],
     "autonomy": ["ContractChange", "DefaultsChange"],
     "backtest": ["Backtest", "BacktestReport", "OutsideReport"],
     "batch": ["Batch", "BatchRow"],
