@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import threading
 
 import psutil
 import pytest
@@ -12,8 +13,11 @@ from autodecision import cluster
 from autodecision.schemas.loop.requests import Decide
 from autodecision.service.processes import Daemon
 from tests.support.council import script_council
+from tests.support.defaults.finding_out import finding
 from tests.support.environment import TEST_KEY, eventually
+from tests.support.finding_out import only_the_asker_knows, script_open_question
 from tests.support.held_council import HeldCouncil
+from tests.support.model_server import Reply, asking
 
 pytestmark = pytest.mark.slow
 
@@ -153,3 +157,42 @@ def test_a_server_that_dies_while_the_worker_starts_is_started_again(own_world, 
     monkeypatch.setattr(Daemon, "start", start_after_a_kill)
     status = own_world.client.up()
     assert status.worker_pid and status.server_pid not in (None, *victims)
+
+
+def test_a_kill_while_finding_out_or_at_its_gate_loses_nothing(own_world, command):
+    def restart():
+        before = own_world.client.status()
+        kill(before.worker_pid)
+        kill(before.server_pid)
+        release.set()
+        command("status")
+
+    def researcher(call):
+        if "# What you have looked up" not in call.prompt:
+            return asking(("calculate", "{U1.1} * 2", "$"))
+        return Reply(only_the_asker_knows(call, finding("item-2", "found", "{Q1.1}")), hold=release)
+
+    def turns():
+        return ["# What you have looked up" in c.prompt for c in server.titled("FindOutReply")]
+
+    server, release = own_world.server, threading.Event()
+    script_open_question(server)
+    server.on("FindOutReply", researcher)
+    asked = {"search": "none", "skip_elicit": True, "constraint": ["We can spend $1,200"]}
+    own_world.client.start(Decide(question=QUESTION, name="prices", **asked))
+    # The second turn is sent only once the first and its look-up are stored.
+    eventually(lambda: True in turns(), 120)
+    restart()
+    gate, paid = own_world.wait("prices", expect="waiting").gate, turns()
+    restart()
+
+    own_world.client.answer("prices", "answer", {"answers": {"1": "$70,000"}}, gate_id=gate.id)
+    assert own_world.wait("prices", expect="waiting").gate.id == "iteration-3"
+    own_world.client.answer("prices", "finish")
+
+    assert ends_with_a_brief(own_world, "prices")
+    assert turns() == paid and paid.count(False) == 1
+    assert len(server.titled("SeatReply")) == 10
+    brief = own_world.client.brief("prices")
+    assert {"Q1", "U3"} <= {each.tag for each in brief.facts}
+    assert brief.decision_model.ruled_out == ["H1"]

@@ -72,12 +72,13 @@ def test_a_default_run_is_one_full_iteration_and_one_light(world):
         *("judge-score.json", "convergence-summary.md", "still-moving.md"),
     }
     scrutiny = {"peer-review.json", "critique.json", "adversary.json", "sensitivity.json"}
-    assert files(world, run, "iteration-1") == light | scrutiny
-    assert files(world, run, "iteration-2") == light
+    finding_out = {"open.json", "sought.json", "questions.json"}
+    assert files(world, run, "iteration-1") == light | scrutiny | finding_out
+    assert files(world, run, "iteration-2") == light | {"questions.json"}
     assert states(world, run) == ["baseline", "converged"]
     assert "Raise prices" in world.read(run, "DECISION-BRIEF.md")
     assert_follows_from_the_ledger(world, run)
-    assert calls_in_sequence(world, run) == 6
+    assert calls_in_sequence(world, run) == 7
 
     names = [persona["name"] for persona in world.read(run, "config.json")["personas"]]
     seats = [call.prompt.split("You are the ") for call in world.server.titled("SeatReply")]
@@ -268,10 +269,11 @@ def test_every_step_asks_before_each_phase_that_costs_money(world):
         asked.append((run.gate.id, len(world.server.titled("SeatReply"))))
         world.client.answer(run.name, "go")
         run = world.wait(run.name, expect=None)
-    assert asked[-5:] == [
+    assert asked[-6:] == [
         ("confirm-hypothesize", 0),
         ("confirm-simulate-1", 0),
         ("confirm-critique-1", 5),
+        ("confirm-find-out-1", 5),
         ("confirm-simulate-2", 5),
         ("confirm-decide", 10),
     ]

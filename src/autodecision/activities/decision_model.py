@@ -7,6 +7,7 @@ from typing import Any
 
 from autodecision.activities.look_ups.session import LookUps
 from autodecision.activities.runtime import StepContext, implements
+from autodecision.analysis.council.finding_out import with_rounds
 from autodecision.analysis.decision_model import drafting
 from autodecision.analysis.decision_model.drafting import Context, unjudged, unvalued
 from autodecision.analysis.decision_model.estimates import estimates_flaw
@@ -43,6 +44,7 @@ from autodecision.schemas.modelling import (
 from autodecision.schemas.runs import Role
 from autodecision.schemas.steps import Nothing, Step, place_of
 from autodecision.store.case import load_case
+from autodecision.store.finding_out import load_rounds
 from autodecision.store.runs import RunFolder
 
 _DRAFT_TOKENS, _SHORT_TOKENS = 14_000, 5000
@@ -68,8 +70,13 @@ async def _taken_over(step: StepContext, order: DraftOrder, context: Context) ->
         return await asyncio.to_thread(own_draft, own, context.titles)
     if order.like_run is None:
         return None
-    earlier = await latest_draft(RunFolder(step.services.store, order.like_run), MAX_ITERATIONS)
-    return earlier and inherited_draft(earlier, context.titles, order.pins)
+    other = RunFolder(step.services.store, order.like_run)
+    if (earlier := await latest_draft(other, MAX_ITERATIONS)) is None:
+        return None
+    rounds = await load_rounds(other, MAX_ITERATIONS)
+    earlier, told = with_rounds(earlier, rounds), {name for each in rounds for name in each.told}
+    unasked = {"only_asker_knows": [name for name in earlier.only_asker_knows if name not in told]}
+    return inherited_draft(earlier.model_copy(update=unasked), context.titles, order.pins)
 
 
 async def _drafted(step: StepContext, order: DraftOrder, context: Context) -> ModelDraft:
@@ -242,14 +249,21 @@ async def _draft_before(step: StepContext, this: Step[Nothing, Drafted]) -> Mode
 @implements(ESTIMATE)
 async def estimate(step: StepContext, order: EstimateOrder) -> Nothing:
     """Asks one seat for its estimates, in any iteration. They are pooled from the ledger."""
-    case, before = await load_case(step.folder), REVIEW_MODEL if step.iteration == 1 else None
-    draft = await latest_draft(step.folder, step.iteration, before)
+    case, rounds = await load_case(step.folder), await load_rounds(step.folder, step.iteration - 1)
+    if step.iteration == 1:
+        draft = await latest_draft(step.folder, 1, REVIEW_MODEL)
+    else:  # This iteration's own amendment is being drafted beside it.
+        draft = await latest_draft(step.folder, step.iteration - 1)
+        draft = draft and with_rounds(draft, rounds)
     assert draft and draft.model, "the workflow has seen inputs to estimate"
     position = [persona.id for persona in case.personas].index(step.key)
     model = step.config.casting.seat(step.key, position)
     hidden = {*draft.to_estimate, *draft.only_asker_knows}
     given = {n: input_in_words(each) for n, each in draft.model.inputs.items() if n not in hidden}
-    shown = {"draft": draft, "given": given, "persona": case.personas[position]}
+    if rounds:
+        anew = [name for name in draft.to_estimate if name in rounds[-1].to_estimate]
+        draft = draft.model_copy(update={"to_estimate": anew})
+    shown = {"draft": draft, "given": given, "persona": case.personas[position], "rounds": rounds}
     asks_again = order.asks_again and model.profile.mends_replies
     await step.models.ask(
         model,
@@ -262,11 +276,11 @@ async def estimate(step: StepContext, order: EstimateOrder) -> Nothing:
     return Nothing()
 
 
-async def evaluate_run_model(step: StepContext, slate: Slate) -> None:
-    """Stores the model's result, with the draft and the estimates up to this slate's iteration."""
+async def evaluate_run_model(step: StepContext, slate: Slate, *, after: bool = False) -> None:
+    """Stores the model's result in this slate's iteration, or `after` what followed it."""
     folder = step.folder
     draft, stored = await latest_draft(folder, slate.iteration), await folder.find(MODEL_RESULT)
-    result = await estimated(folder, draft, slate, step.config.seed, stored)
+    result = await estimated(folder, draft, slate, step.config.seed, stored, after=after)
     if result.model:
         await folder.write(MODEL_YAML, write_model(result.model))
     if result != stored:
@@ -279,11 +293,17 @@ async def estimated(
     slate: Slate,
     seed: int,
     earlier: ModelResult | None = None,
+    *,
+    after: bool = False,
 ) -> ModelResult:
-    """Evaluates the draft with the estimates that the ledger holds."""
-    case, replies = await load_case(folder), {}
+    """Evaluates the draft with the answers and estimates up to this slate's iteration.
+
+    With `after`, those of the finding out that followed it count too.
+    """
+    case, replies, last = await load_case(folder), {}, slate.iteration + after
+    draft = draft and with_rounds(draft, await load_rounds(folder, last - 1))
     for persona in case.personas if draft and draft.to_estimate else ():
-        for iteration in range(1, slate.iteration + 1):
+        for iteration in range(1, last + 1):
             call = place_of(ESTIMATE.name, iteration, persona.id)
             if reply := await stored_reply(folder, call, EstimatesReply):
                 replies[iteration, persona.id] = reply

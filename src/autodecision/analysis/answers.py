@@ -2,8 +2,9 @@
 
 from pydantic import ValidationError
 
+from autodecision.analysis.told import objection_to_answers
 from autodecision.schemas.base import describe
-from autodecision.schemas.gates import DATA_SHAPES, Answer, Corrections, Gate
+from autodecision.schemas.gates import DATA_SHAPES, Answer, Answers, Corrections, Gate, Option
 from autodecision.schemas.personas import MAX_PERSONAS
 
 AGENT = "agent"
@@ -27,13 +28,22 @@ def objection_to(answer: Answer, gate: Gate, *, whole: bool = True) -> str | Non
         return f"Unknown option {answer.option!r}. Allowed: {', '.join(options)}."
     if answer.by == AGENT and (answer.data or {}).get("recall"):
         return "Only a person can take an earlier decision into a run."
-    shape = options[answer.option].takes
-    if shape is None:
+    if answer.by == AGENT and options[answer.option].sends:
+        return "Only a person can have queries sent. Choose another option, or pass it to one."
+    return _objection_to_data(answer, options[answer.option], gate, whole=whole)
+
+
+def _objection_to_data(answer: Answer, option: Option, gate: Gate, *, whole: bool) -> str | None:
+    if (shape := option.takes) is None:
         return f"The option {answer.option!r} takes no data." if answer.data else None
     try:
         data = DATA_SHAPES[shape].model_validate(answer.data or {})
     except ValidationError as error:
         return f"The option {answer.option!r} cannot take this data: {describe(error)}."
+    if isinstance(data, Answers):
+        if data.queries and not option.sends:
+            return f"The option {answer.option!r} sends no queries."
+        return objection_to_answers(data, gate.questions)
     if not isinstance(data, Corrections):
         return None
     return _unknown_in(data, gate) or (_objection_to_council(data, gate) if whole else None)

@@ -30,7 +30,11 @@ _STAND_IN = "?"
 def describe_gate(gate: Gate) -> str:
     options = (f"  {n}. {each.id}: {each.label}" for n, each in enumerate(gate.options, start=1))
     advice = [f"The tribunal advises: {gate.advice}"] if gate.advice else []
-    return "\n".join([gate.question, *advice, *options])
+    asked = (
+        f"  Question {n} ({each.id}): {each.text} {each.hangs_on}"
+        for n, each in enumerate(gate.questions, start=1)
+    )
+    return "\n".join([gate.question, *asked, *advice, *options])
 
 
 def describe_offer(similar: dict[str, str]) -> str:
@@ -124,16 +128,18 @@ def fill_in(gate: Gate, option: Option, read: Prompt = prompt) -> dict[str, Any]
             form.ask(question, "max_cost", lambda limit: limit.removeprefix("$") or None)
         case "corrections":
             _corrections(form)
+        case "answers":
+            _answers(form)
     return {field: value for field, value in form.data.items() if value}
 
 
 class _Form:
     def __init__(self, gate: Gate, option: Option, read: Prompt) -> None:
-        self.gate, self._option, self._read = gate, option, read
+        self.gate, self.option, self._read = gate, option, read
         self.data: dict[str, Any] = {}
 
     def objection(self, data: dict[str, Any], *, whole: bool) -> str | None:
-        answer = Answer(gate_id=self.gate.id, option=self._option.id, data=data)
+        answer = Answer(gate_id=self.gate.id, option=self.option.id, data=data)
         return objection_to(answer, self.gate, whole=whole)
 
     def take(self, field: str, value: object) -> bool:
@@ -163,6 +169,15 @@ class _Form:
             with_value = partial(_with_item, self.data.get(field, {}), key)
             if self.take(field, with_value(_STAND_IN)):
                 self.ask(follow_up.format(key), field, with_value)
+
+
+def _answers(form: _Form) -> None:
+    if form.gate.questions:
+        tell("Give a value, a range such as 10%..20%, or words. Enter alone is “I don't know”.")
+    for each in form.gate.questions:
+        form.ask(each.text, "answers", partial(_with_item, form.data.get("answers", {}), each.id))
+    if form.option.sends:
+        form.ask_list("A query to send instead of those shown (Enter alone goes on)", "queries")
 
 
 def _corrections(form: _Form) -> None:

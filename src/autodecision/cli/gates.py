@@ -75,6 +75,8 @@ async def answer(
     /,
     *,
     text: str | None = None,
+    value: list[str] | None = None,
+    query: list[str] | None = None,
     max_cost: float | None = None,
     fact: list[str] | None = None,
     constraint: list[str] | None = None,
@@ -101,6 +103,10 @@ async def answer(
         The option's id or number, as `inbox` shows them.
     text
         Your words, for an option that takes some.
+    value
+        An answer to one of the run's questions, as ID=VALUE or NUMBER=VALUE: 1=27%.
+    query
+        A query to send in the place of the held ones, with the option `send`.
     max_cost
         The new limit, at a budget gate.
     fact
@@ -134,6 +140,7 @@ async def answer(
     flags["removed_facts"] = [each.upper() for each in remove or [] if "-" not in each] or None
     flags["removed_statements"] = [each.lower() for each in remove or [] if "-" in each] or None
     flags["recall"] = recall and [label.upper() for label in recall]
+    flags |= {"answers": _by_question(value) if value else None, "queries": query}
     data = (saved.get("data") or {}) | {key: v for key, v in flags.items() if v is not None}
     state, option = await client.get(run), option or saved.get("option")
     if add_persona:
@@ -161,6 +168,12 @@ async def answer(
     return 0
 
 
+def _by_question(values: list[str]) -> dict[str, str]:
+    if bare := [each for each in values if "=" not in each]:
+        raise BadInput(f"Name the question that is answered, as in --value '1={bare[0]}'.")
+    return {key.strip(): said for key, _, said in (each.partition("=") for each in values)}
+
+
 def _suggested(gate: Gate | None, ids: list[str]) -> list[dict[str, Any]]:
     offered = {each.id: each.model_dump() for each in gate.suggested_personas} if gate else {}
     if unknown := [each for each in ids if each.lower() not in offered]:
@@ -183,8 +196,16 @@ def _read_answer(file: Path) -> dict[str, Any]:
     return saved
 
 
-async def steer(run: str, /, *phrase: str, yes: Yes = False, json: Json = False) -> None:
-    """Change how a live run goes on. The change ends with that run.
+async def steer(
+    run: str,
+    /,
+    *phrase: str,
+    fact: str = "",
+    direction: str = "",
+    yes: Yes = False,
+    json: Json = False,
+) -> None:
+    """Change how a live run goes on, or tell it something. The change ends with that run.
 
     Example: autodecision steer pricing "wrap up"
 
@@ -192,16 +213,20 @@ async def steer(run: str, /, *phrase: str, yes: Yes = False, json: Json = False)
         run: The run's name, or a unique start of it.
         phrase: leave it here, that's enough, wrap up; go deeper, be thorough; keep going,
             keep pushing; go light, just the MVP; check with me more; run with it, don't ask.
+        fact: Something that you know. It joins the case as a fact of your own.
+        direction: What the council should look into from now on.
     """
     client, words, write = Client(notify=tell), " ".join(phrase), tell if json else say
-    shown = await client.steer(run, words, dry_run=True)
-    show_change(shown, write)
-    if confirm("Steer the run so?", yes=yes):
-        taken = await client.steer(run, words)
-        if taken.after != shown.after:
+    shown = await client.steer(run, words, fact=fact, direction=direction, dry_run=True)
+    if words:
+        show_change(shown, write)
+    # A fact or a direction alone is just what was typed, so there is nothing to confirm.
+    if not words or confirm("Steer the run so?", yes=yes):
+        taken = await client.steer(run, words, fact=fact, direction=direction)
+        if words and taken.after != shown.after:
             tell("Another steer came first. The contract is now:")
             show_change(taken, write)
-        tell("The run took the steer.")
+        tell(" ".join(["The run took the steer.", *taken.told]))
         contract = taken.after
     else:
         tell("Nothing was changed.")

@@ -16,8 +16,8 @@ from autodecision.errors import (
     not_one_of,
 )
 from autodecision.registry import find_protocol
-from autodecision.schemas.autonomy import ContractChange, DefaultsChange
-from autodecision.schemas.contract import Contract, ContractLayer, Steer
+from autodecision.schemas.autonomy import ContractChange, DefaultsChange, Steered
+from autodecision.schemas.contract import LONGEST_STEER, Contract, ContractLayer, Steer
 from autodecision.schemas.gates import Answer, Decision
 from autodecision.schemas.lifecycle import SignalKey
 from autodecision.schemas.runs import CONFIG, Run, RunState
@@ -83,23 +83,43 @@ async def answer(
 
 
 async def steer(
-    client: "Client", run: str, phrase: str, *, dry_run: bool = False
-) -> ContractChange:
-    """Changes a live run's contract, and confirms that the run took the change."""
+    client: "Client",
+    run: str,
+    phrase: str = "",
+    *,
+    fact: str = "",
+    direction: str = "",
+    by: str | None = None,
+    dry_run: bool = False,
+) -> Steered:
+    """Changes a live run's contract or tells it something, and confirms that the run took it.
+
+    Raises `BadInput` if it is too late for the fact or the direction. Nothing is changed then.
+    """
     from autodecision.analysis.contract import PHRASES, steered
 
-    if steered(Contract(), phrase) is None:
-        raise not_one_of("phrase", phrase, PHRASES)
+    if max(len(fact), len(direction)) > LONGEST_STEER:
+        raise BadInput(f"A fact or a direction has at most {LONGEST_STEER} characters.")
+    steer = Steer(
+        phrase=phrase,
+        fact=fact,
+        direction=direction,
+        steer_id=uuid.uuid4().hex,
+        by=by or client.person,
+    )
+    if (phrase or not steer.tells) and steered(Contract(), phrase) is None:
+        raise not_one_of("phrase", phrase, [*PHRASES, "or give --fact or --direction"])
     folder = await client.session.folder(run)
     state = await client.session.run(folder)
     if state.finished:
-        raise BadInput(f"{state.name} is {state.status}; only a live run can be steered.")
+        hint = " To add a fact to a finished run, revise it." * steer.tells
+        raise BadInput(f"{state.name} is {state.status}; only a live run can be steered.{hint}")
     config, spec = await folder.load(CONFIG), find_protocol(state.protocol)
     has_members = spec and spec.members_keep_contract and spec.members_keep_contract(config)
     if dry_run or has_members:
         live = await client.progress(state.name)
         before = live.contract if live else state.course.contract or config.policy.contract
-        change = ContractChange(before=before, after=steered(before, phrase))
+        change = Steered(before=before, after=steered(before, phrase) or before)
         if has_members and _is_for_members(change):
             raise BadInput(
                 f"The runs of {state.name} keep the effort and stopping that it began with."
@@ -108,15 +128,16 @@ async def steer(
             )
         if dry_run:
             return change
-    steer = Steer(phrase=phrase, steer_id=uuid.uuid4().hex)
     await _signal(client, folder, "steer", steer, lambda run, key: key in run.course.signals)
     async with client.session.workflow(state.name) as handle:
         taken = await handle.query("steers", rpc_timeout=timedelta(seconds=_CONFIRM_SECONDS))
     if steer.steer_id not in taken:
         # The workflow that took it has handed over to another since.
         before = state.course.contract or config.policy.contract
-        return ContractChange(before=before, after=steered(before, phrase))
-    return ContractChange.model_validate(taken[steer.steer_id])
+        return Steered(before=before, after=steered(before, phrase) or before)
+    if (done := Steered.model_validate(taken[steer.steer_id])).refusal:
+        raise BadInput(f"{done.refusal} Nothing was changed.")
+    return done
 
 
 def autonomy(client: "Client") -> Contract:

@@ -4,6 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from autodecision.analysis.brief.tags import without_tags
+from autodecision.analysis.council.finding_out import can_find_out
 from autodecision.analysis.council.judge import planned_iterations
 from autodecision.errors import BadInput, not_one_of
 from autodecision.journal.events import MOST_ASSUMPTIONS, MOST_EFFECTS, Findings
@@ -15,6 +16,7 @@ from autodecision.registry import ProtocolSpec
 from autodecision.schemas.brief import BRIEF, BRIEF_MARKDOWN, Brief
 from autodecision.schemas.case import CONSTRAINT, OpeningTerms
 from autodecision.schemas.journal import JournalAssumption, JournalEffect, JournalForecast
+from autodecision.schemas.look_ups import TURNS_BY_EFFORT
 from autodecision.schemas.loop.requests import Decide, LoopTerms, Quick
 from autodecision.schemas.personas import MAX_PERSONAS, Persona, Tilt
 from autodecision.schemas.requests import USUAL_TURNS, PlannedPhase
@@ -43,7 +45,9 @@ async def design(session: Session, request: Decide) -> Design:
 
     return Design(
         question=request.question,
-        terms=LoopTerms(opening=opening, iterations=request.iterations, full_model=True),
+        terms=LoopTerms(
+            opening=opening, iterations=request.iterations, full_model=True, finds_out=True
+        ),
         files=own_model_files(own, None),
         phases=phases,
         config=template_and_tilt(session, request.template, request.tilt)
@@ -106,6 +110,24 @@ def model_phases(
     return [phase for phase in phases if phase.calls]
 
 
+def finding_out_phases(config: RunConfig, planned: int, *, own_model: bool) -> list[PlannedPhase]:
+    """Plans the calls between iterations, as if each found something on an estimated input."""
+    rounds, seats = (planned - 1) * can_find_out(config), len(config.personas)
+    phases = [
+        PlannedPhase(
+            phase="find out",
+            calls=rounds,
+            role="planner",
+            input_tokens=8000,
+            look_up_turns=TURNS_BY_EFFORT,
+        ),
+        PlannedPhase(
+            phase="new estimates", calls=rounds * seats * (not own_model), output_tokens=600
+        ),
+    ]
+    return [phase for phase in phases if phase.calls]
+
+
 def loop_phases(
     config: RunConfig, asked_for: int | None, *, own_model: bool = False
 ) -> list[PlannedPhase]:
@@ -135,6 +157,7 @@ def loop_phases(
         ),
         PlannedPhase(phase="sensitivity", calls=full, role="reviewer", input_tokens=8000),
         *model_phases(config, own=own_model, council=True, iterations=planned),
+        *finding_out_phases(config, planned, own_model=own_model),
         PlannedPhase(
             phase="decide",
             calls=1,

@@ -93,6 +93,7 @@ async def design(session: Session, request: Revise) -> Design:
         ),
         iterations=before.iterations,
         full_model=True,
+        finds_out=True,
         parent=parent.name,
         quick=brief.circumstances.mode == "quick",
         change=change,

@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import SupportsFloat
 
 SHARE = "share"
 """The unit of a fraction of one, which is shown as a percentage."""
@@ -33,6 +34,11 @@ def amount(value: float, unit: str = "", error: float = 0) -> str:
             rest = f" ({rest.strip()})"
         return f"{sign}{currency}{_digits(size) + scale if scale else _scaled(size)}{rest}"
     return f"{sign}{_scaled(size)}{'' if unit in ('x', '×') else ' '}{unit}".rstrip()
+
+
+def tidy(value: SupportsFloat, digits: int = 12) -> float:
+    """Drops the last digits, which are rounding and differ between processors."""
+    return float(f"{float(value):.{digits}g}") + 0.0
 
 
 def _scaled(size: float) -> str:

@@ -9,6 +9,15 @@ class ContractChange(Record):
     after: Contract
 
 
+class Steered(ContractChange):
+    """What a steer did. It holds none of the steer's words, since anyone may query it."""
+
+    told: list[str] = []
+    """What becomes of its fact and its direction."""
+    refusal: str = ""
+    """Why the run took no part of it."""
+
+
 class DefaultsChange(ContractChange):
     """What saving or clearing defaults does to the runs that start from now on."""
 

@@ -2,12 +2,15 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from autodecision.schemas.base import Record, Strict
 
 Effort = Literal["minimal", "balanced", "thorough", "exhaustive"]
 Stopping = Literal["criteria-met", "diminishing-returns", "budget", "user-anytime"]
 Ask = Literal["forks-only", "every-step", "until-blocked"]
 ContractSource = Literal["steer", "flag", "environment", "project", "user", "default"]
+LONGEST_STEER = 2000
 
 
 class ContractLayer(Strict):
@@ -34,6 +37,12 @@ class Contract(Record):
 class Steer(Record):
     """The `steer` signal."""
 
-    phrase: str
+    phrase: str = ""
+    fact: str = Field(default="", max_length=LONGEST_STEER)
+    direction: str = Field(default="", max_length=LONGEST_STEER)
     steer_id: str = ""
     by: str = "person"
+
+    @property
+    def tells(self) -> bool:
+        return bool(self.fact.strip() or self.direction.strip())

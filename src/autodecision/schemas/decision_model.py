@@ -224,6 +224,15 @@ class ModelInput(Strict):
         return given + [rest] * (periods - len(given))
 
 
+class Reach(Record):
+    """What a value for an input is checked against."""
+
+    least: float | None
+    most: float | None
+    size: float
+    """Of the largest of its stated values."""
+
+
 class Choice(Strict):
     """A choice made later, once the inputs or derived values in `knowing` are known."""
 

@@ -127,6 +127,8 @@ class Fact(Record):
     """A model's, where the source's language is not the question's. Nothing checks it."""
     looked_up: bool = False
     """A look-up took it from a document, after the reading."""
+    told_later: bool = False
+    """A person stated it after the opening, in an answer or a steer."""
 
     @property
     def words(self) -> str:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from autodecision.schemas.base import Record, Strict
+from autodecision.schemas.decision_model import ModelInput, Reach
 from autodecision.schemas.personas import MAX_PERSONAS, Persona
 
 GateKind = Literal[
@@ -14,6 +15,7 @@ GateKind = Literal[
     "no-evidence",
     "elicit",
     "iteration",
+    "find-out",
     "budget",
     "confirm",
     "reframe",
@@ -56,11 +58,36 @@ class Corrections(Strict):
     """The labels of the similar decisions whose text is to enter the run."""
 
 
-DataShape = Literal["text", "limit", "corrections"]
+MOST_QUESTIONS = 3
+
+
+class Question(Record):
+    """Something that only the asker can know."""
+
+    id: str
+    """The name of the decision model's input, if it is about one."""
+    text: str
+    hangs_on: str
+    """Where the choice turns, as code computed it."""
+    input: ModelInput | None = None
+    reach: Reach | None = None
+
+
+class Answers(Strict):
+    """What a person tells a run that is finding out."""
+
+    answers: dict[str, Annotated[str, Field(max_length=2000)] | float | None] = {}
+    """By a question's id or number. One that is left out or empty is "I don't know"."""
+    queries: list[Line] = Field(default=[], max_length=5)
+    """To send in the place of the held ones."""
+
+
+DataShape = Literal["text", "limit", "corrections", "answers"]
 DATA_SHAPES: dict[DataShape, type[Strict]] = {
     "text": Text,
     "limit": NewLimit,
     "corrections": Corrections,
+    "answers": Answers,
 }
 
 
@@ -69,6 +96,8 @@ class Option(Record):
     label: str
     """The consequence, never a bare yes or no."""
     takes: DataShape | None = None
+    sends: bool = False
+    """It sends web queries, which only a person can choose."""
 
 
 _GATE_IDS = {"id", "kind", "cheapest", "unattended", "yes_no", "reversible", "opened"}
@@ -97,6 +126,7 @@ class Gate(Record):
     suggested_personas: list[Persona] = []
     similar: list[str] = []
     """The labels of the earlier decisions on offer. Their text stays in the journal."""
+    questions: list[Question] = []
     advice: str | None = None
     """The tribunal's view, when it does not bind."""
     opened: datetime | None = None

@@ -16,6 +16,7 @@ from autodecision.schemas.decision_model import (
     ModelInput,
     ReviewFinding,
 )
+from autodecision.schemas.loop.finding_out import ROUND_FILES
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, NEXT_HYPOTHESES
 from autodecision.schemas.replies import (
     Label,
@@ -252,5 +253,6 @@ COMPLETE_MODEL = Step(
 """Gives a formula and verdicts to each option that lacks them. It makes no call if none does."""
 REVIEW_MODEL = Step("review-model", "sensitivity", Nothing, Drafted, reads=_READS, writes=_WRITES)
 MEND_MODEL = Step("mend-model", "sensitivity", Nothing, Drafted, reads=_READS, writes=_WRITES)
-ESTIMATE = Step("estimate", "sensitivity", EstimateOrder, Nothing, reads=(*CASE_FILES, *DRAFTS))
-EVALUATION_READS = (*CASE_FILES, *DRAFTS, replies_of(ESTIMATE.name))
+_ESTIMATE_READS = (*CASE_FILES, *DRAFTS, *ROUND_FILES)
+ESTIMATE = Step("estimate", "sensitivity", EstimateOrder, Nothing, reads=_ESTIMATE_READS)
+EVALUATION_READS = (*_ESTIMATE_READS, replies_of(ESTIMATE.name))

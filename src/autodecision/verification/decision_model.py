@@ -49,6 +49,8 @@ async def check_decision_model(audit: Audit) -> None:
         if score := each.score:
             file = JUDGE_SCORE.at(iteration=score.iteration)
             audit.compare(file.path, score.values, option_values(result), FROM_REPLIES)
+    if judged:
+        result = await recompute_model(audit.folder, judged[-1].slate, result, after=True)
     assert result
     audit.compare(MODEL_RESULT.path, stored, result, FROM_REPLIES)
     if result.model:
@@ -58,7 +60,7 @@ async def check_decision_model(audit: Audit) -> None:
 
 
 async def recompute_model(
-    folder: RunFolder, slate: Slate, earlier: ModelResult | None = None
+    folder: RunFolder, slate: Slate, earlier: ModelResult | None = None, *, after: bool = False
 ) -> ModelResult:
     """Works out the decision model anew from the stored replies, up to this slate's iteration."""
     case = await load_case(folder)
@@ -75,7 +77,9 @@ async def recompute_model(
         schema, read = how.get(step.name, (completion_schema(draft, context), drafting.completed))
         if reply := await stored_reply(folder, place, schema):
             draft = read(draft, reply, context)
-    return await estimated(folder, draft, slate, (await folder.load(CONFIG)).seed, earlier)
+    return await estimated(
+        folder, draft, slate, (await folder.load(CONFIG)).seed, earlier, after=after
+    )
 
 
 async def _first_draft(folder: RunFolder, case: Case) -> ModelDraft | None:

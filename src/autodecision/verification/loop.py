@@ -68,6 +68,7 @@ from autodecision.store.picture import load_analyses, load_picture
 from autodecision.store.runs import RunFolder
 from autodecision.verification.audit import FROM_REPLIES, Audit, Checks
 from autodecision.verification.decision_model import check_decision_model, recompute_model
+from autodecision.verification.finding_out import check_finding_out
 from autodecision.verification.paper import check_paper
 
 _FILES = {
@@ -89,6 +90,7 @@ def brief_checks(*, with_summary: bool) -> Checks:
     return {
         "The iterations": check_iterations,
         "The decision model": check_decision_model,
+        "The finding out": check_finding_out,
         "The brief": partial(check_brief, with_summary=with_summary),
     }
 
@@ -219,13 +221,12 @@ async def _scrutiny(
     if varied := await stored_reply(folder, place_of(VARY_ASSUMPTIONS.name, at), SensitivityReply):
         this = replace(this, sensitivity=sensitivity(varied, pooled))
     calls = {place_of(ATTACK.name, at): pooled.standing}
-    calls |= {f"{place_of(ATTACK_THE_REST.name, at)}--{each}": [each] for each in pooled.standing}
-    attacks = [
-        attack(reply, targets)
-        for call, targets in calls.items()
-        if (reply := await stored_reply(folder, call, AdversaryReply))
-    ]
-    if not attacks:
-        return this
-    result = await recompute_model(folder, this.slate)  # As it was in this iteration.
-    return replace(this, adversary=Adversary.combining([with_results(a, result) for a in attacks]))
+    targets = dict.fromkeys([*pooled.standing, *this.slate.by_id])
+    calls |= {f"{place_of(ATTACK_THE_REST.name, at)}--{each}": [each] for each in targets}
+    attacks, result = [], None
+    for position, (call, against) in enumerate(calls.items()):
+        if reply := await stored_reply(folder, call, AdversaryReply):
+            # The model as it was then: the rest are attacked after the last answers.
+            result = await recompute_model(folder, this.slate, result, after=position > 0)
+            attacks.append(with_results(attack(reply, against), result))
+    return replace(this, adversary=Adversary.combining(attacks)) if attacks else this

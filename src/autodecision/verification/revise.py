@@ -12,6 +12,7 @@ from autodecision.schemas.revise import EARLIER_HYPOTHESES, REISSUE
 from autodecision.store.case import load_case
 from autodecision.verification.audit import Audit, Checks
 from autodecision.verification.decision_model import check_decision_model
+from autodecision.verification.finding_out import check_finding_out
 from autodecision.verification.loop import check_brief, check_iterations
 
 _BASIS = "the new numbers give"
@@ -24,6 +25,7 @@ def revision_checks() -> Checks:
 async def _iterations(audit: Audit) -> None:
     if (numbers := await audit.folder.find(NEW_NUMBERS)) is None:
         await check_iterations(audit)
+        await check_finding_out(audit)
         return
     audit.not_checked.append(
         "The council's files are copies, which only their hashes cover. It sat in"

@@ -28,6 +28,10 @@ class Modelling:
     def is_own(self) -> bool:
         return self._drafted is not None and self._drafted.own
 
+    @property
+    def has_estimates(self) -> bool:
+        return self._drafted is not None and self._drafted.to_estimate > 0
+
     async def draft(self) -> None:
         self._drafted = await self._steps.optional(
             DRAFT_MODEL, self._order, iteration=1, title="decision model"
@@ -47,8 +51,11 @@ class Modelling:
                 await self._amend(MEND_MODEL, 1, "mending the decision model")
 
     async def estimate(self, seats: Mapping[str, str], iteration: int) -> None:
-        """Asks each seat (id: title) for its estimates. A seat's latest are pooled."""
-        if not (self._drafted and self._drafted.to_estimate):
+        """Asks each seat (id: title) for its estimates. A seat's latest are pooled.
+
+        From the second iteration on, they are of the inputs on which something was found out.
+        """
+        if iteration == 1 and not self.has_estimates:
             return
         order = EstimateOrder(asks_again=self._amends)
         await gather_all(

@@ -1,5 +1,6 @@
 """A quick run: one grounded analyst and a decision model, with no council and no iteration."""
 
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 from temporalio import workflow
@@ -64,11 +65,15 @@ async def _cut_short(run: RunWorkflow, ending: Ending) -> Outcome:
     return await run.steps.run(BRIEF_SO_FAR, circumstances(run, "quick", ending))
 
 
-async def frame(run: RunWorkflow, terms: QuickTerms) -> dict[str, str]:
+async def frame(
+    run: RunWorkflow, terms: QuickTerms, after_opening: Callable[[], Awaitable[None]] | None = None
+) -> dict[str, str]:
     """Runs the opening and hypothesize, as far as needed. Returns the seats' names by id."""
     start = terms.resume or Resumption(
         at="hypothesize", seats=(await open_case(run, terms.opening)).seats
     )
+    if after_opening:
+        await after_opening()
     if start.at == "hypothesize":
         await run.confirm("hypothesize", "Lay out the courses of action", 1)
         await run.steps.run(HYPOTHESIZE, Nothing())

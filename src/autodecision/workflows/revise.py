@@ -30,6 +30,11 @@ class ReviseWorkflow(DecisionLoop):
     async def run(self, start: RunStart[RevisionTerms]) -> Outcome:  # type: ignore[override]
         return await self.conduct(start, self._revise)
 
+    @property
+    def has_council(self) -> bool:
+        terms: RevisionTerms = self.start.terms
+        return not (terms.quick or terms.numbers_only)
+
     async def _revise(self, terms: RevisionTerms) -> Outcome:
         if terms.numbers_only:
             return await self._reissue(terms)

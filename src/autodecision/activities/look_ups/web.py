@@ -63,7 +63,7 @@ def _terms(config: RunConfig) -> OpeningTerms:
     return OpeningTerms.model_validate(config.terms.get("opening") or {"private": True})
 
 
-def _needs_approval(config: RunConfig, known: Sequence[Fact] = ()) -> bool:
+def needs_approval(config: RunConfig, known: Sequence[Fact] = ()) -> bool:
     if config.search.startswith(FOLDER):
         return False
     terms = _terms(config)
@@ -74,7 +74,7 @@ def _needs_approval(config: RunConfig, known: Sequence[Fact] = ()) -> bool:
 
 async def _search(step: StepContext, asked: LookUp, known: Sequence[Fact]) -> Found:
     config, query = step.config, " ".join(asked.text.split())
-    if _needs_approval(config, known):
+    if needs_approval(config, known):
         raise Held("It waits for a person's approval, which comes after your answer.")
     if not config.search.startswith(FOLDER):
         stated = [fact.quotation for fact in known if fact.kind == "user"]
@@ -115,7 +115,7 @@ async def _search_on_offer(step: StepContext) -> str | None:
         return None
     if step.config.search.startswith(FOLDER):
         return "folder"
-    return "held" if _needs_approval(step.config) else "web"
+    return "held" if needs_approval(step.config) else "web"
 
 
 async def _fetch_on_offer(step: StepContext) -> str | None:

@@ -29,7 +29,7 @@ from autodecision.analysis.brief.translation import (
     phrasebook_of,
 )
 from autodecision.analysis.brief.wording import PHRASES
-from autodecision.analysis.council.computed_attacks import with_results
+from autodecision.analysis.council.computed_attacks import with_attacks_computed
 from autodecision.analysis.council.judge import planned_iterations
 from autodecision.analysis.paper.assembly import plain_paper
 from autodecision.analysis.paper.phrases import Say
@@ -44,12 +44,10 @@ from autodecision.schemas.brief import BRIEF, BRIEF_MARKDOWN, Brief, Circumstanc
 from autodecision.schemas.brief.phrasebook import TranslationReply
 from autodecision.schemas.brief.writer import WriterReply, writer_reply_among
 from autodecision.schemas.case import Case
-from autodecision.schemas.decision_model import MODEL_RESULT, ModelResult
+from autodecision.schemas.decision_model import MODEL_RESULT
 from autodecision.schemas.journal import TRACK_RECORDS, TrackRecords
 from autodecision.schemas.loop.ending import Ending
 from autodecision.schemas.loop.hypotheses import HYPOTHESES
-from autodecision.schemas.loop.picture import Picture
-from autodecision.schemas.loop.scrutiny import Adversary
 from autodecision.schemas.loop.steps import BRIEF_SO_FAR, DECIDE
 from autodecision.schemas.models import Model, Spend
 from autodecision.schemas.numbers_only import NEW_NUMBERS
@@ -57,6 +55,7 @@ from autodecision.schemas.paper import PAPER_MARKDOWN, Paper
 from autodecision.schemas.runs import CONFIG, Outcome, RunConfig, RunState
 from autodecision.store.base import Store
 from autodecision.store.case import load_case
+from autodecision.store.finding_out import load_rounds
 from autodecision.store.ledger import paid_by_step
 from autodecision.store.picture import load_picture
 from autodecision.store.runs import RunFolder, seal
@@ -188,41 +187,25 @@ async def load_dossier(
     written: datetime,
     quick_run: RunDigest | None = None,
 ) -> Dossier:
-    records = await folder.find(TRACK_RECORDS)
-    picture, result = (
-        await load_picture(folder, with_analyses=True),
-        await folder.find(MODEL_RESULT),
-    )
-    if numbers := (await folder.load(NEW_NUMBERS) if config.terms.get("numbers_only") else None):
-        picture = await asyncio.to_thread(_with_attacks_recomputed, picture, result)
+    records, result = await folder.find(TRACK_RECORDS), await folder.find(MODEL_RESULT)
+    picture = await load_picture(folder, with_analyses=True)
+    numbers = await folder.load(NEW_NUMBERS) if config.terms.get("numbers_only") else None
+    # New numbers may have replaced what was answered, so its rounds are the earlier run's to tell.
+    rounds = [] if numbers else await load_rounds(folder, len(picture.scores))
+    if numbers or any(each.told or each.to_estimate for each in rounds):
+        picture = await asyncio.to_thread(with_attacks_computed, picture, result)
     return Dossier(
         config=config,
         case=case,
         picture=picture,
         decision_model=result,
         new_numbers=numbers,
+        rounds=rounds,
         circumstances=circumstances,
         quick_run=quick_run,
         written=written,
         track_records=records.by_assumption if records else {},
     )
-
-
-def _with_attacks_recomputed(picture: Picture, result: ModelResult | None) -> Picture:
-    """Returns the picture with its attacks' results on this model, and none from the old one."""
-
-    def anew(attacks: Adversary) -> Adversary:
-        blank = {"computed": None, "not_computed": ""}
-        kinds = ("worst_cases", "black_swans", "irrational_actors")
-        cleared = {
-            k: [each.model_copy(update=blank) for each in getattr(attacks, k)] for k in kinds
-        }
-        return with_results(attacks.model_copy(update=cleared), result)
-
-    iterations = [
-        replace(e, adversary=e.adversary and anew(e.adversary)) for e in picture.iterations
-    ]
-    return replace(picture, iterations=iterations)
 
 
 async def picture_so_far(folder: RunFolder, state: RunState) -> Brief | None:
@@ -266,6 +249,7 @@ def writer_prompt(dossier: Dossier, model: Model) -> tuple[Prompt, list[str]]:
             case=dossier.case,
             model=model,
             brief=draft,
+            rounds=dossier.rounds if model.profile.reads_detail else [],
             candidates=candidates(draft),
             assumptions=assumptions,
             most=most,

@@ -6,12 +6,16 @@ from autodecision.activities.decision_model import evaluate_run_model
 from autodecision.activities.loop.simulate import store_pool
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.brief.wording import Wording
+from autodecision.analysis.council.finding_out import finds_out
 from autodecision.analysis.council.hypotheses import next_slate
 from autodecision.analysis.council.judge import judge, verdict
 from autodecision.analysis.council.movement import option_values
+from autodecision.analysis.council.open_items import in_brief, open_items
 from autodecision.analysis.council.summary import summary
 from autodecision.reports.convergence import convergence_markdown, still_moving_markdown
-from autodecision.schemas.decision_model import MODEL_RESULT
+from autodecision.schemas.case import Case
+from autodecision.schemas.decision_model import MODEL_RESULT, ModelResult
+from autodecision.schemas.loop.finding_out import OpenItem
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, NEXT_HYPOTHESES
 from autodecision.schemas.loop.judge import (
     CONVERGENCE_LOG,
@@ -24,6 +28,7 @@ from autodecision.schemas.loop.picture import Iteration, Picture
 from autodecision.schemas.loop.steps import CONVERGE, EVALUATE_MODEL, TAKE_STOCK, Judging, Stock
 from autodecision.schemas.steps import Nothing
 from autodecision.store.case import load_case
+from autodecision.store.finding_out import load_directions, load_rounds
 from autodecision.store.picture import load_iteration, load_picture
 
 
@@ -56,7 +61,15 @@ async def take_stock(step: StepContext, judging: Judging) -> Stock:
             return Stock(verdict=None)
         picture = Picture([first])
     if score := picture.iterations[-1].score:
-        return Stock(verdict=verdict(picture, score, step.config.thresholds))
+        found = verdict(picture, score, step.config.thresholds)
+        if not await load_rounds(step.folder, score.iteration):
+            return Stock(verdict=found)
+        await evaluate_run_model(step, picture.slate, after=True)
+        result = await step.folder.find(MODEL_RESULT)
+        # An answer may favour what the seats eliminated without it.
+        best = [name for name, each in option_values(result).items() if each.best]
+        more = [e for e in best[:1] if e not in (*picture.adversary.attacked, *found.unattacked)]
+        return Stock(verdict=found.model_copy(update={"unattacked": [*found.unattacked, *more]}))
     await evaluate_run_model(step, picture.slate)
     return Stock(verdict=await _score(step, picture, judging.single_pass))
 
@@ -65,20 +78,33 @@ async def _score(step: StepContext, picture: Picture, one_planned: bool) -> Verd
     folder, slate, thresholds = step.folder, picture.slate, step.config.thresholds
     picture = Picture([*picture.iterations[:-1], await _joined(step, picture.iterations[-1])])
     single_pass = one_planned and slate.iteration == 1
-    values = option_values(await folder.find(MODEL_RESULT))
+    result, case = await folder.find(MODEL_RESULT), await load_case(folder)
+    values, still_open = option_values(result), await _still_open(step, picture, result, case)
     score = judge(picture, thresholds, single_pass=single_pass, values=values)
     tokens = max(model.profile.summary_tokens for model in step.config.casting.models)
     summary_text = summary(picture, tokens)
     log = [] if single_pass else [*Picture(picture.iterations[:-1]).scores, score]
     at = {"iteration": slate.iteration}
-    word = Wording.of(await load_case(folder))
+    word = Wording.of(case)
     page = convergence_markdown(word.plain(summary_text))
     await folder.write(CONVERGENCE_SUMMARY.format(**at), page)
     await folder.save(NEXT_HYPOTHESES.at(**at), next_slate(slate, picture.pools[-1], summary_text))
     await folder.write(CONVERGENCE_LOG, f"[{','.join(s.model_dump_json(indent=2) for s in log)}]")
-    await folder.write(STILL_MOVING.format(**at), still_moving_markdown(picture, score, word))
+    page = still_moving_markdown(picture, score, word, still_open or [])
+    await folder.write(STILL_MOVING.format(**at), page)
     await folder.save(JUDGE_SCORE.at(**at), score)
-    return verdict(picture, score, thresholds)
+    names = None if still_open is None else in_brief(still_open)
+    return verdict(picture, score, thresholds).model_copy(update={"worth_finding_out": names})
+
+
+async def _still_open(
+    step: StepContext, picture: Picture, result: ModelResult | None, case: Case
+) -> list[OpenItem] | None:
+    """Returns None for a run that does not find out."""
+    if not finds_out(step.config):
+        return None
+    earlier = await load_rounds(step.folder, picture.slate.iteration - 1)
+    return open_items(picture, result, case, earlier, await load_directions(step.folder))
 
 
 async def _joined(step: StepContext, iteration: Iteration) -> Iteration:

@@ -132,6 +132,7 @@ def paper_prompt(dossier: Dossier, brief: Brief, model: Model) -> Prompt:
         model=model,
         brief=brief,
         earlier=dossier.new_numbers.advice if dossier.new_numbers else "",
+        rounds=dossier.rounds,
         out=out,
         verdicts=result.verdicts if result else [],
         definition=definition,

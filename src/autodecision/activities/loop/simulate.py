@@ -1,16 +1,21 @@
 """Simulate: one seat's analysis, blind to the others, and the pooling of them all."""
 
 from autodecision.activities.decision_model import slate_of
-from autodecision.activities.look_ups.session import LookUps
+from autodecision.activities.look_ups.session import LOCAL_TOOLS, LookUps
+from autodecision.activities.look_ups.tool import Tool
+from autodecision.activities.look_ups.web import FETCH_PAGE, WEB_TOOLS, held_queries, needs_approval
 from autodecision.activities.runtime import StepContext, implements
+from autodecision.analysis.council.finding_out import finds_out
+from autodecision.analysis.council.judge import planned_iterations
 from autodecision.analysis.council.model_view import model_view
 from autodecision.analysis.council.pooling import has_quorum, pool
 from autodecision.analysis.council.seats import own_votes, seat_analysis, shown_effects, statements
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
-from autodecision.schemas.case import LATER_FACTS, Case
+from autodecision.schemas.case import LATER_FACTS, Case, Queries
 from autodecision.schemas.decision_model import MODEL_RESULT
 from autodecision.schemas.loop.effects import EFFECTS, SEAT_ANALYSIS, Pool
+from autodecision.schemas.loop.finding_out import HELD_BY_SEAT
 from autodecision.schemas.loop.hypotheses import HYPOTHESES
 from autodecision.schemas.loop.picture import Iteration
 from autodecision.schemas.loop.replies import NEW, NEW_ASSUMPTIONS, SeatReply, VotingSeatReply
@@ -19,6 +24,7 @@ from autodecision.schemas.loop.steps import POOL, SIMULATE
 from autodecision.schemas.models import Model
 from autodecision.schemas.steps import Nothing, place_of
 from autodecision.store.case import load_case
+from autodecision.store.finding_out import load_directions, load_rounds
 from autodecision.store.runs import RunFolder
 
 
@@ -31,7 +37,7 @@ async def simulate(step: StepContext, _: Nothing) -> Nothing:
     known = shown_effects(slate, model.profile.listed_items, voting=bool(to_vote))
     assumptions = slate.assumptions[: model.profile.listed_items]
     citable = [assumption.assumption_id for assumption in assumptions]
-    look_ups = await LookUps.open(step, model, case)
+    look_ups = await LookUps.open(step, model, case, _tools(step, case))
     reply = await step.models.ask(
         model,
         compose(
@@ -46,6 +52,10 @@ async def simulate(step: StepContext, _: Nothing) -> Nothing:
             party=case.parties.get(step.key, ""),
             note=template.persona_notes.get(step.key, "") if template else "",
             tilt=step.config.tilt,
+            directions=await load_directions(step.folder),
+            rounds=await load_rounds(step.folder, step.iteration - 1)
+            if model.profile.reads_detail
+            else [],
             **await _since_last_time(step, case, model, to_vote),
         ),
         VotingSeatReply if to_vote else SeatReply,
@@ -59,6 +69,9 @@ async def simulate(step: StepContext, _: Nothing) -> Nothing:
         look_ups=look_ups,
     )
     seen = [fact.tag for fact in (await look_ups.keep_cited(reply)).facts]
+    if held := held_queries(look_ups.held):
+        where = HELD_BY_SEAT.at(iteration=step.iteration, persona=step.key)
+        await step.folder.save(where, Queries(queries=held))
     file = SEAT_ANALYSIS.at(iteration=step.iteration, persona=step.key)
     # A run that starts again from the top has a case that has grown since the seat answered.
     if stored := await step.folder.find(file):
@@ -66,6 +79,18 @@ async def simulate(step: StepContext, _: Nothing) -> Nothing:
     analysis = seat_analysis(reply, slate, step.key, model.id)
     await step.folder.save(file, analysis.model_copy(update={"facts_seen": seen}))
     return Nothing()
+
+
+def _tools(step: StepContext, case: Case) -> tuple[Tool, ...]:
+    """Offers a search that needs approval only where a gate is planned to follow."""
+    config = step.config
+    if not finds_out(config):
+        return LOCAL_TOOLS
+    is_last = step.iteration >= planned_iterations(
+        config.policy.contract, config.terms["iterations"]
+    )
+    in_vain = is_last and needs_approval(config, case.facts)
+    return (*LOCAL_TOOLS, FETCH_PAGE) if in_vain else (*LOCAL_TOOLS, *WEB_TOOLS)
 
 
 @implements(POOL)

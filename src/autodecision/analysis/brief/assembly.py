@@ -8,6 +8,7 @@ from autodecision.analysis.brief.boundaries import (
 )
 from autodecision.analysis.brief.confidence import confidence
 from autodecision.analysis.brief.dossier import Dossier
+from autodecision.analysis.brief.finding_out import found_out
 from autodecision.analysis.brief.forecasts import forecasts, review_date
 from autodecision.analysis.brief.recommendation import (
     by_rankings,
@@ -163,6 +164,7 @@ def _findings(dossier: Dossier) -> Brief:
         review=findings.review(dossier),
         critique=critique,
         convergence=picture.scores,
+        found_out=found_out(dossier),
         review_date=config.created.date(),
         quick_run=dossier.quick_run,
         evidence_notes=[*caveats.evidence_notes(dossier), *dossier.wording.check_notes()],

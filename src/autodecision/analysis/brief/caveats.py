@@ -89,5 +89,6 @@ def _unused(dossier: Dossier) -> Iterator[str]:
 
 def _answers(dossier: Dossier) -> Iterator[str]:
     for decision in dossier.circumstances.decisions:
-        if decider := _DECIDERS.get(decision.decider):
+        # What came of a run's own questions is told with them.
+        if decision.kind != "find-out" and (decider := _DECIDERS.get(decision.decider)):
             yield f"{decider}, not a person, answered “{decision.question}” → {decision.label}"

@@ -1,6 +1,6 @@
 """All that a brief is assembled from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -12,6 +12,7 @@ from autodecision.schemas.brief.phrasebook import Phrasebook
 from autodecision.schemas.case import Case
 from autodecision.schemas.decision_model import ModelResult
 from autodecision.schemas.journal import TrackRecord
+from autodecision.schemas.loop.finding_out import Round
 from autodecision.schemas.loop.picture import Picture
 from autodecision.schemas.models import Model
 from autodecision.schemas.numbers_only import NewNumbers
@@ -33,6 +34,7 @@ class Dossier:
     """By assumption."""
     new_numbers: NewNumbers | None = None
     """Where the decision model was changed after the council had ended."""
+    rounds: Sequence[Round] = ()
     given_wording: Wording | None = None
     """One that holds the sentence check's verdicts, or that prints for a model."""
 

@@ -12,6 +12,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
+from itertools import count
 from operator import attrgetter
 from typing import Any, Self, TypeVar
 
@@ -61,9 +62,13 @@ def spelled_out(text: str, keep: str = "") -> str:
 
 
 def question_tag(case: Case) -> str:
-    """The person's question is a source too, and comes after their facts."""
-    taken = [int(fact.tag[1:]) for fact in case.facts if fact.kind == "user"]
-    return f"U{max(taken, default=0) + 1}"
+    """The person's question is a source too, and comes after their facts of the opening.
+
+    What they tell later must not move it, since the decision model's texts already cite it.
+    """
+    own = {int(fact.tag[1:]): fact for fact in case.facts if fact.kind == "user"}
+    last = max((number for number, fact in own.items() if not fact.told_later), default=0)
+    return f"U{next(number for number in count(last + 1) if number not in own)}"
 
 
 @dataclass(frozen=True)

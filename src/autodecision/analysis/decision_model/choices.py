@@ -7,8 +7,8 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from autodecision.analysis.decision_model.operations import Array, tidy
-from autodecision.schemas.amounts import SHARE, amount
+from autodecision.analysis.decision_model.operations import Array
+from autodecision.schemas.amounts import SHARE, amount, tidy
 from autodecision.schemas.decision_model import DecisionModel
 
 _FEWEST_IN_A_GROUP = 25

@@ -12,7 +12,7 @@ from autodecision.analysis.decision_model.choices import rule
 from autodecision.analysis.decision_model.crossings import MAX_SWITCHES, leaders
 from autodecision.analysis.decision_model.curves import Curves, Dependence, dependence
 from autodecision.analysis.decision_model.measures import Measures
-from autodecision.analysis.decision_model.operations import Array, tidy
+from autodecision.analysis.decision_model.operations import Array
 from autodecision.analysis.decision_model.program import CompiledModel, Slots
 from autodecision.analysis.decision_model.sampling import (
     Sample,
@@ -23,7 +23,7 @@ from autodecision.analysis.decision_model.sampling import (
     share_held,
 )
 from autodecision.analysis.decision_model.sensitivity import InputStudy, Standing
-from autodecision.analysis.decision_model.setting import Setting, pinned
+from autodecision.analysis.decision_model.setting import pinned
 from autodecision.analysis.decision_model.spread import (
     LARGEST,
     certainty_equivalent,
@@ -31,7 +31,9 @@ from autodecision.analysis.decision_model.spread import (
     spreads,
     tail_mean,
 )
+from autodecision.analysis.decision_model.values import Setting
 from autodecision.errors import BadInput
+from autodecision.schemas.amounts import tidy
 from autodecision.schemas.decision_model import (
     DecisionModel,
     Evaluation,

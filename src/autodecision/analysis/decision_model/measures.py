@@ -5,11 +5,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from autodecision.analysis.decision_model.operations import Array, slack, tidy
+from autodecision.analysis.decision_model.operations import Array, slack
 from autodecision.analysis.decision_model.program import CompiledModel, Measured
 from autodecision.analysis.decision_model.sampling import Sample, joined
 from autodecision.analysis.decision_model.spread import LARGEST, lacks_mean, spreads
 from autodecision.errors import BadInput
+from autodecision.schemas.amounts import tidy
 from autodecision.schemas.decision_model import MeasureResult, PeriodResult
 
 _MOST_KEPT = 4_000_000

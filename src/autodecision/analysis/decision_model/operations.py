@@ -107,8 +107,3 @@ def bent_by(symbol: str, inputs: Sequence[int]) -> int:
         case "pmt":
             return inputs[0] | inputs[1]
     return reduce(or_, inputs)
-
-
-def tidy(value: float | Array, digits: int = 12) -> float:
-    """Drops the last digits, which are rounding and differ between processors."""
-    return float(f"{float(value):.{digits}g}") + 0.0

@@ -3,8 +3,7 @@
 import re
 
 from autodecision.analysis.brief.wording import Wording
-from autodecision.analysis.decision_model.operations import tidy
-from autodecision.schemas.amounts import SHARE, currency_and_scale
+from autodecision.schemas.amounts import SHARE, currency_and_scale, tidy
 from autodecision.schemas.decision_model import Estimate, ModelInput
 from autodecision.schemas.evidence import Fact
 

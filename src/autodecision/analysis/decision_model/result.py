@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from autodecision.analysis.decision_model.estimates import Replies, pooled_inputs
 from autodecision.analysis.decision_model.evaluation import evaluate
-from autodecision.analysis.decision_model.setting import Setting, pinned
+from autodecision.analysis.decision_model.setting import pinned
 from autodecision.analysis.decision_model.takeover import own_draft, without_borrowed_sources
+from autodecision.analysis.decision_model.values import Setting
 from autodecision.analysis.decision_model.verdicts import (
     hard_constraints,
     verdicts,

@@ -16,10 +16,10 @@ from autodecision.analysis.decision_model.crossings import (
     leaders,
 )
 from autodecision.analysis.decision_model.curves import Curve, Curves, Watched, line
-from autodecision.analysis.decision_model.operations import Array, tidy
+from autodecision.analysis.decision_model.operations import Array
 from autodecision.analysis.decision_model.program import CompiledModel
 from autodecision.analysis.decision_model.sampling import bounds, normal_shares, outcomes, quantiles
-from autodecision.schemas.amounts import SHARE
+from autodecision.schemas.amounts import SHARE, tidy
 from autodecision.schemas.decision_model import InputResult, ModelInput, Switch
 
 _LANDMARKS = np.array([0.001, 0.1, 0.5, 0.9, 0.999])

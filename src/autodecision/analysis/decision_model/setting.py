@@ -1,25 +1,15 @@
 """Sets a model's inputs to a person's own values or ranges, as `--set` does."""
 
 import math
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from autodecision.analysis.decision_model.formula import did_you_mean
-from autodecision.analysis.decision_model.operations import tidy
 from autodecision.analysis.decision_model.sampling import bounds, quantiles
+from autodecision.analysis.decision_model.values import Setting, read_setting
 from autodecision.errors import BadInput
-from autodecision.schemas.amounts import SHARE, amount, currency_and_scale
-from autodecision.schemas.decision_model import DecisionModel, Estimate, ModelInput, read_number
-
-Setting = float | str | Sequence[float | str]
-"""A value, or a range: its 10th and 90th percentiles, with or without the median between them."""
-
-_RANGE = re.compile(r"\s*\.\.\s*|\s+to\s+|\s*–\s*")
-_AMOUNT = re.compile(r"([-+−]?)\s*([$€£¥₹]?)\s*([-+−]?[\d.,_]+)\s*(k|m|mn|b|bn)?", re.IGNORECASE)
-_GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
-_SUFFIXES = {"k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9}
+from autodecision.schemas.decision_model import DecisionModel, ModelInput, Reach
 
 
 def pinned(model: DecisionModel, pins: Mapping[str, Setting]) -> DecisionModel:
@@ -33,95 +23,14 @@ def pinned(model: DecisionModel, pins: Mapping[str, Setting]) -> DecisionModel:
         if name not in inputs:
             hint = did_you_mean(name, inputs) or f" Its inputs: {', '.join(inputs) or 'none'}."
             raise BadInput(f"The model has no input {name!r} to set.{hint}")
-        parts = given if isinstance(given, list | tuple) else _RANGE.split(str(given).strip())
         try:
-            inputs[name] = _set(inputs[name], [str(part).strip() for part in parts])
+            inputs[name] = read_setting(inputs[name], reach_of(inputs[name]), given)
         except ValueError as error:
             raise BadInput(f"{name} cannot be set: {error}.") from None
     return model.model_copy(update={"inputs": inputs})
 
 
-def _set(old: ModelInput, texts: list[str]) -> ModelInput:
-    if not 1 <= len(texts) <= 3:
-        raise ValueError("a range is LOW..HIGH or LOW..MIDDLE..HIGH")
-    if len(texts) > 1 and (old.bernoulli is not None or old.by_period):
-        raise ValueError("it takes one value, not a range")
-    scaled = [text.endswith("%") or text[-1:].isalpha() for text in texts]
-    if scaled[-1] and not scaled[0] and texts[0].lstrip("$€£¥₹") != "0":
-        raise ValueError("write both ends of a range in full, as in 3%..5% or $9M..$11M")
-    kept = ModelInput(value=0, unit=old.unit, about=old.about).model_copy(update={"value": None})
-    if old.by_period:
-        return kept.model_copy(update=_by_period(old, texts[0]))
-    values = [_value(old, text) for text in texts]
-    if old.bernoulli is not None:
-        if not 0 <= values[0] <= 1:
-            raise ValueError("it takes a probability, from 0 to 1")
-        return kept.model_copy(update={"bernoulli": values[0]})
-    return kept.model_copy(update=_quantity(old, values))
-
-
-def _quantity(old: ModelInput, values: list[float]) -> dict[str, object]:
-    least, most = bounds(old)
-    if min(values) < least:
-        raise ValueError(f"it is at least {amount(least, old.unit)}")
-    if max(values) > most:
-        raise ValueError(f"it is at most {amount(most, old.unit)}")
-    if len(values) == 1:
-        return {"value": values[0]}
-    if values != sorted(values):
-        raise ValueError("a range goes from low to high")
-    middle = values[1] if len(values) == 3 else tidy(math.fsum(values) / 2)
-    ends = {"min": least, "max": most}
-    ends = {key: bound for key, bound in ends.items() if math.isfinite(bound)}
-    return {"estimate": Estimate(p10=values[0], p50=middle, p90=values[-1], **ends)}
-
-
-def _by_period(old: ModelInput, text: str) -> dict[str, object]:
-    if not text.endswith("%") or old.unit in (SHARE, "%"):
-        return {"by_period": [_value(old, text)], "then": "last"}
-    scale = read_number(text)
-    then = tidy(old.then * scale) if isinstance(old.then, float) else old.then
-    return {"by_period": [tidy(each * scale) for each in old.by_period or []], "then": then}
-
-
-def _value(old: ModelInput, text: str) -> float:
-    """Reads a number in the input's own unit: `$10.2M` is 10,200 where the unit is `$k`."""
-    if text.lower() in ("true", "false"):
-        return float(text.lower() == "true")
-    currency, scale = currency_and_scale(old.unit)
-    if text.endswith("%"):
-        return _percentage(old, text, currency)
-    found = _AMOUNT.fullmatch(text)
-    if not found or not (found[2] or found[4]):
-        value = read_number(text)
-        if old.unit == SHARE and abs(value) > 1 and _largest(old) <= 1 and old.bernoulli is None:
-            raise ValueError(f"it is a share, so write {text}% or {value / 100:g}")
-        return value
-    sign, symbol, digits, suffix = found.groups()
-    if symbol and (old.unit in (SHARE, "%") or currency not in ("", symbol)):
-        raise ValueError(f"its unit is {old.unit}, not {symbol}")
-    if suffix and suffix == old.unit:
-        return read_number(sign + digits)
-    digits = digits.replace(",", "") if _GROUPED.fullmatch(digits) else digits
-    return tidy(read_number(sign + digits) * _SUFFIXES.get((suffix or "").lower(), 1) / scale, 15)
-
-
-def _percentage(old: ModelInput, text: str, currency: str) -> float:
-    if currency and old.bernoulli is None:
-        raise ValueError(f"it is an amount in {old.unit}, not a percentage")
-    if old.unit != "%" or old.bernoulli is not None:
-        return read_number(text)
-    points = read_number(text[:-1])
-    if _largest(old) < 1:
-        raise ValueError(
-            "its unit is % but its value is under 1, so the scale is unclear. Write"
-            f" {points / 100:g} if the formulas take a fraction, and otherwise {points:g}"
-        )
-    return points
-
-
-def _largest(old: ModelInput) -> float:
-    """Returns the size of the input's stated values."""
-    if old.by_period:
-        return max(map(abs, old.by_period))
-    return float(np.abs(quantiles(old, np.array([0.1, 0.9]))).max())
+def reach_of(each: ModelInput) -> Reach:
+    least, most = (bound if math.isfinite(bound) else None for bound in bounds(each))
+    stated = each.by_period or quantiles(each, np.array([0.1, 0.9]))
+    return Reach(least=least, most=most, size=float(np.abs(stated).max()))

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from autodecision.analysis.decision_model.operations import Array, tidy
+from autodecision.analysis.decision_model.operations import Array
 from autodecision.analysis.decision_model.program import CompiledModel
 from autodecision.analysis.decision_model.sampling import Sample
+from autodecision.schemas.amounts import tidy
 
 LARGEST = 1e100
 """Beyond this, sums of squares overflow."""

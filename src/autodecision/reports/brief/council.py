@@ -16,6 +16,7 @@ from autodecision.reports.brief.phrases import NOTHING, entry, listed, sentences
 from autodecision.reports.outline import Block, Bullets, Grid, Phrase, Prose, Section, tagged
 from autodecision.schemas.amounts import amount
 from autodecision.schemas.brief import Brief, CouncilSeat
+from autodecision.schemas.brief.parts import FoundOut
 from autodecision.schemas.decision_model import DecisionModel
 from autodecision.schemas.loop.judge import Convergence, JudgeScore
 from autodecision.schemas.loop.scrutiny import Scenario
@@ -66,7 +67,13 @@ def council_dynamics(brief: Brief) -> Section:
     blocks.append(Bullets(bullets))
     if views := [_view(brief, seat) for seat in brief.seats if seat.model]:
         blocks.append(Section("Each Seat's View", [listed(views, "")]))
-    return Section("Council Dynamics", blocks)
+    return Section("Council Dynamics", [*blocks, *map(_found_out, brief.found_out)])
+
+
+def _found_out(found: FoundOut) -> Section:
+    parts = {"Sought": found.sought, "Asked": found.asked, "Changed": found.changed}
+    bullets = [entry(label, line) for label, lines in parts.items() for line in lines]
+    return Section(f"Finding Out After Iteration {found.iteration}", [Bullets(bullets)])
 
 
 def adversarial_scenarios(brief: Brief) -> Section:

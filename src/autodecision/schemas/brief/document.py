@@ -9,6 +9,7 @@ from autodecision.schemas.brief.parts import (
     Confidence,
     CouncilSeat,
     EffectForecast,
+    FoundOut,
     RankedAssumption,
     Recommendation,
     Reference,
@@ -74,6 +75,7 @@ class Brief(Stored):
     review: PeerReview | None = None
     critique: Critique | None = None
     convergence: list[JudgeScore] = []
+    found_out: list[FoundOut] = []
 
     # Afterwards
     forecasts: list[EffectForecast] = []

@@ -138,6 +138,15 @@ class Reference(Record):
     url: str | None = None
 
 
+class FoundOut(Record):
+    """What was sought and asked after one iteration, and what changed. One line each."""
+
+    iteration: int
+    sought: list[str]
+    asked: list[str]
+    changed: list[str]
+
+
 class RunDigest(Record):
     """A run in a few figures, for setting a quick one beside the full loop."""
 

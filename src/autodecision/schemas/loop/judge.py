@@ -64,6 +64,8 @@ class Verdict(Record):
     """The hypotheses still standing that the adversary has yet to attack."""
     leaders: list[str] = []
     failures: list[str] = []
+    worth_finding_out: list[str] | None = None
+    """Names what is still open. None in a run that does not find out."""
     followed: bool = False
     """The next iteration is stored already, as after a `retry`, whatever the contract now says."""
 

@@ -90,3 +90,5 @@ class QuickTerms(Record):
 
 class LoopTerms(QuickTerms):
     iterations: IterationCount | None = None
+    finds_out: bool = False
+    """Find out between iterations, and ask the asker. Format 1 did neither."""

@@ -2,10 +2,24 @@
 
 from autodecision.schemas.base import Record
 from autodecision.schemas.brief import BRIEF, SEAL, Circumstances
-from autodecision.schemas.case import CASE_FILES, LOOK_UP_READS, LOOK_UP_WRITES
+from autodecision.schemas.case import CASE_FILES, LATER_FACTS, LOOK_UP_READS, LOOK_UP_WRITES
 from autodecision.schemas.decision_model import MODEL_RESULT
+from autodecision.schemas.evidence import SOURCE
+from autodecision.schemas.gates import Decision
 from autodecision.schemas.journal import TRACK_RECORDS
+from autodecision.schemas.look_ups import LOOK_UP_RECORDS
 from autodecision.schemas.loop.effects import EFFECTS, SEAT_ANALYSIS
+from autodecision.schemas.loop.finding_out import (
+    AGENDA,
+    ANSWERED,
+    ASKING,
+    HELD_BY_SEAT,
+    ROUND_FILES,
+    SOUGHT,
+    TELLING,
+    Asking,
+    Telling,
+)
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, NEXT_HYPOTHESES
 from autodecision.schemas.loop.judge import JUDGE_SCORE, Verdict
 from autodecision.schemas.loop.scrutiny import ADVERSARY, CRITIQUE, PEER_REVIEW, SENSITIVITY
@@ -27,13 +41,35 @@ class Stock(Record):
     """Of the last iteration whose council reached a quorum."""
 
 
+class Putting(Record):
+    attended: bool
+    """A person would be asked."""
+
+
+class ToSend(Record):
+    queries: list[str]
+
+
+class Learned(Record):
+    to_estimate: bool
+    """There is new evidence on an input that the seats estimate."""
+
+
+SEND = "send"
+"""The option of the gate for finding out that approves web queries."""
+
+
+def questions_gate_id(iteration: int) -> str:
+    return f"find-out-{iteration}"
+
+
 _PICTURE = (HYPOTHESES, EFFECTS, PEER_REVIEW, CRITIQUE, ADVERSARY, SENSITIVITY, JUDGE_SCORE)
 """All that the iterations so far have found."""
 _POOL_READS = (*CASE_FILES, HYPOTHESES, NEXT_HYPOTHESES, SEAT_ANALYSIS, EFFECTS)
 _MODEL_READS = (*EVALUATION_READS, MODEL_RESULT)
-_JUDGE_READS = (*_POOL_READS, *_PICTURE, *_MODEL_READS)
+_JUDGE_READS = (*_POOL_READS, *_PICTURE, *_MODEL_READS, TELLING)
 _JUDGE_WRITES = (EFFECTS, HYPOTHESES, NEXT_HYPOTHESES, MODEL_RESULT, JUDGE_SCORE)
-_BRIEF_READS = (*LOOK_UP_READS, *_PICTURE, SEAT_ANALYSIS, MODEL_RESULT, TRACK_RECORDS)
+_BRIEF_READS = (*LOOK_UP_READS, *_PICTURE, SEAT_ANALYSIS, MODEL_RESULT, *ROUND_FILES, TRACK_RECORDS)
 _BRIEF_WRITES = (BRIEF, PAPER, TRACK_RECORDS, SEAL, *LOOK_UP_WRITES)
 
 
@@ -50,8 +86,17 @@ SIMULATE = Step(
     "simulate",
     Nothing,
     Nothing,
-    reads=(*LOOK_UP_READS, HYPOTHESES, NEXT_HYPOTHESES, EFFECTS, SEAT_ANALYSIS, MODEL_RESULT),
-    writes=(SEAT_ANALYSIS, *LOOK_UP_WRITES),
+    reads=(
+        *LOOK_UP_READS,
+        HYPOTHESES,
+        NEXT_HYPOTHESES,
+        EFFECTS,
+        SEAT_ANALYSIS,
+        MODEL_RESULT,
+        *ROUND_FILES,
+        TELLING,
+    ),
+    writes=(SEAT_ANALYSIS, HELD_BY_SEAT, SOURCE, *LOOK_UP_WRITES),
 )
 POOL = Step(
     "pool",
@@ -103,6 +148,55 @@ TAKE_STOCK = Step(
     "take-stock", "converge", Judging, Stock, reads=_JUDGE_READS, writes=_JUDGE_WRITES, local=True
 )
 """Pools and judges whatever has been paid for, in a run that is cut short."""
+FIND_OUT = Step(
+    "find-out",
+    "find out",
+    Nothing,
+    Nothing,
+    reads=(*LOOK_UP_READS, *_PICTURE, MODEL_RESULT, AGENDA, *ROUND_FILES, TELLING),
+    writes=(AGENDA, SOUGHT, SOURCE, *LOOK_UP_WRITES),
+)
+"""It makes no call if nothing is open."""
+PUT_QUESTIONS = Step(
+    "put-questions",
+    "find out",
+    Putting,
+    Asking,
+    reads=(*CASE_FILES, MODEL_RESULT, *ROUND_FILES, HELD_BY_SEAT),
+    writes=(ASKING,),
+    local=True,
+)
+_TOLD_WRITES = (SOURCE, LATER_FACTS, *LOOK_UP_RECORDS)
+TAKE_ANSWERS = Step(
+    "take-answers",
+    "find out",
+    Decision,
+    ToSend,
+    reads=(*CASE_FILES, *LOOK_UP_RECORDS, ASKING),
+    writes=(ANSWERED, *_TOLD_WRITES),
+    local=True,
+)
+TAKE_FINDINGS = Step(
+    "take-findings",
+    "find out",
+    Nothing,
+    Learned,
+    reads=(HYPOTHESES, *_MODEL_READS),
+    writes=(MODEL_RESULT,),
+    local=True,
+)
+"""Evaluates the decision model with the answers, for the next seats to see."""
+KEEP_STEER = Step("keep-steer", "record", Telling, Nothing, writes=(TELLING,), local=True)
+JOIN_STEERED_FACTS = Step(
+    "join-steered-facts",
+    "record",
+    Nothing,
+    Nothing,
+    reads=(*CASE_FILES, *LOOK_UP_RECORDS, TELLING),
+    writes=_TOLD_WRITES,
+    local=True,
+)
+"""Runs only once the opening has given its tags."""
 ATTACK_THE_REST = Step(
     "adversary-rest",
     "adversary",

@@ -35,3 +35,7 @@ class OutOfAllowance(Stopped):
         super().__init__("Its share of the budget is spent.")
         self.needs = needs
         """The whole allowance with which it could make its next call."""
+
+
+class NotHeeded(Exception):
+    """A run cannot take a steer's fact or direction. The message says why."""

@@ -18,7 +18,7 @@ from temporalio.common import SearchAttributeKey
 from temporalio.exceptions import ApplicationError, is_cancelled_exception
 
 from autodecision.analysis.contract import asks_for_more, steered
-from autodecision.schemas.autonomy import ContractChange
+from autodecision.schemas.autonomy import Steered
 from autodecision.schemas.base import Record
 from autodecision.schemas.contract import Contract, Steer
 from autodecision.schemas.gates import Answer, Decision, Gate, Option
@@ -36,7 +36,7 @@ from autodecision.schemas.runs import (
 )
 from autodecision.schemas.steps import Nothing, StepCall
 from autodecision.workflows.engine.budget import Budget
-from autodecision.workflows.engine.errors import OutOfAllowance, StepFailed, Stopped
+from autodecision.workflows.engine.errors import NotHeeded, OutOfAllowance, StepFailed, Stopped
 from autodecision.workflows.engine.gates import STOP, Gates
 from autodecision.workflows.engine.hearing import hear_gate
 from autodecision.workflows.engine.signals import Signals
@@ -57,7 +57,7 @@ class RunWorkflow:
         self._recording = asyncio.Lock()
         self._ended = False
         self._recorded: StateChange | None = None
-        self._taken_steers: dict[str, ContractChange] = {}
+        self._taken_steers: dict[str, Steered] = {}
         self._contract = Contract()
         self._needs: Spend | None = None
 
@@ -75,7 +75,7 @@ class RunWorkflow:
         return self.gates.decisions
 
     @workflow.query
-    def steers(self) -> dict[str, ContractChange]:
+    def steers(self) -> dict[str, Steered]:
         """Returns what each steer changed, by its id."""
         return self._taken_steers
 
@@ -159,6 +159,10 @@ class RunWorkflow:
             )
         )
 
+    async def heed(self, steer: Steer) -> list[str]:
+        """Takes a steer's fact and direction, and says what becomes of them."""
+        raise NotHeeded("Only a council's run takes a fact or a direction while it runs.")
+
     def _begin(self, start: RunStart[Any]) -> None:
         self.start, earlier = start, start.course
         self._contract = earlier.contract or start.policy.contract
@@ -184,16 +188,24 @@ class RunWorkflow:
         try:
             steer = Steer.model_validate(message)
         except ValidationError:
-            workflow.logger.warning("Steer ignored: it is not {phrase, steer_id, by}")
+            workflow.logger.warning("Steer ignored: it is not {phrase, fact, direction, by}")
             return
-        contract = steered(self._contract, steer.phrase)
-        if contract is None or steer.steer_id in self._taken_steers:
+        contract = steered(self._contract, steer.phrase) if steer.phrase else self._contract
+        is_known = steer.phrase or steer.tells
+        if contract is None or not is_known or steer.steer_id in self._taken_steers:
             workflow.logger.warning("Steer ignored: it is unknown or repeated")
             return
+        change = Steered(before=self._contract, after=contract)
+        try:
+            if steer.tells:
+                async with self._recording:  # No record may name the steer before it is taken.
+                    change = change.model_copy(update={"told": await self.heed(steer)})
+        except (NotHeeded, StepFailed) as refusal:
+            workflow.logger.warning("Steer ignored: %s", refusal)
+            change = Steered(before=self._contract, after=self._contract, refusal=str(refusal))
         if steer.steer_id:
-            change = ContractChange(before=self._contract, after=contract)
             self._taken_steers[steer.steer_id] = change
-        self._contract, gate = contract, self.gates.open
+        self._contract, gate = change.after, None if change.refusal else self.gates.open
         if gate and gate.kind == "iteration" and gate.yes_no and asks_for_more(steer.phrase):
             await self.gates.receive(Answer(gate_id=gate.id, option=gate.yes_no[0], by=steer.by))
         await self._record(announce=False)

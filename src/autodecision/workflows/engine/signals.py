@@ -10,6 +10,7 @@ from autodecision.workflows.engine.errors import StepFailed
 from autodecision.workflows.engine.steps import Steps
 
 Handler = Callable[[object], Awaitable[None]]
+_OF_A_STEER = {"phrase", "fact", "direction"}
 
 
 class Signals:
@@ -45,5 +46,5 @@ class Signals:
                 await self._take(message)
 
     async def _take(self, message: object) -> None:
-        is_steer = isinstance(message, dict) and "phrase" in message
+        is_steer = isinstance(message, dict) and bool(_OF_A_STEER & set(message))
         await (self._on_steer if is_steer else self._on_answer)(message)

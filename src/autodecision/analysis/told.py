@@ -1,0 +1,65 @@
+"""Reads what a person answers to a run's questions: a value, a range, words, or "I don't know"."""
+
+import re
+from collections.abc import Sequence
+
+from autodecision.analysis.decision_model.values import read_setting
+from autodecision.schemas.decision_model import ModelInput
+from autodecision.schemas.gates import Answers, Question
+
+_DONT_KNOW = ("", "?", "i don't know", "don't know", "unknown")
+_EVENT = {"yes": "true", "no": "false"}
+_NUMBER = r"[-+−]? ?[$€£¥₹]? ?[-+−]?(?:[\d,_]|\.(?!\.))*\d ?(?:%|(?:k|mn?|bn?)? ?[$€£¥₹]?)"
+_BETWEEN = r" ?(?:\.\.|–|-| to ) ?"
+_FIGURES = re.compile(rf"({_NUMBER})(?:{_BETWEEN}({_NUMBER}))?(?:{_BETWEEN}({_NUMBER}))?", re.I)
+_DOT_IN_DOUBT = re.compile(r"(?<![\d.,])([1-9]\d{0,2})\.(\d{3})(?![\d.,%kmb])", re.I)
+
+
+def said_to(data: Answers, questions: Sequence[Question]) -> dict[str, str]:
+    """Returns the answers by their questions' ids, without those that say "I don't know"."""
+    ids, said = _ids(questions), {}
+    for key, given in data.answers.items():
+        text = f"{given:.15g}" if isinstance(given, float) else " ".join((given or "").split())
+        if text.casefold().replace("’", "'").rstrip(".") not in _DONT_KNOW:
+            said[ids[key]] = text
+    return said
+
+
+def value_in(text: str, question: Question) -> ModelInput | None:
+    """Returns the input as the answer sets it, or None for words, which only a model can read.
+
+    Raises `ValueError` for figures that cannot be meant.
+    """
+    if (old := question.input) is None or question.reach is None:
+        return None
+    if old.bernoulli is not None and text.casefold() in _EVENT:
+        return read_setting(old, question.reach, _EVENT[text.casefold()])
+    if not (figures := _FIGURES.fullmatch(text.removesuffix(f" {old.unit}"))):
+        return None
+    parts = [_sign_first(each.replace(" ", "")) for each in figures.groups() if each]
+    if doubt := _DOT_IN_DOUBT.search(" ".join(parts)):
+        raise ValueError(f"{doubt[0]} is ambiguous: write {doubt[1]}{doubt[2]} or {doubt[0]}0")
+    if parts[-1].endswith("%"):
+        parts = [f"{each}%" if each[-1].isdigit() else each for each in parts]
+    return read_setting(old, question.reach, parts)
+
+
+def objection_to_answers(data: Answers, questions: Sequence[Question]) -> str | None:
+    ids, by_id = _ids(questions), {each.id: each for each in questions}
+    if unknown := [key for key in data.answers if key not in ids]:
+        return f"Unknown question {unknown[0]!r}. Known: {', '.join(by_id) or 'none'}."
+    for name, text in said_to(data, questions).items():
+        try:
+            value_in(text, by_id[name])
+        except ValueError as error:
+            return f"The answer to {name} cannot be taken: {error}."
+    return None
+
+
+def _sign_first(number: str) -> str:
+    return number[-1] + number[:-1] if number[-1] in "$€£¥₹" else number
+
+
+def _ids(questions: Sequence[Question]) -> dict[str, str]:
+    numbered = {str(number): each.id for number, each in enumerate(questions, start=1)}
+    return numbered | {each.id: each.id for each in questions}
