@@ -39,6 +39,8 @@ async def test_an_agent_drives_a_run_through_a_gate_to_its_brief(world):
         assert (name[:4], config["confidential"], config["recall"]) == ("run-", True, False)
         gate = (await settled(name))["gate"]
         assert [run["gate"]["kind"] for run in (await call("list_gates"))["result"]] == ["elicit"]
+        told = await call("steer_run", run=name, fact="A rival has closed")
+        assert told["result"] == ["The fact joins the case when the opening ends."]
         taken = await call(
             "answer_gate",
             run=name,
@@ -51,7 +53,7 @@ async def test_an_agent_drives_a_run_through_a_gate_to_its_brief(world):
         section = await call("read_brief", run=name, section="recommendation")
         assert section["result"].startswith("## Recommendation")
         references = world.read(name, "brief.json")["references"]
-        assert [each["type"] for each in references if each["tag"][0] == "U"] == ["Agent"] * 3
+        assert [each["type"] for each in references if each["tag"][0] == "U"] == ["Agent"] * 4
 
         poor = (await call("start_quick", question="Should we hire?", max_cost=0.001))["name"]
         gate = (await settled(poor))["gate"]

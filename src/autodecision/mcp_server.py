@@ -147,7 +147,13 @@ def build_server(client: Client) -> MCPServer:
     tools = _Tools(client)
     reading: list[_Tool] = [tools.get_run, tools.read_brief, tools.list_gates, tools.evaluate_model]
     reading += [tools.review_decision, tools.list_alerts, tools.read_answers]
-    acting: list[_Tool] = [tools.answer_gate, tools.cancel_run, tools.ask_tribunal, tools.resolve]
+    acting: list[_Tool] = [
+        tools.answer_gate,
+        tools.steer_run,
+        tools.cancel_run,
+        tools.ask_tribunal,
+        tools.resolve,
+    ]
     starting = [_starter(client, spec.request) for spec in public_protocols().values()]
     for tool in [*starting, *acting, *reading]:
         hints = ToolAnnotations(read_only_hint=tool in reading)
@@ -224,7 +230,9 @@ class _Tools:
                 " of: facts and options (lists of sentences), removed_facts (tags), corrected_facts"
                 " (sentences by tag), meanings (by name), constraints and assumptions (sentences),"
                 " removed_statements (labels), removed_personas (ids), and personas (a"
-                " list of {id, name, pursues})."
+                ' list of {id, name, pursues}). For "answers": {"answers": {ID: …}}, by the ids of'
+                " the gate's questions, each a value (27%, €2,800), a range (10%..20%) or words."
+                " Leave out what you do not know: never guess, but ask your user."
             ),
         ] = None,
     ) -> Decision:
@@ -236,6 +244,20 @@ class _Tools:
         decision = await self._client.answer(run, option, data, gate_id=gate_id, by=AGENT)
         await deliver_and_notify(self._client, await self._client.get(run))
         return decision
+
+    async def steer_run(
+        self,
+        run: _RunName,
+        fact: Annotated[str, _about("Something that is so, for the run's later calls.")] = "",
+        direction: Annotated[str, _about("What the council should look into.")] = "",
+    ) -> list[str]:
+        """Tell a live council a fact, or what to look into. Returns what becomes of it.
+
+        The fact is recorded as an agent's. It is an error if it comes too late.
+        """
+        if not (fact.strip() or direction.strip()):
+            raise BadInput("Give a fact or a direction.")
+        return (await self._client.steer(run, fact=fact, direction=direction, by=AGENT)).told
 
     async def cancel_run(self, run: _RunName) -> Run:
         """Stop a running or waiting run. What it paid for stays, and a person can retry it."""
