@@ -128,14 +128,14 @@ def test_a_planted_key_is_in_no_history_log_run_folder_or_export(own_world):
 @pytest.mark.timeout(3700)
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_every_protocol_ends_with_its_document_on_the_real_local_model(protocol, tmp_path):
-    # To save time, `revise` and `batch` stand on quick runs.
+    # To save time, `revise`, `ask` and `batch` stand on quick runs.
     with local_world(tmp_path, threads=1) as world:
 
         def finish(protocol, name, **fields):
             world.client.start(request_for(protocol, name, tmp_path, local=True, **fields))
             assert_ends_with_its_document(world, name, seconds=3000)
 
-        if protocol == "revise":
+        if protocol in ("revise", "ask"):
             finish("quick", BASE)
         finish(protocol, protocol, **({"quick": True} if protocol == "batch" else {}))
 

@@ -2,7 +2,9 @@
 
 import pytest
 
+from autodecision.analysis.text.tokens import count_tokens
 from autodecision.errors import AutodecisionError, BadInput
+from autodecision.mcp_server import build_server
 from autodecision.schemas import Quick
 from autodecision.schemas.ask import FollowUp
 from tests.compatibility.homes import FINISHED, unpack_home
@@ -13,6 +15,8 @@ from tests.support.defaults.sentence_check import verdicts
 from tests.support.model_server import asking
 from tests.support.protocols import BASE
 from tests.support.traces import traces
+
+SMALL = {"openai:tiny": {"small": True, "context_tokens": 8192, "price": {"input": 0, "output": 0}}}
 
 
 def scripted(call):
@@ -103,3 +107,25 @@ def test_a_local_run_is_not_asked_on_a_hosted_model(world):
     path.write_text(path.read_text().replace('"provider": "anthropic"', '"provider": "ollama"'))
     with pytest.raises(BadInput, match="its questions stay local"):
         world.client.preview(FollowUp(run=BASE, question="Why?", model=["anthropic:claude"]))
+
+
+def test_a_small_model_gives_a_plain_answer_in_one_call(world):
+    unpack_home(FINISHED, world.folder)
+    world.set(catalog=SMALL)
+    found = world.client.ask(BASE, "Why?", model=list(SMALL))
+    assert "is no advice" in found.notices[0] and found.blocks
+    (call,) = world.server.calls
+    assert count_tokens(call.prompt) < 2500
+    assert world.client.verify(BASE).differences == []
+
+
+def test_an_agent_asks_and_reads_the_answers(world):
+    unpack_home(FINISHED, world.folder)
+    world.server.on("AnswerReply", answer("Because of the rival."))
+    server = build_server(world.client.inner)
+
+    def call(tool, **arguments):
+        return world.background.do(server.call_tool(tool, arguments)).structured_content
+
+    world.wait(call("start_ask", run=BASE, question="Why?")["name"])
+    assert "Because of the rival." in call("read_answers", run=BASE)["result"]

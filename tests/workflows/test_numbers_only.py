@@ -1,12 +1,15 @@
 """`revise --numbers-only`, with scripted replies."""
 
+import re
+
 import pytest
 from pydantic import ValidationError
 
 from autodecision.errors import BadInput
-from autodecision.schemas import Decide, Revise
+from autodecision.schemas import Decide, Quick, Revise
 from tests.compatibility.homes import FINISHED, unpack_home
 from tests.support.council import script_council
+from tests.support.decision_models import script_decision_model
 from tests.support.defaults.paper import paper
 from tests.support.protocols import BASE
 
@@ -127,3 +130,37 @@ def test_a_run_of_format_1_gets_a_paper_and_can_be_revised_further(world):
     weighed = world.finish(Revise(run=run.name, tilt="risk", ask="until-blocked"))
     assert world.client.decision_model(weighed.name).inputs["churn"] == model.inputs["churn"]
     assert not world.server.titled("ModelDraftReply")
+
+
+def test_a_long_paper_in_another_language_takes_three_calls(world):
+    script_council(world.server)
+    script_decision_model(world.server)
+    world.server.on("ScopeReply", lambda call: call.random(is_decision=True, language="Spanish"))
+    world.finish(Quick(question="¿Bajamos?", name="first", search="none", ask="until-blocked"))
+
+    def translate(call):
+        key = re.search(r"^(\w+): What moved$", call.prompt, flags=re.M)[1]
+        return {"translations": [{"phrase": key, "text": "Qué cambió"}]}
+
+    sentences = (f"Gana {a}{b} {{model.H1.expected}} hoy." for a in "abcdefgh" for b in "abcdefgh")
+    basis = " ".join(sentences)
+    world.server.on("TranslationReply", translate)
+    world.server.on("PaperReply", lambda call: paper(call, basis=basis))
+    before, request = len(world.server.calls), again("first", pins={"churn": "50%"})
+    run = world.finish(request)
+
+    assert len(world.server.calls) - before == world.client.preview(request).calls == 3
+    assert world.server.calls[-1].prompt.count("Gana") == 64
+    assert "## Qué cambió" in world.read(run, "DECISION-PAPER.md")
+    assert world.client.verify(run.name).differences == []
+
+
+def test_code_writes_the_paper_for_a_small_model(world):
+    unpack_home(FINISHED, world.folder)
+    facts = {"small": True, "context_tokens": 8192, "price": {"input": 0, "output": 0}}
+    world.set(catalog={"openai:tiny": facts})
+    request = again(BASE, pins={"churn": "50%"}, model=["openai:tiny"])
+    run = world.finish(request)
+    assert world.client.preview(request).calls == len(world.server.calls) == 0
+    assert "## What moved" in world.read(run, "DECISION-PAPER.md")
+    assert world.client.verify(run.name).differences == []

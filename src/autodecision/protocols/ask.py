@@ -62,6 +62,7 @@ async def design(session: Session, request: FollowUp) -> Design:
         config["casting"] = ModelAssignment(models=[parent.casting.role("writer")])
 
     def for_models(casting: ModelAssignment) -> Design:
+        _check_model(casting, parent)
         asked = _fitted(AskedRun(documents=documents, brief=brief, earlier=earlier), casting)
         return replace(plan, files=files | {ASKED_RUN.path: asked.model_dump_json().encode()})
 
@@ -99,8 +100,10 @@ def _check_request(request: FollowUp, parent: RunConfig) -> None:
             "A question is answered from what the run holds, with no new document or search."
             f" For those: autodecision revise {parent.name}"
         )
-    privacy = Privacy.of(parent)
-    if privacy.local and not privacy.passed_to(request).local:
+
+
+def _check_model(casting: ModelAssignment, parent: RunConfig) -> None:
+    if Privacy.of(parent).local and not casting.role("writer").is_local:
         raise BadInput(
             f"{parent.name} ran on local models, and its questions stay local. Leave out --model,"
             " or name a local model."

@@ -6,5 +6,11 @@ def answer(text, **changes):
     return {"answer": text, **blank, **changes}
 
 
+def _citing_the_question(call):
+    """So that there is always a sentence to check."""
+    reply = call.random(columns=[], rows=[])
+    return reply | {"answer": f"{reply['answer']} [U0]"}
+
+
 def add_rules(server):
-    server.on("AnswerReply", lambda call: call.random(columns=[], rows=[]))
+    server.on("AnswerReply", _citing_the_question)
