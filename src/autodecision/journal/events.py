@@ -90,7 +90,8 @@ def joins_journal(config: RunConfig) -> bool:
 def can_be_reviewed(config: RunConfig) -> bool:
     """Tells whether a person can record an outcome for the run."""
     spec = find_protocol(config.protocol)
-    return not config.policy.background and not (spec and spec.journal == "left out")
+    left_out = config.policy.background or config.example
+    return not left_out and not (spec and spec.journal == "left out")
 
 
 def can_be_recalled(event: Decided) -> bool:

@@ -76,6 +76,11 @@ async def prepare(
         or design.config.get("casting")
         or await _models_for(session, request, design, install=install)
     )
+    if any(model.relayed for model in assignment.everyone):
+        raise BadInput(
+            "An example's replies were recorded, so it has no model to call. Name one with"
+            " --model PROVIDER:NAME, or add --local."
+        )
     _keep_from_hosted(design.private_runs, assignment)
     design = design.for_models(assignment) if design.for_models else design
     _check_images(documents, assignment, session.notify)
@@ -104,6 +109,7 @@ async def prepare(
         "thresholds": settings.judge,
         "confidential": privacy.confidential,
         "recall": request.recall,
+        "example": any(run.example for run in design.builds_on),
         "terms": design.terms.model_dump(mode="json"),
     }
     config = RunConfig.model_validate(fields | dict(design.config))

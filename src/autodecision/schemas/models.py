@@ -106,6 +106,8 @@ class Model(ModelFacts):
     name: str
     remote: bool = False
     """Ollama says that it passes this model's calls on to another host."""
+    relayed: bool = False
+    """It stands for an example's recorded replies. No service has it, so it cannot be called."""
 
     @property
     def profile(self) -> ModelProfile:
@@ -117,7 +119,7 @@ class Model(ModelFacts):
 
     @property
     def id(self) -> str:
-        return f"{self.provider}:{self.name}"
+        return self.name if self.relayed else f"{self.provider}:{self.name}"
 
     def cost(self, usage: Usage) -> Spend:
         if self.price is None:

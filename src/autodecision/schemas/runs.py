@@ -15,6 +15,10 @@ from autodecision.schemas.personas import Persona, Template, Tilt
 WORKFLOW_VERSION = 2
 """One more with each release whose workflows cannot replay the histories of the one before."""
 STATUS_ATTRIBUTE_NAME = "AutodecisionStatus"
+EXAMPLE_NOTICE = (
+    "This is an example: a fictional case, with recorded replies that were model-written and"
+    " relayed. It measures no model's accuracy."
+)
 
 Status = Literal["running", "waiting", "done", "unresolved", "failed", "cancelled"]
 TribunalMode = Literal["off", "advisory", "binding"]
@@ -135,6 +139,8 @@ class RunConfig(Stored):
     """A person let the text of similar earlier decisions into it, unseen."""
     by_agent: bool = False
     """An agent started it, so what the request states is not a person's word."""
+    example: bool = False
+    """It is a recorded example or builds on one. It is labelled so, and enters no journal."""
     terms: dict[str, Any] = {}
     """The protocol's own arguments, as its workflow takes them."""
 

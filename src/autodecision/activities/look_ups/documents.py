@@ -29,7 +29,7 @@ async def _search(step: StepContext, asked: LookUp, known: Sequence[Fact]) -> Fo
     def best() -> list[Unit]:
         units = units_of(passages)
         matching = [units[at] for at in best_first(asked.text, [unit.text for unit in units])]
-        # Among equals, a heading that holds another of the words decides: "Velmark price".
+        # Among equals, a heading that holds another of the words decides: "Acme price".
         near = matching[: _MOST_FOUND * 20]
         texts = [" ".join(each.text for each in (unit, unit, *unit.needs)) for unit in near]
         return [near[at] for at in best_first(asked.text, texts)[:_MOST_FOUND]]

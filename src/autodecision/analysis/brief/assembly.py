@@ -139,6 +139,7 @@ def _findings(dossier: Dossier) -> Brief:
         tilt=config.tilt,
         started=config.created,
         backdated=config.policy.background,
+        example=config.example,
         written=dossier.written,
         circumstances=dossier.circumstances,
         iterations=len(picture.pools),

@@ -8,7 +8,7 @@ from autodecision.analysis.brief.wording import spelled_out
 from autodecision.analysis.caveats import no_advice
 from autodecision.schemas.gates import Decider
 from autodecision.schemas.loop.ending import EndReason
-from autodecision.schemas.runs import LostStep
+from autodecision.schemas.runs import EXAMPLE_NOTICE, LostStep
 
 _EARLY_ENDS: dict[EndReason, str] = {
     "wrap-up": "This run was cut short: a person asked it to wrap up.",
@@ -36,7 +36,8 @@ def notices(dossier: Dossier) -> list[str]:
         )
     if lost := dossier.lost_seats:
         lines.append(f"The council lost the seat of: {', '.join(map(dossier.name_of, lost))}.")
-    return [under(MEASURED, dossier.say(line)) for line in lines]
+    label = [EXAMPLE_NOTICE] if dossier.config.example else []
+    return [under(MEASURED, line) for line in (*label, *map(dossier.say, lines))]
 
 
 def evidence_notes(dossier: Dossier) -> list[str]:

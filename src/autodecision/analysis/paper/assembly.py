@@ -22,6 +22,7 @@ from autodecision.schemas.decision_model import ModelResult
 from autodecision.schemas.evidence import KeyedFigure
 from autodecision.schemas.paper import Cell, Paper, PaperBlock, PaperSection, Passage, Points, Table
 from autodecision.schemas.paper_reply import PaperPoint, PaperReply, PaperSectionReply
+from autodecision.schemas.runs import EXAMPLE_NOTICE
 
 _LONGEST_TITLE = 160
 _FEW = 3
@@ -188,6 +189,8 @@ def _paper(
 
 def _notices(dossier: Dossier, options: Options) -> Iterator[str]:
     say, result = dossier.say, options.result
+    if dossier.config.example:
+        yield EXAMPLE_NOTICE
     if dossier.unfit_models:
         yield say(Say.SMALL_MODEL)
     if dossier.circumstances.ending.cut_short:

@@ -30,11 +30,11 @@ def masthead(brief: Brief) -> list[Block]:
         brief.say(made),
         *([f"Tilt: {brief.tilt}"] if brief.tilt != "balanced" else []),
         f"Models: {', '.join(brief.models)}",
-        "Dated back, for a backtest"
-        if brief.backdated
-        else f"Time: {phrases.duration(brief.seconds)}",
-        f"Cost: {brief.circumstances.spent}",
     ]
+    if not brief.example:
+        time = f"Time: {phrases.duration(brief.seconds)}"
+        facts.append("Dated back, for a backtest" if brief.backdated else time)
+        facts.append(f"Cost: {brief.circumstances.spent}")
     return [*notices, Prose(tagged(under(MEASURED, " · ".join(facts), closing=True)))]
 
 

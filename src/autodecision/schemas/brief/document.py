@@ -37,6 +37,8 @@ class Brief(Stored):
     started: datetime
     backdated: bool = False
     """Part of a backtest: `started` is the day of its question, so `seconds` means nothing."""
+    example: bool = False
+    """It rests on recorded replies, so its time and cost mean nothing."""
     written: datetime
     circumstances: Circumstances
     iterations: int
