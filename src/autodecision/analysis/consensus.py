@@ -161,10 +161,11 @@ def checked_claim(offered: ClaimReply, material: Sequence[Document], code: Code)
 def claims_wording(result: ConsensusResult, config: RunConfig) -> Wording:
     """Takes the quotation of the result's nth claim as the fact `Dn`, for the sentence check."""
     facts = [
-        Fact(tag=f"D{number}", claim=each.quotation, quotation=each.quotation, origin=source.origin)
+        # Nobody cites these figures, and a key inside code would read as part of it.
+        Fact(tag=f"D{number}", claim=words, quotation=words, origin=source.origin, figures=[])
         for number, each in enumerate(result.claims, start=1)
-        if each.quotation
-        for source in [source_of("document", each.source, each.quotation, config.created)]
+        if (words := each.quotation)
+        for source in [source_of("document", each.source, words, config.created)]
     ]
     return Wording(facts, keeps_ids=True)
 
