@@ -180,6 +180,8 @@ class ModelInput(Strict):
     by_period: list[Number] | None = Field(default=None, min_length=1, max_length=MAX_PERIODS)
     then: NumberOrName | None = None
     """For the periods after a short `by_period`: a number, `last`, or `repeat`."""
+    plain: Number | None = None
+    """An uncertain input's value in the base case, if that is not its middle."""
     unit: str = ""
     about: str = ""
     source: str = ""
@@ -201,6 +203,10 @@ class ModelInput(Strict):
             raise ValueError("`then` goes with `by_period`")
         if isinstance(self.then, str) and self.then not in ("last", "repeat"):
             raise ValueError("`then` is a number, `last` or `repeat`")
+        if self.plain is not None and self.is_known:
+            raise ValueError("`plain` goes with an uncertain input")
+        if self.bernoulli is not None and self.plain not in (None, 0, 1):
+            raise ValueError("an event's `plain` is 0 or 1")
         return self
 
     @model_serializer(mode="wrap")
@@ -386,9 +392,33 @@ class PeriodResult(Spread):
     headroom: float | None = None
 
 
+class BasePeriod(Record):
+    """A measure in the base case, in one period if it is a series."""
+
+    value: float
+    period: int | None = None
+    label: str = ""
+    limit: float | None = None
+    headroom: float | None = None
+
+    @property
+    def met(self) -> bool:
+        return (self.headroom or 0) >= 0
+
+
+class BaseMeasure(BasePeriod):
+    """For a series it describes the period of least headroom, or without a limit the last."""
+
+    first_breach: BasePeriod | None = None
+    """Only for a series. It may be the worst period too."""
+    periods: list[BasePeriod] = []
+
+
 class MeasureResult(Spread):
     """For a series the figures describe `worst_period`, or without a limit the last period."""
 
+    base: BaseMeasure | None = None
+    """None where the base case is undefined, and in a result that predates it."""
     p_breach: float = 0
     """For a series, in any period."""
     met: bool = True
@@ -402,8 +432,15 @@ class MeasureResult(Spread):
     periods: list[PeriodResult] = []
     """For a series, each period in which the measure counts."""
 
+    @property
+    def too_risky(self) -> bool:
+        """Whether it keeps the limit in the base case, and fails only by its chance of a breach."""
+        return not self.met and self.base is not None and self.base.met
+
 
 class OptionResult(Spread):
+    base: float | None = None
+    """Its value in the base case. None where that is undefined, and in an older result."""
     p_best: float
     """Among the feasible options. Those that tie in a draw share it."""
     expected_regret: float | None
@@ -561,6 +598,8 @@ class ConstraintVerdict(Record):
     verdict: Literal["holds", "breaks", "unclear"]
     basis: Literal["computed", "judged"]
     """A judged verdict is a model's reading, and must be shown as one."""
+    too_risky: bool = False
+    """It keeps the limit in the base case, so that it breaks only on the estimated ranges."""
     measure: str | None = None
     """The measure whose limit gave a computed verdict."""
     reason: str = ""

@@ -7,6 +7,7 @@ from autodecision.analysis.brief.limits import ruled_out, switches_of
 from autodecision.analysis.brief.tags import COMPUTED, POOLED, percent, seat_tag
 from autodecision.schemas.amounts import SHARE, amount, currency_and_scale
 from autodecision.schemas.decision_model import (
+    BaseMeasure,
     DecisionModel,
     Evaluation,
     MeasureResult,
@@ -92,7 +93,10 @@ def _options(
     result: ModelResult, model: DecisionModel, evaluation: Evaluation
 ) -> Iterator[FigureGroup]:
     for name, option in evaluation.options.items():
-        figures = _spread(name, option, model.unit)
+        figures = {}
+        if option.base is not None:
+            figures["base case"] = _figure(f"{name}.base", option.base, model.unit)
+        figures |= _spread(name, option, model.unit)
         if name not in ruled_out(result):
             figures["chance of being best"] = _chance(f"{name}.chance_best", option.p_best)
         for label, key, value in (
@@ -107,11 +111,25 @@ def _options(
             f"{name}, which is ruled out" if name in ruled_out(result) else name, figures
         )
         for measure, found in option.measures.items():
-            about = f"{name}, {model.measure_label(measure)}"
+            about, unit = f"{name}, {model.measure_label(measure)}", model.measures[measure].unit
+            if found.base:
+                figures = _base_case(f"{name}.{measure}", found.base, unit)
+                yield FigureGroup(f"{about}, base case", figures)
             if found.periods:
                 about += f" in {model.period_label(found.worst_period or found.periods[-1].period)}"
-            unit = model.measures[measure].unit
             yield FigureGroup(about, _measure(f"{name}.{measure}", found, unit))
+
+
+def _base_case(key: str, base: BaseMeasure, unit: str) -> dict[str, KeyedFigure]:
+    when = f"{'in' if base.limit is None else 'at worst, in'} {base.label}"
+    figures = {when if base.label else "value": _figure(f"{key}.base", base.value, unit)}
+    if base.headroom is not None:
+        figures["headroom"] = _figure(f"{key}.base_headroom", base.headroom, unit)
+    if first := base.first_breach:
+        figures[f"first breach, in {first.label}"] = _figure(f"{key}.first", first.value, unit)
+    for each in base.periods[:_PERIODS_LISTED]:
+        figures[each.label] = _figure(f"{key}.t{each.period}", each.value, unit)
+    return figures
 
 
 def _measure(key: str, found: MeasureResult, unit: str) -> dict[str, KeyedFigure]:
@@ -121,10 +139,6 @@ def _measure(key: str, found: MeasureResult, unit: str) -> dict[str, KeyedFigure
         figures["chance of a breach at any time"] = _chance(f"{key}.breach", found.p_breach)
     if found.headroom is not None:
         figures["headroom"] = _figure(f"{key}.headroom", found.headroom, unit, found.standard_error)
-    for each in found.periods[:_PERIODS_LISTED]:
-        name = middle_key(each)
-        at = _figure(f"{key}.t{each.period}", each.expected, unit)
-        figures[f"in {each.label}"] = at.model_copy(update={"shown": each.shown(name, unit)})
     return figures
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from autodecision.analysis.decision_model.base_case import BaseCase
 from autodecision.analysis.decision_model.choices import rule
 from autodecision.analysis.decision_model.crossings import MAX_SWITCHES, leaders
 from autodecision.analysis.decision_model.curves import Curves, Dependence, dependence
@@ -163,6 +164,7 @@ class _Outcomes:
     choices: dict[str, dict[str, Any]]
     """For such an option, the fields of its result that tell of the choice."""
     measures: dict[str, dict[str, MeasureResult]]
+    base: BaseCase
 
     @classmethod
     def of(cls, program: CompiledModel, plan: _Plan) -> "_Outcomes":
@@ -182,7 +184,9 @@ class _Outcomes:
             del slots  # Or two batches would be held at once.
         hindsight = {name: each.hindsight for name, each in later.items()}
         choices = {name: each.fields() for name, each in later.items()}
-        return cls(first, joined(weights), values, hindsight, choices, measures.results(first))
+        base = BaseCase(program)
+        results = measures.results(first, base)
+        return cls(first, joined(weights), values, hindsight, choices, results, base)
 
 
 class _LaterChoice:
@@ -288,6 +292,7 @@ class _Verdict:
             results[name] = OptionResult(
                 **spread,
                 **found.choices.get(name, {}),
+                base=found.base.option(name),
                 p_best=self._p_best.get(index, 0),
                 expected_regret=self._regrets.get(index),
                 tail_mean=tail if has_mean else None,

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from autodecision.analysis.decision_model.base_case import BaseCase
 from autodecision.analysis.decision_model.operations import Array, slack
 from autodecision.analysis.decision_model.program import CompiledModel, Measured
 from autodecision.analysis.decision_model.sampling import Sample, joined
@@ -77,15 +78,16 @@ class Measures:
         for tally in self._tallies:
             tally.add(values, sample, sample.size / self._draws, keep=keep)
 
-    def results(self, first: Sample) -> dict[str, dict[str, MeasureResult]]:
+    def results(self, first: Sample, base: BaseCase) -> dict[str, dict[str, MeasureResult]]:
         """Returns them by option, then by measure. `first` is a batch with its inputs."""
         found: dict[str, dict[str, MeasureResult]] = {name: {} for name in self._program.options}
         kept = joined(self._samples)
         for tally in self._tallies:
-            found[tally.measured.option][tally.measured.name] = self._result(tally, kept, first)
+            measured = tally.measured
+            found[measured.option][measured.name] = self._result(tally, kept, first, base)
         return found
 
-    def _result(self, tally: Tally, kept: Sample, first: Sample) -> MeasureResult:
+    def _result(self, tally: Tally, kept: Sample, first: Sample, base: BaseCase) -> MeasureResult:
         measured, model = tally.measured, self._program.model
         if not any(row.ndim for row in tally.kept[0]):
             rows, kept = np.array(tally.kept[0])[:, None], Sample({}, 1, np.ones(1))
@@ -110,6 +112,7 @@ class Measures:
         worst = int(np.lexsort((headroom, -tally.breaches.round(9)))[0]) if has_limit else -1
         return MeasureResult(
             **figures[worst] | {"p_breach": tidy(tally.p_breach)},
+            base=base.measure(measured),
             met=tally.p_breach <= measured.tolerance * (1 + ROUNDING),
             limit=tidy(limits[worst]) if has_limit else None,
             worst_period=(has_limit and measured.periods[worst]) or None,

@@ -4,13 +4,15 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from autodecision.analysis.brief.tags import TAG
 from autodecision.analysis.decision_model.readable import limit_in_words
-from autodecision.schemas.amounts import amount
+from autodecision.schemas.amounts import SHARE, amount
 from autodecision.schemas.case import Case
 from autodecision.schemas.decision_model import (
+    BasePeriod,
     ConstraintVerdict,
     DecisionModel,
     Evaluation,
     HardConstraint,
+    MeasureResult,
 )
 
 NOT_ASSESSED = "Nobody assessed this."
@@ -113,26 +115,42 @@ def _with_other_limits(
 
 def _computed(
     model: DecisionModel, evaluation: Evaluation, option: str, name: str
-) -> dict[str, str]:
-    found, unit = evaluation.options[option].measures[name], model.measures[name].unit
-    when = f" in {model.period_label(found.worst_period)}" if found.worst_period else ""
-    reason = (
-        f"{model.measure_label(name)} is {found.shown('expected', unit)}{when}, against a limit of"
-        f" {amount(found.limit or 0, unit)}."
-    )
-    if 0 < found.p_breach < 1:
-        reason += f" The chance of a breach is {evaluation.shown_chance(found.p_breach)}."
-    first = next((p for p in found.periods if p.p_breach > model.measures[name].tolerance), None)
-    if first and first.period != found.worst_period:
-        reason += f" The first breach is in {first.label}, at {first.shown('expected', unit)}."
+) -> dict[str, object]:
+    found = evaluation.options[option].measures[name]
     if_met = "unclear" if found.p_breach > _NEGLIGIBLE else "holds"
     return {
         "verdict": if_met if found.met else "breaks",
         "basis": "computed",
+        "too_risky": found.too_risky,
         "measure": name,
-        "reason": reason,
+        "reason": _reason(model, evaluation, name, found),
         "to_allow": "" if found.met else _to_allow(model, evaluation, option, name),
     }
+
+
+def _reason(model: DecisionModel, evaluation: Evaluation, name: str, found: MeasureResult) -> str:
+    measure, label, base = model.measures[name], model.measure_label(name), found.base
+
+    def told(at: BasePeriod) -> str:
+        return amount(at.value, measure.unit) + (f" in {at.label}" if at.label else "")
+
+    limit = f"against a limit of {amount((base or found).limit or 0, measure.unit)}"
+    first = base and base.first_breach
+    if base is None:
+        reason = f"{label} is typically {found.shown('p50', measure.unit)}, {limit}."
+    elif first and first.period != base.period:
+        reason = f"{label} is {told(first)}, the first breach, and {told(base)} at worst, {limit}."
+    else:
+        reason = f"{label} is {told(base)}{' at worst' * bool(base.label)}, {limit}."
+    chance = evaluation.shown_chance(found.p_breach)
+    if found.too_risky:
+        return (
+            f"{reason} That is the base case. On the estimated ranges it is too risky: the chance"
+            f" of a breach is {chance}, where {amount(measure.tolerance, SHARE)} is accepted."
+        )
+    if 0 < found.p_breach < 1 or (base and base.met != found.met):
+        reason += f" That is the base case. On the estimates, the chance of a breach is {chance}."
+    return reason
 
 
 def _to_allow(model: DecisionModel, evaluation: Evaluation, option: str, measure: str) -> str:
