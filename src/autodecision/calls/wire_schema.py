@@ -37,8 +37,8 @@ def _inline(node: Schema, definitions: Schema, tight: bool) -> Schema:
     if "anyOf" in node:
         node["anyOf"] = [_inline(each, definitions, tight) for each in node["anyOf"]]
     if bounds := node.pop("x-items", None):
-        most = bounds[2] if tight else bounds[1]
-        node |= {"minItems": min(bounds[0], most), "maxItems": most}
+        least, most = bounds[2:] if tight else bounds[:2]
+        node |= {"minItems": min(least, most), "maxItems": most}
     if ends := node.pop("x-range", None):
         node["minimum"], node["maximum"] = ends[2:] if tight else ends[:2]
     if most_characters := node.pop("x-length", None):

@@ -40,11 +40,13 @@ def one_of(kind: str) -> Any:
     return Field(json_schema_extra={"x-choices": kind})
 
 
-def items(least: int, most: int, *, tight: int | None = None) -> Any:
-    """Bounds a list's length. `tight` is the most in a tight schema (default: `least` or 1)."""
-    return Field(
-        json_schema_extra={"x-items": [least, most, max(least, 1) if tight is None else tight]}
-    )
+def items(least: int, most: int, *, tight: int | None = None, filled: bool = False) -> Any:
+    """Bounds a list's length. `tight` is the most in a tight schema (default: `least` or 1).
+
+    With `filled` it is the least there too, since a small model writes as little as it may.
+    """
+    tight = max(least, 1) if tight is None else tight
+    return Field(json_schema_extra={"x-items": [least, most, tight if filled else least, tight]})
 
 
 def length(most: int) -> Any:
