@@ -185,3 +185,25 @@ def test_a_fact_that_comes_between_iterations_joins_at_once(world):
     seen = ["A rival has closed" in call.prompt for call in world.server.titled("SeatReply")]
     assert seen == [False] * 5 + [True] * 5
     assert "| [U2] | Agent |" in brief_of(world, run).replace("\\", "")
+
+
+def test_a_seat_searches_at_once_where_no_approval_is_needed(world, tavily):  # noqa: F811
+    def seat(call):
+        is_first = "the Risk Pessimist" in call.prompt and "After iteration" not in call.prompt
+        return (
+            asking(("search_web", "element")) if is_first and LOOKED_UP not in call.prompt else None
+        )
+
+    world.server.on("SeatReply", seat)
+    run = world.finish(decide(search="tavily"))
+    assert tavily.queries == ["mercury fees", "element"] and not run.course.decisions
+
+
+def test_wrapping_up_at_the_gate_keeps_the_findings_and_asks_no_seat_again(world):
+    script_open_question(world.server)
+    world.server.on("FindOutReply", lambda call: call.random())
+    run = world.finish(decide(), expect="waiting")
+    world.client.steer(run.name, "wrap up")
+    eventually(lambda: world.client.get(run.name).course.decisions)
+    assert "Finding Out After Iteration 1" in brief_of(world, world.wait(run.name))
+    assert len(world.server.titled("SeatReply")) == 5

@@ -261,7 +261,10 @@ async def estimate(step: StepContext, order: EstimateOrder) -> Nothing:
     hidden = {*draft.to_estimate, *draft.only_asker_knows}
     given = {n: input_in_words(each) for n, each in draft.model.inputs.items() if n not in hidden}
     if rounds:
-        anew = [name for name in draft.to_estimate if name in rounds[-1].to_estimate]
+        # Inputs that the drafter added or redefined have waited for a seat to be asked again.
+        first = await latest_draft(step.folder, 1, REVIEW_MODEL)
+        seen = {*first.to_estimate, *first.only_asker_knows} - {*draft.redefined} if first else ()
+        anew = [n for n in draft.to_estimate if n in rounds[-1].to_estimate or n not in seen]
         draft = draft.model_copy(update={"to_estimate": anew})
     shown = {"draft": draft, "given": given, "persona": case.personas[position], "rounds": rounds}
     asks_again = order.asks_again and model.profile.mends_replies

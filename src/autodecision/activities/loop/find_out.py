@@ -1,12 +1,18 @@
 """Find out: seeks what is open after an iteration, and asks what only the asker can know."""
 
-from autodecision.activities.decision_model import evaluate_run_model
+from autodecision.activities.decision_model import evaluate_run_model, latest_draft
 from autodecision.activities.look_ups.session import LOCAL_TOOLS, LookUps
 from autodecision.activities.look_ups.web import WEB_TOOLS, held_queries
 from autodecision.activities.loop.told import join_case, stated
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.brief.wording import Wording, spelled_out
-from autodecision.analysis.council.finding_out import estimable, findings_in, numbered, told_in
+from autodecision.analysis.council.finding_out import (
+    estimable,
+    findings_in,
+    numbered,
+    told_in,
+    with_rounds,
+)
 from autodecision.analysis.council.model_view import model_view
 from autodecision.analysis.council.open_items import open_items, questions_for_asker
 from autodecision.analysis.evidence import distinct
@@ -150,5 +156,7 @@ async def take_findings(step: StepContext, _: Nothing) -> Learned:
     folder, this = step.folder, await load_round(step.folder, step.iteration)
     slate = await folder.load(HYPOTHESES.at(iteration=step.iteration))
     await evaluate_run_model(step, slate, after=True)
-    inputs = estimable(await folder.find(MODEL_RESULT))
+    draft = await latest_draft(folder, step.iteration)
+    rounds = await load_rounds(folder, step.iteration)
+    inputs = with_rounds(draft, rounds).to_estimate if draft else []
     return Learned(to_estimate=any(name in inputs for name in this.to_estimate))

@@ -78,7 +78,10 @@ def _changed(dossier: Dossier, round: Round) -> Iterator[str]:
                 yield from _moved(dossier, label, amount(was, unit), amount(now, unit))
         values = after.values if after else option_values(result)
         for option in (each for each in before.values if each in values):
-            old, new = (evaluation.shown(v[option].expected) for v in (before.values, values))
+            error = evaluation.options[option].standard_error if option in evaluation.options else 0
+            old, new = (
+                amount(v[option].expected, model.unit, error) for v in (before.values, values)
+            )
             yield from _moved(dossier, say("The value of {option}", option=option), old, new)
         old, new = (
             next((option for option, each in v.items() if each.best), say("none"))

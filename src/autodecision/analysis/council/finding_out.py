@@ -31,9 +31,8 @@ def numbered(items: Sequence[OpenItem]) -> dict[str, OpenItem]:
 
 def estimable(result: ModelResult | None) -> list[str]:
     """Returns the inputs that seats may estimate again. A person's own model has none."""
-    if result is None or result.own_model:
-        return []
-    return list(dict.fromkeys([*result.estimates, *result.only_asker_knows]))
+    inputs = result.model.inputs if result and result.model and not result.own_model else {}
+    return [name for name, each in inputs.items() if not (each.is_known or each.source)]
 
 
 def findings_in(
