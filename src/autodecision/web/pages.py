@@ -1,0 +1,61 @@
+"""Renders a template as a page. Autoescape keeps users' and models' text as text."""
+
+from datetime import UTC, date, datetime
+from pathlib import Path
+from urllib.parse import quote
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse
+
+STATIC = Path(__file__).with_name("static")
+
+
+def day(when: date) -> str:
+    return f"{when.day} {when:%b %Y}"
+
+
+def moment(when: datetime) -> str:
+    """Returns the time in UTC. The page's script shows it in the reader's own zone."""
+    when = when.astimezone(UTC)
+    return f"{day(when)}, {when:%H:%M} UTC"
+
+
+def dollars(amount: float) -> str:
+    return "under $0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
+
+
+def run_path(name: str, *rest: str) -> str:
+    """Returns the address of a run's page, or of a page below it."""
+    return "/runs/" + "/".join(quote(part, safe="") for part in (name, *rest))
+
+
+templates = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+templates.filters.update(day=day, moment=moment, dollars=dollars)
+templates.globals.update(run_path=run_path)
+
+
+def page(
+    request: Request, template: str, /, status_code: int = 200, **values: object
+) -> HTMLResponse:
+    """Returns a page. It shows the app's menu if sign-in has set `request.state.person`."""
+    person = getattr(request.state, "person", None)
+    shared = {"path": request.url.path, "signed_in": person}
+    return HTMLResponse(templates.get_template(template).render(shared | values), status_code)
+
+
+def problem(request: Request, status_code: int, title: str, message: str) -> HTMLResponse:
+    """Returns a page that says what went wrong."""
+    return page(request, "problem.html", status_code, title=title, message=message)
+
+
+def see(path: str) -> RedirectResponse:
+    """Sends the browser on after a form, so that a reload does not send the form again."""
+    return RedirectResponse(path, 303)
