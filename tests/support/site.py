@@ -1,0 +1,55 @@
+"""The web app on a real port, in a world's event loop, for tests and benchmarks."""
+
+import socket
+from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime, timedelta
+
+import httpx2
+import uvicorn
+
+from autodecision import Client
+from autodecision.schemas.rights import Token
+from autodecision.store.tokens import issue_token
+from autodecision.web.access import SESSION, cookie_name
+from autodecision.web.app import create_app
+from tests.support.environment import eventually
+
+
+class Site:
+    def __init__(self, world, client, app, url, stack):
+        self.world, self.client, self.app, self.url, self._stack = world, client, app, url, stack
+
+    def cookie(self, person=None):
+        """The name and value of a session of `person`, or of the home's owner."""
+        token = Token(person=person, origin=self.url, expires=datetime.now(UTC) + timedelta(days=1))
+        secret = self.world.background.do(issue_token(self.client.session.store, SESSION, token))
+        return cookie_name(self.url), secret
+
+    def stranger(self):
+        """An HTTP client that is not signed in. It follows redirects."""
+        options = {"follow_redirects": True, "trust_env": False, "timeout": 120, "verify": False}
+        return self._stack.enter_context(httpx2.Client(base_url=self.url, **options))
+
+    def signed_in(self, person=None):
+        visitor = self.stranger()
+        visitor.cookies.set(*self.cookie(person))
+        return visitor
+
+
+@contextmanager
+def open_site(world):
+    """The app has the settings that the world has at this moment."""
+    client = Client()
+    app = create_app(client)
+    options = {"log_config": None, "access_log": False, "timeout_graceful_shutdown": 1}
+    server = uvicorn.Server(uvicorn.Config(app, lifespan="off", ws="none", **options))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        serving = world.background.submit(server.serve([listener]))
+        eventually(lambda: server.started or serving.done(), every=0.005)
+        try:
+            with ExitStack() as stack:
+                yield Site(world, client, app, url, stack)
+        finally:
+            server.should_exit = True
+            serving.result(60)
