@@ -19,6 +19,10 @@ class UnknownRun(BadInput):
     """No run, or more than one, goes by the given name or prefix."""
 
 
+class NotAllowed(BadInput):
+    """The person lacks the right, or their monthly cap stands in the way."""
+
+
 class AlreadyAnswered(BadInput):
     """Somebody else's answer reached the gate first."""
 

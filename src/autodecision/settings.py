@@ -8,7 +8,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic import (
+    Field,
+    HttpUrl,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
 from autodecision.decoding import read_text
 from autodecision.errors import BadInput
@@ -63,6 +71,18 @@ class Settings(Strict):
     """Files, from the repository's root. By default, its guides for agents and contributors."""
     gate_timeout_seconds: float | None = Field(default=None, gt=0)
     webhook_url: SecretStr | None = None
+    monthly_cap: float | None = Field(default=None, ge=0)
+    """The dollars that each person, with their agents, may spend in a calendar month."""
+
+    public_url: str | None = None
+    """Where the owner's HTTPS proxy or tunnel offers the web app."""
+    home_owner: str | None = None
+    """The email address with which the home's owner signs in."""
+    oidc_issuer: str | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_allowed: list[str] = []
+    """Who may sign in: email addresses, and domains written as `@example.com`."""
 
     attempts: int = Field(default=5, ge=1, le=50)
     retry_seconds: float = Field(default=1, gt=0)
@@ -100,7 +120,21 @@ class Settings(Strict):
     def _one_file_or_several(cls, value: object) -> object:
         return [value] if isinstance(value, str) else value
 
-    @field_validator("model", mode="before")
+    @field_validator("public_url", "oidc_issuer")
+    @classmethod
+    def _safe_address(cls, value: str | None, info: ValidationInfo) -> str | None:
+        if value is None:
+            return None
+        url = HttpUrl(value)
+        if url.scheme != "https" and url.host not in ("127.0.0.1", "localhost", "[::1]"):
+            raise ValueError("it must start with https://")
+        if info.field_name == "oidc_issuer":
+            return value
+        if url.path != "/" or url.query or url.fragment or url.username:
+            raise ValueError("it takes a host and no path, as in https://decide.example.com")
+        return str(url).removesuffix("/")
+
+    @field_validator("model", "oidc_allowed", mode="before")
     @classmethod
     def _one_or_several(cls, value: object) -> object:
         return value.replace(",", " ").split() if isinstance(value, str) else value

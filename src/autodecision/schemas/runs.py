@@ -11,6 +11,7 @@ from autodecision.schemas.documents import Attachment
 from autodecision.schemas.gates import Decision, Gate
 from autodecision.schemas.models import Model, Spend
 from autodecision.schemas.personas import Persona, Template, Tilt
+from autodecision.schemas.rights import HOME_OWNER
 
 WORKFLOW_VERSION = 2
 """One more with each release whose workflows cannot replay the histories of the one before."""
@@ -139,6 +140,9 @@ class RunConfig(Stored):
     """A person let the text of similar earlier decisions into it, unseen."""
     by_agent: bool = False
     """An agent started it, so what the request states is not a person's word."""
+    owner: str = HOME_OWNER
+    """The account that has the run, and that its cost counts against."""
+    started_by: str = ""
     example: bool = False
     """It is a recorded example or builds on one. It is labelled so, and enters no journal."""
     terms: dict[str, Any] = {}
@@ -174,6 +178,7 @@ class RunState(Stored):
     document: str | None = None
     summary: list[str] = []
     parent: str | None = None
+    owner: str = HOME_OWNER
     course: ResumeState = ResumeState()
 
     @classmethod
@@ -184,6 +189,7 @@ class RunState(Stored):
             protocol=config.protocol,
             question=config.question,
             parent=config.parent,
+            owner=config.owner,
             status="running",
             created=config.created,
             updated=config.created,
