@@ -3,8 +3,11 @@
 import asyncio
 import uuid
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
+
+from pydantic import ValidationError
 
 from autodecision.analysis.answers import objection_to
 from autodecision.client.runs import launch_again
@@ -22,7 +25,7 @@ from autodecision.schemas.gates import Answer, Decision
 from autodecision.schemas.lifecycle import SignalKey
 from autodecision.schemas.runs import CONFIG, Run, RunState
 from autodecision.store.runs import INBOX, RunFolder
-from autodecision.store.signals import store_signal, withdraw_signal
+from autodecision.store.signals import read_signals, store_signal, withdraw_signal
 
 if TYPE_CHECKING:
     from autodecision.client.api import Client
@@ -157,6 +160,20 @@ def set_autonomy(
     if not dry_run:
         client.session.settings = with_contract(client.settings, change.after)
     return change
+
+
+async def resend_stored(client: "Client", folder: RunFolder, run: Run) -> None:
+    """Signals an answer to the open gate whose sender died between storing and signalling it."""
+    from autodecision.cluster.encryption import in_clear
+
+    if run.gate is None:
+        return
+    for key, message in (await read_signals(folder, None)).items():
+        with suppress(ValidationError):
+            fits = objection_to(Answer.model_validate(message), run.gate) is None
+            if fits and key not in run.course.signals:
+                async with client.session.workflow(folder.name) as handle:
+                    await handle.signal("answer", in_clear(SignalKey(key=key)))
 
 
 async def _if_readable(client: "Client", folder: RunFolder) -> RunState | None:

@@ -157,10 +157,15 @@ async def dismiss_alert(client: "Client", run: str) -> None:
     await _append(client, entry, Dismissed, findings=entry.alert.findings)
 
 
-async def due(client: "Client", within_days: int = 0) -> list["DueItem"]:
-    """Returns the reviews and open forecasts whose date has come, or will within so many days."""
+async def due(
+    client: "Client", within_days: int = 0, *, limit: int | None = None
+) -> list["DueItem"]:
+    """Returns the reviews and open forecasts whose date has come, or will within so many days.
+
+    With a `limit`, it stops at that many, from the decisions that came due last.
+    """
     ahead = timedelta(days=min(max(within_days, 0), _FURTHEST_DAYS))
-    return await client.session.journal().due(datetime.now(UTC).date() + ahead)
+    return await client.session.journal().due(datetime.now(UTC).date() + ahead, limit)
 
 
 async def due_calendar(client: "Client") -> str:

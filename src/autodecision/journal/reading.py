@@ -33,8 +33,16 @@ class Journal(IndexedEvents):
         """Returns the decisions for which an actual value was recorded."""
         return await self._entries(Index.measured)
 
-    async def due(self, day: date) -> list[DueItem]:
-        return due_by(await self._entries(lambda index: index.due_by(day)), day)
+    async def due(self, day: date, limit: int | None = None) -> list[DueItem]:
+        async def ask(index: Index) -> list[DueItem]:
+            names, found = index.due_by(day), list[JournalEntry]()
+            step = limit or len(names)
+            while names and (limit is None or len(due_by(found, day)) < limit):
+                found += await self.load(index, names[:step])
+                names, step = names[step:], step * 2
+            return due_by(found, day)[:limit]
+
+        return await self.consult(ask)
 
     async def forecasts_made(self) -> int:
         async def ask(index: Index) -> int:

@@ -47,6 +47,15 @@ def is_file_name(template: str | Path) -> bool:
     return path.suffix.lower() in _SUFFIXES or len(path.parts) > 1
 
 
+def template_names(home: Path) -> list[str]:
+    return sorted(_templates(home))
+
+
+def library_folders(home: Path) -> list[Path]:
+    """Returns the folders that hold personas and templates."""
+    return [_SHIPPED, home / "personas", home / "templates"]
+
+
 def _templates(home: Path) -> dict[str, Path]:
     return _files(_SHIPPED / "templates") | _files(home / "templates")
 

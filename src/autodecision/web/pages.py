@@ -2,13 +2,16 @@
 
 from datetime import UTC, date, datetime
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse
 
+from autodecision.analysis.text.names import one_line
+
 STATIC = Path(__file__).with_name("static")
+_NOTICE = "autodecision-notice"
 
 
 def day(when: date) -> str:
@@ -38,7 +41,7 @@ templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-templates.filters.update(day=day, moment=moment, dollars=dollars)
+templates.filters.update(day=day, moment=moment, dollars=dollars, clipped=one_line)
 templates.globals.update(run_path=run_path)
 
 
@@ -47,8 +50,12 @@ def page(
 ) -> HTMLResponse:
     """Returns a page. It shows the app's menu if sign-in has set `request.state.person`."""
     person = getattr(request.state, "person", None)
-    shared = {"path": request.url.path, "signed_in": person}
-    return HTMLResponse(templates.get_template(template).render(shared | values), status_code)
+    notice = unquote(request.cookies.get(_NOTICE, ""))
+    shared = {"path": request.url.path, "signed_in": person, "last_notice": notice}
+    response = HTMLResponse(templates.get_template(template).render(shared | values), status_code)
+    if notice:
+        response.delete_cookie(_NOTICE)
+    return response
 
 
 def problem(request: Request, status_code: int, title: str, message: str) -> HTMLResponse:
@@ -56,6 +63,9 @@ def problem(request: Request, status_code: int, title: str, message: str) -> HTM
     return page(request, "problem.html", status_code, title=title, message=message)
 
 
-def see(path: str) -> RedirectResponse:
-    """Sends the browser on after a form, so that a reload does not send the form again."""
-    return RedirectResponse(path, 303)
+def see(path: str, notice: str = "") -> RedirectResponse:
+    """Sends the browser on after a form. The next page shows the notice, once."""
+    response = RedirectResponse(path, 303)
+    if notice:
+        response.set_cookie(_NOTICE, quote(notice[:400], safe=""), max_age=60, httponly=True)
+    return response

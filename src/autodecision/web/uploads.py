@@ -1,0 +1,83 @@
+"""Keeps a start form's uploads in the store, from its first sending until its run has started."""
+
+import asyncio
+import hashlib
+import re
+import secrets
+import time
+from collections.abc import Iterable
+from pathlib import Path, PureWindowsPath
+
+from starlette.datastructures import UploadFile
+
+from autodecision.analysis.text.names import one_line
+from autodecision.decoding import MAX_FILE_BYTES, system_path
+from autodecision.errors import BadInput
+from autodecision.journal.erasure import erase_under
+from autodecision.store.base import Store
+
+UPLOADS = "uploads"
+_KEPT_SECONDS = 24 * 3600
+_LONGEST_NAME = 200
+
+
+def new_draft_id() -> str:
+    return f"{int(time.time())}-{secrets.token_hex(16)}"
+
+
+class Draft:
+    """One person's form. Its files go by `FIELD/NAME`."""
+
+    def __init__(self, store: Store, person: str, draft_id: str) -> None:
+        self.id = draft_id if re.fullmatch(r"[0-9]{10}-[0-9a-f]{32}", draft_id) else new_draft_id()
+        owned = hashlib.sha256(f"{self.id} {person}".encode()).hexdigest()[:32]
+        self._store, self._key = store, f"{UPLOADS}/{self.id[:10]}-{owned}"
+
+    async def files(self) -> list[str]:
+        return await self._store.walk(f"{self._key}/files")
+
+    async def add(self, field: str, upload: UploadFile) -> str:
+        name = one_line(PureWindowsPath(upload.filename or "").name, 1000).lstrip(". ")
+        if not name or len(name.encode()) > _LONGEST_NAME:
+            raise BadInput(f"“{one_line(name, 40)}” cannot name a file. Give it a short name.")
+        if (upload.size or 0) > MAX_FILE_BYTES:
+            raise BadInput(
+                f"{name} is over the limit of {MAX_FILE_BYTES / 2**20:g} MB for one file."
+                " Attach the part that matters."
+            )
+        await self._store.put(f"{self._key}/files/{field}/{name}", await upload.read())
+        return f"{field}/{name}"
+
+    async def keep_only(self, kept: Iterable[str]) -> None:
+        for file in set(await self.files()).difference(kept):
+            await self._store.delete(f"{self._key}/files/{file}")
+
+    async def copy_to(self, folder: Path, file: str) -> Path:
+        """All files share one folder, so that a table's row finds the document that it names."""
+        data = await self._store.get(f"{self._key}/files/{file}")
+        path = folder / "files" / file.partition("/")[2]
+        path.parent.mkdir(exist_ok=True)
+        await asyncio.to_thread(system_path(path).write_bytes, data or b"")
+        return path
+
+    async def claim(self, digest: str) -> bool:
+        """Of two sendings of the same form, as by a double click, only one gets True."""
+        return await self._store.create(f"{self._key}/started/{digest}", b"")
+
+    async def release(self, digest: str) -> None:
+        await self._store.delete(f"{self._key}/started/{digest}")
+
+    async def finish(self, digest: str, address: str) -> None:
+        await self._store.put(f"{self._key}/started/{digest}", address.encode())
+        await erase_under(self._store, f"{self._key}/files")
+
+    async def started(self, digest: str) -> str | None:
+        """Returns the page of what this form started, "" while it is starting, or else None."""
+        address = await self._store.get(f"{self._key}/started/{digest}")
+        return None if address is None else address.decode()
+
+
+async def erase_abandoned(store: Store) -> None:
+    for name in await store.children(UPLOADS):
+        if name[:10].isdecimal() and abs(time.time() - int(name[:10])) > _KEPT_SECONDS:
+            await erase_under(store, f"{UPLOADS}/{name}")
