@@ -112,8 +112,8 @@ class Index:
 
     def due_by(self, day: date) -> list[str]:
         """Returns the entries whose first date has come, whatever was settled since."""
-        query = "SELECT entry FROM decisions WHERE due <= ? GROUP BY entry ORDER BY max(due) DESC"
-        return self._column(query, day.isoformat())
+        query = "SELECT entry FROM decisions WHERE due <= ? ORDER BY due DESC, at DESC"
+        return list(dict.fromkeys(self._column(query, day.isoformat())))
 
     def followed_up(self) -> list[str]:
         query = "SELECT DISTINCT entry FROM events WHERE type IN ('choice', 'resolution', 'actual')"
