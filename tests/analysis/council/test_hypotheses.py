@@ -2,6 +2,8 @@ import pytest
 
 from autodecision.analysis.council.hypotheses import next_slate
 from autodecision.analysis.council.vocabulary import Vocabulary
+from autodecision.calls.wire_schema import wire_schema
+from autodecision.schemas.loop.replies import HypothesesReply, SeatReply, seat_reply_for
 from tests.support.council import course, effect, pool_of, seat_reply, slate_of
 
 
@@ -19,6 +21,37 @@ def test_doing_nothing_and_pinned_options_are_there_whatever_the_planner_wrote()
         ("Do nothing", "doing-nothing"),
     ]
     assert list(slate.by_id) == ["H1", "H2", "H3", "H4", "H5"]
+
+
+def test_doing_nothing_is_left_out_where_the_planner_finds_it_closed():
+    assert [t for t, _ in titles(slate_of(doing_nothing=[]))] == ["Cut prices", "Run a pilot"]
+    more = [course(each) for each in ("Bundle", "Merge", "Wait a year")]
+    assert len(slate_of(doing_nothing=[], further_courses=more).hypotheses) == 5
+
+
+def test_only_a_small_model_must_fill_every_list_and_it_cites_no_source():
+    choices = dict.fromkeys(("source", "option", "hypothesis", "effect", "assumption"), ("x",))
+
+    def bounds(reply, *path, tight):
+        node = {"items": wire_schema(reply, choices, tight=tight)}
+        for name in path:
+            node = node.get("items", node)["properties"][name]
+        return node["minItems"], node["maxItems"]
+
+    for reply, path, small, large in (
+        (HypothesesReply, ["doing_nothing"], (1, 1), (0, 1)),
+        (HypothesesReply, ["first_course", "assumptions", "sources"], (0, 0), (0, 3)),
+        (SeatReply, ["effects", "second_order"], (1, 1), (0, 2)),
+        (SeatReply, ["ranking"], (3, 3), (2, 12)),
+    ):
+        assert [bounds(reply, *path, tight=each) for each in (True, False)] == [small, large]
+    asked = (wire_schema(seat_reply_for(n, voting=False), choices, tight=False) for n in (1, 5))
+    assert ["in_my_field" in str(each) for each in asked] == [False, True]
+
+
+def test_an_effect_that_cites_no_assumption_is_linked_to_none():
+    pool = pool_of(*[seat_reply(effect("more_signups", assumptions=[]))] * 3)
+    assert pool.by_key["H1.more_signups"].assumptions == []
 
 
 def test_a_pinned_option_keeps_its_words_and_takes_the_planners_effects():

@@ -145,6 +145,23 @@ def test_code_checks_each_nomination():
     assert [pair.second for pair in found.contradicting] == ["H1.bad_0"]
 
 
+@pytest.mark.parametrize(("chance", "count"), [(25, 0), (40, 0), (45, 1)])
+def test_outcomes_that_exclude_each_other_contradict_only_above_one_in_all(chance, count):
+    lost = effect("lost", chance, text="The bid is lost", direction="bad")
+    pool = pool_of(*[seat_reply(effect("more_signups", 60), lost)] * 3)
+    picture = Picture([Iteration(slate_of(), pool, **nominating("H1.lost"))])
+    assert judge(picture, Thresholds()).contradictions == count
+
+
+@pytest.mark.parametrize(("needed_by", "stability"), [("H3", 1), ("H1", 0.5)])
+def test_doubting_what_only_a_rejected_option_needed_is_no_instability(needed_by, stability):
+    def reply(*cited):
+        hope = effect("waiver", on=needed_by, text="A waiver comes", assumptions=list(cited))
+        return seat_reply(effect("more_signups"), hope, assumes=[("bank", "The bank agrees")])
+
+    assert score(reply("NEW-1"), reply()).assumption_stability == stability
+
+
 def test_ranking_flips_only_warn():
     def reviewed(order):
         cast = SeatRanking(given=list(order), spoiled=False)

@@ -153,7 +153,7 @@ def test_any_replies_that_fit_the_schema_give_a_sound_pool(seed):
         assert 0 <= low <= each.probability <= high <= 1
         assert each.probability == pytest.approx(median(each.votes.values()))
         assert 1 <= len(each.votes) <= each.council_agreement <= 5
-        assert each.description and set() < set(each.assumptions) <= assumptions
+        assert each.description and set(each.assumptions) <= assumptions
         assert all(effects[f"{each.hypothesis_id}.{child}"].order == 2 for child in each.children)
 
 
@@ -282,6 +282,5 @@ def test_what_is_not_put_to_a_vote_keeps_its_earlier_votes():
     slate = next_slate(slate_of(), first, "")
     second = pool_of(voting(dict.fromkeys(statements(slate), 10)), slate=slate, before=first)
     assert {e.effect_id: e.probability for e in second.effects if e.carried} == {
-        "e8": 0.82,
-        "e9": 0.81,
+        f"e{n}": (90 - n) / 100 for n in range(5, 10)
     }

@@ -25,7 +25,8 @@ def test_any_replies_that_fit_their_schemas_carry_through_three_iterations(seed)
 
     planned = reply(replies.HypothesesReply, source=["G1"], option=["NEW", "OPTION-1"])
     slate, iterations = first_slate(planned, ["Sell up"], ["G1"]), []
-    assert (slate.hypotheses[0].title, slate.hypotheses[-1].origin) == ("Sell up", "doing-nothing")
+    assert slate.hypotheses[0].title == "Sell up"
+    assert (slate.hypotheses[-1].origin == "doing-nothing") == bool(planned.doing_nothing)
     assert len(slate.hypotheses) <= 5
     for _ in range(3):
         offered = {

@@ -4,7 +4,7 @@ from functools import partial
 
 from autodecision.activities.look_ups.session import LookUps
 from autodecision.activities.runtime import StepContext, implements
-from autodecision.analysis.council.hypotheses import FEWEST_PLANNED, first_slate, option_labels
+from autodecision.analysis.council.hypotheses import first_slate, option_labels
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
 from autodecision.schemas.loop.hypotheses import HYPOTHESES
@@ -22,8 +22,10 @@ async def hypothesize(step: StepContext, _: Nothing) -> Nothing:
     verified = [fact.tag for fact in case.facts if fact.verified]
     slate_of = partial(first_slate, options=case.options, tags=verified)
 
+    fewest = 3 if model.profile.needs_tight_schema else 2  # A tight schema ranks exactly three.
+
     def too_few(reply: HypothesesReply) -> str | None:
-        enough = len(slate_of(reply).hypotheses) >= FEWEST_PLANNED
+        enough = len(slate_of(reply).hypotheses) >= fewest
         return None if enough else "its courses need titles, and must differ from each other"
 
     look_ups = await LookUps.open(step, model, case)

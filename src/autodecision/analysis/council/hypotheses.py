@@ -13,11 +13,11 @@ from autodecision.schemas.loop.hypotheses import (
 )
 from autodecision.schemas.loop.replies import Baseline, HypothesesReply
 
-FEWEST_PLANNED, MOST_PLANNED = 3, 5
+MOST_PLANNED = 5
 MOST_JOINING = 2
 MOST_HYPOTHESES = 10
-MOST_VOTED_EFFECTS, MOST_VOTED_CONSEQUENCES = 8, 4
-"""For each hypothesis."""
+_VOTED_OF_A_CONTENDER, _VOTED_OF_THE_REST = (5, 2), (2, 0)
+"""How many effects, and how many consequences, of a hypothesis are put to a vote."""
 
 _UNPLANNED = Baseline(title="", description="", assumptions=[], expected_effects=[])
 
@@ -28,10 +28,11 @@ def option_labels(options: Sequence[str]) -> dict[str, str]:
 
 
 def first_slate(reply: HypothesesReply, options: Sequence[str], tags: Collection[str]) -> Slate:
-    """Builds the first hypotheses. Doing nothing and every pinned option are always among them."""
+    """Builds the first hypotheses. Every pinned option is among them."""
     pinned, planned = option_labels(options), _Planned(tags)
-    idle = reply.doing_nothing.title or "Do nothing"
-    titles = Vocabulary([*pinned.items(), ("IDLE", idle)])
+    idle = {each.title or "Do nothing": each for each in reply.doing_nothing[:1]}
+    titles = Vocabulary([*pinned.items(), *(("IDLE", title) for title in idle)])
+    places = MOST_PLANNED - len(idle)
     for_pinned: dict[str, Baseline] = {}
     own: dict[str, Baseline] = {}
     for course in (reply.first_course, reply.second_course, *reply.further_courses):
@@ -39,7 +40,7 @@ def first_slate(reply: HypothesesReply, options: Sequence[str], tags: Collection
         name = titles.enter("" if label in for_pinned else label, _title(course))
         if name and name in pinned and name not in for_pinned:
             for_pinned[name] = course
-        elif name and name not in (*pinned, *own, "IDLE") and len(pinned | own) < MOST_PLANNED - 1:
+        elif name and name not in (*pinned, *own, "IDLE") and len(pinned | own) < places:
             own[name] = course
         else:
             planned.dropped += 1
@@ -47,7 +48,8 @@ def first_slate(reply: HypothesesReply, options: Sequence[str], tags: Collection
         planned.add(for_pinned.get(label, _UNPLANNED), option, "pinned")
     for each in own.values():
         planned.add(each, _title(each), "planner")
-    planned.add(reply.doing_nothing, idle, "doing-nothing")
+    for title, each in idle.items():
+        planned.add(each, title, "doing-nothing")
     return Slate(
         hypotheses=planned.hypotheses,
         assumptions=list(planned.assumptions.values()),
@@ -84,7 +86,8 @@ def next_slate(slate: Slate, pool: Pool, summary: str) -> Slate:
 
 def _known_effects(hypothesis: Hypothesis, pool: Pool) -> list[KnownEffect]:
     pooled = [each for each in pool.effects if each.hypothesis_id == hypothesis.hypothesis_id]
-    voted = _to_vote(pooled)
+    contends = hypothesis.hypothesis_id in pool.contenders
+    voted = _to_vote(pooled, *(_VOTED_OF_A_CONTENDER if contends else _VOTED_OF_THE_REST))
     named = [
         KnownEffect(
             effect_id=each.effect_id,
@@ -106,12 +109,12 @@ def _known_effects(hypothesis: Hypothesis, pool: Pool) -> list[KnownEffect]:
     return [*named, *idle]
 
 
-def _to_vote(effects: Sequence[PooledEffect]) -> list[str]:
+def _to_vote(effects: Sequence[PooledEffect], most: int, most_following: int) -> list[str]:
     """Chooses by agreement, then size, so that an unlikely disaster is not passed over."""
     ranked = sorted(effects, key=lambda each: (-each.council_agreement, each.size != "large"))
-    direct = [each.effect_id for each in ranked if each.order == 1][:MOST_VOTED_EFFECTS]
+    direct = [each.effect_id for each in ranked if each.order == 1][:most]
     following = [each.effect_id for each in ranked if each.cause in direct]
-    return [*direct, *following[:MOST_VOTED_CONSEQUENCES]]
+    return [*direct, *following[:most_following]]
 
 
 def _title(course: Baseline) -> str:

@@ -111,14 +111,13 @@ def _unsettled(score: JudgeScore, past: Picture, now: Pool, move: float) -> Iter
         yield "No effect that a majority had voted on was voted on again"
     elif score.vote_movement > move:
         yield f"Seats moved their votes by {100 * score.vote_movement:.0f} points on average"
-    contenders = [each.hypothesis_id for each in now.standings if each.rank <= 2]
-    for name in contenders:
+    for name in now.contenders:
         own = (each for each in score.moving if each.effect.startswith(f"{name}."))
         if count := sum(shift(each) > 2 * move for each in own):
             effects = "One main effect" if count == 1 else f"{count} main effects"
             yield f"{effects} of {name} moved by more than {200 * move:.0f} points"
     yield from moving_values(
-        past.score.values if past.score else {}, score.values, contenders, move
+        past.score.values if past.score else {}, score.values, now.contenders, move
     )
 
 
@@ -135,12 +134,16 @@ def verdict(picture: Picture, score: JudgeScore, thresholds: Thresholds) -> Verd
 
 
 def contradictions(pool: Pool, nominated: Iterable[Opposition]) -> list[Opposition]:
-    """The nominated pairs that are under one hypothesis, opposed, and each backed by two seats."""
+    """Returns the nominated pairs that the council cannot believe together.
+
+    They are under one hypothesis, opposed, and each backed by two seats. Two outcomes that exclude
+    each other are consistent while their chances add up to no more than one.
+    """
     backed = {key: effect for key, effect in pool.by_key.items() if len(effect.votes) >= 2}
     found: dict[frozenset[str], Opposition] = {}
     for pair in nominated:
         one, other = backed.get(pair.first), backed.get(pair.second)
-        if not one or not other:
+        if not one or not other or round(one.probability + other.probability, 9) <= 1:
             continue
         if one.hypothesis_id == other.hypothesis_id and one.direction != other.direction:
             found.setdefault(frozenset((one.key, other.key)), pair)

@@ -136,7 +136,9 @@ class _Reader:
         if hypothesis is None:
             self.dropped += 1
             return None
-        effect = self._effect(foreseen, foreseen, hypothesis.assumptions, None)
+        # One that cites none rests on none. One whose citations are all unknown meant some.
+        meant = hypothesis.assumptions if foreseen.assumptions else []
+        effect = self._effect(foreseen, foreseen, meant, None)
         if effect is None:
             return None
         children = (
@@ -148,7 +150,7 @@ class _Reader:
     def _effect(
         self, written: StatedEffect, head: ForeseenEffect, inherited: list[str], given: float | None
     ) -> SeatEffect | None:
-        """Reads an effect. If it cites no assumption, it takes those of its cause."""
+        """Reads an effect. If it cites no assumption, it takes the inherited ones."""
         own = {e.effect_id: e for e in self._hypotheses[head.hypothesis].expected_effects}
         # An effect that is listed under another hypothesis brings its text from there.
         picked = own.get(written.known_effect) or self._listed.get(written.known_effect)

@@ -88,7 +88,7 @@ def complete_effects_map(brief: Brief) -> Section:
     texts, shown = _assumption_texts(brief), {each.key for each in _on_the_map(brief)}
     rows = [
         [
-            tagged(each.description),
+            tagged(_with_route(brief, each)),
             str(each.order),
             each.hypothesis_id,
             percent(each.probability),
@@ -158,6 +158,11 @@ def minority_view_winners(brief: Brief) -> list[Section]:
     return [Section("Minority-View Winners", [Bullets([tagged(text)])])]
 
 
+def _with_route(brief: Brief, effect: PooledEffect) -> str:
+    route = phrases.route_of(brief, effect)
+    return f"{effect.description.rstrip('.')}, {route}" if route else effect.description
+
+
 def _effect(brief: Brief, effect: PooledEffect) -> str:
     say = brief.say
     kind = say(f"A {effect.size} {'gain' if effect.direction == 'good' else 'harm'}")
@@ -168,9 +173,6 @@ def _effect(brief: Brief, effect: PooledEffect) -> str:
         return f"{text}."
     if effect.order == 2:
         text += f", {say('second-order')}"
-        causes = (e for e in brief.effects if e.key == f"{effect.hypothesis_id}.{effect.cause}")
-        if effect.cause and (cause := next(causes, None)):
-            text += f", {say('after “{cause}”', cause=cause.description.rstrip('.'))}"
     origin = "offered and endorsed by {who}" if effect.offered else "raised unprompted by {who}"
     who = say("{count} seats", count=phrases.agreement(brief, effect))
     if effect.council_agreement == 1:

@@ -84,7 +84,22 @@ def likely(brief: Brief, low: str, high: str) -> str:
 
 
 def claim(brief: Brief, effect: PooledEffect) -> str:
-    return f"{effect.description.rstrip('.')}: {chance(brief, effect)}"
+    """A consequence's chance is that of one route to it, so its cause is always named."""
+    text = f"{effect.description.rstrip('.')}: {chance(brief, effect)}"
+    return f"{text} {route}" if (route := route_of(brief, effect)) else text
+
+
+def route_of(brief: Brief, effect: PooledEffect) -> str:
+    if effect.order == 1:
+        return ""
+    causes = (
+        each.description.rstrip(".")
+        for each in brief.effects
+        if each.hypothesis_id == effect.hypothesis_id
+        and (each.effect_id == effect.cause if effect.cause else effect.effect_id in each.children)
+    )
+    cause = next(causes, None)
+    return brief.say("by way of “{cause}” alone", cause=cause) if cause else ""
 
 
 def agreement(brief: Brief, effect: PooledEffect) -> str:

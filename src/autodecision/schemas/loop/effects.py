@@ -196,6 +196,11 @@ class Pool(Stored):
         return [each.hypothesis_id for each in self.standings if each.status == "leading"]
 
     @property
+    def contenders(self) -> list[str]:
+        """The leaders and the runners-up."""
+        return [each.hypothesis_id for each in self.standings if each.rank <= 2]
+
+    @property
     def standing(self) -> list[str]:
         """The hypotheses that are not eliminated, the best first."""
         return [each.hypothesis_id for each in self.standings if each.status != "eliminated"]

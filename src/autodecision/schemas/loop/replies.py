@@ -5,7 +5,7 @@ A field has a default only where format 1's replies lack it. Models are still as
 
 from typing import Annotated, Self
 
-from pydantic import Field, create_model, model_validator
+from pydantic import Field, create_model, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from autodecision.schemas.loop.effects import Direction, EffectSize, Timeframe
@@ -39,7 +39,7 @@ SourceReference = Annotated[str, one_of("source")]
 
 class PlannedAssumption(Reply):
     text: Sentence
-    sources: Annotated[list[SourceReference], items(0, 3)]
+    sources: Annotated[list[SourceReference], items(0, 3, tight=0)]
     assumption_id: CoinedId
 
 
@@ -51,7 +51,7 @@ class PlannedEffect(Reply):
 
 class Baseline(Reply):
     title: Label
-    description: Sentence
+    description: Annotated[Sentence, length(700)]
     assumptions: Annotated[list[PlannedAssumption], items(2, 4, tight=1)]
     expected_effects: Annotated[list[PlannedEffect], items(4, 6, tight=2)]
 
@@ -65,12 +65,19 @@ class PlannedCourse(Baseline):
 
 
 class HypothesesReply(Reply):
-    """Three courses have fields of their own, since not every service holds a list to a length."""
+    """Two courses have fields of their own, since not every service holds a list to a length."""
 
-    doing_nothing: Baseline
+    doing_nothing: Annotated[list[Baseline], items(0, 1, filled=True)] = Field(
+        description="Empty unless carrying on as now is really open"
+    )
     first_course: PlannedCourse
     second_course: PlannedCourse
-    further_courses: Annotated[list[PlannedCourse], items(0, 2, tight=0)]
+    further_courses: Annotated[list[PlannedCourse], items(0, 3, tight=0)]
+
+    @field_validator("doing_nothing", mode="before")
+    @classmethod
+    def _from_format_1(cls, written: object) -> object:
+        return [written] if isinstance(written, dict) else written
 
 
 class CoinedAssumption(Reply):
@@ -82,7 +89,7 @@ class StatedEffect(Reply):
     known_effect: EffectReference = Field(description="Its id if it is listed, else NEW")
     new_id: CoinedId
     description: Sentence
-    assumptions: Annotated[list[AssumptionReference], items(1, 3)]
+    assumptions: Annotated[list[AssumptionReference], items(0, 3, filled=True)]
     direction: Direction
     size: EffectSize
     timeframe: Timeframe
@@ -107,8 +114,12 @@ class _Subject(Reply):
 # Fields come from the last base first, so a model names the hypothesis before the effect.
 class ForeseenEffect(StatedEffect, _Subject):
     probability: Percent
-    second_order: Annotated[list[Consequence], items(1, 2)]
-    in_my_field: bool
+    second_order: Annotated[list[Consequence], items(0, 2, filled=True)]
+    in_my_field: bool = False
+
+
+class _LoneEffect(ForeseenEffect):
+    in_my_field: SkipJsonSchema[bool] = False
 
 
 class ProposedCourse(Reply):
@@ -134,12 +145,12 @@ class SeatReply(Reply):
     proposals: Annotated[list[ProposedCourse], items(0, 1, tight=0)]
     moved_by: SkipJsonSchema[Sentence] = ""
     reasoning: Sentence = Field(alias="explanation", description="What decides your ranking")
-    ranking: Annotated[list[HypothesisReference], items(3, 12, tight=3)] = Field(
+    ranking: Annotated[list[HypothesisReference], items(2, 12, tight=3, filled=True)] = Field(
         description="Every hypothesis once, the best first"
     )
 
 
-# It keeps the name, since the ledger reads every seat's reply as a `SeatReply`.
+# These keep the name, since the ledger reads every seat's reply as a `SeatReply`.
 VotingSeatReply: type[SeatReply] = create_model(
     "SeatReply",
     __base__=SeatReply,
@@ -148,6 +159,16 @@ VotingSeatReply: type[SeatReply] = create_model(
     effects=(Annotated[list[ForeseenEffect], items(0, 16)], ...),
     moved_by=(Sentence, ""),
 )
+_LoneSeatReply: type[SeatReply] = create_model(
+    "SeatReply",
+    __base__=SeatReply,
+    effects=(Annotated[list[_LoneEffect], items(3, 40, tight=3)], ...),
+)
+
+
+def seat_reply_for(seats: int, *, voting: bool) -> type[SeatReply]:
+    """An analyst who works alone has no field that sets it apart from others."""
+    return VotingSeatReply if voting else SeatReply if seats > 1 else _LoneSeatReply
 
 
 class _Reviewed(Reply):
