@@ -18,7 +18,7 @@ from autodecision.schemas.loop.effects import EFFECTS, SEAT_ANALYSIS, Pool
 from autodecision.schemas.loop.finding_out import HELD_BY_SEAT
 from autodecision.schemas.loop.hypotheses import HYPOTHESES
 from autodecision.schemas.loop.picture import Iteration
-from autodecision.schemas.loop.replies import NEW, NEW_ASSUMPTIONS, SeatReply, VotingSeatReply
+from autodecision.schemas.loop.replies import NEW, NEW_ASSUMPTIONS, seat_reply_for
 from autodecision.schemas.loop.scrutiny import Critique
 from autodecision.schemas.loop.steps import POOL, SIMULATE
 from autodecision.schemas.models import Model
@@ -58,7 +58,7 @@ async def simulate(step: StepContext, _: Nothing) -> Nothing:
             else [],
             **await _since_last_time(step, case, model, to_vote),
         ),
-        VotingSeatReply if to_vote else SeatReply,
+        seat_reply_for(len(case.personas), voting=bool(to_vote)),
         choices={
             "hypothesis": list(known),
             "statement": to_vote,
