@@ -18,7 +18,7 @@ def read(text, *notations):
         ("Region: Total; Revenue: 4,200", THOUSANDS, [(4_200_000, "$4.2M")]),
         ("Rent: 60; Margin: 62%", THOUSANDS, [(60_000, "$60,000"), (0.62, "62%")]),
         ("Year: 2025; Revenue: 2025", THOUSANDS, [(2_025_000, "$2.025M")]),
-        ("Item: Phase 2; Cost: 5", THOUSANDS, [(2, "2"), (5000, "$5,000")]),
+        ("Item: Phase 2; Cost: 5", THOUSANDS, [(5000, "$5,000")]),
         ("Revenue € 48,210 and $3M", THOUSANDS, [(48_210_000, "€48.21M"), (3e6, "$3M")]),
         ("Loss (350)", THOUSANDS | {"brackets_negative": True}, [(-350_000, "-$350,000")]),
         ("Our staff (350) agree", {}, [(350, "350")]),

@@ -8,13 +8,15 @@ from itertools import zip_longest
 
 from autodecision.analysis.evidence import source_of
 from autodecision.errors import BadInput
-from autodecision.schemas.amounts import SHARE, amount, currency_and_scale
+from autodecision.schemas.amounts import SHARE, amount, currency_and_scale, telling_apart
 from autodecision.schemas.documents import Cell
 from autodecision.schemas.evidence import Computation, Fact, KeyedFigure, Source, StatedFigure
 
 _KEY = re.compile(r"\{?\b([A-Z]\d+\.\d+|model(?:\.\w+)+)\b\}?")
+_MOST_COMPARED = 6
+"""More rows than these are a series, in which some values are bound to be close."""
 _DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
-_EXACT_BELOW = 1_000_000
+_BRACED_KEY = re.compile(r"\{([A-Z]\d+\.\d+)\}")
 
 
 def calculate(formula: str, figures: Mapping[str, KeyedFigure], unit: str) -> Computation:
@@ -25,9 +27,7 @@ def calculate(formula: str, figures: Mapping[str, KeyedFigure], unit: str) -> Co
     from autodecision.analysis.decision_model.operations import Array, apply_carefully
 
     check_units([unit])
-    keys = list(dict.fromkeys(_KEY.findall(formula)))
-    if unknown := [key for key in keys if key not in figures]:
-        raise BadInput(f"No figure has the key {', '.join(unknown)}.")
+    keys = _known(_KEY.findall(formula), figures)
     if not (keys or _DATE.search(formula)):
         raise BadInput("A sum needs at least one figure by its key, such as {D3.1}.")
     values = {key.replace(".", "_"): figures[key].value for key in keys}
@@ -49,6 +49,29 @@ def calculate(formula: str, figures: Mapping[str, KeyedFigure], unit: str) -> Co
         units=[unit],
         rows=[[_day(result) if unit == "date" else result]],
     )
+
+
+def query_with_values(
+    sql: str, figures: Mapping[str, KeyedFigure]
+) -> tuple[str, list[KeyedFigure]]:
+    """Returns a query with a number for each `{D7.2}`, and those figures. Raises `BadInput`."""
+
+    def literal(key: re.Match[str]) -> str:
+        value = float(figures[key[1]].value)
+        # Only an integer can be added to a date, and a large one would overflow in a product.
+        return (
+            f"({value:.0f})" if value.is_integer() and abs(value) < 1000 else f"({value}::DOUBLE)"
+        )
+
+    keys = _known(_BRACED_KEY.findall(sql), figures)
+    return _BRACED_KEY.sub(literal, sql), [figures[key] for key in keys]
+
+
+def _known(keys: Sequence[str], figures: Mapping[str, KeyedFigure]) -> list[str]:
+    keys = list(dict.fromkeys(keys))
+    if unknown := [key for key in keys if key not in figures]:
+        raise BadInput(f"No figure has the key {', '.join(unknown)}.")
+    return keys
 
 
 def check_units(units: Sequence[str]) -> None:
@@ -75,13 +98,13 @@ def _day(number: float) -> str:
 
 def computed_fact(about: str, computation: Computation, at: datetime) -> tuple[Fact, Source]:
     """Returns the result in words, with each of its numbers as a figure."""
-    text, figures = "", []
+    text, figures, units = "", [], _printing_units(computation)
     for number, row in enumerate(computation.rows):
         text += "\n" * bool(number)
-        cells = zip_longest(row, computation.columns, computation.units[: len(row)])
+        cells = zip_longest(row, computation.columns[: len(row)], units[: len(row)])
         for position, (cell, column, unit) in enumerate(cells):
             value = None if unit in ("label", "date") else _number(cell)
-            shown = _label(cell) if value is None else _figure(value, unit or "")
+            shown = _label(cell) if value is None else amount(value, unit or "", exact=True)
             text += "; " * bool(position) + (f"{column}: {shown}" if column else shown)
             if value is not None:
                 figures.append(StatedFigure(end=len(text), value=value, shown=shown))
@@ -97,20 +120,29 @@ def computed_fact(about: str, computation: Computation, at: datetime) -> tuple[F
     return fact, source
 
 
+def _printing_units(computation: Computation) -> list[str]:
+    """If close values need their whole digits, all in that unit get them, and so add up."""
+    values: dict[str, list[float]] = {}
+    for row in computation.rows:
+        for cell, unit in zip(row, computation.units, strict=False):
+            if (number := _number(cell)) is not None and unit not in ("label", "date"):
+                values.setdefault(unit, []).append(number)
+    is_compared = len(computation.rows) <= _MOST_COMPARED
+    return [telling_apart(values.get(u, []), u) if is_compared else u for u in computation.units]
+
+
 def with_values(computation: Computation) -> str:
     """Returns the formula or query, with each key replaced by its figure and that figure's tag."""
-    inputs = {each.key: each for each in computation.inputs}
+    inputs = {each.key: f"{each.shown} [{each.tag}]" for each in computation.inputs}
     if computation.kind == "what-if":
         return f"the decision model, with {computation.text}"
-    if not inputs:
-        return computation.text
-    return _KEY.sub(lambda key: f"{inputs[key[1]].shown} [{inputs[key[1]].tag}]", computation.text)
+    return _KEY.sub(lambda key: inputs.get(key[1], key[0]), computation.text)
 
 
 def _place(computation: Computation) -> str:
     if computation.kind in ("what-if", "formula"):
         return "computed from the decision model"
-    used: Sequence[str] = computation.tables or [each.tag for each in computation.inputs]
+    used = computation.tables or [each.tag for each in computation.inputs]
     return f"computed from {'; '.join(dict.fromkeys(used)) or 'dates'}"
 
 
@@ -120,12 +152,3 @@ def _number(cell: Cell) -> float | None:
 
 def _label(cell: Cell) -> str:
     return "none" if cell is None else " ".join(str(cell).split())
-
-
-def _figure(value: float, unit: str) -> str:
-    if unit in (SHARE, "%", "x"):
-        return amount(float(f"{value:.3g}"), unit)
-    rounded, whole = amount(value, unit), f"{abs(value):,.0f}"
-    # A count or a price of five or six digits is no easier to read when it is rounded.
-    exact = 10_000 <= abs(value) < _EXACT_BELOW
-    return rounded.replace(amount(abs(value)), whole, 1) if exact else rounded

@@ -1,12 +1,19 @@
 """Asks a decision model for more than its evaluation holds. The answers become computed facts."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from autodecision.analysis.brief.figures import in_plain_units
 from autodecision.analysis.decision_model.evaluation import what_if
 from autodecision.errors import BadInput
-from autodecision.schemas.decision_model import DecisionModel, Measure, Spread
+from autodecision.schemas.amounts import SHARE, tidy
+from autodecision.schemas.decision_model import (
+    DecisionModel,
+    Measure,
+    MeasureResult,
+    OptionResult,
+    Spread,
+)
 from autodecision.schemas.documents import Cell
 from autodecision.schemas.evidence import Computation
 
@@ -18,52 +25,86 @@ def what_if_computation(model: DecisionModel, text: str) -> Computation:
     pairs = [each.partition("=") for each in _parts(text)]
     if not pairs or not all(value.strip() for *_, value in pairs):
         raise BadInput("Write NAME = VALUE for each input, parted by semicolons.")
-    evaluation = what_if(model, {name.strip(): value.strip() for name, _, value in pairs})
-    limited = {name: each for name, each in model.measures.items() if each.has_limit}
-    rows: list[list[Cell]] = []
-    for name, option in evaluation.options.items():
-        found = option.measures
-        broken = [model.measure_label(each) for each in found if not found[each].met]
-        rows.append(
-            [
-                model.option_label(name),
-                _value(option, model.unit),
-                *(_value(found[m], limited[m].unit) if m in found else None for m in limited),
-                ", ".join(broken) or None,
-            ]
-        )
-    measures = [f"{model.measure_label(name)}, at its worst" for name in limited]
-    units = ["", model.unit, *(each.unit for each in limited.values()), ""]
+    now = what_if(model, {name.strip(): value.strip() for name, _, value in pairs})
+    before = what_if(model, {}).options
+    moved = {n: each for n, each in now.options.items() if _state(each) != _state(before[n])}
+    cells: dict[tuple[str, str], dict[str, Cell]] = {}
+    for name, option in moved.items():
+        for column, unit, cell in _cells(model, option, before[name]):
+            cells.setdefault((column, unit), {})[name] = cell
+    rows: list[list[Cell]] = [
+        [model.option_label(name), *(each.get(name) for each in cells.values())] for name in moved
+    ]
+    if same := [model.option_label(name) for name in now.options if name not in moved]:
+        rows.append([f"{' / '.join(same)} (unchanged)"])
     return Computation(
         kind="what-if",
         text="; ".join(_parts(text)),
-        columns=["Option", model.name or "Expected value", *measures, "Limits broken"],
-        units=[in_plain_units(0, unit)[1] for unit in units],
+        columns=["Option", *(column for column, _ in cells)],
+        units=["label", *(in_plain_units(0, unit)[1] for _, unit in cells)],
         rows=rows,
     )
 
 
+def _state(found: OptionResult | MeasureResult) -> object:
+    if isinstance(found, MeasureResult):
+        return found.base, found.expected, found.p_breach
+    return found.base, found.expected, [_state(each) for each in found.measures.values()]
+
+
+def _cells(
+    model: DecisionModel, option: OptionResult, before: OptionResult
+) -> Iterator[tuple[str, str, Cell]]:
+    """Yields an option's results, each with its column and its unit."""
+    name = model.name or "Value"
+    yield f"{name}, base case", model.unit, _plain(option.base, model.unit)
+    if option.expected != option.base:
+        yield f"{name}, expected", model.unit, _expected(option, model.unit)
+    for key, found in option.measures.items():
+        label, unit = model.measure_label(key), model.measures[key].unit
+        value = _plain(found.base.value if found.base else None, unit)
+        if found.limit is None:
+            if _state(found) != _state(before.measures[key]):
+                yield f"{label}, base case", unit, value
+            continue
+        yield f"{label}, base case{' at its worst' * bool(found.periods)}", unit, value
+        if not all(each.is_known for each in model.inputs.values()):
+            yield f"{label}, chance of a breach", SHARE, tidy(found.p_breach, 2)
+        verdict = "kept" if found.met else "too risky" if found.too_risky else "broken"
+        yield f"{label}, limit", "label", verdict
+
+
 def formula_computation(model: DecisionModel, text: str, units: Sequence[str]) -> Computation:
-    """Works out the expected value of each formula over the model's names. Raises `BadInput`."""
-    formulas, first = _parts(text), next(iter(model.options))
+    """Works out each "Label: formula" over the model's names. Raises `BadInput`."""
+    parts, first = [each.rpartition(":") for each in _parts(text)], next(iter(model.options))
+    formulas = [formula.strip() for *_, formula in parts]
     if not 1 <= len(formulas) <= _MOST_FORMULAS or len(units) != len(formulas):
         raise BadInput(f"Give up to {_MOST_FORMULAS} formulas, and a unit for each.")
     try:
         asked = {f"formula_{n}": Measure(by_option={first: f}) for n, f in enumerate(formulas, 1)}
     except ValueError:
         raise BadInput("A formula is too long.") from None
-    found = what_if(model.model_copy(update={"measures": asked}), {}).options[first].measures
-    if series := [f for f, name in zip(formulas, asked, strict=True) if found[name].periods]:
+    results = what_if(model.model_copy(update={"measures": asked}), {}).options[first].measures
+    found = [results[name] for name in asked]
+    if series := [formula for formula, each in zip(formulas, found, strict=True) if each.periods]:
         raise BadInput(f"{series[0]} has a value in each period. Put it in sum(), min() or max().")
-    values = [_value(found[name], unit) for name, unit in zip(asked, units, strict=True)]
-    plain = [in_plain_units(0, unit)[1] for unit in units]
+    labels = [
+        label.strip() or model.descriptions.get(formula) or f"Result {number}"
+        for number, ((label, *_), formula) in enumerate(zip(parts, formulas, strict=True), 1)
+    ]
+    pairs = list(zip(found, units, strict=True))
+    rows: list[list[Cell]] = [
+        ["base case", *(_plain(each.base.value if each.base else None, u) for each, u in pairs)]
+    ]
+    if any(not each.base or each.base.value != each.expected for each in found):
+        rows.append(["expected", *(_expected(each, unit) for each, unit in pairs)])
     return Computation(
         kind="formula",
-        text="; ".join(formulas),
-        columns=formulas,
-        units=plain,
+        text="; ".join(_parts(text)),
+        columns=["Case", *labels],
+        units=["label", *(in_plain_units(0, unit)[1] for unit in units)],
         asked_units=list(units),
-        rows=[list(values)],
+        rows=rows,
     )
 
 
@@ -71,7 +112,11 @@ def _parts(text: str) -> list[str]:
     return [each.strip() for each in text.replace("\n", ";").split(";") if each.strip()]
 
 
-def _value(spread: Spread, unit: str) -> float:
+def _plain(value: float | None, unit: str) -> float | None:
+    return None if value is None else in_plain_units(value, unit)[0]
+
+
+def _expected(spread: Spread, unit: str) -> float:
     """Keeps only the digits that the sampling error supports."""
     value, error = spread.expected, spread.standard_error
     if error > 0:

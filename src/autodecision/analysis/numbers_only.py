@@ -37,9 +37,9 @@ def fit_of(council: CouncilView, result: ModelResult) -> Fit:
     then, now = council.evaluation, result.evaluation
     if not (now and now.best) or council.option not in now.options:
         return "fits"
-    if council.option in (now.best, *now.tied):
+    if council.option in now.leading:
         return "fits"
-    overruled = then.best in (now.best, *now.tied) and council.option in then.options
+    overruled = then.best in now.leading and council.option in then.options
     accepted = _GAP_MAY_GROW * _gap(then, council.option) if overruled else -1
     return "fits" if _gap(now, council.option) <= accepted else "overtaken"
 

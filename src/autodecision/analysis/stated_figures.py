@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from autodecision.analysis.text.figures import Figure, find_figures
 from autodecision.analysis.text.sentences import ROW
-from autodecision.schemas.amounts import SHARE, amount
+from autodecision.schemas.amounts import SHARE, amount, with_unit
 from autodecision.schemas.evidence import Notation, StatedFigure
 
 _MONTH = "|".join([*calendar.month_name[1:], *calendar.month_abbr[1:]])
@@ -26,6 +26,8 @@ _NO_QUANTITY = re.compile(
     | \b[Nn]ote[ ]\d\d?\b | §[ ]?[\d.]+
     # A name such as GH-40.
     | (?<=[A-Z])-\d+
+    # A numbered thing that ends a phrase: "in Hall 2.", "Period: Year 1; Orders: 40".
+    | (?<=[a-zß-ÿ:][ ])[A-ZÄÖÜ][a-zß-ÿ]{{3,}}[ ][1-9](?=[.,;:)](?!\d)|\Z)
     # A clause's number: "7. Term", "8.1 Changes", "Section 7.1. Total".
     | \A(?:[^\W\d]+[ ])?\d\d?(?:\.\d\d?)*[.)](?=[ ]\D) | \A\d\d?(?:\.\d\d?)+(?=[ ][A-Z][a-z])
     """,
@@ -182,5 +184,4 @@ def _shown(value: float, unit: str, places: int | None) -> str:
     if unit == SHARE or (places is None and abs(value) >= _MILLION):
         return amount(value, unit)
     digits = f"{abs(value):,.12g}" if places is None else f"{abs(value):,.{places}f}"
-    # The 1 holds the digits' place between the sign and the unit.
-    return amount(-1 if value < 0 else 1, unit).replace("1", digits, 1)
+    return "-" * (value < 0) + with_unit(digits, unit)

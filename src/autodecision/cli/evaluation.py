@@ -2,7 +2,13 @@
 
 from autodecision.cli.output import print_table, say
 from autodecision.schemas.amounts import amount
-from autodecision.schemas.decision_model import DecisionModel, Evaluation, MeasureResult, Switch
+from autodecision.schemas.decision_model import (
+    BaseMeasure,
+    DecisionModel,
+    Evaluation,
+    MeasureResult,
+    Switch,
+)
 
 _SWITCHES_PER_LIMIT = 4
 
@@ -27,8 +33,10 @@ def _verdict(model: DecisionModel, evaluation: Evaluation) -> str:
     if evaluation.best is None:
         return "No option can be named best, since a mean does not exist."
     unit, best = model.unit, evaluation.options[evaluation.best]
-    names = " and ".join(map(model.option_label, [evaluation.best, *evaluation.tied]))
-    verdict = "Tied for best" if evaluation.tied else "Best"
+    names = " and ".join(map(model.option_label, evaluation.leading))
+    verdict = (
+        "Too close to call" if evaluation.close else "Tied for best" if evaluation.tied else "Best"
+    )
     if not all(each.feasible for each in evaluation.options.values()):
         verdict += " within the limits"
     verdict += f": {names}, with an expected {best.shown('expected', unit)}"
@@ -42,7 +50,13 @@ def _verdict(model: DecisionModel, evaluation: Evaluation) -> str:
 
 
 def _print_options(model: DecisionModel, evaluation: Evaluation) -> None:
-    figures = {"expected": "Expected", "p10": "P10", "p50": "P50", "p90": "P90"}
+    figures = {
+        "base": "Base case",
+        "expected": "Expected",
+        "p10": "P10",
+        "p50": "P50",
+        "p90": "P90",
+    }
     figures |= {"tail_mean": "Worst 5%"}
     figures |= {"certainty_equivalent": "Certainty equivalent"} if model.risk_tolerance else {}
     print_table(
@@ -72,20 +86,34 @@ def _print_measures(model: DecisionModel, evaluation: Evaluation) -> None:
             row = [
                 model.measure_label(name),
                 model.option_label(option),
+                _base_case(found.base, unit),
                 _value(model, found, unit),
             ]
             if found.limit is None:
                 reported.append(row)
                 continue
             chance = evaluation.shown_chance(found.p_breach)
+            fails = "too risky" if found.too_risky else "fails"
             limit = [amount(found.limit, unit), found.shown("headroom", unit)]
-            limited.append([*row, *limit, chance if found.met else f"{chance}: fails"])
+            limited.append([*row, *limit, chance if found.met else f"{chance}: {fails}"])
     if limited:
         say()
-        print_table(["Measure", "Option", "At worst", "Limit", "Headroom", "Breach"], limited)
+        print_table(
+            ["Measure", "Option", "Base case", "At worst", "Limit", "Headroom", "Breach"], limited
+        )
     if reported:
         say()
-        print_table(["Measure", "Option", "Expected"], reported)
+        print_table(["Measure", "Option", "Base case", "Expected"], reported)
+
+
+def _base_case(base: BaseMeasure | None, unit: str) -> str:
+    if base is None:
+        return "–"
+    first = base.first_breach
+    return ", then ".join(
+        amount(each.value, unit, exact=True) + (f" in {each.label}" if each.label else "")
+        for each in ([first, base] if first and first.period != base.period else [base])
+    )
 
 
 def _value(model: DecisionModel, found: MeasureResult, unit: str) -> str:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
+from autodecision.analysis.decision_model.base_case import base_inputs
 from autodecision.analysis.decision_model.expressions import (
     PERIOD,
     Expression,
@@ -80,14 +81,7 @@ class _LiveModel:
         self._values = self._scenario()
 
     def _scenario(self) -> dict[int, float]:
-        inputs = {
-            name: np.asarray(
-                found.base
-                if self._model.inputs[name].bernoulli is None
-                else 1.0 * (found.base >= 0.5)
-            )
-            for name, found in self._evaluation.inputs.items()
-        }
+        inputs = {name: np.asarray(value) for name, value in base_inputs(self._model).items()}
         taken = dict.fromkeys(self._program.decisions, 0)
         for name, option in self._evaluation.options.items():
             if option.branches:
@@ -105,8 +99,8 @@ class _LiveModel:
         sheet = SheetWriter(book, "Model", [34, 18, 10, 56, 34, 10])
         sheet.title(model.name or "Decision model")
         sheet.remark(
-            "Change a yellow cell and the rest follows. This is one scenario, with each input at"
-            " its middle and each event at its likelier outcome; expected values are under Results."
+            "Change a yellow cell and the rest follows. This is the base case, with each"
+            " uncertain input at its plain value or its middle; expected values are under Results."
         )
         sheet.table(
             ["Input", "Value", "Unit", "What it is", "Range (10th to 90th percentile)", "Source"],

@@ -133,10 +133,11 @@ def _write_options(sheet: SheetWriter, model: DecisionModel, evaluation: Evaluat
     more = {"Expected regret": "expected_regret", "Worst 5%": "tail_mean"}
     more |= {"Certainty equivalent": "certainty_equivalent"} if model.risk_tolerance else {}
     sheet.table(
-        ["Option", "Expected", "P10", "P50", "P90", "Chance best", *more],
+        ["Option", "Base case", "Expected", "P10", "P50", "P90", "Chance best", *more],
         (
             [
                 model.option_label(name),
+                _if_any(each.base, model.unit),
                 *_figures(each, model.unit),
                 Quantity(each.p_best, SHARE) if each.feasible else "Ruled out",
                 *(_if_any(getattr(each, field), model.unit) for field in more.values()),

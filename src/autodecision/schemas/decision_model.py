@@ -338,6 +338,11 @@ class DecisionModel(Strict):
             raise ValueError(f"options: a model has at most {MAX_BRANCHES} branches in all")
         return self
 
+    def is_limit(self, name: str, measure: str | None) -> bool:
+        """Says if this input is that measure's own limit."""
+        each = self.measures.get(measure or "")
+        return each is not None and name in (each.at_most, each.at_least)
+
     def option_label(self, option: str) -> str:
         return self.labels.get(option) or option
 
@@ -376,12 +381,14 @@ class Spread(Record):
         is_percentile = figure in ("p10", "p50", "p90")
         if (value := getattr(self, figure)) is None:
             return "–"
+        if figure == "base":
+            return amount(value, unit, exact=True)
         if not (self.has_mean or is_percentile):
             return "no mean"
         error = self.standard_error
         if is_percentile or figure == "tail_mean":
             error = self.percentile_error if is_percentile else max(error, self.percentile_error)
-        return amount(value, unit, error)
+        return amount(value, unit, error, exact=not error)
 
 
 class PeriodResult(Spread):
@@ -443,6 +450,8 @@ class OptionResult(Spread):
     """Its value in the base case. None where that is undefined, and in an older result."""
     p_best: float
     """Among the feasible options. Those that tie in a draw share it."""
+    only_by_ties: bool = False
+    """All of `p_best` comes from draws in which another option is as good."""
     expected_regret: float | None
     """None for an option that is not feasible, and where a mean is lacking."""
     tail_mean: float | None = None
@@ -498,6 +507,10 @@ class InputResult(Record):
     base: float
     """What the switches are compared with: the median, a bernoulli input's probability, or for a
     `by_period` input 1, since all its values are scaled together."""
+    mean: float | None = None
+    """Of an uncertain quantity. Expected values rest on it, and not on the median."""
+    direct_switches: list[Switch] = []
+    """Where a near tie leads only between two other options: the switch between those two."""
     low: float
     """The 10th percentile; for a bernoulli or discrete input, its lowest value."""
     high: float
@@ -520,6 +533,10 @@ class InputResult(Record):
         """The plausible switches of the kind `feasibility`, nearest to `base` first."""
         return [each for each in self._near() if each.kind == "feasibility"]
 
+    def is_within_reach(self, switch: Switch) -> bool:
+        """Says if a known value would change by no more than a factor of two, or is a guess."""
+        return self.low < self.high or not self.base or 0.5 <= switch.at / self.base <= 2
+
     def _near(self) -> list[Switch]:
         least, most = self.plausible
         near = [switch for switch in self.switches if least <= switch.at <= most]
@@ -537,6 +554,8 @@ class Evaluation(Record):
     """None if no option is feasible, or if a feasible one has no mean."""
     tied: list[str]
     """Other feasible options within the error of their paired difference from the best."""
+    close: list[str] = []
+    """Those, beyond `tied`, that trail the best by too little for the estimates to tell."""
     nearest: str | None = None
     """If no option is feasible, the one that comes nearest."""
     limit_cost: float | None = 0
@@ -547,6 +566,16 @@ class Evaluation(Record):
     """Empty in a what-if."""
     labels: dict[str, str]
     notes: list[str]
+
+    @property
+    def leading(self) -> list[str]:
+        """The best option, and those that the figures cannot tell from it."""
+        return [self.best, *self.tied, *self.close] if self.best else []
+
+    def chance_of_leading(self, option: str) -> float:
+        """Returns `p_best`, with that of the near ties among which it is split."""
+        rivals = self.leading if option in self.leading else [option]
+        return sum(self.options[each].p_best for each in rivals)
 
     def shown(self, value: float) -> str:
         """Returns a difference, such as `evpi`, to the digits that its error supports."""

@@ -53,6 +53,7 @@ class DraftedInput(Reply):
     kind: Quantity
     unit: Label
     only_asker_knows: bool = False
+    is_deviation: bool = Field(default=False, description="It is 0 in the base case")
     low: float
     middle: float
     high: float

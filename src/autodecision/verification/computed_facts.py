@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from autodecision.activities.tables import query_tables
 from autodecision.analysis.brief.figures import figures_in, model_figures
-from autodecision.analysis.computed_facts import calculate, computed_fact
+from autodecision.analysis.computed_facts import calculate, computed_fact, query_with_values
 from autodecision.analysis.keyed_figures import figures_of, question_figures
 from autodecision.analysis.model_facts import formula_computation, what_if_computation
 from autodecision.documents.sql import QueryRefused
@@ -61,8 +61,10 @@ async def _run_again(
         if stored.kind == "what-if":
             return what_if_computation(result.model, stored.text)
         return formula_computation(result.model, stored.text, stored.asked_units)
-    found = await query_tables(audit.folder, audit.config, stored.text)
-    return stored.model_copy(update={"columns": found.columns, "rows": found.rows})
+    sql, inputs = query_with_values(stored.text, figures)
+    found = await query_tables(audit.folder, audit.config, sql)
+    again = {"inputs": inputs, "columns": found.columns, "rows": found.rows}
+    return stored.model_copy(update=again)
 
 
 def _comparable(computation: Computation) -> Computation:

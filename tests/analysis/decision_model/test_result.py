@@ -207,10 +207,10 @@ def test_the_warehouse_as_a_draft_keeps_its_limits_and_rules_two_options_out():
     ]
     leverage = result.verdicts[1]
     assert leverage.reason == (
-        "leverage is 4x in Sep 2027, against a limit of 3x."
-        " The first breach is in Jun 2027, at 3.679x."
+        "leverage is 3.68x in Jun 2027, the first breach, and 4.00x in Sep 2027 at worst,"
+        " against a limit of 3.00x."
     )
-    assert "covenant above 4x" in leverage.to_allow
+    assert "covenant above 4.00x" in leverage.to_allow
     assert result.evaluation.options["H2"].measures["cash"].periods[5].expected == approx(422)
 
     waived = result_with(result, TITLES, {"covenant": 4, "floor": "-$2M"})
@@ -251,7 +251,7 @@ def test_a_limit_that_may_well_be_broken_is_never_said_to_hold(tolerance, verdic
     limit = measure("lost", {"H1": "churn"}, at_most="0.15", tolerance=tolerance)
     [found] = result_of(drafted(measures=[limit])).verdicts
     assert (found.option, found.verdict) == ("H1", verdict)
-    assert "The chance of a breach is 10" in found.reason
+    assert "the chance of a breach is 10" in found.reason
 
 
 def test_a_later_option_is_added_and_nothing_else_can_change():

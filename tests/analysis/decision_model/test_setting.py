@@ -98,7 +98,7 @@ def test_a_model_is_written_out_for_readers():
     assert tables["Measures"][1][1:4] == [
         "buy",
         "(debt + owed) / ebitda",
-        "at most covenant (3x) when t <= 12 and t % 3 == 0, with up to a 5% chance of a breach",
+        "at most covenant (3.00x) when t <= 12 and t % 3 == 0, with up to a 5% chance of a breach",
     ]
     last = "- pilot | choose later, knowing signal: launch [demand - 5] or stop [-5]"
     assert model_lines(example("pilot"))[-1] == last

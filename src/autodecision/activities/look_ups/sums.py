@@ -5,7 +5,12 @@ from collections.abc import Sequence
 from autodecision.activities.look_ups.tool import Found, Refused, Tool
 from autodecision.activities.runtime import StepContext
 from autodecision.activities.tables import describe_tables, query_tables
-from autodecision.analysis.computed_facts import calculate, check_units, computed_fact
+from autodecision.analysis.computed_facts import (
+    calculate,
+    check_units,
+    computed_fact,
+    query_with_values,
+)
 from autodecision.analysis.keyed_figures import figures_of
 from autodecision.documents.sql import QueryRefused
 from autodecision.errors import BadInput
@@ -27,10 +32,11 @@ def calculate_with(more: Sequence[KeyedFigure]) -> Tool:
     return Tool("calculate", run)
 
 
-async def _query(step: StepContext, asked: LookUp, _: Sequence[Fact]) -> Found:
+async def _query(step: StepContext, asked: LookUp, known: Sequence[Fact]) -> Found:
     try:
         check_units(asked.units)
-        rows = await query_tables(step.folder, step.config, asked.text)
+        sql, inputs = query_with_values(asked.text, figures_of(known))
+        rows = await query_tables(step.folder, step.config, sql)
     except (BadInput, QueryRefused) as refusal:
         raise Refused(str(refusal)) from None
     if rows.truncated:
@@ -41,6 +47,7 @@ async def _query(step: StepContext, asked: LookUp, _: Sequence[Fact]) -> Found:
     computation = Computation(
         kind="query",
         text=asked.text,
+        inputs=inputs,
         tables=rows.tables,
         columns=rows.columns,
         units=asked.units,

@@ -1,11 +1,13 @@
 """Keys for what code pooled and computed, so that a writer cites these like a fact's figures."""
 
+import math
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from autodecision.analysis.brief.limits import ruled_out, switches_of
 from autodecision.analysis.brief.tags import COMPUTED, POOLED, percent, seat_tag
-from autodecision.schemas.amounts import SHARE, amount, currency_and_scale
+from autodecision.schemas.amounts import SHARE, amount, currency_and_scale, telling_apart
 from autodecision.schemas.decision_model import (
     BaseMeasure,
     DecisionModel,
@@ -76,6 +78,21 @@ def model_figures(result: ModelResult | None) -> list[FigureGroup]:
     ]
 
 
+def main_figures(result: ModelResult | None) -> list[FigureGroup]:
+    """Returns those of `model_figures` that a summary needs: the values, limits and switches."""
+    measures = result.model.measures.items() if result and result.model else ()
+    limited = [re.escape(name) for name, each in measures if each.has_limit]
+    main = re.compile(
+        r"model\.(input\.\w+\.switch1|[^.]+\.(base|expected|p50|chance_best)"
+        rf"|[^.]+\.({'|'.join(limited)})\.(base|first|limit|breach))"
+    )
+    groups = (
+        FigureGroup(about, {label: f for label, f in figures.items() if main.fullmatch(f.key)})
+        for about, figures in model_figures(result)
+    )
+    return [each for each in groups if each.figures]
+
+
 def middle_key(spread: Spread) -> str:
     """Returns the last part of the key of an option's or a measure's central value."""
     return "expected" if spread.has_mean else "p50"
@@ -92,13 +109,20 @@ def in_plain_units(value: float, unit: str) -> tuple[float, str]:
 def _options(
     result: ModelResult, model: DecisionModel, evaluation: Evaluation
 ) -> Iterator[FigureGroup]:
+    options = evaluation.options.values()
+    # The parts of a total are printed as the total is, so that they add up.
+    base_unit = telling_apart((each.base or 0 for each in options), model.unit)
+    mean_unit = model.unit
+    if all(each.standard_error < abs(each.expected) / 1000 for each in options):
+        mean_unit = telling_apart((each.expected for each in options), model.unit)
     for name, option in evaluation.options.items():
         figures = {}
         if option.base is not None:
-            figures["base case"] = _figure(f"{name}.base", option.base, model.unit)
-        figures |= _spread(name, option, model.unit)
+            figures["base case"] = _exact(f"{name}.base", option.base, base_unit)
+        figures |= _spread(name, option, mean_unit)
         if name not in ruled_out(result):
-            figures["chance of being best"] = _chance(f"{name}.chance_best", option.p_best)
+            label = f"chance of being best{', from ties alone' * option.only_by_ties}"
+            figures[label] = _chance(f"{name}.chance_best", option.p_best)
         for label, key, value in (
             ("mean of its worst twentieth", "tail", option.tail_mean),
             ("expected regret", "regret", option.expected_regret),
@@ -107,35 +131,44 @@ def _options(
             if value is not None:
                 error = option.percentile_error if key == "tail" else 0
                 figures[label] = _figure(f"{name}.{key}", value, model.unit, error)
-        yield FigureGroup(
-            f"{name}, which is ruled out" if name in ruled_out(result) else name, figures
-        )
+        yield FigureGroup(name + _standing(result, evaluation, name), figures)
         for measure, found in option.measures.items():
             about, unit = f"{name}, {model.measure_label(measure)}", model.measures[measure].unit
             if found.base:
-                figures = _base_case(f"{name}.{measure}", found.base, unit)
+                is_part = unit == model.unit and found.limit is None
+                figures = _base_case(
+                    f"{name}.{measure}", found.base, base_unit if is_part else unit
+                )
                 yield FigureGroup(f"{about}, base case", figures)
             if found.periods:
                 about += f" in {model.period_label(found.worst_period or found.periods[-1].period)}"
             yield FigureGroup(about, _measure(f"{name}.{measure}", found, unit))
 
 
+def _standing(result: ModelResult, evaluation: Evaluation, option: str) -> str:
+    if option in ruled_out(result):
+        return ", which is ruled out"
+    rivals = [each for each in evaluation.leading if each != option]
+    is_tie = rivals and option in evaluation.leading
+    return f", which the figures cannot tell from {' or '.join(rivals)}" if is_tie else ""
+
+
 def _base_case(key: str, base: BaseMeasure, unit: str) -> dict[str, KeyedFigure]:
     when = f"{'in' if base.limit is None else 'at worst, in'} {base.label}"
-    figures = {when if base.label else "value": _figure(f"{key}.base", base.value, unit)}
+    figures = {when if base.label else "value": _exact(f"{key}.base", base.value, unit)}
     if base.headroom is not None:
-        figures["headroom"] = _figure(f"{key}.base_headroom", base.headroom, unit)
+        figures["headroom"] = _exact(f"{key}.base_headroom", base.headroom, unit)
     if first := base.first_breach:
-        figures[f"first breach, in {first.label}"] = _figure(f"{key}.first", first.value, unit)
+        figures[f"first breach, in {first.label}"] = _exact(f"{key}.first", first.value, unit)
     for each in base.periods[:_PERIODS_LISTED]:
-        figures[each.label] = _figure(f"{key}.t{each.period}", each.value, unit)
+        figures[each.label] = _exact(f"{key}.t{each.period}", each.value, unit)
     return figures
 
 
 def _measure(key: str, found: MeasureResult, unit: str) -> dict[str, KeyedFigure]:
     figures = _spread(key, found, unit)
     if found.limit is not None:
-        figures["limit"] = _figure(f"{key}.limit", found.limit, unit)
+        figures["limit"] = _exact(f"{key}.limit", found.limit, unit)
         figures["chance of a breach at any time"] = _chance(f"{key}.breach", found.p_breach)
     if found.headroom is not None:
         figures["headroom"] = _figure(f"{key}.headroom", found.headroom, unit, found.standard_error)
@@ -148,13 +181,18 @@ def _inputs(
     for name, found in evaluation.inputs.items():
         key, unit, given = f"input.{name}", model.input_unit(name), model.inputs[name]
         figures = {"assumed": _figure(f"{key}.assumed", found.base, unit)}
+        if given.plain is not None and given.bernoulli is None:
+            figures["in the base case"] = _figure(f"{key}.base", given.plain, unit)
         if not given.is_known and given.bernoulli is None:
+            if found.mean is not None and not math.isclose(found.mean, found.base, rel_tol=0.02):
+                label = "its mean, on which expected values rest"
+                figures[label] = _figure(f"{key}.mean", found.mean, unit, abs(found.mean) / 100)
             figures["low"] = _figure(f"{key}.low", found.low, unit)
             figures["high"] = _figure(f"{key}.high", found.high, unit)
         if found.evppi:
             figures["worth of knowing it first"] = _figure(f"{key}.worth", found.evppi, model.unit)
         for number, switch in enumerate(switches_of(result, name), 1):
-            at = _figure(f"{key}.switch{number}", switch.at, unit)
+            at = _figure(f"{key}.switch{number}", switch.at, unit, switch.error)
             figures[f"switch {number}: {_switch(model, switch)}"] = at
         scale = ", as a share of its given values" if given.by_period else ""
         scale += ", which only the asker knows" * (name in result.only_asker_knows)
@@ -179,8 +217,14 @@ def _spread(key: str, spread: Spread, unit: str) -> dict[str, KeyedFigure]:
     }
 
 
-def _figure(key: str, value: float, unit: str, error: float = 0) -> KeyedFigure:
-    shown = amount(value, unit, error)
+def _exact(key: str, value: float, unit: str) -> KeyedFigure:
+    return _figure(key, value, unit, exact=True)
+
+
+def _figure(
+    key: str, value: float, unit: str, error: float = 0, *, exact: bool = False
+) -> KeyedFigure:
+    shown = amount(value, unit, error, exact=exact)
     plain, _ = in_plain_units(value, unit)
     return KeyedFigure(key=f"model.{key}", tag=COMPUTED, value=plain, shown=shown)
 

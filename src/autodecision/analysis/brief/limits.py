@@ -40,9 +40,22 @@ def nearest_to_allowed(result: ModelResult, options: list[str]) -> str:
 
 
 def switches_of(result: ModelResult, name: str) -> list[Switch]:
-    """Returns an input's plausible switches, or all of them where its range is only a guess."""
-    assert result.evaluation
-    found = result.evaluation.inputs[name]
-    if name in result.only_asker_knows:
-        return sorted(found.switches, key=lambda each: abs(each.at - found.base))
-    return [*found.plausible_switches, *found.limit_switches]
+    """Returns the switches of an input that a reader should hear of, the nearest first."""
+    assert result.model and result.evaluation
+    model, found = result.model, result.evaluation.inputs[name]
+    # Where only the asker knows the value, its range is a mere guess.
+    least, most = (-math.inf, math.inf) if name in result.only_asker_knows else found.plausible
+    switches = list(found.switches)
+    for direct in found.direct_switches:
+        before = [each for each in switches if each.kind == "best" and each.at <= direct.at][-1:]
+        after = [each for each in switches if each.kind == "best" and each.at > direct.at][:1]
+        switches = [direct, *(each for each in switches if each not in [*before, *after])]
+        switches.sort(key=lambda each: each.at)
+    told: dict[object, Switch] = {}
+    for each in sorted(switches, key=lambda each: (each.kind != "best", abs(each.at - found.base))):
+        # The headroom says how far a limit could move, and meeting one of two allows nothing.
+        is_idle = model.is_limit(name, each.measure) or each.feasible is False
+        if least <= each.at <= most and found.is_within_reach(each) and not is_idle:
+            about = (each.option, each.met) if each.option else (each.below, each.above)
+            told.setdefault((each.kind, *about), each)
+    return list(told.values())

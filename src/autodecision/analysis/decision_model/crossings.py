@@ -1,5 +1,6 @@
 """Finds the values of an input at which the lead passes from one column of a curve to another."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -68,12 +69,13 @@ class SwitchSearch:
         resolution = self.precision * max(abs(low.at), abs(high.at))
         first_gap = lead(low) + lead(high)
         slope = first_gap / ((high.at - low.at) or 1)
+        is_flat = False
         for step in range(_MOST_STEPS):
             if high.at - low.at <= resolution:
                 break
             # The secant is quick on a smooth curve, and halving is sure on one that jumps.
             halve = step % 3 == 2 if self.costly else step % 2
-            at = (low.at + high.at) / 2 if halve else secant()
+            at = (low.at + high.at) / 2 if halve or is_flat else secant()
             point = _Point(at, self.curve(np.array([at]))[0])
             leading = leaders(point.values, self.scale)
             if not leading.any():
@@ -85,9 +87,11 @@ class SwitchSearch:
                 before = self._between(low, point, below, third, splits // 2)
                 return before + self._between(point, high, third, above, splits // 2)
             else:
+                # Where a formula holds a value at its limit, the secant would stay on that stretch.
+                is_flat = math.isclose(lead(point), lead(low if leading[below] else high))
                 low, high = (point, high) if leading[below] else (low, point)
                 settled = abs(secant() - at) <= resolution and lead(point) < first_gap / 100
-                if self.costly and settled:
+                if self.costly and settled and not is_flat:
                     break
         if lead(low) + lead(high) > 1000 * first_gap:
             return []  # The values run off to infinity here: a pole, not a crossing.

@@ -124,6 +124,27 @@ class Curves:
             figures.append(first - sum(second))
         return float(np.std(figures) / np.sqrt(_PARTS - 1))
 
+    def turns_a_divisor(self, name: str, result: int, at: float) -> bool:
+        """Says if something that the result divides by has the opposite sign at this value.
+
+        A ratio that has turned negative is under any ceiling, which is no way to keep a limit.
+        """
+        slot, masks = self._program.inputs[name], self._program.masks
+        divisors = {
+            node.arguments[1]
+            for node in self._behind(frozenset([result]))
+            if node.symbol == "/" and masks[node.arguments[1]] >> slot & 1
+        }
+        if not divisors or self._program.model.inputs[name].bernoulli is not None:
+            return False
+        nodes = [node for node in self._behind(frozenset(divisors)) if masks[node.slot] >> slot & 1]
+        before = self._slots
+        held = Slots(before.values | {slot: np.asarray(at)}, before.decide, before.any_undefined)
+        held.compute(nodes, {}, {})
+        return any(
+            self.sample.chance(held.values[d] * before.values[d] < 0) > 0.5 for d in divisors
+        )
+
     def _repeated(self, name: str, watched: Sequence[Watched]) -> tuple[int, list[Node]]:
         slot, masks = self._program.inputs[name], self._program.masks
         nodes, bit = self._behind(frozenset(each.slot for each in watched)), 1 << slot

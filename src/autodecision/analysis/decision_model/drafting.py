@@ -352,6 +352,7 @@ class _Reading:
                 self.guessed[name] = each
 
     def _guess(self, name: str, each: DraftedInput) -> ModelInput:
+        plain = 0 if each.is_deviation else None
         kind, about = each.kind, self.context.wording.plain(each.about) or name.replace("_", " ")
         low, middle, high = sorted((each.low, each.middle, each.high))
         if max(-low, high) > BEYOND_REASON:
@@ -360,7 +361,7 @@ class _Reading:
             # Its formulas may have been written for this scale, so it cannot simply be rescaled.
             self.errors.append(f"inputs.{name}: a {kind} lies between 0 and 1 (0.05 for 5%).")
         elif kind == "event":
-            return ModelInput(bernoulli=middle, about=about)
+            return ModelInput(bernoulli=middle, plain=plain, about=about)
         is_fraction = kind == "share" or (each.unit == "%" and abs(middle) < 1)
         unit = SHARE if is_fraction else each.unit
         if low == high or self.errors:
@@ -370,7 +371,7 @@ class _Reading:
         least = None if kind == "signed" or low < 0 else 0
         most = 1 if kind == "share" else None
         spread = Estimate(p10=low, p50=middle, p90=high, min=least, max=most)
-        return ModelInput(estimate=spread, unit=unit, about=about)
+        return ModelInput(estimate=spread, plain=plain, unit=unit, about=about)
 
     def _option(self, formula: str, within: tuple[str, ...] = ()) -> object:
         """Returns the formula, or the later choice that it names."""

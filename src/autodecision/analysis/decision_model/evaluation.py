@@ -14,7 +14,7 @@ from autodecision.analysis.decision_model.crossings import MAX_SWITCHES, leaders
 from autodecision.analysis.decision_model.curves import Curves, Dependence, dependence
 from autodecision.analysis.decision_model.measures import Measures
 from autodecision.analysis.decision_model.operations import Array
-from autodecision.analysis.decision_model.program import CompiledModel, Slots
+from autodecision.analysis.decision_model.program import CompiledModel, Slots, compiled
 from autodecision.analysis.decision_model.sampling import (
     Sample,
     batches,
@@ -55,6 +55,9 @@ _WORK_WHEN_EXACT = 2_000_000_000
 _MOST_WORK = 40_000_000_000
 _MOST_REPEATS = 4_000_000
 _ERRORS_IN_A_TIE = 2
+_CLOSE_IN_SIZE = 0.01
+_CLOSE_IN_SPREAD = 0.25
+"""A near tie is a lead under both of these: of the best value, and of the lead's own spread."""
 _WORTH_A_NOTE = 0.02
 
 
@@ -64,12 +67,15 @@ def evaluate(model: DecisionModel) -> Evaluation:
 
 
 def what_if(model: DecisionModel, settings: Mapping[str, Setting]) -> Evaluation:
-    """Evaluates the options and measures with some inputs set, and leaves `inputs` empty."""
+    """Evaluates the options and measures with some inputs set.
+
+    It leaves `inputs` empty, and a measure's `periods` hold only the one that it describes.
+    """
     return _evaluate(pinned(model, settings), with_inputs=False)
 
 
 def _evaluate(model: DecisionModel, *, with_inputs: bool) -> Evaluation:
-    program = CompiledModel(model)
+    program = compiled(model)
     plan = _Plan(program)
     if with_inputs and plan.dependence.repeats > _MOST_REPEATS:
         raise BadInput(
@@ -78,7 +84,7 @@ def _evaluate(model: DecisionModel, *, with_inputs: bool) -> Evaluation:
         )
     # Operations watch for undefined values themselves, and curves pass over them.
     with np.errstate(all="ignore"):
-        found = _Outcomes.of(program, plan)
+        found = _Outcomes.of(program, plan, every_period=with_inputs)
         verdict = _Verdict(program, found)
         options, inputs = verdict.options(), {}
         if with_inputs and model.inputs:
@@ -92,7 +98,8 @@ def _evaluate(model: DecisionModel, *, with_inputs: bool) -> Evaluation:
         draws=None if plan.exact else model.draws,
         seed=None if plan.exact else model.seed,
         best=None if best is None else names[best],
-        tied=[names[each] for each in verdict.tied()],
+        tied=[names[each] for each in verdict.tied],
+        close=[names[each] for each in verdict.close],
         nearest=None if verdict.feasible.any() else names[verdict.nearest()],
         limit_cost=verdict.limit_cost(),
         evpi=verdict.evpi,
@@ -130,7 +137,7 @@ class _Plan:
             return iter([every_combination(self._program.model, self.size)])
         # A later choice is fitted to each batch, so it needs them large.
         cells = _MOST_CELLS if self._program.decisions else _CELLS_IN_A_BATCH
-        most = max(_FEWEST_IN_A_BATCH, cells // self._program.most_at_once())
+        most = max(_FEWEST_IN_A_BATCH, cells // self._program.most_at_once)
         return self._batches(self.size, min(most, _MOST_IN_A_BATCH))
 
     def for_curves(self, first: Sample) -> Sample:
@@ -167,13 +174,14 @@ class _Outcomes:
     base: BaseCase
 
     @classmethod
-    def of(cls, program: CompiledModel, plan: _Plan) -> "_Outcomes":
-        samples, measures = plan.samples(), Measures(program, plan.size)
+    def of(cls, program: CompiledModel, plan: _Plan, *, every_period: bool) -> "_Outcomes":
+        samples, measures = plan.samples(), Measures(program, plan.size, every_period=every_period)
         first, weights = next(samples), list[Sample]()
         values, filled = np.empty((len(program.options), plan.size)), 0
         later = {p[0]: _LaterChoice(program, p[0], plan.size) for p in program.choices if not p[1:]}
+        slots: Slots | None = None
         for sample in chain([first], samples):
-            slots, part = _run(program, sample), slice(filled, filled + sample.size)
+            slots, part = _run(program, sample, slots), slice(filled, filled + sample.size)
             for row, slot in zip(values, program.options.values(), strict=True):
                 row[part] = slots.values[slot]
             for each in later.values():
@@ -181,7 +189,6 @@ class _Outcomes:
             measures.add(slots.values, sample)
             weights.append(Sample({}, sample.size, sample.weights, sample.strata))
             filled += sample.size
-            del slots  # Or two batches would be held at once.
         hindsight = {name: each.hindsight for name, each in later.items()}
         choices = {name: each.fields() for name, each in later.items()}
         base = BaseCase(program)
@@ -223,9 +230,9 @@ class _LaterChoice:
         }
 
 
-def _run(program: CompiledModel, sample: Sample) -> Slots:
+def _run(program: CompiledModel, sample: Sample, last: Slots | None) -> Slots:
     _require_moderate((f"inputs.{name}", values) for name, values in sample.inputs.items())
-    slots = program.run_on(sample)
+    slots = program.run_on(sample, over=last)
     program.require_finite(slots)
     options = program.branches.items()
     _require_moderate((f"options.{path[0]}", slots.values[slot]) for path, slot in options)
@@ -258,6 +265,7 @@ class _Verdict:
         self._scale = float(whole.mean(np.abs(scores[allowed.argmax()])))
         self._leading = leaders(allowed, self._scale) & self.feasible & self._comparable
         self.best = int(self._leading.argmax()) if self._leading.any() else None
+        self._ever_alone: set[int] = set()
         self._p_best, self._regrets = self._in_hindsight()
         self.evpi = min(self._regrets.values(), default=0.0)
 
@@ -272,6 +280,8 @@ class _Verdict:
         top, leading = scores.max(axis=0), leaders(scores, scale, axis=0)
         shares = 1 / leading.sum(axis=0)
         p_best = {i: tidy(whole.mean(shares * row)) for i, row in zip(which, leading, strict=True)}
+        alone = (leading & (shares == 1)).any(axis=1)
+        self._ever_alone = {index for index, is_so in zip(which, alone, strict=True) if is_so}
         for index in which:
             top = np.maximum(top, self._found.hindsight.get(self._names[index], top))
         rounding = 1e-12 * (np.abs(top) + scale)
@@ -294,6 +304,7 @@ class _Verdict:
                 **found.choices.get(name, {}),
                 base=found.base.option(name),
                 p_best=self._p_best.get(index, 0),
+                only_by_ties=bool(self._p_best.get(index)) and index not in self._ever_alone,
                 expected_regret=self._regrets.get(index),
                 tail_mean=tail if has_mean else None,
                 certainty_equivalent=certain,
@@ -302,6 +313,7 @@ class _Verdict:
             )
         return results
 
+    @cached_property
     def tied(self) -> list[int]:
         if (best := self.best) is None:
             return []
@@ -312,6 +324,19 @@ class _Verdict:
             if index != best and (close or self._leading[index]):
                 tied.append(index)
         return tied
+
+    @cached_property
+    def close(self) -> list[int]:
+        if (best := self.best) is None:
+            return []
+        close, whole = [], self._found.whole
+        for index in np.flatnonzero(self.feasible).tolist():
+            leads = self._scores[best] - self._scores[index]
+            spread = float(np.sqrt(whole.mean((leads - whole.mean(leads)) ** 2)))
+            most = min(_CLOSE_IN_SIZE * abs(self._merits[best]), _CLOSE_IN_SPREAD * spread)
+            if index not in (best, *self.tied) and self._merits[best] - self._merits[index] < most:
+                close.append(index)
+        return close
 
     def _influence(self, index: int) -> Array:
         """Returns values whose mean has the same error as the option's merit."""
@@ -348,6 +373,7 @@ class _Verdict:
             expected=expected if expected.size else self._means,
             feasible=self.feasible,
             shown=self.nearest() if self.best is None else self.best,
+            near_ties=[] if self.best is None else [self.best, *self.tied, *self.close],
             comparable=self._comparable,
             scale=self._scale,
             evpi=self.evpi,

@@ -61,9 +61,16 @@ class Tally:
         headroom = np.minimum(under, over)
         return limits, np.where(np.abs(headroom) <= slack(limits), 0, headroom)
 
+    def worst(self, expected: Array) -> int:
+        """Returns the index of the likeliest breach and least headroom, or else the last."""
+        if self.measured.room is None:
+            return len(expected) - 1
+        return int(np.lexsort((self.limits(expected)[1], -self.breaches.round(9)))[0])
+
 
 class Measures:
-    def __init__(self, program: CompiledModel, draws: int) -> None:
+    def __init__(self, program: CompiledModel, draws: int, *, every_period: bool) -> None:
+        self._every_period = every_period
         self._program = program
         self._draws = draws
         self._tallies = [Tally(each) for each in program.measures]
@@ -89,27 +96,29 @@ class Measures:
 
     def _result(self, tally: Tally, kept: Sample, first: Sample, base: BaseCase) -> MeasureResult:
         measured, model = tally.measured, self._program.model
+        has_limit, counted = measured.room is not None, np.arange(len(measured.periods))
+        if not self._every_period:
+            counted = counted[[tally.worst(tally.expected)]]
         if not any(row.ndim for row in tally.kept[0]):
-            rows, kept = np.array(tally.kept[0])[:, None], Sample({}, 1, np.ones(1))
+            rows, kept = np.array(tally.kept[0])[counted, None], Sample({}, 1, np.ones(1))
         else:
-            rows, start = np.empty((len(measured.periods), kept.size)), 0
+            rows, start = np.empty((len(counted), kept.size)), 0
             for batch, sample in zip(tally.kept, self._samples, strict=True):
-                for row, values in zip(rows, batch, strict=True):
-                    row[start : start + sample.size] = values
+                for row, index in zip(rows, counted, strict=True):
+                    row[start : start + sample.size] = batch[index]
                 start += sample.size
-        if not max(rows.max(), -rows.min()) <= LARGEST:
+        if not max(rows.max(), -rows.min(), np.abs(tally.expected).max()) <= LARGEST:
             place = f"measures.{measured.name}.by_option.{measured.option}"
             raise BadInput(f"{place}: its values go beyond ±{LARGEST:g}.")
-        without = lacks_mean(self._program, first, measured.values, rows)
-        figures = spreads(rows, kept, tally.expected, without, self._draws)
-        limits, headroom = tally.limits(np.array([each["expected"] for each in figures]))
-        has_limit = measured.room is not None
-        for each, chance, room in zip(figures, tally.breaches, headroom, strict=True):
-            each |= {
-                "p_breach": tidy(min(chance, 1)),
-                "headroom": tidy(room, 10) if has_limit else None,
-            }
-        worst = int(np.lexsort((headroom, -tally.breaches.round(9)))[0]) if has_limit else -1
+        without = lacks_mean(self._program, first, [measured.values[i] for i in counted], rows)
+        found = spreads(rows, kept, tally.expected[counted], without, self._draws)
+        figures, expected = dict(zip(counted.tolist(), found, strict=True)), tally.expected.copy()
+        expected[counted] = [each["expected"] for each in found]
+        limits, headroom = tally.limits(expected)
+        for index, each in figures.items():
+            each["p_breach"] = tidy(min(tally.breaches[index], 1))
+            each["headroom"] = tidy(headroom[index], 10) if has_limit else None
+        worst = tally.worst(expected) if self._every_period else int(counted[0])
         return MeasureResult(
             **figures[worst] | {"p_breach": tidy(tally.p_breach)},
             base=base.measure(measured),
@@ -118,7 +127,7 @@ class Measures:
             worst_period=(has_limit and measured.periods[worst]) or None,
             periods=[
                 PeriodResult(**each, period=period, label=model.period_label(period))
-                for period, each in zip(measured.periods, figures, strict=True)
-                if period
+                for index, each in figures.items()
+                if (period := measured.periods[index])
             ],
         )

@@ -6,8 +6,9 @@ A series becomes one value for each period. What is the same in two places is co
 import heapq
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
@@ -124,20 +125,29 @@ class CompiledModel:
         self.options = {
             name: self._add_option(option, (name,), {}) for name, option in model.options.items()
         }
+        before_measures = len(self.nodes)
         self.measures = [
             each
             for name, read in expressions.measures.items()
             for each in self._measure(name, read)
         ]
         self.limits = [each for each in self.measures if each.room is not None]
+        self._bring_forward(before_measures)
 
     def run(self, inputs: Mapping[str, Array]) -> Slots:
         """Computes every value, for draws that weigh the same."""
         return self.run_on(Sample(dict(inputs), 0), keep_all=True)
 
-    def run_on(self, sample: Sample, *, keep_all: bool = False) -> Slots:
-        """Computes what results are made of, and with `keep_all` keeps what leads up to that."""
+    def run_on(self, sample: Sample, *, keep_all: bool = False, over: Slots | None = None) -> Slots:
+        """Computes what results are made of, and with `keep_all` keeps what leads up to that.
+
+        It overwrites the values in `over` one by one. Freeing a batch at once would hand its
+        memory back to the system, and getting that again costs as much as the arithmetic.
+        """
         slots = self.slots_for(sample)
+        if over:
+            over.values |= slots.values
+            slots.values = over.values
         slots.compute(self.nodes, {} if keep_all else self.spent, self.places)
         return slots
 
@@ -238,6 +248,7 @@ class CompiledModel:
                 found.add(node.slot)
         return found
 
+    @cached_property
     def most_at_once(self) -> int:
         """Returns how many arrays of draws a run holds at its fullest."""
         held = most = self.uncertain.bit_count()
@@ -247,6 +258,13 @@ class CompiledModel:
             for each in self.spent.get(node.slot, ()):
                 held -= bool(self.masks[each] & self.uncertain)
         return most + 1
+
+    def _bring_forward(self, start: int) -> None:
+        """Moves the nodes from `start` on to just after their arguments, which are then cached."""
+        turns = {node.slot: turn for turn, node in enumerate(self.nodes[:start])}
+        for node in self.nodes[start:]:
+            turns[node.slot] = max(turns.get(each, -1) for each in node.arguments)
+        self.nodes.sort(key=lambda node: turns[node.slot])
 
     def _add_given_series(self) -> None:
         if self.expressions.counts_periods:
@@ -373,6 +391,31 @@ class CompiledModel:
         if not (periods := [period for period, slot in tests.items() if self.constants[slot]]):
             raise BadInput(f"{read.when.place}: it holds in no period.")
         return periods
+
+
+def compiled(model: DecisionModel) -> CompiledModel:
+    """Compiles the model, or takes the last program if only the inputs' numbers differ."""
+    inputs = [
+        (name, each.is_known, bool(outcomes(each)), each.by_period, each.then)
+        for name, each in model.inputs.items()
+    ]
+    shape = repr(inputs) + model.model_dump_json(exclude={"inputs"})
+    program = copy(_compiled(_Shaped(shape, model)))
+    program.model = model
+    return program
+
+
+@dataclass(frozen=True)
+class _Shaped:
+    shape: str
+    model: DecisionModel = field(compare=False)
+
+
+@lru_cache(maxsize=2)
+def _compiled(shaped: _Shaped) -> CompiledModel:
+    program = CompiledModel(shaped.model)
+    _ = program.most_at_once, program.after_division  # Its copies then share these.
+    return program
 
 
 def _in_order(expressions: Expressions, periods: range) -> Iterator[_Cell]:

@@ -1,8 +1,9 @@
 """Writes a decision model out for readers: its inputs, formulas, options and limits."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from autodecision.schemas.amounts import SHARE, amount
+from autodecision.schemas.amounts import IN_FULL, SHARE, amount
 from autodecision.schemas.decision_model import (
     Choice,
     DecisionModel,
@@ -86,22 +87,44 @@ def result_lines(result: ModelResult) -> list[str]:
     model, evaluation, lines = result.model, result.evaluation, [result.reason]
     for name, option in evaluation.options.items() if evaluation else ():
         assert model
+        in_full = f"{model.unit} {IN_FULL}"
         expected, low, high = (option.shown(f, model.unit) for f in ("expected", "p10", "p90"))
-        lines.append(f"{name}: expected {expected}, likely {low} to {high}. {option.rule or ''}")
+        base = "undefined" if option.base is None else amount(option.base, in_full)
+        lines.append(
+            f"{name}: base case {base}; expected {expected}, likely {low} to {high}."
+            f" {option.rule or ''}"
+        )
         for key, found in option.measures.items():
-            unit = model.measures[key].unit
-            by_period = [f"{each.label}: {each.shown(unit=unit)}" for each in found.periods]
-            lines.append(f"  {key}: {_listed(by_period) or found.shown(unit=unit)}")
-    lines += [
-        f"{each.option} {each.verdict} ({each.basis}): {each.constraint} {each.reason}"
-        for each in result.verdicts
-    ]
-    return [each.rstrip() for each in [*lines, *result.notes] if each]
+            unit = f"{model.measures[key].unit} {IN_FULL}"
+            periods = (found.base.periods or [found.base]) if found.base else []
+            values = [f"{each.label} {amount(each.value, unit)}".strip() for each in periods]
+            chance = f"; chance of a breach {found.p_breach:.1%}" * (found.limit is not None)
+            lines.append(f"  {key}, base case: {_listed(values) or 'undefined'}{chance}")
+    return [each.rstrip() for each in [*lines, *_verdict_lines(result), *result.notes] if each]
+
+
+def _verdict_lines(result: ModelResult) -> Iterator[str]:
+    """Gives each constraint's words once, and each reason once."""
+    grouped: dict[str, dict[str, dict[str, None]]] = {}
+    for each in result.verdicts:
+        about = f"The limit on {each.measure}" if each.measure else each.constraint
+        said = f"{each.verdict} ({each.basis}){'' if each.measure else f': {each.reason}'}"
+        grouped.setdefault(about, {}).setdefault(said, {})[each.option] = None
+    for about, verdicts in grouped.items():
+        yield about
+        yield from (f"  {', '.join(options)} {said}" for said, options in verdicts.items())
 
 
 def input_in_words(each: ModelInput) -> str:
+    plain = "" if each.plain is None else amount(each.plain, each.unit)
+    if plain and each.bernoulli is not None:
+        plain = "yes" if each.plain else "no"
+    return _values_in_words(each) + (f"; {plain} in the base case" if plain else "")
+
+
+def _values_in_words(each: ModelInput) -> str:
     def shown(value: float) -> str:
-        return amount(value, each.unit)
+        return amount(value, each.unit, exact=True)
 
     if each.value is not None:
         return shown(each.value)

@@ -45,6 +45,8 @@ class Standing:
     feasible: Array
     shown: int
     """The option whose swings are given: the best, or else the nearest."""
+    near_ties: list[int]
+    """The best option, and those that the figures cannot tell from it."""
     comparable: bool
     """False where a mean is lacking, so that no option can be said to lead."""
     scale: float
@@ -87,10 +89,13 @@ class InputStudy:
         closest = ends[:, rivals].max(axis=1) if rivals.any() else ends[:, standing.shown]
         lead_at_low, lead_at_high = ends[:, standing.shown] - closest
         worth = self._worth_of_knowing(rows[:, : len(self._options)]) if standing.evpi else 0
+        switches = self._switches(rows)
         return InputResult(
             evppi=tidy(min(standing.evpi, worth)),
             swing=tidy(abs(at_high - at_low)),
-            switches=self._switches(rows),
+            switches=switches,
+            direct_switches=list(self._direct_switches(switches, rows)),
+            mean=self._mean(),
             base=tidy(reach.base, digits),
             low=tidy(reach.low, digits),
             high=tidy(reach.high, digits),
@@ -100,6 +105,29 @@ class InputStudy:
             lead_at_high=tidy(lead_at_high),
             plausible=(tidy(reach.plausible[0], digits), tidy(reach.plausible[1], digits)),
         )
+
+    def _mean(self) -> float | None:
+        if self._input.is_known or self._input.bernoulli is not None:
+            return None
+        values, weights = outcomes(self._input) or self._stretches([], None)
+        return tidy(np.average(values, weights=weights), 4)
+
+    def _direct_switches(self, switches: list[Switch], rows: Array) -> Iterator[Switch]:
+        """Passes over a near tie that rests on more guesses than its rival, such as a hedge."""
+        program, count = self._program, len(self._options)
+        guesses = {
+            name: (program.masks[slot] & program.uncertain).bit_count()
+            for name, slot in program.options.items()
+            if self._options.index(name) in self._standing.near_ties
+        }
+        for first, second in pairwise(each for each in switches if each.changes_best):
+            ends = [each for each in (first.below, second.above) if each]
+            fewest = min((guesses[each] for each in ends if each in guesses), default=math.inf)
+            is_plain = first.kind == second.kind == "best" and len(set(ends)) == 2
+            if is_plain and guesses.get(first.above or "", 0) > fewest:
+                columns = np.array([self._options.index(each) for each in ends])
+                found = self._best_switches(self._reach.grid, rows[:, count + columns], columns)
+                yield from (each for each in found if first.at <= each.at <= second.at)
 
     def _make_curve(self, watched: tuple[Watched, ...]) -> Curve:
         curve, reach = self._curves.of(self._name, watched), self._reach
@@ -161,7 +189,8 @@ class InputStudy:
 
             search = SwitchSearch(against_zero, 0, self._precision, self._costly)
             for crossing in search.along(self._reach.grid, _beside_zeros(column)):
-                yield limit, crossing
+                if not self._curves.turns_a_divisor(self._name, watched.slot, crossing.at):
+                    yield limit, crossing
 
     def _limit_switch(self, limit: int, crossing: Crossing, sides: Array) -> Switch:
         measured, count = self._program.limits[limit], len(self._options)

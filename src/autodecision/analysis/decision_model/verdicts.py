@@ -132,9 +132,9 @@ def _reason(model: DecisionModel, evaluation: Evaluation, name: str, found: Meas
     measure, label, base = model.measures[name], model.measure_label(name), found.base
 
     def told(at: BasePeriod) -> str:
-        return amount(at.value, measure.unit) + (f" in {at.label}" if at.label else "")
+        return amount(at.value, measure.unit, exact=True) + (f" in {at.label}" if at.label else "")
 
-    limit = f"against a limit of {amount((base or found).limit or 0, measure.unit)}"
+    limit = f"against a limit of {amount((base or found).limit or 0, measure.unit, exact=True)}"
     first = base and base.first_breach
     if base is None:
         reason = f"{label} is typically {found.shown('p50', measure.unit)}, {limit}."
@@ -155,7 +155,12 @@ def _reason(model: DecisionModel, evaluation: Evaluation, name: str, found: Meas
 
 def _to_allow(model: DecisionModel, evaluation: Evaluation, option: str, measure: str) -> str:
     ways = []
-    for name, switch in evaluation.ways_to_meet(option, measure)[:_MOST_WAYS]:
+    within_reach = [
+        (name, switch)
+        for name, switch in evaluation.ways_to_meet(option, measure)
+        if model.is_limit(name, measure) or evaluation.inputs[name].is_within_reach(switch)
+    ]
+    for name, switch in within_reach[:_MOST_WAYS]:
         at = amount(switch.at, model.input_unit(name), switch.error)
         scaled = " of its present values" if model.inputs[name].by_period else ""
         rest = "" if switch.feasible else " (another limit would still be broken)"

@@ -57,6 +57,8 @@ _FIGURE = re.compile(
 )
 _RANGE_JOINT = re.compile(r"\s?(?:[-–—]|to|and)\s?")
 _FIRST_DIGIT = re.compile(r"\d(?<!\b[A-Za-z]\d)")
+# Such as 3PL or 2FA. A unit in capitals, as in 5GB or 2MW, begins with a multiple's letter.
+_NAME = re.compile(r"\d(?![KMGT])[A-Z]{2,}")
 _LONGEST_PREFIX = len("-USD -.")
 _NOT_DIGITS = re.compile(r"\D")
 _LONGEST_NUMBER = 30
@@ -87,7 +89,7 @@ class Figure:
 
 
 def find_figures(text: str) -> list[Figure]:
-    """Every figure in the text, in order. The digits of a name such as G1 or Q3 are none."""
+    """Every figure in the text, in order. The digits of a name such as Q3 or 3PL are none."""
     figures: list[Figure] = []
     end = 0
     # The whole pattern is slow to fail, so it is tried only where a number begins.
@@ -95,7 +97,8 @@ def find_figures(text: str) -> list[Figure]:
         match := _FIGURE.search(text, max(end, digit.start() - _LONGEST_PREFIX))
     ):
         end = match.end()
-        if len(match["digits"]) > _LONGEST_NUMBER:
+        is_name = match[0] == match["digits"] and _NAME.match(text, match.start())
+        if is_name or len(match["digits"]) > _LONGEST_NUMBER:
             continue
         figure, scale = _read(match), _scale(match)
         if figures and scale > 1 and _RANGE_JOINT.fullmatch(text, figures[-1].end, figure.start):
