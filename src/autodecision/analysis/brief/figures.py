@@ -134,15 +134,17 @@ def _options(
         yield FigureGroup(name + _standing(result, evaluation, name), figures)
         for measure, found in option.measures.items():
             about, unit = f"{name}, {model.measure_label(measure)}", model.measures[measure].unit
+            is_part = unit == model.unit and found.limit is None
             if found.base:
-                is_part = unit == model.unit and found.limit is None
                 figures = _base_case(
                     f"{name}.{measure}", found.base, base_unit if is_part else unit
                 )
                 yield FigureGroup(f"{about}, base case", figures)
             if found.periods:
                 about += f" in {model.period_label(found.worst_period or found.periods[-1].period)}"
-            yield FigureGroup(about, _measure(f"{name}.{measure}", found, unit))
+            yield FigureGroup(
+                about, _measure(f"{name}.{measure}", found, mean_unit if is_part else unit)
+            )
 
 
 def _standing(result: ModelResult, evaluation: Evaluation, option: str) -> str:
@@ -192,7 +194,7 @@ def _inputs(
         if found.evppi:
             figures["worth of knowing it first"] = _figure(f"{key}.worth", found.evppi, model.unit)
         for number, switch in enumerate(switches_of(result, name), 1):
-            at = _figure(f"{key}.switch{number}", switch.at, unit, switch.error)
+            at = _figure(f"{key}.switch{number}", switch.at, unit, switch.error / 10)
             figures[f"switch {number}: {_switch(model, switch)}"] = at
         scale = ", as a share of its given values" if given.by_period else ""
         scale += ", which only the asker knows" * (name in result.only_asker_knows)

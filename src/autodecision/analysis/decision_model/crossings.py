@@ -1,6 +1,5 @@
 """Finds the values of an input at which the lead passes from one column of a curve to another."""
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from autodecision.analysis.decision_model.operations import Array
 MAX_SWITCHES = 50
 _MOST_STEPS = 100
 _ROUNDING = 1e-12
+_NOTHING = 1e-9
 
 
 class Crossing(NamedTuple):
@@ -69,13 +69,15 @@ class SwitchSearch:
         resolution = self.precision * max(abs(low.at), abs(high.at))
         first_gap = lead(low) + lead(high)
         slope = first_gap / ((high.at - low.at) or 1)
-        is_flat = False
+        on_zero = 0
         for step in range(_MOST_STEPS):
             if high.at - low.at <= resolution:
                 break
             # The secant is quick on a smooth curve, and halving is sure on one that jumps.
             halve = step % 3 == 2 if self.costly else step % 2
-            at = (low.at + high.at) / 2 if halve or is_flat else secant()
+            at = (low.at + high.at) / 2 if halve or on_zero else secant()
+            if on_zero == 1 and min(lead(low), lead(high)) < first_gap * _NOTHING:
+                at = low.at + resolution / 2 if lead(low) < lead(high) else high.at - resolution / 2
             point = _Point(at, self.curve(np.array([at]))[0])
             leading = leaders(point.values, self.scale)
             if not leading.any():
@@ -87,11 +89,12 @@ class SwitchSearch:
                 before = self._between(low, point, below, third, splits // 2)
                 return before + self._between(point, high, third, above, splits // 2)
             else:
-                # Where a formula holds a value at its limit, the secant would stay on that stretch.
-                is_flat = math.isclose(lead(point), lead(low if leading[below] else high))
+                # A lead of nothing is the crossing, or a stretch where a formula holds a value at
+                # its limit. One look beside it tells which, and only halving leaves a stretch.
+                on_zero += self.costly and lead(point) < first_gap * _NOTHING
                 low, high = (point, high) if leading[below] else (low, point)
                 settled = abs(secant() - at) <= resolution and lead(point) < first_gap / 100
-                if self.costly and settled and not is_flat:
+                if self.costly and settled and not on_zero:
                     break
         if lead(low) + lead(high) > 1000 * first_gap:
             return []  # The values run off to infinity here: a pole, not a crossing.

@@ -161,7 +161,7 @@ def _to_allow(model: DecisionModel, evaluation: Evaluation, option: str, measure
         if model.is_limit(name, measure) or evaluation.inputs[name].is_within_reach(switch)
     ]
     for name, switch in within_reach[:_MOST_WAYS]:
-        at = amount(switch.at, model.input_unit(name), switch.error)
+        at = amount(switch.at, model.input_unit(name), switch.error / 10)
         scaled = " of its present values" if model.inputs[name].by_period else ""
         rest = "" if switch.feasible else " (another limit would still be broken)"
         ways.append(f"{model.input_label(name)} {switch.met} {at}{scaled}{rest}")
