@@ -72,7 +72,7 @@ def test_page_one_has_every_option_with_its_verdict_limits_and_downside():
     assert table.columns == ["Option", "Renew", "Buy", "Outsource"]
     assert verdict[1:] == ["Recommended", "Ruled out (computed)", "Ruled out (computed)"]
     assert worst[0] == Say.WORST and all(each.startswith("$") for each in worst[1:])
-    assert leverage[:2] == ["Debt over trailing EBITDA (at most 3x)", "1.821x (Sep 2027): Holds"]
+    assert leverage[:2] == ["Debt over trailing EBITDA (at most 3.00x)", "1.82x (Sep 2027): Holds"]
     assert [each.rpartition(" ")[2] for each in cash[1:]] == ["Holds", "Breach", "Breach"]
     assert "**Buy: Ruled out.** Cash is lowest in September. To allow it: Borrow more." in page(
         paper
@@ -152,7 +152,7 @@ def test_a_judged_verdict_says_so():
 def test_what_only_the_asker_knows_has_its_threshold_on_page_one():
     text = page(written(warehouse_dossier(only_asker_knows=["ebitda"]))).partition("\n## The")[0]
     assert "Only you know this: EBITDA over the last twelve months." in text
-    assert "Below $2.367M, “Renew” breaks a limit: Debt over trailing EBITDA." in text
+    assert "Below $2.37M, “Renew” breaks a limit: Debt over trailing EBITDA." in text
 
 
 def test_unmended_faults_and_a_short_run_are_said_first_and_lower_confidence():
@@ -231,7 +231,7 @@ def test_all_of_codes_words_go_to_the_translator():
     say = Phrasebook(translations={each: f"DE {each}" for each in phrases_needed(dossier)})
     text = page(written(replace(dossier, say=say)))
     assert all(each.startswith("DE ") for each in re.findall(r"^## (.+)", text, flags=re.M))
-    assert "1,821x (Sep 2027): DE Holds" in text
+    assert "1,82x (Sep 2027): DE Holds" in text
 
 
 def test_sums_and_what_ifs_on_the_model_are_in_plain_units():
@@ -239,10 +239,12 @@ def test_sums_and_what_ifs_on_the_model_are_in_plain_units():
     figures = {each.key: each for each in figures_in(model_figures(result))}
     gap = calculate("{model.H1.cash.limit} - {model.H3.cash.t1}", figures, "$")
     assert gap.rows == [[1_500_000 - 4_300_000]]
-    renew = what_if_computation(result.model, "ebitda = 2000").rows[0]
-    assert (renew[2], renew[-1]) == (pytest.approx(3.55), "Debt over trailing EBITDA")
+    found = what_if_computation(result.model, "ebitda = 2000")
+    renew, label = dict(zip(found.columns, found.rows[0], strict=True)), "Debt over trailing EBITDA"
+    assert renew[f"{label}, base case at its worst"] == pytest.approx(3.55)
+    assert renew[f"{label}, limit"] == "broken"
     parts = formula_computation(result.model, "mortgage; sum(rent * (t == 10))", ["$k", "$k"])
-    assert (parts.rows, parts.units) == ([[8_550_000, 82_500]], ["$", "$"])
+    assert (parts.rows, parts.units) == ([["base case", 8_550_000, 82_500]], ["label", "$", "$"])
     with pytest.raises(BadInput, match="each period"):
         formula_computation(result.model, "rent", ["$k"])
     with pytest.raises(BadInput, match="no input 'ebit'"):

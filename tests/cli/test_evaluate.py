@@ -24,7 +24,7 @@ def test_the_terminal_shows_the_limits_and_what_would_allow_an_option(command):
     words = ("evaluate", BUILDING.with_name("warehouse.yaml"), "--draws=500")
     shown = command(*words, "--set", "resale=$9M..$12M").out
     assert "Best within the limits: renew" in shown
-    assert "ebitda above $5,200k (now $3,900k); it still breaks another limit" in shown
+    assert "ebitda above $5.2M (now $3.9M); it still breaks another limit" in shown
     assert shown.count("ruled out") == 2
     assert "No option meets the limits. Nearest: renew" in command(*words, "--set=ebitda=$2M").out
 

@@ -127,7 +127,7 @@ def test_an_option_that_breaks_a_limit_comes_last_and_is_never_best():
         "Ruled out: it breaks a limit · Expected 9",
     ]
     assert limit.baseline == 3
-    assert limit.rows[1].note == "Breaks the limit · 4x · 100% chance of a breach"
+    assert limit.rows[1].note == "Breaks the limit · 4.00x · 100% chance of a breach"
     assert limit.rows[0].note == "Within the limit · 2x"
 
 

@@ -139,7 +139,7 @@ def test_the_periods_are_columns_and_the_limits_are_tested():
     ]
     assert measures["Month-end cash", "buy"][-1] == "Breach"
     results = {row[0]: row for row in sheets(data)["Results"]}
-    assert results["buy"][5] == "Ruled out"
+    assert results["buy"][6] == "Ruled out"
 
 
 def recalculated(folder, books):

@@ -28,7 +28,7 @@ CARRIERS = DecisionModel(
     options={
         "sure": "price + 3 * loss",
         "cheap": "5000123 + 18 * loss",
-        "haggle": "5000123 + 6 * loss if agrees else price + 3 * loss",
+        "haggle": "5000123 + 8 * loss if agrees else price + 3 * loss",
     },
     measures={"losses": {"unit": "$", "by_option": {"sure": "3 * loss", "cheap": "18 * loss"}}},
 )

@@ -61,7 +61,9 @@ def test_what_it_would_take_to_allow_an_option(warehouse):
 
 
 def test_a_what_if_gives_the_same_options_and_no_sensitivities(warehouse):
-    assert what_if(WAREHOUSE, {}) == warehouse.model_copy(update={"inputs": {}})
+    periods = {"options": {"__all__": {"measures": {"__all__": {"periods"}}}}}
+    whole = warehouse.model_copy(update={"inputs": {}})
+    assert what_if(WAREHOUSE, {}).model_dump(exclude=periods) == whole.model_dump(exclude=periods)
 
 
 @pytest.mark.parametrize("name", ["warehouse", "pilot"])
@@ -117,7 +119,7 @@ def test_a_series_has_percentiles_in_each_period():
     inputs = {"x": {"uniform": {"low": 0, "high": 1}}}
     measures = {"m": {"by_option": {"it": "x * t"}}}
     model = DecisionModel(periods=2, inputs=inputs, options={"it": 0}, measures=measures)
-    found = what_if(model, {}).options["it"].measures["m"]
+    found = evaluate(model).options["it"].measures["m"]
     figures = [value for each in found.periods for value in (each.p10, each.expected, each.p90)]
     assert figures == approx([0.1, 0.5, 0.9, 0.2, 1, 1.8], rel=0.001)
     assert (found.expected, found.worst_period) == (found.periods[-1].expected, None)

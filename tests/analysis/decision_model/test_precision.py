@@ -119,7 +119,7 @@ def test_a_share_stays_within_one_unless_it_is_stated_beyond(share, stays):
         (1_234_567, "$", 45_000, "$1.23M"),
         (0.61937, "share", 0.011, "62%"),
         (-0.004, "$", 0.3, "$0"),
-        (3.6795, "x", 0, "3.679x"),
+        (3.6795, "x", 0, "3.68x"),
     ],
 )
 def test_a_figure_has_the_digits_that_its_error_supports(value, unit, error, shown):

@@ -75,9 +75,9 @@ class SwitchSearch:
                 break
             # The secant is quick on a smooth curve, and halving is sure on one that jumps.
             halve = step % 3 == 2 if self.costly else step % 2
+            beside = low.at + resolution / 2 if lead(low) < lead(high) else high.at - resolution / 2
             at = (low.at + high.at) / 2 if halve or on_zero else secant()
-            if on_zero == 1 and min(lead(low), lead(high)) < first_gap * _NOTHING:
-                at = low.at + resolution / 2 if lead(low) < lead(high) else high.at - resolution / 2
+            at = beside if on_zero == 1 else at
             point = _Point(at, self.curve(np.array([at]))[0])
             leading = leaders(point.values, self.scale)
             if not leading.any():
