@@ -91,9 +91,9 @@ async def test_what_the_model_is_asked_is_run_again_and_explained(step):
         await folder.save(file, record)
 
     found = await explain_tag(folder, "model.H3.leverage.t6", brief, "")
-    assert found.figure.shown == "3.679x" and "mortgage = price * financed" in found.behind
+    assert found.figure.shown == "3.68x" and "mortgage = price * financed" in found.behind
     assert any(
-        each.startswith("3.679x is model.H3.leverage.t6")
+        each.startswith("3.68x is model.H3.leverage.t6")
         for each in (await explain_tag(folder, "C3", brief, "")).in_paper
     )
     assert "mortgage = price * financed" in (await explain_tag(folder, "Q2.1", brief, "")).behind

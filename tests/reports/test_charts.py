@@ -128,7 +128,7 @@ def test_an_option_that_breaks_a_limit_comes_last_and_is_never_best():
     ]
     assert limit.baseline == 3
     assert limit.rows[1].note == "Breaks the limit · 4.00x · 100% chance of a breach"
-    assert limit.rows[0].note == "Within the limit · 2x"
+    assert limit.rows[0].note == "Within the limit · 2.00x"
 
 
 def test_nothing_is_ranked_if_no_option_is_allowed_or_a_ruled_out_one_took_part():
