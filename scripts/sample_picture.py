@@ -1,23 +1,30 @@
-"""Remakes docs/images/brief.png from the tests' sample brief, whose replies are scripted.
+"""Remakes docs/images/paper.png: page one of the recorded example's PDF.
 
 Needs poppler's `pdftoppm`. From the project's root: python -m scripts.sample_picture
 """
 
+import asyncio
 import subprocess
+import tempfile
 from io import BytesIO
 from pathlib import Path
 
 from PIL import Image, ImageOps
 
-from autodecision.reports.brief.page_layout import brief_layout
-from autodecision.reports.pdf import to_pdf
-from tests.support.briefs import sample_brief
+from autodecision import Client
+from autodecision.settings import Settings
 
-PICTURE = Path(__file__).parents[1] / "docs/images/brief.png"
+PICTURE = Path(__file__).parents[1] / "docs/images/paper.png"
+
+
+async def example_pdf() -> bytes:
+    with tempfile.TemporaryDirectory() as home:
+        client = Client.from_settings(Settings(home=Path(home)), person="reader")
+        return (await client.render((await client.example()).name, "pdf", paper=True)).content
 
 
 def main() -> None:
-    pdf = to_pdf(brief_layout(sample_brief())).content
+    pdf = asyncio.run(example_pdf())
     command = ["pdftoppm", "-png", "-r", "150", "-singlefile", "-"]
     drawn = subprocess.run(command, input=pdf, capture_output=True, check=True).stdout
     page = Image.open(BytesIO(drawn)).convert("RGB")

@@ -1,15 +1,14 @@
 """SQL on a real export, from a model's turn to `explain` and `verify`. Replies are scripted."""
 
-import gzip
-from pathlib import Path
 
 import pytest
 
 from autodecision.documents.sql import run_query
 from autodecision.schemas.challenge import Challenge
+from tests.support.cases import CASES
 from tests.support.model_server import asking
 
-INVOICES = Path(__file__).parent / "files" / "invoices.csv.gz"
+INVOICES = CASES["pricing"].folder / "files" / "invoices-2024Q4-2026Q4.csv"
 ARR = """SELECT 4 * sum(amount * if(currency = 'EUR', 1.16, 1)) AS arr,
 count(DISTINCT customer_id) AS customers
 FROM t1_invoices WHERE status <> 'void' AND invoice_date >= DATE '2026-10-01'"""
@@ -25,7 +24,7 @@ def test_queries_give_the_right_figures_and_bad_ones_are_explained(
     world, command, tmp_path, monkeypatch
 ):
     monkeypatch.setitem(run_query.__kwdefaults__, "seconds", 2)
-    (table := tmp_path / "invoices.csv").write_bytes(gzip.decompress(INVOICES.read_bytes()))
+    (table := tmp_path / "invoices.csv").write_bytes(INVOICES.read_bytes())
     copy = tmp_path / "copy.csv"
     refused = {
         "no file or address can be read": ("sql", f"FROM '{table}'"),

@@ -22,6 +22,7 @@ def command_groups() -> dict[str, dict[str, tuple[str, str]]]:
         "Decide": {
             **_protocol_commands("Decide"),
             "plan": (".cli.plan", "Scope a decision and save it for `run --plan`"),
+            "example": (".cli.example", "Open a recorded run of a fictional case, with no key"),
         },
         "Follow": {
             "list": (".cli.runs", "List runs"),

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from autodecision.analysis.answers import AGENT
+from autodecision.client import example as _example
 from autodecision.client import gates as _gates
 from autodecision.client import journal as _journal
 from autodecision.client import plans as _plans
@@ -103,6 +104,7 @@ class Client:
     cancel = _runs.cancel
     runs = _runs.list_runs
     delete = _runs.delete
+    example = _example.example
 
     # Direct them.
     inbox = _gates.inbox

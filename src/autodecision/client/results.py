@@ -10,7 +10,7 @@ from autodecision.decoding import read_text
 from autodecision.errors import BadInput, UnknownRun
 from autodecision.registry import find_protocol
 from autodecision.schemas.plugin import PLUGIN
-from autodecision.schemas.runs import STATE, Run, RunState
+from autodecision.schemas.runs import CONFIG, EXAMPLE_NOTICE, STATE, Run, RunState
 from autodecision.store.runs import RunFolder
 
 if TYPE_CHECKING:
@@ -93,6 +93,7 @@ async def explain(client: "Client", run: str, tag: str) -> "Explanation":
     folder, state = await _own_run(client, run)
     if tag.startswith(EARLIER) and (numbers := await folder.find(NEW_NUMBERS)):
         return await client.explain(numbers.parent, tag.removeprefix(EARLIER))
+    await _tell_if_example(client, folder)
     document = await client.document(folder.name)
     return await explain_with_answers(folder, tag, await _brief_of(folder, state), document or "")
 
@@ -225,6 +226,12 @@ async def _own_run(client: "Client", run: str) -> tuple[RunFolder, RunState]:
     return folder, await client.session.own_state(folder)
 
 
+async def _tell_if_example(client: "Client", folder: RunFolder) -> None:
+    """Labels what is shown without the run's documents, which carry the label themselves."""
+    if (config := await folder.find(CONFIG)) and config.example:
+        client.notify(EXAMPLE_NOTICE)
+
+
 async def _brief_of(folder: RunFolder, state: RunState) -> "Brief | None":
     from autodecision.activities.loop.brief import picture_so_far
     from autodecision.schemas.brief import BRIEF, BRIEF_MARKDOWN
@@ -251,6 +258,7 @@ async def _model_text(client: "Client", source: str | Path) -> tuple[str, str]:
     except UnknownRun as error:
         raise UnknownRun(f"There is no file {source!r}. {error}") from None
     if (text := await folder.read_text(MODEL_YAML)) is not None:
+        await _tell_if_example(client, folder)
         return folder.location(MODEL_YAML), text
     result = await folder.find(MODEL_RESULT)
     reason = result.reason if result else "A full run has one after its first iteration."
