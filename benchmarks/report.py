@@ -13,6 +13,10 @@ class Report:
     def at_least(self, label: str, value: float, limit: float, unit: str = "") -> None:
         self._measure(label, value, unit, f"at least {limit:g}", met=value >= limit)
 
+    def holds(self, text: str, met: bool) -> None:
+        self._missed |= not met
+        print(f"{'met   ' if met else 'MISSED'} {text}", flush=True)
+
     def note(self, text: str) -> None:
         print(f"       {text}", flush=True)
 
@@ -21,6 +25,5 @@ class Report:
         sys.exit(int(self._missed))
 
     def _measure(self, label: str, value: float, unit: str, target: str, *, met: bool) -> None:
-        self._missed |= not met
         shown = f"{value:,}" if isinstance(value, int) else f"{value:,.3f}"
-        print(f"{'met   ' if met else 'MISSED'} {label}: {shown}{unit} ({target})", flush=True)
+        self.holds(f"{label}: {shown}{unit} ({target})", met)

@@ -20,11 +20,11 @@ def default_run(name: str | None = None, question: str = "Should we cut prices b
 
 
 @contextmanager
-def warm_world() -> Iterator[World]:
+def warm_world(first: Decide | None = None) -> Iterator[World]:
     with tempfile.TemporaryDirectory() as folder, open_world(folder) as world:
         world.server.awkward = 0
         script_decision_model(world.server)
-        world.finish(default_run("warm-up"))
+        world.finish(first or default_run("warm-up"))
         world.server.delay = CALL_SECONDS
         world.server.calls.clear()
         yield world
