@@ -19,7 +19,7 @@ from autodecision.analysis.brief.assembly import (
     written_brief,
 )
 from autodecision.analysis.brief.dossier import Dossier
-from autodecision.analysis.brief.figures import effect_figures, model_figures
+from autodecision.analysis.brief.figures import effect_figures, main_figures
 from autodecision.analysis.brief.limits import ruled_out
 from autodecision.analysis.brief.recommendation import allowed_leaders, candidates, none_is_allowed
 from autodecision.analysis.brief.translation import (
@@ -241,7 +241,7 @@ def writer_prompt(dossier: Dossier, model: Model) -> tuple[Prompt, list[str]]:
     draft = draft_brief(
         dossier.worded_by(replace(dossier.wording, for_model=model.profile.looks_up))
     )
-    figures = model_figures(draft.decision_model)
+    figures = main_figures(draft.decision_model)
     while True:
         assumptions = draft.assumptions[: most * _ASSUMPTIONS_FOR_EACH_ITEM + 1]
         prompt = compose(

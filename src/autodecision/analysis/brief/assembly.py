@@ -108,7 +108,7 @@ def _reissued(brief: Brief, dossier: Dossier, council: CouncilView) -> Brief:
     brief = brief.model_copy(update={"notices": [*brief.notices, under(MEASURED, told)]})
     if chosen is None:
         return _concluded(brief, dossier, by_rankings(brief))
-    best = chosen in (evaluation.best, *evaluation.tied)
+    best = chosen in evaluation.leading
     why = Say.BY_FIGURES if best else Say.KEPT_CHOICE if fits else Say.FIRST_CHOICE
     advice = from_data(brief, chosen).model_copy(update={"reasoning": say(why)})
     if fits:

@@ -144,8 +144,9 @@ def _model_limits(brief: Brief) -> Iterator[str]:
                 "the worst cases of {option} lose far more than it is expected to gain",
                 option=chosen,
             )
-        if option.feasible and option.p_best < _BEST_IN_DRAWS - 1e-9:
-            chance = f"{percent(option.p_best)} [{COMPUTED}]"
+        p_leads = evaluation.chance_of_leading(chosen)
+        if option.feasible and p_leads < _BEST_IN_DRAWS - 1e-9:
+            chance = f"{percent(p_leads)} [{COMPUTED}]"
             yield say(
                 "the decision model gives {option} only a {percent} chance of being best",
                 option=chosen,

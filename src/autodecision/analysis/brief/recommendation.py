@@ -161,7 +161,7 @@ def _of_the_rankings(brief: Brief) -> Iterator[str]:
 def _of_the_model(brief: Brief) -> Iterator[str]:
     evaluation = brief.evaluation
     chosen = brief.recommendation.hypothesis_id or next(iter(allowed_leaders(brief)), None)
-    if not (evaluation and evaluation.best) or chosen in (None, evaluation.best, *evaluation.tied):
+    if not (evaluation and evaluation.best) or chosen in (None, *evaluation.leading):
         return
     best, own = evaluation.options[evaluation.best], evaluation.options.get(chosen or "")
     rival = "against {value} for {option}," if own else "and has none for {option},"

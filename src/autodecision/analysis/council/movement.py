@@ -72,7 +72,7 @@ def assumption_stability(before: Pool, now: Pool) -> float | None:
 def option_values(result: ModelResult | None) -> dict[str, OptionValue]:
     if not (result and (evaluation := result.evaluation)):
         return {}
-    best = (evaluation.best, *evaluation.tied)
+    best = evaluation.leading
     return {
         name: OptionValue(expected=each.expected, width=each.p90 - each.p10, best=name in best)
         for name, each in evaluation.options.items()

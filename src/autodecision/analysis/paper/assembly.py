@@ -270,7 +270,7 @@ def _dissent(options: Options, text: str) -> PaperSection:
     brief, say, lines = options.brief, options.wording.say, []
     if chosen := brief.recommendation.hypothesis_id:
         found = brief.evaluation
-        if found and found.best and chosen not in (found.best, *found.tied):
+        if found and found.best and chosen not in found.leading:
             lines.append(say(Say.MODEL_PREFERS, option=options.name(found.best)))
         if chosen not in (allowed := allowed_leaders(brief)):
             lines += [say(Say.ANALYSTS_PREFER, option=options.name(each)) for each in allowed]
