@@ -19,20 +19,24 @@ from autodecision.analysis.model_facts import formula_computation, what_if_compu
 from autodecision.analysis.paper.assembly import plain_paper, written_paper
 from autodecision.analysis.paper.flaws import paper_flaws, word_count
 from autodecision.analysis.paper.phrases import Say
+from autodecision.analysis.paper.sources import footnotes_for
 from autodecision.analysis.text.locales import local_figure
 from autodecision.calls.wire_schema import wire_schema
 from autodecision.errors import BadInput
 from autodecision.reports.brief.document import brief_outline
-from autodecision.reports.brief.page_one import options_table
+from autodecision.reports.brief.evidence import data_foundation
+from autodecision.reports.brief.page_one import closing_lines, options_table
 from autodecision.reports.markdown import to_markdown
-from autodecision.reports.outline import plain
+from autodecision.reports.outline import Outline, plain
 from autodecision.reports.paper import paper_outline
 from autodecision.schemas.brief.phrasebook import Phrasebook
+from autodecision.schemas.case import Case
 from autodecision.schemas.decision_model import ConstraintVerdict
-from autodecision.schemas.evidence import KeyedFigure
+from autodecision.schemas.evidence import Context, KeyedFigure
 from autodecision.schemas.paper_reply import PaperReply
 from tests.support.brief_rules import assert_well_formed
 from tests.support.briefs import MODEL, sample_brief, sample_dossier
+from tests.support.papers import paper_facts
 from tests.support.random_replies import random_value
 from tests.support.warehouse import (
     exhibit,
@@ -68,28 +72,98 @@ def flaws(**fields):
 def test_page_one_has_every_option_with_its_verdict_limits_and_downside():
     paper = written()
     table = paper.opening[0]
-    verdict, _, worst, leverage, cash = cells(table)
+    verdict, base, risked, leverage, cash = cells(table)
     assert table.columns == ["Option", "Renew", "Buy", "Outsource"]
-    assert verdict[1:] == ["Recommended", "Ruled out (computed)", "Ruled out (computed)"]
-    assert worst[0] == Say.WORST and all(each.startswith("$") for each in worst[1:])
-    assert leverage[:2] == ["Debt over trailing EBITDA (at most 3.00x)", "1.82x (Sep 2027): Holds"]
-    assert [each.rpartition(" ")[2] for each in cash[1:]] == ["Holds", "Breach", "Breach"]
+    assert verdict[1:] == ["Recommended", "Ruled out", "Ruled out"]
+    shown = {each.key: each.shown for each in paper.figures}
+    assert base[1] == shown["model.H1.base"]
+    assert risked[1] == f"{shown['model.H1.expected']} (bad case {shown['model.H1.tail']})"
+    assert re.fullmatch(r"1\.82\d?x in Sep 2027: holds", leverage[1])
+    assert re.search(r"in Sep 2027: breach, first in Jun 2027, at 3\.6(8|79)x$", leverage[2])
+    assert [": breach" in each for each in cash[1:]] == [False, True, True]
     assert "**Buy: Ruled out.** Cash is lowest in September. To allow it: Borrow more." in page(
         paper
     )
+
+
+def test_an_option_that_fails_only_on_our_estimates_is_too_risky_and_no_breach():
+    dossier = warehouse_dossier()
+    evaluation = dossier.decision_model.evaluation.model_copy(deep=True)
+    measures = evaluation.options["H2"].measures
+    risky = {"met": False, "p_breach": 0.074}
+    measures["cash"] = evaluation.options["H1"].measures["cash"].model_copy(update=risky)
+    paper = written(warehouse_dossier(evaluation=evaluation))
+    verdict, *_, cash = cells(paper.opening[0])
+    assert verdict[-1] == "Too risky" and "**Outsource: Too risky.**" in page(paper)
+    assert cash[-1].endswith("in Sep 2027: 7.4% risk of a breach, where 5% is accepted")
+
+
+def test_an_estimate_is_called_one_once_and_a_run_of_sentences_has_one_mark():
+    text = page(written(basis="We estimate {model.input.inflation.assumed} a year."))
+    assert "We estimate 3% a year" in text
+    text = page(written(downside="It is large [D1]. It is growing [D1]. It is firm [C3]."))
+    assert re.search(r"It is large\. It is growing\.[¹²³] It is firm\.[¹²³]", text)
+
+
+def test_a_footnote_gives_pages_in_the_readers_language():
+    facts = [
+        each.model_copy(update={"origin": each.origin.model_copy(update={"title": "offer.pdf"})})
+        for each in paper_facts()
+    ]
+    say = Phrasebook(translations={Say.PAGES: "Seiten {at}"})
+    (note,) = footnotes_for(["[D25] [D21] [D24]"], Case(question="?", facts=facts), say)
+    assert note.source == "offer.pdf, Seiten 1, 3"
+
+
+def test_a_cell_that_failed_the_check_is_mended_and_marked_anew():
+    dossier = warehouse_dossier()
+    reply = paper_reply(sections=[exhibit(("September", "none", "{model.H1.cash.t9}"))])
+    draft = unchecked_paper(dossier, warehouse_brief(warehouse_dossier()), reply)
+    draft.write(draft.wording)
+    sentence = "Month, September, Buy: {model.H1.cash.t9}"
+    assert draft.wording.citations[sentence].mendable
+    for mended in ("{model.H3.cash.t9}", "Month, September, Buy: {model.H3.cash.t9}"):
+        check = SentenceCheck(mended={sentence: mended})
+        cell = draft.write(replace(draft.wording, check=check)).sections[0].blocks[0].rows[0][2]
+        assert cell.breach and cell.text.startswith("-$")
+
+
+def test_a_key_figure_may_be_mended_and_an_assumption_is_checked_once():
+    wording = replace(warehouse_dossier().wording, citations={})
+    assert wording.assumption("It stays at {D2.1}", ["D1", "D2"]) == (
+        "It stays at 80% [D2]",
+        ["D1", "D2"],
+    )
+    (cited,) = wording.citations.values()
+    assert cited.printed == "(An assumption) It stays at 80% [D2] [D1]"
+    check = SentenceCheck(mended={"Wrong [D1].": "It is {D2.1}.", "Worse [D1].": ""})
+    assert replace(wording, check=check).findings(check.mended) == ["It is 80% [D2]."]
+
+
+def test_the_brief_says_a_context_once_for_the_facts_that_share_it():
+    brief = sample_brief()
+    shared, own = (Context(text=each, source="s") for each in ("Quote of May", "Fees"))
+    fact = next(each for each in brief.facts if each.kind == "document" and each.verified)
+    contexts = [[shared], [shared, own], [shared, own]]
+    facts = [fact.model_copy(update={"context": each}) for each in contexts]
+    text = to_markdown(Outline("", [data_foundation(brief.model_copy(update={"facts": facts}))]))
+    assert [text.count(each) for each in ("Quote of May", "Fees", "as above")] == [1, 1, 1]
+
+
+def test_the_closing_lines_name_the_options():
+    lines = closing_lines(draft_brief(warehouse_dossier()))
+    assert "The rankings put “Add a cheaper starter plan” first, which is ruled out." in lines
 
 
 def test_a_paper_has_footnotes_and_names_where_the_brief_has_tags_and_ids():
     paper = written()
     text = page(paper)
     assert "Renew costs $" in text and "3% (estimate) a year" in text
-    assert not re.search(r"\bH\d\b|\[[A-Z]\d|seat|hypothes|iteration", text)
+    assert not re.search(r"\b[HDQC]\d+\b|seat|hypothes|iteration", text)
     assert {tag for each in paper.footnotes for tag in each.tags} == set(
         TAG.findall(" ".join(paper.texts))
     )
-    assert ("metrics.md, lines 1–4", ["D1"]) in [
-        (each.source, each.tags) for each in paper.footnotes
-    ]
+    assert ("metrics.md", ["D1"]) in [(each.source, each.tags) for each in paper.footnotes]
     assert abs(word_count(paper) - len(re.findall(r"\S*[^\W_]\S*", text))) < 15
 
 
@@ -100,7 +174,7 @@ def test_a_writers_table_marks_breaches_and_drops_what_is_not_alike():
     table = written(sections=sections).sections[0].blocks[0]
     assert table.columns == ["Month", "Renew", "Buy (Ruled out)"]
     assert [[cell.breach for cell in row] for row in table.rows] == [[False, False, True]]
-    assert cells(table)[0][2].endswith("Breach")
+    assert cells(table)[0][2].endswith("breach")
     assert "“Cost” gives different kinds" in flaws(sections=sections)
     assert "“Short” has 2 cells for 3 columns" in flaws(sections=sections)
 
@@ -110,7 +184,9 @@ def test_a_cell_is_checked_with_its_row_and_column():
     brief, wording = warehouse_brief(dossier), replace(dossier.wording, citations={})
     reply = paper_reply(sections=[exhibit(("Margin", "{D2.1}", "none"))])
     written_paper(dossier.worded_by(wording), brief, reply)
-    assert "(In a table) Margin, Renew: 80% [D2]" in [e.printed for e in wording.citations.values()]
+    assert "(In a table) Month, Margin, Renew: 80% [D2]" in [
+        e.printed for e in wording.citations.values()
+    ]
 
 
 def test_the_check_covers_a_writers_figure_of_the_model_and_not_codes_own():
@@ -128,10 +204,11 @@ def test_the_check_covers_a_writers_figure_of_the_model_and_not_codes_own():
 def test_a_long_paper_and_an_invented_owner_are_sent_back():
     assert flaws() == ""
     assert "may have 1300" in flaws(dissent="Very long. " * 600)
-    steps = [{"action": "Sign", "owner": each, "by": "May"} for each in ("Jo Smith", "Pricing", "")]
+    who = [("Counsel", "Jo Smith"), ("Finance", ""), ("", "")]
+    steps = [{"action": "Sign", "owner": a, "person": b, "by": "May"} for a, b in who]
     assert flaws(steps=steps).count("no source names") == 1
     owners = [row[1] for row in cells(written(steps=steps).sections[-1].blocks[0])]
-    assert owners == ["To be named", "Pricing", "You"]
+    assert owners == ["Counsel", "Finance", "You"]
 
 
 def test_a_plain_number_needs_a_key_but_a_date_does_not():
@@ -145,7 +222,10 @@ def test_a_judged_verdict_says_so():
         option="H1", constraint="No layoffs", verdict="unclear", basis="judged"
     )
     dossier = warehouse_dossier(verdicts=[judged])
-    assert cells(written(dossier).opening[0])[-1] == ["No layoffs", "Unclear (judged)", "–", "–"]
+    assert "**Not yet certain for “Renew”:** No layoffs." in page(written(dossier))
+    holds = judged.model_copy(update={"verdict": "holds"})
+    table = written(warehouse_dossier(verdicts=[holds])).opening[0]
+    assert "In our judgement “Renew” keeps" in table.note and "layoffs" not in str(table.rows)
     assert any("unclear whether" in each for each in warehouse_brief(dossier).confidence.limits)
 
 
@@ -231,7 +311,7 @@ def test_all_of_codes_words_go_to_the_translator():
     say = Phrasebook(translations={each: f"DE {each}" for each in phrases_needed(dossier)})
     text = page(written(replace(dossier, say=say)))
     assert all(each.startswith("DE ") for each in re.findall(r"^## (.+)", text, flags=re.M))
-    assert "1,82x (Sep 2027): DE Holds" in text
+    assert re.search(r"DE 1,82\d?x in Sep 2027: DE holds", text)
 
 
 def test_sums_and_what_ifs_on_the_model_are_in_plain_units():
@@ -279,6 +359,6 @@ def test_any_reply_that_fits_its_schema_gives_a_sound_paper(seed):
     paper = written(**random_value(schema, random.Random(seed), 0.3, (1, 3)))
     table = paper.opening[0]
     assert {len(row) for row in table.rows} == {len(table.columns)}
-    assert sum(cell.text == "Ruled out (computed)" for row in table.rows for cell in row) == 2
+    assert sum(cell.text == "Ruled out" for row in table.rows for cell in row) == 2
     noted = {tag for each in paper.footnotes for tag in each.tags}
     assert noted == set(TAG.findall(" ".join(paper.texts))) and not TAG.search(page(paper))

@@ -8,10 +8,12 @@ import pytest
 from mcp import Client as Agent
 
 from autodecision import Client
+from autodecision.analysis.paper.assembly import written_paper
 from autodecision.mcp_server import build_server
 from tests.support.briefs import sample_brief
 from tests.support.pages import pdf_pages, store_run
 from tests.support.papers import german_paper
+from tests.support.warehouse import paper_reply, warehouse_brief, warehouse_dossier
 
 ACTION, BRIEFS_ACTION = "Den Mietvertrag", "Do not cut prices"
 
@@ -85,3 +87,18 @@ def test_a_mail_has_the_paper_as_its_text_and_warns_of_the_documents_it_cites(fo
     draft = email.message_from_bytes(Path(sent["url"]).read_bytes(), policy=email.policy.default)
     assert ACTION in draft.get_body().get_content()
     assert "DECISION-PAPER.md quotes attached documents." in sent["warnings"]
+
+
+def test_explain_takes_a_footnote_or_a_figure_as_it_is_printed(command):
+    dossier = warehouse_dossier()
+    brief = warehouse_brief(dossier)
+    reasons = "It costs {model.H1.base}, over {model.H1.cash.limit} and {model.H3.cash.limit}."
+    paper = written_paper(dossier, brief, paper_reply(reasons=reasons, downside="It is {D2.1}."))
+    records = {"brief.json": brief, "paper.json": paper, "case.json": dossier.case}
+    store_run("DECISION-BRIEF.md", "# The brief\n", records=records)
+    base = next(each.shown for each in paper.figures if each.key == "model.H1.base")
+    number = next(each.number for each in paper.footnotes if "D2" in each.tags)
+    assert "80% is D2.1" in command("explain", "sample", str(number)).out
+    assert f"model.H1.base is {base}" in command("explain", "sample", base).out
+    limit = next(each.shown for each in paper.figures if each.key == "model.H1.cash.limit")
+    assert "model.H3.cash.limit: H3" in command("explain", "sample", limit, expect=1).err

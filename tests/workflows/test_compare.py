@@ -27,7 +27,7 @@ def test_both_courses_run_at_once_on_evidence_that_was_gathered_once(world, comm
     recommend(world, "H1")
     words = ["compare", "Cut prices", "vs", "Add a free plan", "--search", "none"]
     words += ["--context", attach_notes(world)]
-    assert command(*words, "--dry-run", "--json").json["calls"] == 19
+    assert command(*words, "--dry-run", "--json").json["calls"] == 15
     name = command(*words, "--json").json["name"]
 
     assert len(world.server.titled("ScopeReply")) == len(world.server.titled("FactsReply")) == 1

@@ -68,11 +68,11 @@ def test_a_paper_follows_new_numbers_in_few_calls_and_says_what_moved(world, com
     assert [(each.subject, each.before, each.after) for each in diff.numbers] == [
         ("The price", "$100", "$200"),
         ("Best on the figures", "Buy it", "Rent it"),
-        ("Buy it", "Not ruled out", "Ruled out"),
+        ("Buy it", "Possible", "Ruled out"),
         (
             "Buy it: Debt",
-            "$100, against a limit of $150: Holds",
-            "$200, against a limit of $150: Breach",
+            "$100, against a limit of $150: holds",
+            "$200, against a limit of $150: breach",
         ),
         ("Buy it: Profit", "$900", "$800"),
     ]

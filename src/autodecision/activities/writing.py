@@ -168,7 +168,7 @@ async def _checked(draft: Draft[Any], ask: _Ask) -> Wording:
     cited, check = _citations(draft, SentenceCheck()), SentenceCheck()
     if draft.model.profile.advises:
         check = await _with_verdicts(check, "check", cited, draft, ask)
-    failed = {c.id: c for c in cited if c.by_writer and c.sentence in check.problems}
+    failed = {c.id: c for c in cited if c.mendable and c.sentence in check.problems}
     if failed and (reply := await ask("mend", MendedSentencesReply, [*failed.values()], check)):
         mended = {
             failed[m.sentence].sentence: m.text for m in reply.sentences if m.sentence in failed

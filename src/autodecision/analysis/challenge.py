@@ -80,8 +80,8 @@ def challenge_result(dossier: Dossier, reply: ChallengeReply) -> ChallengeResult
         assumptions=assumptions,
         dropped=sum(len(written) for _, written in reply) - len(failures) - len(assumptions),
         facts=case.facts,
-        key_figures=list(map(dossier.wording.printed_earlier, case.key_figures)),
-        conflicts=[dossier.wording.printed_earlier(each.text) for each in case.conflicts],
+        key_figures=dossier.wording.findings(case.key_figures),
+        conflicts=dossier.wording.findings(each.text for each in case.conflicts),
         evidence_notes=[*caveats.evidence_notes(dossier), *dossier.wording.check_notes()],
         references=references(dossier, ()),
     )

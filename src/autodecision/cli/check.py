@@ -43,6 +43,8 @@ async def verify(run: str, /, *, json: Json = False) -> int:
 async def explain(run: str, tag: str, /, *, json: Json = False) -> None:
     """Show a tag's quotation in its surroundings, or its sum or query, and what rests on it.
 
+    It also takes the number of one of the paper's footnotes, or a figure as the paper prints it.
+
     Example: `autodecision explain cut-prices G3`
     """
     found = await Client(notify=tell).explain(run, tag)

@@ -285,14 +285,19 @@ def _publishing_alone(client: "Client", run: str) -> Iterator[None]:
         raise PublishFailed(f"Another command is publishing {run}. Wait for it.") from None
 
 
-def _cites(publishable: "Publishable", letter: str) -> bool:
-    """Finds a kind of tag, as a brief has it, "[D1]", or as the paper's notes do, "(D1, D2)"."""
-    return bool(re.search(rf"(?:[\[(]|\d, ){letter}\d+\b", publishable.markdown))
+async def _cites(folder: "RunFolder", publishable: "Publishable", letter: str) -> bool:
+    """Finds a kind of tag in the text, or behind the paper's footnotes, which print none."""
+    from autodecision.schemas.paper import PAPER
+
+    paper = await folder.find(PAPER)
+    noted = (tag for each in (paper.footnotes if paper else []) for tag in each.tags)
+    printed = re.search(rf"(?:[\[(]|\d, ){letter}\d+\b", publishable.markdown)
+    return bool(printed) or any(tag.startswith(letter) for tag in noted)
 
 
 async def _warnings(folder: "RunFolder", publishable: "Publishable") -> list[str]:
     names = ", ".join(each.name for each in (await folder.load(CONFIG)).attachments)
-    if _cites(publishable, "D"):
+    if await _cites(folder, publishable, "D"):
         return [f"{publishable.filename} quotes attached documents{': ' * bool(names)}{names}."]
     return (
         [f"{publishable.filename} may repeat what attached documents say: {names}."]
@@ -308,6 +313,6 @@ async def _privacy_warnings(folder: "RunFolder", publishable: "Publishable") -> 
     if (await folder.load(CONFIG)).confidential:
         warnings.append(f"{folder.name} is confidential.")
     if await was_told_of_others(folder):
-        tells = "quotes" if _cites(publishable, "J") else "may repeat"
+        tells = "quotes" if await _cites(folder, publishable, "J") else "may repeat"
         warnings.append(f"{publishable.filename} {tells} earlier decisions and their outcomes.")
     return warnings

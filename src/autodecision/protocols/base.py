@@ -128,6 +128,8 @@ def paper_phases(config: RunConfig) -> list[PlannedPhase]:
     """The paper, and the sentence checks of it and of the brief. A small model has none."""
     if not (checks := checking_phases(config, "writer")):
         return []
+    if config.is_side:  # Nobody asked for its paper, so code builds it.
+        return checks
     paper = PlannedPhase(
         phase="paper",
         calls=1,

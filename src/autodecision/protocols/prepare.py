@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 from autodecision import __version__
 from autodecision.analysis.text.names import check_name, slug
@@ -47,6 +48,7 @@ async def prepare(
     install: bool = True,
     assignment: ModelAssignment | None = None,
     document_cache: DocumentCache | None = None,
+    as_member: Mapping[str, Any] | None = None,
 ) -> Prepared:
     """Checks a request and freezes its run. Without `install`, it fetches no local model."""
     if request.name is not None:
@@ -113,7 +115,7 @@ async def prepare(
         "terms": design.terms.model_dump(mode="json"),
     }
     config = RunConfig.model_validate(fields | dict(design.config))
-    phases, files = list(design.phases(config)), dict(design.files)
+    phases, files = list(design.phases(config.model_copy(update=as_member))), dict(design.files)
     if not is_member:  # A member takes its parent's.
         builds_on = () if request.model or request.local else design.builds_on
         files |= binding_files(await _first_endpoints(session, config.casting, builds_on))
@@ -122,7 +124,12 @@ async def prepare(
     for seat, asked in design.members.items():
         alike = asked.model_copy(update={"confidential": privacy.confidential})
         member = await prepare(
-            session, alike, install=install, assignment=assignment, document_cache=document_cache
+            session,
+            alike,
+            install=install,
+            assignment=assignment,
+            document_cache=document_cache,
+            as_member=design.member_config.get(seat),
         )
         phases += member.phases
         files |= _member_files(config, design, seat, member)

@@ -26,5 +26,5 @@ def _blocks(answer: FollowUpAnswer) -> list[Block]:
     return [
         *map(Notice, answer.notices),
         *footnoted_blocks(answer.blocks, answer.footnotes),
-        *footnote_blocks(answer.footnotes),
+        *footnote_blocks(answer.footnotes, tags=True),
     ]

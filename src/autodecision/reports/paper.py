@@ -1,6 +1,7 @@
 """The paper as an outline, with footnotes in the place of its tags."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from autodecision.analysis.brief.tags import without_tags
 from autodecision.analysis.footnotes import cited_sentences, mark
@@ -53,13 +54,13 @@ def basis_blocks(paper: Paper) -> list[Block]:
     return [SmallPrint(_passage(basis, paper.footnotes))] if paper.basis else []
 
 
-def footnote_blocks(footnotes: Sequence[Footnote]) -> list[Block]:
-    """Returns the footnotes as one paragraph, each with the tags that `explain` takes."""
+def footnote_blocks(footnotes: Sequence[Footnote], *, tags: bool = False) -> list[Block]:
+    """Returns the footnotes as one paragraph. `explain` takes a paper's numbers, or else `tags`."""
     notes = [
         inlines(
             f"{mark(each.number)} {each.source}",
             [" ", Link(each.url)] if each.url else "",
-            f" ({', '.join(each.tags)})",
+            f" ({', '.join(each.tags)})" if tags else "",
         )
         for each in footnotes
     ]
@@ -78,9 +79,14 @@ def footnoted_blocks(blocks: Sequence[PaperBlock], notes: Sequence[Footnote]) ->
 
 
 def _marked(text: str, notes: Sequence[Footnote], also: Sequence[str] = ()) -> Phrase:
-    sentences = cited_sentences(text, notes, also)
+    """Sentences in a row that have the same sources share the marks of the last."""
+    sentences = [*cited_sentences(text, notes, also), ("", [])]
     return joined(
-        [inlines(words, Marks(cited) if cited else "") for words, cited in sentences], " "
+        [
+            inlines(words, Marks(cited)) if cited and cited != following else words.rstrip()
+            for (words, cited), (_, following) in pairwise(sentences)
+        ],
+        " ",
     )
 
 

@@ -33,7 +33,8 @@ class PaperSectionReply(Reply):
 
 class PaperStep(Reply):
     action: Sentence
-    owner: Label = Field(description="As the sources spell it. Empty for the person who asked")
+    owner: Label = Field(description="A role or a department, and never a name")
+    person: Label = Field(default="", description="Their name if a source gives it, else empty")
     by: Label = Field(description="A date")
 
 
@@ -47,7 +48,7 @@ class PaperReply(Reply):
     options: Annotated[list[PaperOption], items(1, 10)]
     downside: Paragraph
     confidence_basis: Sentence
-    sections: Annotated[list[PaperSectionReply], items(0, 4)]
+    sections: Annotated[list[PaperSectionReply], items(0, 3)]
     would_change: Annotated[list[PaperPoint], items(0, 4)]
     conflicts: Annotated[list[PaperPoint], items(0, 5)]
     dissent: Paragraph

@@ -1,6 +1,6 @@
 """Explains what stands behind a tag, and what rests on it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from autodecision.analysis.brief.figures import (
     effect_figures,
@@ -15,16 +15,18 @@ from autodecision.analysis.brief.wording import question_tag
 from autodecision.analysis.keyed_figures import figures_of, question_figures
 from autodecision.analysis.text.quotations import locate
 from autodecision.errors import BadInput
-from autodecision.schemas.brief import Brief
+from autodecision.schemas.brief import Brief, Reference
 from autodecision.schemas.checking import Excerpt, Explanation
 from autodecision.schemas.evidence import SOURCE, Fact, KeyedFigure
-from autodecision.schemas.paper import PAPER
+from autodecision.schemas.paper import PAPER, Footnote, Paper
 from autodecision.store.case import find_case_with_paper
 from autodecision.store.runs import RunFolder
 
 _AROUND = 300
 _TAGS_LISTED = 40
 _LISTS_OF_FACTS = ("Data Foundation", "Sources")
+
+_Labelled = Mapping[str, tuple[str, KeyedFigure]]
 
 
 async def explain_tag(
@@ -38,7 +40,14 @@ async def explain_tag(
         *(fact_reference(f) for f in facts.values() if f.tag not in listed),
     ]
     paper, asked = await folder.find(PAPER), tag.strip("[]{} ")
-    labelled = _code_figures(brief) if brief else {}
+    labelled: _Labelled = _code_figures(brief) if brief else {}
+    if paper and (note := next((e for e in paper.footnotes if str(e.number) == asked), None)):
+        return _of_footnote(paper, note, references, labelled)
+    if paper and (keys := _keys_printed_as(paper, asked)):
+        if len(keys) > 1:
+            choices = "; ".join(_with_meaning(key, key, labelled, facts) for key in keys)
+            raise BadInput(f"The paper has {asked} from several figures. Name one: {choices}")
+        tag = asked = keys[0]
     if asked.startswith("model.") and asked not in labelled:
         raise BadInput(
             f"{folder.name} has no figure {asked}. The tag {COMPUTED} lists those of the paper."
@@ -62,21 +71,15 @@ async def explain_tag(
     if number and key not in figures:
         known = ", ".join(list(figures)[:_TAGS_LISTED]) or "none"
         raise BadInput(f"{reference.tag} has no figure {key}. Its figures are: {known}.")
-    shown = next((e.shown for e in (paper.figures if paper else []) if e.key == asked), None)
-    cites = shown if of_code and shown else f"[{asked if of_code else reference.tag}]"
+    printed = next((e for e in (paper.figures if paper else []) if e.key == asked), None)
+    cites = printed.shown if of_code and printed else f"[{asked if of_code else reference.tag}]"
     return Explanation(
         run=folder.name,
         reference=reference,
         fact=fact,
-        figure=of_code or figures.get(key),
+        figure=printed or of_code or figures.get(key),
         behind=[label] * bool(label) + _behind(brief, asked if of_code else "", fact),
-        in_paper=[
-            ": ".join(
-                filter(None, [f"{each.shown} is {each.key}", labelled.get(each.key, [""])[0]])
-            )
-            for each in (paper.figures if paper and not of_code else [])
-            if each.tag == reference.tag
-        ],
+        in_paper=_figures_with(paper, [reference.tag], labelled) if paper and not of_code else [],
         excerpt=await _excerpt(folder, fact) if fact else None,
         supports=[
             *_computed_from(facts.values(), reference.tag),
@@ -89,7 +92,44 @@ async def explain_tag(
     )
 
 
-def _code_figures(brief: Brief) -> dict[str, tuple[str, KeyedFigure]]:
+def _of_footnote(
+    paper: Paper, note: Footnote, references: Sequence[Reference], labelled: _Labelled
+) -> Explanation:
+    cited = [each for each in references if each.tag in note.tags]
+    reference = Reference(
+        tag=str(note.number),
+        type="Footnote",
+        claim=note.source,
+        source=", ".join(note.tags),
+        url=note.url,
+    )
+    return Explanation(
+        run=paper.run,
+        reference=reference,
+        behind=[f"[{each.tag}] {each.claim} ({each.source})" for each in cited],
+        in_paper=_figures_with(paper, note.tags, labelled),
+        cited_in=[f"Paper: {t}" for t in paper.texts if any(f"[{e}]" in t for e in note.tags)],
+    )
+
+
+def _keys_printed_as(paper: Paper, asked: str) -> list[str]:
+    """Spaces do not count, since a reader cannot tell which of them are non-breaking."""
+    return [each.key for each in paper.figures if each.shown.split() == asked.split()]
+
+
+def _figures_with(paper: Paper, tags: Sequence[str], labelled: _Labelled) -> list[str]:
+    own = (each for each in paper.figures if each.tag in tags)
+    return [_with_meaning(f"{each.shown} is {each.key}", each.key, labelled, {}) for each in own]
+
+
+def _with_meaning(text: str, key: str, labelled: _Labelled, facts: Mapping[str, Fact]) -> str:
+    if key in labelled:
+        return f"{text}: {labelled[key][0]}"
+    fact = facts.get(key.partition(".")[0])
+    return f"{text}: {fact.origin.label}" if fact else text
+
+
+def _code_figures(brief: Brief) -> _Labelled:
     """Returns what code pooled and computed, by key, each with what it is."""
     groups = [effect_figures(each)._replace(about=each.description) for each in brief.effects]
     groups += model_figures(brief.decision_model)

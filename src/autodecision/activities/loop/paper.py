@@ -41,7 +41,7 @@ from autodecision.schemas.paper_reply import PaperReply
 from autodecision.store.runs import RunFolder
 
 PAPER_CALL = "paper"
-_WORDS_OF_NOTES_AND_UNITS = 260
+_WORDS_OF_NOTES_AND_UNITS = 220
 _FEWEST_WORDS = 500
 
 
@@ -56,7 +56,7 @@ class AskedPaper:
 async def ask_for_paper(step: StepContext, dossier: Dossier, brief: Brief) -> AskedPaper | None:
     """Returns None if the paper must do without a writer. `brief` shows its figures' keys."""
     model = step.config.casting.role("writer")
-    if not model.profile.advises or await answered_by_format_1(step.calls):
+    if step.config.is_side or not model.profile.advises or await answered_by_format_1(step.calls):
         return None
     prompt = paper_prompt(dossier, brief, model)
     ids = [each.hypothesis_id for each in brief.hypotheses]

@@ -58,19 +58,20 @@ def effects(dossier: Dossier) -> list[PooledEffect]:
 
 
 def assumptions(dossier: Dossier) -> list[RankedAssumption]:
-    word = dossier.wording
+    word, keys = dossier.wording, key_assumptions(dossier.picture)
+    worded = [word.assumption(key.assumption.text, _support(key)) for key in keys]
     return [
         RankedAssumption(
             assumption_id=key.assumption.assumption_id,
-            text=word(key.assumption.text) or word(key.assumption.assumption_id),
-            sources=word.backing(key.assumption.text, _support(key)),
+            text=text or word(key.assumption.assumption_id),
+            sources=sources,
             sensitivity=key.test.sensitivity if key.test else None,
             fragility=key.test.fragility if key.test else None,
             boundary=word(key.test.boundary) if key.test else "",
             effects=list(key.effects),
             track_record=dossier.track_records.get(key.assumption.assumption_id),
         )
-        for key in key_assumptions(dossier.picture)
+        for key, (text, sources) in zip(keys, worded, strict=True)
     ]
 
 

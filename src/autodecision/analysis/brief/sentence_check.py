@@ -24,7 +24,8 @@ class Citation(NamedTuple):
     """With its keys."""
     printed: str
     tags: tuple[str, ...]
-    by_writer: bool
+    mendable: bool
+    """The writer may mend it. An analyst's words are a record, and are only marked."""
 
     @property
     def id(self) -> str:

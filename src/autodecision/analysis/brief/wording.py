@@ -45,6 +45,8 @@ _UNCHECKED = "Not checked against its source"
 PHRASES = (_ESTIMATE, _NO_FIGURE, _UNSUPPORTED, _UNCHECKED, *NOTES)
 """All that a `Wording` may add to a document, for its translator."""
 
+OPTION_ID = re.compile(r"(?<![\w.{\[-])H\d+\b(?!\.\w|[ /-]20\d\d)")
+"""Not the "H1 2027" of a calendar."""
 _SNAKE_CASE = re.compile(r"(?<![\w/])\w*[^\W_]_+[^\W_]\w*+(?!\.[a-z]{2,4}\b)")
 # In doubt, as after "Mr." or "29.", two sentences stay together and are checked as one.
 _SENTENCE_END = re.compile(
@@ -59,6 +61,15 @@ def spelled_out(text: str, keep: str = "") -> str:
     if "_" not in text:
         return text
     return _SNAKE_CASE.sub(lambda id: id[0] if id[0] in keep else id[0].replace("_", " "), text)
+
+
+def said_once(text: str, label: str) -> str:
+    """Drops " (label)" from each sentence that says the word anyway."""
+    mark, sentences = f" ({label})", []
+    for sentence in _SENTENCE_END.split(text):
+        said = label.casefold() in sentence.replace(mark, "").casefold()
+        sentences.append(sentence.replace(mark, "") if said else sentence)
+    return "".join(sentences)
 
 
 def question_tag(case: Case) -> str:
@@ -122,16 +133,30 @@ class Wording:
 
     def of_cell(self, text: str, about: str) -> str:
         """Prints a writer's cell. The check sees it behind `about`, its row and column."""
-        keyed = self._keyed(text)
+        keyed, where = self.keyed_cell(text, about), self._where(about)
         printed = self._labelled(self._printed(keyed))
-        where = without_tags(self.plain(about))
-        return self._marked(f"{where}: {keyed}", printed, False, f"(In a table) {where}: ")
+        return self._marked(where + keyed, printed, True, f"(In a table) {where}")
+
+    def keyed_cell(self, text: str, about: str) -> str:
+        """Returns a cell with its keys, as its writer left it or mended it."""
+        keyed, where = self._keyed(text), self._where(about)
+        mended = self.check.mended.get(where + keyed)
+        return keyed if mended is None else self._keyed(mended.removeprefix(where.rstrip()))
+
+    def _where(self, about: str) -> str:
+        return f"{without_tags(self.plain(about))}: "
+
+    def findings(self, texts: Iterable[str]) -> list[str]:
+        """Returns those that the writer did not strike out."""
+        return list(filter(None, map(self.printed_earlier, texts)))
 
     def printed_earlier(self, text: str) -> str:
-        """Takes a text whose figures an earlier step has printed, and only marks it if need be."""
+        """Takes a finding whose figures an earlier step has printed. The writer may mend it."""
         text = only_tags(self._with_question_tag(" ".join(text.split())), {*self.tags, ESTIMATED})
         text = spelled_out(text, self.question)
-        return self._marked(text, text, False)
+        if (mended := self.check.mended.get(text)) is not None:
+            return self.of_writer(mended)
+        return self._marked(text, text, True)
 
     def plain(self, text: str) -> str:
         """Prints the keys with no tag and changes nothing else, for a page with no sources."""
@@ -168,6 +193,17 @@ class Wording:
         sentence = " ".join(without_tags(self.plain(text)).split()) + cited
         self._marked(sentence, sentence, False)
         return tags if self.check.verdicts.get(sentence) is None else []
+
+    def assumption(self, text: str, tags: Sequence[str]) -> tuple[str, list[str]]:
+        """Returns an assumption as printed, and its sources. It is checked once, as no finding."""
+        printed = self._printed(self._keyed(text))
+        listed = [tag for tag in dict.fromkeys(tags) if tag in self.tags]
+        unprinted = "".join(f" [{tag}]" for tag in listed if f"[{tag}]" not in printed)
+        sentence = self._keyed(text) + unprinted
+        marked = self._marked(sentence, printed + unprinted, False, "(An assumption) ")
+        cites = not self.tags.isdisjoint(TAG.findall(printed))
+        failed = self.check.verdicts.get(sentence) is not None
+        return marked.removesuffix(unprinted) if cites else printed, [] if failed else listed
 
     def flaw_in(self, texts: Iterable[str]) -> str | None:
         """Returns what a writer is asked to mend. A number that it tagged as a guess may stay."""
@@ -224,13 +260,13 @@ class Wording:
     def _find(self) -> Finder:
         return every_figure if self.small_numbers else checkable_figures
 
-    def _marked(self, sentence: str, printed: str, by_writer: bool, context: str = "") -> str:
+    def _marked(self, sentence: str, printed: str, mendable: bool, context: str = "") -> str:
         """Notes a sentence that cites sources. Its mark comes first, where no cut can lose it."""
         tags = tuple(t for t in dict.fromkeys(TAG.findall(printed)) if t in self.tags)
         if not tags and self.meanings.keys().isdisjoint(KEY.findall(sentence)):
             return printed
-        by_writer |= sentence in self.citations and self.citations[sentence].by_writer
-        self.citations[sentence] = Citation(sentence, context + printed, tags, by_writer)
+        mendable |= sentence in self.citations and self.citations[sentence].mendable
+        self.citations[sentence] = Citation(sentence, context + printed, tags, mendable)
         if self.check.verdicts.get(sentence) is not None:
             return f"({self.say(_UNSUPPORTED)}) {printed}"
         return f"({self.say(_UNCHECKED)}) {printed}" if self.check.missed(sentence) else printed

@@ -9,7 +9,7 @@ from autodecision.analysis.brief.dossier import Dossier
 from autodecision.analysis.brief.limits import nearest_to_allowed
 from autodecision.analysis.brief.recommendation import allowed_leaders, none_is_allowed
 from autodecision.analysis.brief.tags import COMPUTED, POOLED, without_tags
-from autodecision.analysis.brief.wording import Wording, spelled_out
+from autodecision.analysis.brief.wording import Wording, said_once, spelled_out
 from autodecision.analysis.numbers_only import Reading, fit_in_words, moves
 from autodecision.analysis.paper.flaws import is_named_in, mixes_statistics
 from autodecision.analysis.paper.options import NOTHING, Options
@@ -21,7 +21,7 @@ from autodecision.schemas.brief import Brief
 from autodecision.schemas.decision_model import ModelResult
 from autodecision.schemas.evidence import KeyedFigure
 from autodecision.schemas.paper import Cell, Paper, PaperBlock, PaperSection, Passage, Points, Table
-from autodecision.schemas.paper_reply import PaperPoint, PaperReply, PaperSectionReply
+from autodecision.schemas.paper_reply import PaperPoint, PaperReply, PaperSectionReply, PaperStep
 from autodecision.schemas.runs import EXAMPLE_NOTICE
 
 _LONGEST_TITLE = 160
@@ -105,7 +105,7 @@ def written_paper(dossier: Dossier, brief: Brief, reply: PaperReply) -> Paper:
     options = Options(brief, wording, names)
 
     def word(text: str) -> str:
-        return options.named(wording.of_writer(text))
+        return options.named(said_once(wording.of_writer(text), say(Say.ESTIMATE)))
 
     def points(written: Sequence[PaperPoint]) -> list[Passage]:
         return [Passage(lead=word(each.lead), text=word(each.text)) for each in written]
@@ -124,7 +124,7 @@ def written_paper(dossier: Dossier, brief: Brief, reply: PaperReply) -> Paper:
         for at, label in enumerate(reply.compared_by)
     ]
     steps = [
-        (word(each.action), _owner(dossier, each.owner), options.cell(each.by, each.action).text)
+        (word(each.action), _owner(dossier, each), options.cell(each.by, each.action).text)
         for each in reply.steps
     ]
     others = {
@@ -233,6 +233,7 @@ def _opening(
     say = options.wording.say
     return [
         *([options.table(added)] if options.ids else []),
+        *options.open_points(),
         *options.thresholds(),
         *([Passage(lead=say(Say.DOWNSIDE), text=downside)] if downside else []),
         Passage(lead=say(Say[options.brief.confidence.level]), text=why),
@@ -246,7 +247,7 @@ def _rows(options: Options, columns: Sequence[str], rows: Sequence[list[str]]) -
         if len(row) == len(columns) and not mixes_statistics(row, options.wording):
             label = options.cell(row[0], columns[0])
             cells = (
-                options.cell(c, f"{row[0]}, {at}")
+                options.cell(c, ", ".join(filter(None, [columns[0], row[0], at])))
                 for c, at in zip(row[1:], columns[1:], strict=True)
             )
             printed.append([label.model_copy(update={"text": options.flagged(label.text)}), *cells])
@@ -258,7 +259,7 @@ def _others(options: Options, written: dict[str, str]) -> PaperSection:
     for option in options.ids:
         name, text = options.name(option), written.get(option, "")
         if option in options.out:
-            lead = f"{name}: {say(Say.RULED_OUT)}."
+            lead = f"{name}: {options.why_out(option)}."
             items.append(Passage(lead=lead, text=text or options.why_ruled_out(option)))
         elif text:
             items.append(Passage(lead=f"{name}.", text=text))
@@ -285,10 +286,11 @@ def _steps(options: Options, steps: Sequence[tuple[str, str, str]]) -> PaperSect
     return PaperSection(heading=say(Say.STEPS), blocks=[table] if rows else [])
 
 
-def _owner(dossier: Dossier, written: str) -> str:
-    if not (owner := without_tags(written)):
-        return dossier.say(Say.YOU)
-    return owner if is_named_in(dossier.case, owner) else dossier.say(Say.UNNAMED)
+def _owner(dossier: Dossier, step: PaperStep) -> str:
+    """Leaves out a person whom no source names."""
+    person, role = without_tags(step.person), without_tags(step.owner)
+    named = [person] * is_named_in(dossier.case, person)
+    return ", ".join(filter(None, [*named, role])) or dossier.say(Say.YOU)
 
 
 def _points(heading: str, items: Sequence[Passage]) -> PaperSection:

@@ -18,20 +18,20 @@ _WORD = re.compile(r"\w+")
 
 def word_count(paper: Paper) -> int:
     """Counts tables and footnotes too."""
-    notes = (" ".join([e.source, e.url or "", *e.tags]) for e in paper.footnotes)
+    notes = (" ".join([e.source, e.url or ""]) for e in paper.footnotes)
     words = " ".join([*map(without_tags, paper.texts), *notes]).split()
     return _FIXED_WORDS + len(paper.footnotes) + sum(bool(_WORD.search(each)) for each in words)
 
 
-def is_named_in(case: Case, owner: str) -> bool:
-    """Says if every word of an owner's name or role is in the question or the sources."""
+def is_named_in(case: Case, person: str) -> bool:
+    """Says if every word of a person's name is in the question or the sources."""
     texts = [
         case.question,
         *(each.text for each in case.passages),
         *(f.in_full for f in case.facts),
     ]
     sources = " ".join(texts).casefold()
-    return all(word in sources for word in _WORD.findall(owner.casefold()))
+    return all(word in sources for word in _WORD.findall(person.casefold()))
 
 
 def mixes_statistics(row: Sequence[str], wording: Wording) -> bool:
@@ -66,6 +66,6 @@ def paper_flaws(
             yield f"the row “{label}” has {len(row)} cells for {columns} columns"
         elif mixes_statistics(row, wording):
             yield f"the row “{label}” gives different kinds of figure for the options"
-    for owner in dict.fromkeys(without_tags(each.owner) for each in reply.steps):
-        if not is_named_in(case, owner):
-            yield f"no source names the owner “{owner}”: copy a name or a role, or leave it empty"
+    for person in dict.fromkeys(without_tags(each.person) for each in reply.steps):
+        if not is_named_in(case, person):
+            yield f"no source names the person “{person}”: copy a name, or leave it empty"

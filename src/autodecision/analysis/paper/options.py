@@ -1,12 +1,12 @@
 """The options side by side, and all else that a paper says of them whatever its writer says."""
 
-import re
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from autodecision.analysis.brief.figures import middle_key
-from autodecision.analysis.brief.keys import KEY, read_keys
+from autodecision.analysis.brief.keys import KEY
 from autodecision.analysis.brief.limits import (
     breach_basis,
     breaches,
@@ -14,21 +14,21 @@ from autodecision.analysis.brief.limits import (
     ruled_out,
     switches_of,
 )
-from autodecision.analysis.brief.tags import without_tags
-from autodecision.analysis.brief.wording import Wording, spelled_out
+from autodecision.analysis.brief.tags import percent, without_tags
+from autodecision.analysis.brief.wording import OPTION_ID, Wording, spelled_out
 from autodecision.analysis.paper.phrases import Say
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.decision_model import (
-    ConstraintVerdict,
     DecisionModel,
     Evaluation,
+    MeasureResult,
     ModelResult,
     Switch,
 )
 from autodecision.schemas.paper import Cell, Passage, Table
 
 NOTHING = "–"
-_OPTION_ID = re.compile(r"(?<![\w.{\[-])H\d+\b(?!\.\w|[ /-]20\d\d)")
+_RISK_WORTH_TELLING = 0.01
 _VERDICTS = {"holds": Say.HOLDS, "breaks": Say.BREAKS, "unclear": Say.UNCLEAR}
 
 
@@ -60,33 +60,54 @@ class Options:
 
     def named(self, text: str) -> str:
         """Puts names in the place of the options' ids. The "H1 2027" of a calendar stays."""
-        return _OPTION_ID.sub(lambda id: self.name(id[0]) if id[0] in self.ids else id[0], text)
+        return OPTION_ID.sub(lambda id: self.name(id[0]) if id[0] in self.ids else id[0], text)
 
     def flagged(self, label: str) -> str:
         """Marks a row's or a column's label that names a ruled-out option."""
-        out = {self.name(each).casefold() for each in self.out}
-        is_out = without_tags(label).casefold() in out
-        return f"{label} ({self.wording.say(Say.RULED_OUT)})" if is_out else label
+        out = {self.name(each).casefold(): each for each in self.out}
+        option = out.get(without_tags(label).casefold())
+        return f"{label} ({self.why_out(option)})" if option else label
 
     def cell(self, written: str, about: str) -> Cell:
         """Prints a writer's cell, and marks it if it cites a figure that is beyond its limit."""
         text = self.named(self.wording.of_cell(written, about)) or NOTHING
-        if self._beyond.isdisjoint(KEY.findall(read_keys(written, self.wording.figures).text)):
+        if self._beyond.isdisjoint(KEY.findall(self.wording.keyed_cell(written, about))):
             return Cell(text=text)
         return Cell(text=f"{text}: {self.wording.say(Say.BREAKS)}", breach=True)
 
     def table(self, added: Sequence[list[Cell]] = ()) -> Table:
         """`added` are the writer's rows, with their cells in the order of `ids`."""
-        say, judged = self.wording.say, list(self._judged_rows())
+        say = self.wording.say
         rows = [[Cell(text=say(Say.STANDING)), *map(self._standing, self.ids)], *added]
         if (model := self.result.model) and (evaluation := self.result.evaluation):
             rows += [*self._value_rows(model, evaluation), *self._limit_rows(model, evaluation)]
-        rows += judged
-        note = say(Say.VERDICTS) if any(v.basis == "judged" for v in self.result.verdicts) else ""
+        note = " ".join(self._notes())
         head = [Cell(text=say(Say.OPTION)), *(Cell(text=self.name(each)) for each in self.ids)]
         if not self.short_names:  # Whole titles are too long to head columns.
             head, *rows = map(list, zip(head, *rows, strict=True))
         return Table(columns=[each.text for each in head], rows=rows, note=note)
+
+    def why_out(self, option: str) -> str:
+        """An option that keeps every limit in the base case is out only on our estimates."""
+        evaluation = self.result.evaluation
+        own = evaluation.options.get(option) if evaluation else None
+        risky = [each.too_risky for each in (own.measures.values() if own else ()) if not each.met]
+        risky += [False for each in breaches(self.result, option) if each.basis == "judged"]
+        return self.wording.say(Say.TOO_RISKY if risky and all(risky) else Say.RULED_OUT)
+
+    def open_points(self) -> Iterator[Passage]:
+        """Yields each constraint that an option which is still possible may or may not keep."""
+        doubted: dict[str, list[str]] = {}
+        for each in self.result.verdicts:
+            if (
+                each.verdict == "unclear"
+                and each.option in self.ids
+                and each.option not in self.out
+            ):
+                doubted.setdefault(each.constraint, []).append(f"“{self.name(each.option)}”")
+        for constraint, names in doubted.items():
+            lead = self.wording.say(Say.OPEN_POINT, options=", ".join(names))
+            yield Passage(lead=lead, text=f"{self.named(constraint).rstrip('.')}.")
 
     def why_ruled_out(self, option: str) -> str:
         say, found = self.wording.say, breaches(self.result, option)
@@ -107,7 +128,9 @@ class Options:
                 if self._decides(each)
             )
             if told := list(dict.fromkeys(turns))[:2]:
-                assumed = say(Say.ASSUMED, value=self._figure(f"{key}.assumed"))
+                plain = f"{key}.base" if f"{key}.base" in self.wording.figures else f"{key}.assumed"
+                value = self._figure(plain).replace(f" ({say(Say.ESTIMATE)})", "")
+                assumed = say(Say.ASSUMED, value=value)
                 lead = say(Say.ONLY_YOU, input=_label(model.input_label(name)))
                 yield Passage(lead=lead, text=" ".join([*told, assumed]), asks=True)
 
@@ -128,27 +151,35 @@ class Options:
     def _standing(self, option: str) -> Cell:
         say = self.wording.say
         if option in self.out:
-            basis = Say(breach_basis(self.result, option))
-            return Cell(text=f"{say(Say.RULED_OUT)} ({say(basis)})", breach=True)
+            text, judged = self.why_out(option), breach_basis(self.result, option) == "judged"
+            return Cell(text=say(Say.JUDGED, verdict=text) if judged else text, breach=True)
         chosen = option == self.brief.recommendation.hypothesis_id
         return Cell(text=say(Say.RECOMMENDED if chosen else Say.POSSIBLE))
 
+    def _notes(self) -> Iterator[str]:
+        say, evaluation = self.wording.say, self.result.evaluation
+        if evaluation and has_downside(evaluation):
+            yield from (say(Say.BASE_CASE), say(Say.WORST))
+        chosen, verdicts = self.brief.recommendation.hypothesis_id, self.result.verdicts
+        judged = {v.verdict for v in verdicts if v.option == chosen and v.basis == "judged"}
+        if chosen and judged == {"holds"}:
+            yield say(Say.KEEPS_THE_REST, option=self.name(chosen))
+
     def _value_rows(self, model: DecisionModel, evaluation: Evaluation) -> Iterator[list[Cell]]:
-        say, found = self.wording.say, evaluation.options
-
-        def row(label: str, keys: Mapping[str, str]) -> list[Cell]:
-            texts = (self._figure(keys[o]) if o in keys else say(Say.NOT_VALUED) for o in self.ids)
-            return [Cell(text=each) for each in (label, *texts)]
-
-        label = _label(model.name) or say(Say.VALUE)
-        tails = {o: f"model.{o}.tail" for o, each in found.items() if each.tail_mean is not None}
-        uncertain = has_downside(evaluation)
-        yield row(
-            f"{label}, {say(Say.EXPECTED)}" if uncertain else label,
-            {option: f"model.{option}.{middle_key(each)}" for option, each in found.items()},
-        )
-        if uncertain:
-            yield row(say(Say.WORST), tails)
+        """Yields the base case, and then what our estimates of the risks make of it."""
+        say, base, risked = self.wording.say, {}, {}
+        for option, own in evaluation.options.items():
+            middle = self._figure(f"model.{option}.{middle_key(own)}")
+            base[option] = middle if own.base is None else self._figure(f"model.{option}.base")
+            risked[option] = middle
+            if own.tail_mean is not None and not math.isclose(own.tail_mean, own.p50):
+                bad = self._figure(f"model.{option}.tail")
+                risked[option] = say(Say.BAD_CASE, value=middle, bad=bad)
+        rows = [(_label(model.name) or say(Say.VALUE), base)]
+        rows += [(say(Say.WITH_RISKS), risked)] * has_downside(evaluation)
+        for label, texts in rows:
+            cells = (texts.get(option, say(Say.NOT_VALUED)) for option in self.ids)
+            yield [Cell(text=each) for each in (label, *cells)]
 
     def _limit_rows(self, model: DecisionModel, evaluation: Evaluation) -> Iterator[list[Cell]]:
         say = self.wording.say
@@ -167,47 +198,42 @@ class Options:
                 side = Say.AT_LEAST if measure.at_most is None else Say.AT_MOST
                 label += f" ({say(side, limit=limit)})"
             constraints = {each.constraint for each in self.result.verdicts if each.measure == name}
-            cells = [Cell(text=label)]
-            for option in self.ids:
-                if (own := found.get(option)) is None:
-                    cells.append(self._verdict(option, constraints))
-                    continue
-                text = self._figure(f"model.{option}.{name}.{middle_key(own)}")
-                text += (
-                    f" ({model.period_label(own.worst_period)})"
-                    if own.worst_period and model.period_labels
-                    else ""
-                )
-                verdict = say(Say.HOLDS if own.met else Say.BREAKS)
-                if 0 < round(own.p_breach, 2) < 1:
-                    risk = say(Say.RISK, chance=self._figure(f"model.{option}.{name}.breach"))
-                    verdict += f", {risk}"
-                cells.append(Cell(text=f"{text}: {verdict}", breach=not own.met))
-            yield cells
+            cells = (
+                self._limit_cell(model, o, name, found[o])
+                if o in found
+                else self._verdict(o, constraints)
+                for o in self.ids
+            )
+            yield [Cell(text=label), *cells]
 
-    def _judged_rows(self) -> Iterator[list[Cell]]:
-        """Constraints that every option is judged to keep share one row."""
-        verdicts = self.result.verdicts
-        computed = {each.constraint for each in verdicts if each.measure}
-        judged = [each for each in verdicts if each.constraint not in computed]
-        doubted = dict.fromkeys(each.constraint for each in judged if each.verdict != "holds")
-        rows = {each.rstrip("."): {each} for each in doubted}
-        if kept := {each.constraint for each in judged} - doubted.keys():
-            alone = len(kept) == 1
-            rows[min(kept).rstrip(".") if alone else self.wording.say(Say.OTHER_CONSTRAINTS)] = kept
-        for label, constraints in rows.items():
-            yield [Cell(text=self.named(label)), *(self._verdict(o, constraints) for o in self.ids)]
+    def _limit_cell(self, model: DecisionModel, option: str, name: str, own: MeasureResult) -> Cell:
+        """Gives the base case at its worst, then its first breach or else the risk of one."""
+        say, key, base = self.wording.say, f"model.{option}.{name}", own.base
+        text = self._figure(f"{key}.{'base' if base else middle_key(own)}")
+        if period := base.period if base else own.worst_period:
+            text = say(Say.IN_PERIOD, value=text, period=model.period_label(period))
+        chance = self._figure(f"{key}.breach")
+        if own.too_risky:
+            accepted = percent(model.measures[name].tolerance)
+            verdict = say(Say.RISK_TOO_HIGH, chance=chance, accepted=accepted)
+        elif own.met:
+            risky = own.p_breach >= _RISK_WORTH_TELLING
+            verdict = say(Say.RISK, chance=chance) if risky else say(Say.HOLDS)
+        else:
+            verdict = say(Say.BREAKS)
+            if base and (first := base.first_breach) and first.period != base.period:
+                value = self._figure(f"{key}.first")
+                verdict += f", {say(Say.FIRST_BREACH, period=first.label, value=value)}"
+        return Cell(text=f"{text}: {verdict}", breach=not own.met)
 
     def _verdict(self, option: str, constraints: set[str]) -> Cell:
-        own = (
-            v for v in self.result.verdicts if v.option == option and v.constraint in constraints
-        )
-        found: ConstraintVerdict | None = next(own, None)
-        if found is None:
-            return Cell(text=NOTHING)
-        say, basis = self.wording.say, Say(found.basis)
-        text = f"{say(_VERDICTS[found.verdict])} ({say(basis)})"
-        return Cell(text=text, breach=found.verdict == "breaks")
+        """Gives the judgement on an option for which the limit was not computed."""
+        say = self.wording.say
+        for each in self.result.verdicts:
+            if each.option == option and each.constraint in constraints:
+                text = say(Say.JUDGED, verdict=say(_VERDICTS[each.verdict]))
+                return Cell(text=text, breach=each.verdict == "breaks")
+        return Cell(text=NOTHING)
 
     def _figure(self, key: str) -> str:
         return self._unchecked(f"{{{key}}}")
@@ -225,8 +251,10 @@ class Options:
             self.result.evaluation.options if self.result.evaluation else {}
         ).items():
             for name, found in result.measures.items():
-                parts = [f"t{each.period}" for each in found.periods if (each.headroom or 0) < 0]
-                parts += [middle_key(found), "headroom"] * ((found.headroom or 0) < 0)
+                parts = [middle_key(found), "headroom"] * ((found.headroom or 0) < 0)
+                if (base := found.base) and not base.met:
+                    parts += ["base", "base_headroom", "first"]
+                    parts += [f"t{each.period}" for each in base.periods if not each.met]
                 keys |= {f"model.{option}.{name}.{part}" for part in parts}
         return keys
 

@@ -1,6 +1,6 @@
 """Groups the sources that a document cites into short footnotes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 from autodecision.analysis.brief.tags import COMPUTED, ESTIMATED, POOLED, TAG
 from autodecision.analysis.brief.wording import question_tag
@@ -10,7 +10,12 @@ from autodecision.schemas.case import Case
 from autodecision.schemas.evidence import Fact
 from autodecision.schemas.paper import Footnote
 
-_MOST_PLACES = 3
+_PLACES = {
+    "page": (Say.PAGE, Say.PAGES),
+    "slide": (Say.SLIDE, Say.SLIDES),
+    "sheet": (Say.SHEET, Say.SHEETS),
+}
+_MOST_PLACES = 4
 _LONGEST_TITLE = 80
 
 
@@ -31,15 +36,20 @@ def footnotes_for(texts: Iterable[str], case: Case, say: Phrasebook) -> list[Foo
     for number, ((title, url), tags) in enumerate(groups.items(), start=1):
         tags.sort(key=lambda tag: (tag[0], len(tag), tag))
         read = (facts[tag] for tag in tags if tag in facts and facts[tag].kind == "document")
-        # A place narrows from left to right: "sheet Costs, rows 2–40".
-        places = list(dict.fromkeys(each.origin.place for each in read if each.origin.place))
-        places = (
-            places if len(places) == 1 else list(dict.fromkeys(p.split(",")[0] for p in places))
-        )
-        listed = [*places[:_MOST_PLACES], *["…"] * (len(places) > _MOST_PLACES)]
-        source_and_places = ", ".join([title, *listed])
+        source_and_places = ", ".join([title, *_places([each.origin.place for each in read], say)])
         footnotes.append(Footnote(number=number, source=source_and_places, url=url, tags=tags))
     return footnotes
+
+
+def _places(places: Sequence[str], say: Phrasebook) -> Iterator[str]:
+    """Yields the pages, slides and sheets. `explain` has the rows, lines and paragraphs."""
+    # A place narrows from left to right: "sheet Costs, rows 2–40".
+    widest = [each.split(",")[0].partition(" ") for each in places]
+    for kind, (one, many) in _PLACES.items():
+        if found := {at for word, _, at in widest if word == kind}:
+            listed = sorted(found, key=lambda at: (len(at), at))
+            listed[_MOST_PLACES:] = ["…"] * (len(found) > _MOST_PLACES)
+            yield say(many if len(found) > 1 else one, at=", ".join(listed))
 
 
 def _source(fact: Fact, say: Phrasebook) -> str:

@@ -7,7 +7,7 @@ from autodecision.reports.brief.comparison import comparison
 from autodecision.reports.brief.numbers import decision_model
 from autodecision.reports.markdown import to_markdown
 from autodecision.reports.outline import Block, Outline, Section, tagged
-from autodecision.schemas.brief import BRIEF_MARKDOWN, COMPARISON_MARKDOWN, Brief
+from autodecision.schemas.brief import BRIEF_MARKDOWN, COMPARISON_MARKDOWN, Brief, Reference
 
 _LONGEST_TITLE = 160
 
@@ -29,7 +29,7 @@ def brief_outline(brief: Brief) -> Outline:
         "irrational_actors": [each.scenario_id for each in adversary.irrational_actors],
         "effects": list(dict.fromkeys(each.effect_id for each in brief.effects)),
     }
-    return _with_sources(brief, "Decision Brief", blocks, refs)
+    return _with_sources(brief, "Decision Brief", blocks, refs, evidence.in_short(brief))
 
 
 def markdown_files(brief: Brief) -> dict[str, str]:
@@ -37,7 +37,7 @@ def markdown_files(brief: Brief) -> dict[str, str]:
     files = {BRIEF_MARKDOWN: to_markdown(brief_outline(brief))}
     if brief.quick_run:
         blocks = comparison(brief, brief.quick_run)
-        outline = _with_sources(brief, "Quick Mode vs Full Loop", blocks, {})
+        outline = _with_sources(brief, "Quick Mode vs Full Loop", blocks, {}, brief.references)
         files[COMPARISON_MARKDOWN] = to_markdown(outline)
     return files
 
@@ -71,7 +71,11 @@ def _loop(brief: Brief) -> list[Section]:
 
 
 def _with_sources(
-    brief: Brief, kind: str, blocks: Sequence[Block], refs: dict[str, list[str]]
+    brief: Brief,
+    kind: str,
+    blocks: Sequence[Block],
+    refs: dict[str, list[str]],
+    references: Sequence[Reference],
 ) -> Outline:
     title = tagged(f"{kind}: {page_one.shortened(brief.decision, _LONGEST_TITLE)}")
-    return evidence.with_sources(Outline(title, blocks, refs), brief.references)
+    return evidence.with_sources(Outline(title, blocks, refs), references)

@@ -6,7 +6,7 @@ from autodecision.analysis.brief.tags import percent
 from autodecision.reports.brief import phrases
 from autodecision.reports.brief.phrases import cell, listed, sentences
 from autodecision.reports.outline import Block, Bullets, Grid, Prose, Section, labelled, tagged
-from autodecision.schemas.brief import Brief, WeighedHypothesis
+from autodecision.schemas.brief import Brief, RankedAssumption, WeighedHypothesis
 from autodecision.schemas.loop.effects import PooledEffect, Tier
 
 _TIERS: dict[Tier, str] = {
@@ -85,7 +85,8 @@ def _on_the_map(brief: Brief) -> list[PooledEffect]:
 
 
 def complete_effects_map(brief: Brief) -> Section:
-    texts, shown = _assumption_texts(brief), {each.key for each in _on_the_map(brief)}
+    shown = {each.key for each in _on_the_map(brief)}
+    ranks = {each.assumption_id: str(rank) for rank, each in _listed_assumptions(brief).items()}
     rows = [
         [
             tagged(_with_route(brief, each)),
@@ -94,8 +95,8 @@ def complete_effects_map(brief: Brief) -> Section:
             percent(each.probability),
             tagged(f"{phrases.range_of(each)} [{phrases.tag_of(each)}]"),
             f"{phrases.agreement(brief, each)}, {brief.say(_ORIGINS[each.offered])}",
-            tagged(phrases.names(brief, each.named_by or list(each.votes))),
-            cell(_first_few(each.assumptions, texts, 2)),
+            tagged(_who(brief, each)),
+            cell(_first_few(each.assumptions, ranks)),
         ]
         for each in brief.effects
         if each.key not in shown
@@ -103,6 +104,7 @@ def complete_effects_map(brief: Brief) -> Section:
     columns = ["Effect", "Order", "Hypotheses", "Probability", "Range", "Agreement"]
     lead = (
         "Offered: seats took it from a list. Raised: they named it themselves, each alone."
+        " Assumptions go by their rank under Key Assumptions."
         if rows
         else "There is no effect beyond those in the Effects Map."
     )
@@ -110,9 +112,15 @@ def complete_effects_map(brief: Brief) -> Section:
     return Section("Appendix B: Complete Effects Map", [Prose(brief.say(lead)), table])
 
 
-def key_assumptions(brief: Brief) -> Section:
+def _who(brief: Brief, effect: PooledEffect) -> str:
+    personas = effect.named_by or list(effect.votes)
+    everyone = len(personas) == len(brief.seats) > 1
+    return brief.say("All") if everyone else phrases.names(brief, personas)
+
+
+def _listed_assumptions(brief: Brief) -> dict[int, RankedAssumption]:
     relied_on = set(brief.recommendation.depends_on)
-    shown = {
+    return {
         rank: each
         for rank, each in enumerate(brief.assumptions, start=1)
         if rank <= _ASSUMPTIONS_SHOWN
@@ -120,6 +128,10 @@ def key_assumptions(brief: Brief) -> Section:
         or each.track_record
         or each.assumption_id in relied_on
     }
+
+
+def key_assumptions(brief: Brief) -> Section:
+    shown = _listed_assumptions(brief)
     rows = [
         [
             str(rank),
@@ -196,7 +208,5 @@ def _assumption_texts(brief: Brief) -> dict[str, str]:
     return {each.assumption_id: each.text.rstrip(".") for each in brief.assumptions}
 
 
-def _first_few(
-    ids: Sequence[str], texts: dict[str, str], most: int = _ASSUMPTIONS_IN_A_CELL
-) -> str:
-    return "; ".join([texts[each] for each in ids if each in texts][:most])
+def _first_few(ids: Sequence[str], texts: dict[str, str]) -> str:
+    return "; ".join([texts[each] for each in ids if each in texts][:_ASSUMPTIONS_IN_A_CELL])

@@ -1,8 +1,11 @@
 """The facts at the start of a brief, and the table of tags at its end."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from autodecision.analysis.brief.tags import under
+from autodecision.analysis.brief.tags import under, without_tags
+from autodecision.analysis.brief.wording import spelled_out
+from autodecision.analysis.computed_facts import with_values
+from autodecision.reports.brief.page_one import shortened
 from autodecision.reports.outline import (
     Block,
     Bullets,
@@ -23,25 +26,86 @@ from autodecision.schemas.brief import Brief, Reference
 from autodecision.schemas.challenge import ChallengeResult
 from autodecision.schemas.evidence import Fact
 
+_LONGEST_CLAIM = 60
+_LONGEST_FORMULA = 140
+_LONGEST_RESULT = 400
+"""Of a computed table. `explain` prints it whole."""
+
 
 def data_foundation(brief: Brief | ChallengeResult) -> Section:
     words = {each.tag: each.claim for each in brief.references}
-    facts = sorted(brief.facts, key=lambda fact: not fact.verified)
-    blocks: list[Block] = (
-        [Bullets([_fact(each, words[each.tag]) for each in facts])] if facts else []
-    )
+    blocks: list[Block] = []
+    for facts in _by_source(brief.facts):
+        blocks += [Prose(_source_line(facts)), Bullets(list(_facts(facts, words)))]
     blocks += [Prose(tagged(note)) for note in brief.evidence_notes]
     blocks += listed("Key Figures", map(tagged, brief.key_figures))
     blocks += listed("Conflicts, as a Model Reads the Sources", map(tagged, brief.conflicts))
     return Section("Data Foundation", blocks)
 
 
-def _fact(fact: Fact, claim: str) -> Phrase:
-    if fact.verified and not fact.computation:
-        return tagged(under(fact.tag, fact.in_full, closing=True))
-    doubt = "" if fact.verified else f" ({fact.flaw})"
-    text = under(fact.tag, claim.rstrip(".") + doubt, closing=True)
-    return labelled("Computed" if fact.verified else "Unverified claim", tagged(text))
+def _by_source(facts: Sequence[Fact]) -> list[list[Fact]]:
+    """What code computed follows what was read, and what failed its check comes last."""
+    groups: dict[tuple[bool, str], list[Fact]] = {}
+    for fact in sorted(facts, key=lambda each: (not each.verified, bool(each.computation))):
+        groups.setdefault((fact.verified, _title(fact)), []).append(fact)
+    return list(groups.values())
+
+
+def _title(fact: Fact) -> str:
+    return "Computed" if fact.computation else fact.origin.title or fact.origin.url or "Source"
+
+
+def _source_line(facts: Sequence[Fact]) -> Phrase:
+    """Names the source, with the context that all of its facts share."""
+    parts = [_title(facts[0]), *_shared_context(facts)]
+    return tagged(under(facts[0].tag, spelled_out(parts[0]) + ": " + " | ".join(parts[1:])).strip())
+
+
+def _context(fact: Fact) -> list[str]:
+    return [" ".join(each.text.split()) for each in fact.context]
+
+
+def _shared_context(facts: Sequence[Fact]) -> list[str]:
+    return [text for text in _context(facts[0]) if all(text in _context(each) for each in facts)]
+
+
+def _facts(facts: Sequence[Fact], words: Mapping[str, str]) -> Iterator[Phrase]:
+    shared, before = _shared_context(facts), list[str]()
+    for fact in facts:
+        claim = words[fact.tag].rstrip(".")
+        if not fact.verified:
+            text = under(fact.tag, f"{claim} ({fact.flaw})", closing=True)
+            yield labelled("Unverified claim", tagged(text))
+        elif fact.computation:
+            yield tagged(_cut(fact.tag, claim, _LONGEST_RESULT))
+        else:
+            own = [each for each in _context(fact) if each not in shared]
+            context = "as above" if own and own == before else " | ".join(own)
+            beside = {"Context": context, "A model's translation": fact.translation}
+            parts = (f"({label}: {text})" for label, text in beside.items() if text)
+            yield tagged(under(fact.tag, " ".join([fact.words, *parts]), closing=True))
+            before = own
+
+
+def _cut(tag: str, text: str, most: int) -> str:
+    """Shortens before it tags, so that the tag closes what is left."""
+    return under(tag, shortened(text, most), closing=True)
+
+
+def in_short(brief: Brief) -> list[Reference]:
+    """Returns the references for a document whose Data Foundation has the facts' words."""
+    facts, references = {each.tag: each for each in brief.facts}, []
+    for each in brief.references:
+        if (fact := facts.get(each.tag)) is None:
+            references.append(each)
+            continue
+        short = {"claim": shortened(each.claim, _LONGEST_CLAIM)}
+        if how := fact.computation:
+            formula = without_tags(with_values(how)) if how.kind != "query" else ""
+            text = ": ".join(filter(None, [fact.origin.place, " ".join(formula.split())]))
+            short["source"] = shortened(spelled_out(text), _LONGEST_FORMULA)
+        references.append(each.model_copy(update=short))
+    return references
 
 
 def with_sources(outline: Outline, references: Sequence[Reference]) -> Outline:

@@ -1,5 +1,7 @@
 """Writes the brief's verdicts on the hard constraints, and its section on the decision model."""
 
+from collections.abc import Sequence
+
 from autodecision.analysis.brief.boundaries import input_label
 from autodecision.analysis.brief.limits import has_downside
 from autodecision.analysis.brief.tags import COMPUTED, ESTIMATED, MEASURED, TAG, under
@@ -7,10 +9,22 @@ from autodecision.analysis.brief.wording import spelled_out
 from autodecision.analysis.decision_model.readable import input_in_words, model_tables
 from autodecision.reports.brief import phrases
 from autodecision.reports.brief.phrases import NOTHING, entry, sentences
-from autodecision.reports.outline import Block, Grid, Phrase, Prose, Section, listed, tagged
+from autodecision.reports.outline import (
+    Block,
+    Bullets,
+    Grid,
+    Phrase,
+    Prose,
+    Section,
+    inlines,
+    joined,
+    listed,
+    tagged,
+)
 from autodecision.schemas.amounts import amount
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.decision_model import (
+    BaseMeasure,
     ConstraintVerdict,
     DecisionModel,
     Evaluation,
@@ -79,43 +93,51 @@ def decision_model(brief: Brief) -> list[Block]:
 
 
 def _verdict(brief: Brief, verdict: ConstraintVerdict | None) -> Phrase:
+    if verdict and verdict.verdict == "breaks" and verdict.too_risky:
+        return brief.say("Too risky (on estimates)")
     return brief.say(f"{verdict.verdict.capitalize()} ({verdict.basis})") if verdict else NOTHING
 
 
 def _reasons(brief: Brief, result: ModelResult) -> list[Block]:
-    rows: list[list[Phrase]] = [
-        [
-            each.option,
-            _written(brief, each.constraint),
-            _verdict(brief, each),
-            *(
-                _written(brief, text, computed=each.basis == "computed")
-                for text in (each.reason, each.to_allow)
-            ),
-        ]
-        for each in result.verdicts
-        if each.verdict != "holds" or each.basis == "judged"
-    ]
-    columns = ["Option", "Constraint", "Verdict", "Why", "To Allow It"]
-    return [Section("Hard Constraints", [Grid(columns, rows)])] if rows else []
+    """Each constraint is said once, and options with the same verdict and reason share a line."""
+    blocks: list[Block] = []
+    told = [each for each in result.verdicts if each.verdict != "holds" or each.basis == "judged"]
+    for constraint in dict.fromkeys(each.constraint for each in told):
+        alike: dict[ConstraintVerdict, list[str]] = {}
+        for each in (each for each in told if each.constraint == constraint):
+            alike.setdefault(each.model_copy(update={"option": ""}), []).append(each.option)
+        lines = [_reason(brief, verdict, options) for verdict, options in alike.items()]
+        blocks += [Prose(_written(brief, constraint)), Bullets(lines)]
+    return [Section("Hard Constraints", blocks)] if blocks else []
+
+
+def _reason(brief: Brief, verdict: ConstraintVerdict, options: Sequence[str]) -> Phrase:
+    remedy = verdict.to_allow and brief.say("To allow it: {change}", change=verdict.to_allow)
+    computed = verdict.basis == "computed"
+    texts = (_written(brief, e, computed=computed) for e in (verdict.reason, remedy) if e)
+    lead = inlines(f"{', '.join(options)}: ", _verdict(brief, verdict), ".")
+    return joined([lead, *texts], " ")
 
 
 def _measures(model: DecisionModel, evaluation: Evaluation) -> list[Block]:
     """A measure over periods is shown where it comes nearest to its limit, or else at its end."""
-    rows = []
+    blocks: list[Block] = []
     for name, measure in model.measures.items():
+        rows, columns = [], ["Option", "Base Case", "Expected"]
+        if measure.at_least is not None or measure.at_most is not None:
+            columns += ["Limit", "Headroom", "Chance of a Breach"]
         for option, found in ((o, e.measures.get(name)) for o, e in evaluation.options.items()):
             if found is None:
                 continue
             period = found.worst_period or (found.periods[-1].period if found.periods else None)
             value = found.shown("expected" if found.has_mean else "p50", measure.unit)
             texts = [
-                model.measure_label(name),
                 option,
+                _base_case(found.base, measure.unit),
                 value + (f", {model.period_label(period)}" if period else ""),
             ]
             if found.limit is None:
-                texts += [NOTHING] * 3
+                texts += [NOTHING] * (len(columns) - len(texts))
             else:
                 headroom = amount(found.headroom or 0, measure.unit, found.standard_error)
                 texts += [
@@ -124,8 +146,12 @@ def _measures(model: DecisionModel, evaluation: Evaluation) -> list[Block]:
                     evaluation.shown_chance(found.p_breach),
                 ]
             rows.append(list(map(_computed, texts)))
-    columns = ["Measure", "Option", "Value", "Limit", "Headroom", "Chance of a Breach"]
-    return [Section("Measures and Limits", [Grid(columns, rows)])] if rows else []
+        blocks += [Prose(_computed(model.measure_label(name))), Grid(columns, rows)]
+    return [Section("Measures and Limits", blocks)] if blocks else []
+
+
+def _base_case(base: BaseMeasure | None, unit: str) -> str:
+    return ", ".join(filter(None, [amount(base.value, unit), base.label])) if base else NOTHING
 
 
 def _formulas(brief: Brief, model: DecisionModel) -> list[Block]:
@@ -177,7 +203,7 @@ def _input(brief: Brief, model: DecisionModel, evaluation: Evaluation, name: str
         _computed(input_label(model, name)),
         _computed(value),
         origin or brief.say("Set in the model"),
-        _computed(amount(found.evppi, model.unit)),
+        _computed(amount(found.evppi, model.unit)) if found.evppi else NOTHING,
         _name(name),
     ]
 

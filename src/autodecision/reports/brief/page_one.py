@@ -3,7 +3,7 @@
 from autodecision.analysis.brief.limits import ruled_out
 from autodecision.analysis.brief.recommendation import main_effect, widest_range
 from autodecision.analysis.brief.tags import COMPUTED, MEASURED, percent, under, without_tags
-from autodecision.analysis.brief.wording import spelled_out
+from autodecision.analysis.brief.wording import OPTION_ID, spelled_out
 from autodecision.analysis.text.figures import find_figures
 from autodecision.reports.brief import phrases
 from autodecision.reports.brief.numbers import limits_and_downside
@@ -95,7 +95,17 @@ def closing_lines(brief: Brief) -> list[str]:
     ]
     if brief.dominant_risk:
         lines.append(f"Dominant risk: {sentence(brief.dominant_risk)}")
-    return [shortened(without_tags(line), _LONGEST_DECISION) for line in lines]
+    return [shortened(without_tags(_with_titles(brief, line)), _LONGEST_DECISION) for line in lines]
+
+
+def _with_titles(brief: Brief, line: str) -> str:
+    """A terminal has no table in which to look an id up."""
+    titles = {each.hypothesis_id: each.title for each in brief.hypotheses}
+    for id, title in titles.items():
+        line = line.replace(f"{id} ({title})", id)
+    return OPTION_ID.sub(
+        lambda id: f"“{titles[id[0]].rstrip('.')}”" if id[0] in titles else id[0], line
+    )
 
 
 def shortened(text: str, most: int) -> str:
