@@ -78,7 +78,7 @@ async def test_what_the_model_is_asked_is_run_again_and_explained(step):
         ("what_if", "nonsense"),
     )
     shown = await look_ups.results("paper", 1, [LookUp(**each) for each in asked["look_ups"]])
-    assert "3.39x{Q1.5}" in shown and "Not done: Write NAME = VALUE" in shown
+    assert "its worst: 3.39x{Q1." in shown and "Not done: Write NAME = VALUE" in shown
     reply = paper_reply(reasons="Even then {Q1.5}, on {Q2.1}, or {Q3.1}; {model.H3.leverage.t6}.")
     case = dossier.case.model_copy(update={"facts": look_ups.known})
     paper = written_paper(replace(dossier, case=case), brief, reply)

@@ -53,7 +53,7 @@ def test_a_looked_up_figure_is_printed_checked_explained_and_run_again(world, co
     (table := tmp_path / "plans.csv").write_text("plan,revenue\nbasic,1200\nbasic,800\npro,5000\n")
     turns = iter(
         [
-            asking(("sql", "SELECT sum(revenue) AS total FROM t1_plans", "$")),
+            asking(("sql", "SELECT sum(revenue) AS total FROM t1_plans WHERE {U0.1} < 1", "$")),
             asking(("calculate", "{Q1.1} * {U0.1}", "$")),
         ]
     )
@@ -69,6 +69,7 @@ def test_a_looked_up_figure_is_printed_checked_explained_and_run_again(world, co
     page = world.read(run, "CHALLENGE.md")
     assert_tagged_text(page)
     assert "costs $1,400 [Q2]. (Not supported by its source) Profit is $7,000 [Q1]." in page
+    assert "WHERE 20% [" in world.server.titled("SentenceCheckReply")[0].prompt
     assert "SELECT sum(revenue)" in world.server.titled("SentenceCheckReply")[0].prompt
     html = world.client.render(run.name, "html").content.decode()
     assert 'popovertarget="tag-Q2"' in html and "SELECT sum(revenue)" in html

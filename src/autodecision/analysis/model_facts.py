@@ -76,8 +76,7 @@ def _cells(
 
 def formula_computation(model: DecisionModel, text: str, units: Sequence[str]) -> Computation:
     """Works out each "Label: formula" over the model's names. Raises `BadInput`."""
-    parts, first = [each.rpartition(":") for each in _parts(text)], next(iter(model.options))
-    formulas = [formula.strip() for *_, formula in parts]
+    formulas, first = formulas_in(text), next(iter(model.options))
     if not 1 <= len(formulas) <= _MOST_FORMULAS or len(units) != len(formulas):
         raise BadInput(f"Give up to {_MOST_FORMULAS} formulas, and a unit for each.")
     try:
@@ -89,8 +88,8 @@ def formula_computation(model: DecisionModel, text: str, units: Sequence[str]) -
     if series := [formula for formula, each in zip(formulas, found, strict=True) if each.periods]:
         raise BadInput(f"{series[0]} has a value in each period. Put it in sum(), min() or max().")
     labels = [
-        label.strip() or model.descriptions.get(formula) or f"Result {number}"
-        for number, ((label, *_), formula) in enumerate(zip(parts, formulas, strict=True), 1)
+        part.rpartition(":")[0].strip() or model.descriptions.get(part) or f"Result {number}"
+        for number, part in enumerate(_parts(text), 1)
     ]
     pairs = list(zip(found, units, strict=True))
     rows: list[list[Cell]] = [
@@ -106,6 +105,11 @@ def formula_computation(model: DecisionModel, text: str, units: Sequence[str]) -
         asked_units=list(units),
         rows=rows,
     )
+
+
+def formulas_in(text: str) -> list[str]:
+    """Returns the formulas of a look-up, without their labels."""
+    return [each.rpartition(":")[2].strip() for each in _parts(text)]
 
 
 def _parts(text: str) -> list[str]:

@@ -254,6 +254,16 @@ def test_a_limit_that_may_well_be_broken_is_never_said_to_hold(tolerance, verdic
     assert "the chance of a breach is 10" in found.reason
 
 
+def test_a_deviation_is_none_in_the_base_case_whatever_the_seats_estimate():
+    given = {"name": "x", "about": "Overrun", "kind": "amount", "unit": "", "is_deviation": True}
+    options = [{"hypothesis": key, "formula": "100 + x"} for key in TITLES]
+    draft = drafted(
+        inputs=[given | {"low": 1, "middle": 5, "high": 9}], derived=[], options=options
+    )
+    found = result_of(draft, {(1, "a"): estimate_of(10, 20, 30)}).evaluation.options["H1"]
+    assert (found.base, found.p50) == (100, approx(120, abs=0.5))
+
+
 def test_a_later_option_is_added_and_nothing_else_can_change():
     limit = measure("lost", dict.fromkeys(TITLES, "churn"), at_most="0.5", constraints=["LIMIT-1"])
     draft = drafted(TERMS, measures=[limit])

@@ -104,7 +104,7 @@ class Measures:
         else:
             rows, start = np.empty((len(counted), kept.size)), 0
             for batch, sample in zip(tally.kept, self._samples, strict=True):
-                for row, index in zip(rows, counted, strict=True):
+                for row, index in zip(rows, counted.tolist(), strict=True):
                     row[start : start + sample.size] = batch[index]
                 start += sample.size
         if not max(rows.max(), -rows.min(), np.abs(tally.expected).max()) <= LARGEST:
