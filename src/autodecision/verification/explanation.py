@@ -13,6 +13,7 @@ from autodecision.analysis.brief.tags import COMPUTED
 from autodecision.analysis.brief.tracing import behind_formulas, behind_key
 from autodecision.analysis.brief.wording import question_tag
 from autodecision.analysis.keyed_figures import figures_of, question_figures
+from autodecision.analysis.model_facts import formulas_in
 from autodecision.analysis.text.quotations import locate
 from autodecision.errors import BadInput
 from autodecision.schemas.brief import Brief, Reference
@@ -144,7 +145,7 @@ def _behind(brief: Brief | None, key: str, fact: Fact | None) -> list[str]:
         return behind_key(result, key)
     how = fact.computation if fact else None
     if how and how.kind == "formula":
-        return behind_formulas(result, [], how.columns)
+        return behind_formulas(result, [], formulas_in(how.text))
     return behind_key(result, "model.what-if") if how and how.kind == "what-if" else []
 
 
