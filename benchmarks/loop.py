@@ -19,12 +19,23 @@ from benchmarks.report import Report
 from benchmarks.sequence import Shape, shape_of
 from benchmarks.warm import CALL_SECONDS, warm_world
 from tests.support.cases import CASES
-from tests.support.model_server import Call, asking
+from tests.support.council import seat_reply
+from tests.support.defaults.paper import paper
+from tests.support.model_server import ModelServer, asking
 from tests.support.world import World
 
 CASE = CASES["warehouse"]
-STEPS = ("read-document", "search", "reconcile", "draft-model", "review-model", "find-out")
+STEPS = (
+    "read-document",
+    "search",
+    "reconcile",
+    "draft-model",
+    "mend-model",
+    "find-out",
+    "decide--paper-check",
+)
 """A default run without one of these would meet its target too easily."""
+_LOOKED_UP = "# What you have looked up"
 
 
 def seconds(action: Callable[[], object]) -> float:
@@ -33,8 +44,13 @@ def seconds(action: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
-def one_look_up(call: Call) -> dict | None:
-    return None if "Look-up 1" in call.prompt else asking(("calculate", "12 * 7", "months"))
+def script_longest_path(server: ModelServer) -> None:
+    """A look-up, a fault in the model to mend, a new option to attack, and a paper to check."""
+    look_up = asking(("search_documents", "covenant"))
+    server.on("ReconcileReply", lambda call: None if _LOOKED_UP in call.prompt else look_up)
+    server.on("ModelReviewReply", {"findings": [{"place": "H3", "problem": "It omits a cost."}]})
+    server.on("SeatReply", seat_reply(proposes=["Sublet a part"]))
+    server.on("PaperReply", lambda call: paper(call, reasons="It earns {model.H1.expected}."))
 
 
 def ledger_of(world: World, name: str) -> list:
@@ -52,7 +68,7 @@ def timed(world: World, request: Request) -> tuple[Shape, float]:
 def main() -> None:
     report, times = Report(), 1 if "--once" in sys.argv else 3
     with warm_world(CASE.request(name="warm-up")) as world:
-        world.server.on("ReconcileReply", one_look_up)
+        script_longest_path(world.server)
         runs = [timed(world, CASE.request(name=f"run-{n}")) for n in range(times)]
         shape = max((shape for shape, _ in runs), key=lambda each: each.in_sequence)
         called = {each.call for each in ledger_of(world, "run-0")}

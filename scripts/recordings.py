@@ -24,9 +24,12 @@ from contextlib import chdir, contextmanager
 from pathlib import Path
 from unittest import mock
 
+import structlog
+
 from autodecision import __version__
 from autodecision.activities.look_ups import session
 from autodecision.analysis.brief.wording import _UNCHECKED
+from autodecision.analysis.keyed_figures import figures_of
 from autodecision.journal.archive import JOURNAL_LINES, MANIFEST, Manifest
 from autodecision.schemas.brief import BRIEF, BRIEF_MARKDOWN, Brief
 from autodecision.schemas.look_ups import CLAIMED_TAG, ClaimedTag
@@ -53,7 +56,7 @@ KEPT = ("documents/", "tags/", "searches/", "steers/", "grounding/results-", "gr
 _OF_A_MACHINE = r"(?<![\w.])/(?:tmp|home|root|Users|var|opt)/|127\.0\.0\.1|localhost|\[::1\]"
 _SENTENCE_CHECK = re.compile(r"calls/.+--(\w+-)?(check-\d+|mend|recheck-\d+)\.\d+\.json")
 _RELAY_SECONDS = 3600
-_UNFIT = "The replies no longer fit. Record the case again, or add --relay URL to fill the gaps."
+_UNFIT = "The replies no longer fit. Record the case again. --relay URL fills only gaps."
 _PRICE_OF_MORE = re.compile(r",? for about \$[\d.,]+ and \d+ (?:s|minutes)")
 
 
@@ -190,6 +193,19 @@ def unchecked_in(files: Files) -> int:
     return sum(files[path].count(mark) for path in (BRIEF_MARKDOWN, PAPER_MARKDOWN))
 
 
+def moved_citations(files: Files, source: Files) -> list[str]:
+    """Returns the keys that replies cite, and that no longer stand for the same quoted figure."""
+
+    def quoted(run: Files) -> dict[str, float]:
+        facts = Brief.model_validate_json(run[BRIEF.path]).facts
+        figures = figures_of(fact for fact in facts if not fact.computation)
+        return {key: each.value for key, each in figures.items()}
+
+    replies = b" ".join(data for path, data in files.items() if path.startswith("calls/"))
+    cited, now = set(re.findall(r"\b[A-Z]\d+\.\d+\b", replies.decode())), quoted(files)
+    return [key for key, value in quoted(source).items() if key in cited and now.get(key) != value]
+
+
 def check_anonymous(files: Files, source: Files) -> None:
     """Raises if the files name this machine, its user or the model of the `source` run."""
     casting = RunConfig.model_validate_json(source[CONFIG.path]).casting
@@ -222,6 +238,8 @@ def renew(case: ExampleCase, source: Files, address: str, relay: str | None = No
         filled = run_again(case, record, address, relay)
         record, allowed = record_of(case, filled), unchecked_in(filled)
     files = run_again(case, record, address)
+    if moved := moved_citations(files, source):
+        raise Unfit(f"{_UNFIT}\n  Keys that now stand for other figures: {', '.join(moved)}")
     if (more := unchecked_in(files) - allowed) > 0:
         raise Unfit(f"{_UNFIT}\n  Sentences that have lost their verdict: {more}")
     check_anonymous(files, source)
@@ -247,6 +265,7 @@ def main() -> None:
     given, failed = parser.parse_args(), False
     if unknown := set(given.cases) - CASES.keys():
         parser.error(f"there is no case {min(unknown)}. Choose from {', '.join(CASES)}")
+    structlog.configure(logger_factory=structlog.ReturnLoggerFactory())  # The worker's log.
     with temporal_server() as address:
         for case in (CASES[name] for name in given.cases or CASES):
             try:
