@@ -80,21 +80,26 @@ class Slots:
         values, fetch = self.values, self.values.__getitem__
         with np.errstate(all="raise", under="ignore"):
             for slot, symbol, arguments in nodes:
-                given = list(map(fetch, arguments))
                 if symbol == DECIDE:
                     with np.errstate(all="ignore"):
-                        values[slot] = self.decide(slot, given)
-                elif not self.any_undefined:
+                        values[slot] = self.decide(slot, list(map(fetch, arguments)))
+                elif self.any_undefined:
+                    self._compute_carefully(slot, symbol, arguments, watched)
+                else:
                     try:
-                        values[slot] = OPERATIONS[symbol](*given)
+                        values[slot] = OPERATIONS[symbol](*map(fetch, arguments))
                     except FloatingPointError:
                         self.any_undefined = True
-                if self.any_undefined and symbol != DECIDE:
-                    values[slot] = apply_carefully(symbol, given)
-                    if slot in watched and (gaps := np.isnan(values[slot])).any():
-                        self.undefined[slot] = int(gaps.argmax())
+                        self._compute_carefully(slot, symbol, arguments, watched)
                 for each in spent.get(slot, ()):
                     del values[each]
+
+    def _compute_carefully(
+        self, slot: int, symbol: str, arguments: Sequence[int], watched: Mapping[int, object]
+    ) -> None:
+        self.values[slot] = apply_carefully(symbol, [self.values[each] for each in arguments])
+        if slot in watched and (gaps := np.isnan(self.values[slot])).any():
+            self.undefined[slot] = int(gaps.argmax())
 
 
 class CompiledModel:
