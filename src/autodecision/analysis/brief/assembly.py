@@ -108,7 +108,7 @@ def _reissued(brief: Brief, dossier: Dossier, council: CouncilView) -> Brief:
     brief = brief.model_copy(update={"notices": [*brief.notices, under(MEASURED, told)]})
     if chosen is None:
         return _concluded(brief, dossier, by_rankings(brief))
-    best = chosen in (evaluation.best, *evaluation.tied)
+    best = chosen in evaluation.leading
     why = Say.BY_FIGURES if best else Say.KEPT_CHOICE if fits else Say.FIRST_CHOICE
     advice = from_data(brief, chosen).model_copy(update={"reasoning": say(why)})
     if fits:
@@ -151,8 +151,8 @@ def _findings(dossier: Dossier) -> Brief:
         deepest_disagreement=critique.key_disagreement if critique else "",
         find_out_first=first,
         facts=case.facts,
-        key_figures=list(map(dossier.wording.printed_earlier, case.key_figures)),
-        conflicts=[dossier.wording.printed_earlier(each.text) for each in case.conflicts],
+        key_figures=dossier.wording.findings(case.key_figures),
+        conflicts=dossier.wording.findings(each.text for each in case.conflicts),
         hypotheses=findings.hypotheses(dossier),
         unexamined=findings.unexamined(dossier),
         effects=effects,
