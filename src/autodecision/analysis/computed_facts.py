@@ -131,6 +131,17 @@ def _printing_units(computation: Computation) -> list[str]:
     return [telling_apart(values.get(u, []), u) if is_compared else u for u in computation.units]
 
 
+def shown_rows(computation: Computation) -> list[list[str]]:
+    """Returns the cells as the computed fact prints them."""
+
+    def shown(cell: Cell, unit: str | None) -> str:
+        value = None if unit in ("label", "date") else _number(cell)
+        return _label(cell) if value is None else _figure(value, unit or "")
+
+    units = _printing_units(computation)
+    return [[shown(*e) for e in zip_longest(row, units[: len(row)])] for row in computation.rows]
+
+
 def with_values(computation: Computation) -> str:
     """Returns the formula or query, with each key replaced by its figure and that figure's tag."""
     inputs = {each.key: f"{each.shown} [{each.tag}]" for each in computation.inputs}

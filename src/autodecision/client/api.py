@@ -130,6 +130,7 @@ class Client:
     # Put questions to them.
     ask = _questions.ask
     answers = _questions.answers
+    open_questions = _questions.open_questions
 
     # The same, for one protocol each.
     comparison = _protocol_methods.comparison
@@ -157,6 +158,7 @@ class Client:
     answer_hook = _tribunal.answer_hook
 
     # Take results elsewhere.
+    manuscript = _sharing.manuscript
     render = _sharing.render
     render_to_file = _sharing.render_to_file
     render_for_browser = _sharing.render_for_browser

@@ -7,6 +7,7 @@ from autodecision.errors import AutodecisionError
 if TYPE_CHECKING:
     from autodecision.client.api import Client
     from autodecision.schemas.ask import FollowUpAnswer
+    from autodecision.schemas.runs import RunState
 
 
 async def ask(client: "Client", run: str, question: str, **options: Any) -> "FollowUpAnswer":
@@ -32,6 +33,16 @@ async def answers(client: "Client", run: str) -> "list[FollowUpAnswer]":
     from autodecision.store.questions import stored_answers
 
     return await stored_answers(await client.session.folder(run))
+
+
+async def open_questions(client: "Client", run: str) -> "list[RunState]":
+    """Returns the runs of the questions to a run that have no answer yet, the oldest first."""
+    from autodecision.schemas.runs import STATE
+    from autodecision.store.questions import question_folders
+
+    folders = await question_folders(await client.session.folder(run))
+    states = [await each.find(STATE) for each in folders]
+    return [each for each in states if each and each.status != "done"]
 
 
 async def answers_page(client: "Client", run: str) -> str:

@@ -61,6 +61,11 @@ async def render(
     return await asyncio.to_thread(render, manuscript, to)
 
 
+async def manuscript(client: "Client", run: str) -> "Manuscript":
+    """Returns a run's document with the data behind it, from which every format is made."""
+    return await _manuscript(client, await client.session.folder(run))
+
+
 async def render_to_file(
     client: "Client",
     run: str,

@@ -41,6 +41,7 @@ from autodecision.schemas.decision_model import (
     InputResult,
     MeasureResult,
     OptionResult,
+    Switch,
 )
 
 _MOST_COMBINATIONS = 2**20
@@ -72,6 +73,24 @@ def what_if(model: DecisionModel, settings: Mapping[str, Setting]) -> Evaluation
     It leaves `inputs` empty, and a measure's `periods` hold only the one that it describes.
     """
     return _evaluate(pinned(model, settings), with_inputs=False)
+
+
+def switches_with(
+    model: DecisionModel, settings: Mapping[str, Setting], names: Iterable[str]
+) -> dict[str, list[Switch]]:
+    """Returns the switches of these inputs alone, with some inputs set."""
+    program = compiled(pinned(model, settings))
+    plan = _Plan(program)
+    with np.errstate(all="ignore"):
+        found = _Outcomes.of(program, plan, every_period=False)
+        standing, bent = _Verdict(program, found).standing(), plan.dependence.bent
+        curves = Curves(program, plan.dependence.nodes, plan.for_curves(found.first))
+        return {
+            name: InputStudy(
+                program, curves, standing, name, linear=not bent >> program.inputs[name] & 1
+            ).switches_across(model.inputs[name])
+            for name in names
+        }
 
 
 def _evaluate(model: DecisionModel, *, with_inputs: bool) -> Evaluation:

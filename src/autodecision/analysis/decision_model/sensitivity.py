@@ -129,6 +129,11 @@ class InputStudy:
                 found = self._best_switches(self._reach.grid, rows[:, count + columns], columns)
                 yield from (each for each in found if first.at <= each.at <= second.at)
 
+    def switches_across(self, each: ModelInput) -> list[Switch]:
+        """Returns the switches over the reach of `each`: this input as it was before a setting."""
+        self._reach = _reach(each, self._points, self._linear)
+        return self._switches(self._everything(self._reach.grid))
+
     def _make_curve(self, watched: tuple[Watched, ...]) -> Curve:
         curve, reach = self._curves.of(self._name, watched), self._reach
         if not self._linear:

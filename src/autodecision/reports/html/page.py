@@ -51,11 +51,11 @@ _FEWEST_FOR_CONTENTS = 5
 _TABLE_EMS = 60
 _MOST_COLUMNS_ON_A_PHONE = 5
 _CLASSES: dict[type, str] = {Lead: ' class="lead"', SmallPrint: ' class="small"'}
-_TAG_IN_ITS_PLACE = re.compile(r'( ?)(<button class="tag".*?</button>[.,;:!?)]*|<sup>.*?</sup>)')
+_TAG_IN_ITS_PLACE = re.compile(r'( ?)(<(a|button) class="tag".*?</\3>[.,;:!?)]*|<sup>.*?</sup>)')
 
 
 def to_html(layout: PageLayout | PaperLayout) -> str:
-    body = _Paper(layout) if isinstance(layout, PaperLayout) else _Body(layout)
+    body = PaperBody(layout) if isinstance(layout, PaperLayout) else PageBody(layout)
     title = _text(without_tags(plain(body.page_layout.outline.title)))
     return f"""<!doctype html>
 <html>
@@ -65,7 +65,7 @@ def to_html(layout: PageLayout | PaperLayout) -> str:
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="data:,">
 <title>{title}</title>
-<style>{_style()}</style>
+<style>{style_sheet()}</style>
 </head>
 <body>
 <main>
@@ -76,7 +76,7 @@ def to_html(layout: PageLayout | PaperLayout) -> str:
 """
 
 
-class _Body:
+class PageBody:
     def __init__(self, page_layout: PageLayout) -> None:
         self.page_layout = page_layout
 
@@ -147,7 +147,7 @@ class _Body:
     def _table(self, grid: Grid) -> str:
         shares = column_shares(grid, _TABLE_EMS)
         head = "".join(
-            f'<th scope="col" style="width:{share:.1%}">{self._phrase(name)}</th>'
+            f'<th scope="col" width="{share:.1%}">{self._phrase(name)}</th>'
             for name, share in zip(grid.columns, shares, strict=True)
         )
         labels = [f' data-label="{_text(plain(name))}"' for name in grid.columns]
@@ -208,7 +208,7 @@ class _Body:
         return escape(running(plain([piece])))
 
 
-class _Paper(_Body):
+class PaperBody(PageBody):
     """Writes the paper, and then the record if there is one."""
 
     def __init__(self, paper: PaperLayout) -> None:
@@ -227,15 +227,18 @@ class _Paper(_Body):
             yield f'<ul class="footnotes">{"".join(map(self._footnote, paper.footnotes))}</ul>'
             yield "</footer>"
         yield "</article>"
-        for note in paper.footnotes:
-            heading = self._element("p", note.source, ' class="origin"')
-            yield _popover(f"note-{note.number}", heading + "".join(map(self._words, note.words)))
+        yield from self._popovers()
         if paper.record:
             yield '<article class="record" id="record">'
             names = {"paper": paper.byline, "record": paper.record.kind}
             links = (f'<a class="part" href="#{n}">{_text(text)}</a>' for n, text in names.items())
-            yield from _Body(paper.record).parts(first_links + "".join(links))
+            yield from PageBody(paper.record).parts(first_links + "".join(links))
             yield "</article>"
+
+    def _popovers(self) -> Iterator[str]:
+        for note in self.paper.footnotes:
+            heading = self._element("p", note.source, ' class="origin"')
+            yield _popover(f"note-{note.number}", heading + "".join(map(self._words, note.words)))
 
     def _footnote(self, note: SourceNote) -> str:
         return self._element("li", inlines(Marks([note.number]), " ", note.source))
@@ -246,7 +249,7 @@ class _Paper(_Body):
     def _table(self, grid: Grid) -> str:
         figures, shares = figure_columns(grid), paper_shares(grid, _TABLE_EMS)
         head = "".join(
-            self._element("th", name, f' scope="col" style="width:{share:.1%}"{_kind(figure)}')
+            self._element("th", name, f' scope="col" width="{share:.1%}"{_kind(figure)}')
             for name, share, figure in zip(grid.columns, shares, figures, strict=True)
         )
         labels = [_text(plain(name)) for name in grid.columns]
@@ -290,7 +293,7 @@ def _text(text: str) -> str:
 
 
 @cache
-def _style() -> str:
+def style_sheet() -> str:
     colours = "".join(f"--{ink}:{colour};" for ink, colour in COLOURS.items())
     inks = "".join(
         f"svg .{ink}{{fill:var(--{ink})}}svg line.{ink}{{stroke:var(--{ink})}}"
