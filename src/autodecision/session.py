@@ -1,6 +1,7 @@
 """The session: what the client's methods and the protocols use to reach runs."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
@@ -13,15 +14,18 @@ from autodecision.errors import (
     AutodecisionError,
     BadInput,
     DamagedFile,
+    NotAllowed,
     ServiceUnavailable,
     UnknownRun,
 )
 from autodecision.schemas.deletion import TOMBSTONE
 from autodecision.schemas.plugin import PLUGIN
+from autodecision.schemas.rights import HOME_OWNER
 from autodecision.schemas.runs import CONFIG, STATE, Run, RunConfig, RunState, Status
 from autodecision.settings import PROJECT_KEYS, Settings
 from autodecision.store.base import Store, open_store
 from autodecision.store.parsing import is_later_format
+from autodecision.store.rights import may_see, owner_of
 from autodecision.store.runs import RUNS, RunFolder
 
 if TYPE_CHECKING:
@@ -60,6 +64,33 @@ class Session:
         self.notify = notify
         self._shared = shared
         self._warn_once = cache(notify)
+        self.account: str | None = None
+        """Who has signed in. With None the session holds the store itself, and sees every run."""
+        self.upload_folders: list[Path] = []
+
+    @property
+    def owner(self) -> str:
+        """The account that owns what this session starts."""
+        return self.account or HOME_OWNER
+
+    @property
+    def is_colleague(self) -> bool:
+        """Says whether the person is a guest on this machine, whose files are closed to them."""
+        return self.owner != HOME_OWNER
+
+    def check_file(self, path: str | Path) -> None:
+        """Raises if a colleague names anything but a file that they uploaded, existing or not."""
+        if not self.is_colleague:
+            return
+        place = Path(os.path.realpath(path) if "\0" not in str(path) else os.sep)
+        if not (any(map(place.is_relative_to, self.upload_folders)) and os.path.isfile(place)):
+            raise NotAllowed(
+                f"{Path(path).name!r} is not among your uploads. Only the owner of this"
+                " installation can name its files and folders."
+            )
+
+    async def may_see(self, run: str) -> bool:
+        return self.account is None or await may_see(self.account, RunFolder(self.store, run))
 
     @cached_property
     def store(self) -> Store:
@@ -90,7 +121,9 @@ class Session:
         """Opens the journal anew, since one that is kept may lag a moment behind its events."""
         from autodecision.journal.reading import Journal
 
-        return Journal(self.store, self.settings.home, self._warn_once)
+        # A warning names the damaged file, which may be of anybody's run.
+        warn = (lambda _: None) if self.is_colleague else self._warn_once
+        return Journal(self.store, self.settings.home, warn).seen_by(self.account)
 
     async def temporal(self, needs: RunConfig | None = None) -> "TemporalClient":
         """Connects to Temporal, with a worker behind it that can serve a run like `needs`."""
@@ -142,21 +175,32 @@ class Session:
             self.notify(str(error))
 
     async def folder(self, run: str) -> RunFolder:
-        """Returns the folder of the run with this name, or with this unique start of a name."""
+        """Returns the folder of the run with this name, or with this unique start of a name.
+
+        To this method, a run that the person may not see does not exist.
+        """
         try:
             exact = RunFolder(self.store, check_name(run))
-            if await exact.find(CONFIG):
+            if await self.may_see(run) and await exact.find(CONFIG):
                 return exact
         except DamagedFile:
             return exact
         except BadInput:
             pass
         names = [name for name in await self.store.children(RUNS) if run and name.startswith(run)]
+        names = [name for name in names if await self.may_see(name)]
         if run in names or len(names) == 1:
             return RunFolder(self.store, names[0])
         if names:
             raise UnknownRun(f"{run!r} fits several runs: {', '.join(names[:8])}.")
         raise UnknownRun(f"There is no run {run!r}. See: autodecision list")
+
+    async def owned_folder(self, run: str, wish: str) -> RunFolder:
+        """Returns the run's folder. Raises if the run is only shared with the person."""
+        folder = await self.folder(run)
+        if self.account not in (None, owner := await owner_of(folder)):
+            raise NotAllowed(f"Only the owner of {folder.name} ({owner}) can {wish}.")
+        return folder
 
     async def run(self, folder: RunFolder) -> Run:
         """Returns the run's state as the client reports it."""

@@ -87,7 +87,7 @@ async def take_similar(step: StepContext, labels: Collection[str]) -> Evidence:
         return Evidence()
     if stored := await step.folder.find(TAKEN):
         return stored
-    offered = await journal_of(step.services).on_offer(await step.folder.load(SIMILAR))
+    offered = await _owners_journal(step).on_offer(await step.folder.load(SIMILAR))
     entries = [entry for label, entry in offered.items() if label in labels]
     gone = "An earlier decision that was taken at elicit is no longer in the journal."
     return await _store_recalled(
@@ -104,7 +104,7 @@ async def track_records(
     own = [
         JournalAssumption(id=e.assumption_id, statement=without_tags(e.text)) for e in assumptions
     ]
-    records = await journal_of(step.services).records(own, with_local=is_local(step.config))
+    records = await _owners_journal(step).records(own, with_local=is_local(step.config))
     return {
         each.id: TrackRecord(used=record.used, held=record.held, failed=record.failed)
         for each, record in zip(own, records, strict=True)
@@ -117,7 +117,9 @@ async def _similar(step: StepContext, question: str) -> list[JournalEntry]:
         return []
     memory = _memory_of(step.services)
     # What was kept from hosted models when it was decided is kept from them now.
-    entries = await memory.recall(question, with_local=is_local(step.config))
+    entries = await memory.recall(
+        question, with_local=is_local(step.config), account=step.config.owner
+    )
     memory.catch_up()
     return entries
 
@@ -130,12 +132,16 @@ async def _store_recalled(
 ) -> Evidence:
     """Copies the decisions and their assumptions' records into the run. The first copy stands."""
     assumed = [each for entry in entries for each in entry.decision.assumptions]
-    records = await journal_of(step.services).records(assumed, with_local=is_local(step.config))
+    records = await _owners_journal(step).records(assumed, with_local=is_local(step.config))
     sources = recalled(entries, list(filter(None, records)), step.config.created)
     for source in sources:
         await step.folder.create(SOURCE.at(id=source.origin.id), source)
     evidence = Evidence(facts=[as_fact(source) for source in sources], notes=list(notes))
     return evidence if await step.folder.create(file, evidence) else await step.folder.load(file)
+
+
+def _owners_journal(step: StepContext) -> Journal:
+    return journal_of(step.services).seen_by(step.config.owner)
 
 
 def _memory_of(services: Services) -> Memory:

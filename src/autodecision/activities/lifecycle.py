@@ -40,6 +40,7 @@ async def record_state(step: StepContext, change: StateChange) -> Nothing:
         protocol=config.protocol,
         question=config.question,
         parent=config.parent,
+        owner=config.owner,
         created=config.created,
         updated=datetime.now(UTC),
         status=change.status,

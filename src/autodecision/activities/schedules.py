@@ -16,6 +16,7 @@ from autodecision.documents.questions import read_questions
 from autodecision.errors import BadInput, DamagedFile
 from autodecision.journal.backtest_questions import SettledDecisions
 from autodecision.journal.erasure import erase_under, readable
+from autodecision.journal.spend import check_cap, is_free
 from autodecision.prompts.compose import prompts_hash
 from autodecision.providers.registry import endpoints_here
 from autodecision.schemas.backtest import (
@@ -26,6 +27,7 @@ from autodecision.schemas.backtest import (
     BacktestTerms,
 )
 from autodecision.schemas.lifecycle import ChildStart
+from autodecision.schemas.rights import HOME_OWNER
 from autodecision.schemas.runs import CONFIG, ResumeState, RunConfig, RunState
 from autodecision.schemas.schedules import (
     CHECK_DUE,
@@ -47,7 +49,7 @@ _log = structlog.get_logger()
 @standalone(CHECK_DUE)
 async def check_due(services: Services, scheduled: ScheduledTime) -> DueCount:
     """Counts the forecasts that are ready to be settled, and tells the webhook if any are."""
-    due = await journal_of(services).due(scheduled.at.date())
+    due = await journal_of(services).seen_by(HOME_OWNER).due(scheduled.at.date())
     if due and (url := services.settings.webhook_url):
         first = [each.for_outsiders() for each in due[:_MOST_ANNOUNCED]]
         lines = (f"{each.run} {each.label or 'review'}: {each.statement}" for each in first)
@@ -83,6 +85,8 @@ async def create_scheduled_run(services: Services, scheduled: ScheduledTime) -> 
     state = RunState.beginning(config)
     try:
         config = await _refresh(services, folder, config)
+        if (cap := services.settings.monthly_cap) is not None and not is_free(config):
+            await check_cap(journal_of(services), config.owner, cap, config.policy.limit.usd)
     except BadInput as error:
         # As a failed run, because nobody looks for a missing one in Temporal.
         await folder.set_state(state.model_copy(update={"status": "failed", "error": str(error)}))
@@ -107,7 +111,9 @@ async def _refresh(services: Services, folder: RunFolder, config: RunConfig) -> 
     going = {}
     if on_journal:
         going = endpoints_here(models, services.settings) | await own_endpoints(folder)
-        settled = await SettledDecisions.of(journal_of(services), services.store)
+        settled = await SettledDecisions.of(
+            journal_of(services).seen_by(config.owner), services.store
+        )
         found = settled.questions(models, going, confidential=config.confidential)
     else:
         found = await asyncio.to_thread(read_questions, path)

@@ -13,11 +13,13 @@ from autodecision.client import plans as _plans
 from autodecision.client import protocol_methods as _protocol_methods
 from autodecision.client import questions as _questions
 from autodecision.client import results as _results
+from autodecision.client import rights as _rights
 from autodecision.client import runs as _runs
 from autodecision.client import schedules as _schedules
 from autodecision.client import service as _service
 from autodecision.client import sharing as _sharing
 from autodecision.client import tribunal as _tribunal
+from autodecision.schemas.rights import HOME_OWNER
 from autodecision.session import Session
 from autodecision.settings import Settings, load_settings
 
@@ -78,6 +80,20 @@ class Client:
             notify=notify,
             shared=share.session if share else None,
         )
+        return client
+
+    def for_person(self, person: str | None) -> Self:
+        """Returns a client for someone who has signed in, or with None for the home's owner.
+
+        It sees only the runs that they own or that are shared with them. Unless they own the
+        home, it also keeps them from this machine's files, settings and service.
+        """
+        if self.session.is_colleague:
+            _rights.refuse()
+        client = self.from_settings(self.settings, person=person or self.person, share=self)
+        client.session.account = _rights.account_of(person or HOME_OWNER, self.settings)
+        if client.session.is_colleague:
+            vars(client).update(dict.fromkeys(_rights.FOR_THE_HOMES_OWNER, _rights.refuse))
         return client
 
     @property
@@ -182,6 +198,13 @@ class Client:
     calibration = _journal.calibration
     calibration_page = _journal.calibration_page
     save_calibration_page = _journal.save_calibration_page
+
+    # Say who has a run, and what each person spent.
+    sharing = _rights.sharing
+    share = _rights.share
+    unshare = _rights.unshare
+    spend = _rights.spend
+    uploads = _rights.uploads
 
     # Repeat work on a schedule.
     create_schedule = _schedules.create_schedule

@@ -23,6 +23,7 @@ from autodecision.journal.erasure import (
     erase_under,
     readable,
 )
+from autodecision.journal.spend import keep_spend
 from autodecision.registry import find_protocol
 from autodecision.schemas.deletion import (
     TOMBSTONE,
@@ -163,6 +164,7 @@ async def _close_folders(
             )
         tombstones[folder.name] = tombstone
     for folder in folders:
+        await keep_spend(folder)
         for file in (CONFIG, STATE):
             await folder.store.delete(folder.key(file.path))
     return [folder.name for folder in folders]

@@ -21,6 +21,7 @@ from autodecision.schemas.runs import CONFIG, STATE, RunConfig
 from autodecision.schemas.schedules import SCHEDULES
 from autodecision.session import Session
 from autodecision.store.base import Store
+from autodecision.store.rights import owner_of
 from autodecision.store.runs import RUNS, RunFolder
 
 _ELSEWHERE = (
@@ -99,7 +100,8 @@ async def plan_deletion(session: Session, run: str) -> Deletion:
 async def tombstone_for(session: Session, deletion: Deletion, run: str) -> Tombstone:
     state = await readable(RunFolder(session.store, run), STATE)
     question = await question_of(session, run)
-    return Tombstone(deletion=deletion, question=question, spent=state.spent if state else Spend())
+    owner, spent = await owner_of(RunFolder(session.store, run)), state.spent if state else Spend()
+    return Tombstone(deletion=deletion, owner=owner, question=question, spent=spent)
 
 
 async def question_of(session: Session, run: str) -> str:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from autodecision.analysis.answers import objection_to
+from autodecision.client.rights import within_cap
 from autodecision.client.runs import launch_again
 from autodecision.errors import (
     AlreadyAnswered,
@@ -21,7 +22,7 @@ from autodecision.errors import (
 from autodecision.registry import find_protocol
 from autodecision.schemas.autonomy import ContractChange, DefaultsChange, Steered
 from autodecision.schemas.contract import LONGEST_STEER, Contract, ContractLayer, Steer
-from autodecision.schemas.gates import Answer, Decision
+from autodecision.schemas.gates import Answer, Decision, NewLimit
 from autodecision.schemas.lifecycle import SignalKey
 from autodecision.schemas.runs import CONFIG, Run, RunState
 from autodecision.store.runs import INBOX, RunFolder
@@ -37,7 +38,9 @@ async def inbox(client: "Client") -> list[Run]:
     """Returns the runs that wait at a gate, the longest waiting first. Needs no server."""
     await client.session.revive()
     folders = [
-        RunFolder(client.session.store, name) for name in await client.session.store.children(INBOX)
+        RunFolder(client.session.store, name)
+        for name in await client.session.store.children(INBOX)
+        if await client.session.may_see(name)
     ]
     states = await asyncio.gather(*(_if_readable(client, folder) for folder in folders))
     waiting = [client.session.report(state) for state in states if state and state.gate]
@@ -79,7 +82,10 @@ async def answer(
     )
     if objection := objection_to(answer, state.gate):
         raise BadInput(objection)
-    decision = await _send_answer(client, folder, answer)
+    await _check_recall(client, state, answer)
+    answer, usd = await _with_new_limit(client, folder, state, answer)
+    async with within_cap(client, state.owner, usd):
+        decision = await _send_answer(client, folder, answer)
     if decision.answer_id != answer.answer_id:
         raise _too_late(decision)
     return decision
@@ -174,6 +180,32 @@ async def resend_stored(client: "Client", folder: RunFolder, run: Run) -> None:
             if fits and key not in run.course.signals:
                 async with client.session.workflow(folder.name) as handle:
                     await handle.signal("answer", in_clear(SignalKey(key=key)))
+
+
+async def _check_recall(client: "Client", state: RunState, answer: Answer) -> None:
+    """Raises if the answer would copy into a shared run a decision that its sender may not see."""
+    labels = (answer.data or {}).get("recall", ())
+    if labels and client.session.account not in (None, state.owner):
+        seen = await client.similar_decisions(state.name)
+        if unknown := [each for each in labels if each.strip() not in seen]:
+            raise BadInput(f"Unknown similar decision {unknown[0]!r}.")
+
+
+async def _with_new_limit(
+    client: "Client", folder: RunFolder, state: RunState, answer: Answer
+) -> tuple[Answer, float]:
+    """Under a cap, spells out the limit that an answer raises to, and returns what that adds."""
+    gate = state.gate
+    raises = gate and any(e.id == answer.option and e.takes == "limit" for e in gate.options)
+    if not (gate and raises) or client.settings.monthly_cap is None:
+        return answer, 0
+    from autodecision.journal.spend import is_free, limit_of
+
+    config = await folder.load(CONFIG)
+    if not (usd := NewLimit.model_validate(answer.data or {}).max_cost or gate.suggested_usd):
+        raise BadInput("Under a monthly cap, say the new limit as `max_cost`.")
+    more = 0 if is_free(config) else usd - limit_of(config, state)
+    return answer.model_copy(update={"data": {"max_cost": usd}}), more
 
 
 async def _if_readable(client: "Client", folder: RunFolder) -> RunState | None:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from autodecision.errors import BadInput, NoUsableReply, UnknownRun
 from autodecision.schemas.plugin import PLUGIN
 from autodecision.schemas.requests import MAX_QUESTION
+from autodecision.schemas.rights import HOME_OWNER
 from autodecision.schemas.runs import CONFIG
 
 if TYPE_CHECKING:
@@ -120,10 +121,10 @@ async def resolve(
     subject = subject_named(entry, model.inputs if model else (), claim, given)
     if isinstance(subject, str):
         fields = await _measured(entry, brief, subject, given)
-        await _append(client, entry, Measured, note=note, by=by or client.person, **fields)
+        await _append(client, entry, Measured, note=note, by=by, **fields)
     else:
         settled = result_named(entry, subject, given)
-        await _append(client, entry, Resolved, subject=subject.id, result=settled, note=note)
+        await _append(client, entry, Resolved, subject=subject.id, result=settled, note=note, by=by)
     return await _reviewed_again(client, entry)
 
 
@@ -241,7 +242,8 @@ async def _reviewed_again(client: "Client", before: "JournalEntry") -> "JournalE
     if url and entry.alert and entry.in_inbox and not said.issuperset(entry.alert.findings):
         from autodecision.activities.webhook import alert_message, post
 
-        private = entry.decision.confidential or entry.decision.local
+        decision = entry.decision
+        private = decision.confidential or decision.local or decision.owner != HOME_OWNER
         message = alert_message(entry.alert, private=private)
         if failure := await post(url.get_secret_value(), message):
             client.notify(f"The webhook did not take the alert: {failure}.")
@@ -252,13 +254,16 @@ async def _append(
     client: "Client",
     entry: "JournalEntry",
     kind: "type[Chose | Happened | Resolved | Measured | Dismissed]",
+    by: str | None = None,
     **fields: Any,
 ) -> None:
     from autodecision.journal.events import append
 
     now, decision = datetime.now(UTC), entry.decision
     name = f"{kind.model_fields['type'].default}.{now:%Y%m%d%H%M%S%f}.{secrets.token_hex(4)}"
-    event = kind(id=name, entry=decision.entry, run=decision.run, at=now, **fields)
+    event = kind(
+        id=name, entry=decision.entry, run=decision.run, at=now, by=by or client.person, **fields
+    )
     await append(client.session.store, event)
 
 

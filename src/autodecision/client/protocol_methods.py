@@ -58,6 +58,7 @@ async def live_batch(client: "Client", file: str | Path) -> Run | None:
     """Returns the batch that is still working through this file, if one is."""
     from autodecision.protocols import batch
 
+    client.session.check_file(file)
     state = await batch.live_batch(client.session, Path(file))
     return client.session.report(state) if state else None
 
@@ -138,6 +139,7 @@ async def score_forecasts(
     from autodecision.analysis.backtest import outside_report
     from autodecision.documents.questions import read_forecasts
 
+    client.session.check_file(file)
     return outside_report(*read_forecasts(Path(file), columns, by))
 
 

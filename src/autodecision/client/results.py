@@ -150,6 +150,7 @@ async def read(client: "Client", file: str | Path) -> "Document":
     """Returns a file's passages and tables. Calls no model and starts nothing."""
     from autodecision.documents.reading import read_document
 
+    client.session.check_file(file)
     return await asyncio.to_thread(read_document, Path(file))
 
 
@@ -247,14 +248,17 @@ async def _model_text(client: "Client", source: str | Path) -> tuple[str, str]:
     """Returns what to call the model in messages, and its text. A file wins over a run."""
     from autodecision.schemas.decision_model import MODEL_RESULT, MODEL_YAML
 
-    path = Path(source)
-    if os.path.isfile(path / MODEL_YAML):
+    # To someone who has signed in, text names a run, whichever files the server has.
+    path, may_be_file = Path(source), isinstance(source, Path) or client.session.account is None
+    if may_be_file:
+        client.session.check_file(path)
+    if may_be_file and os.path.isfile(path / MODEL_YAML):
         path /= MODEL_YAML
     looks_like_a_file = len(path.parts) > 1 or path.suffix in (".yaml", ".yml", ".json")
-    if isinstance(source, Path) or looks_like_a_file or os.path.isfile(path):
+    if may_be_file and (isinstance(source, Path) or looks_like_a_file or os.path.isfile(path)):
         return str(path), read_text(path, _MAX_MODEL_BYTES)
     try:
-        folder = await client.session.folder(source)
+        folder = await client.session.folder(str(source))
     except UnknownRun as error:
         raise UnknownRun(f"There is no file {source!r}. {error}") from None
     if (text := await folder.read_text(MODEL_YAML)) is not None:

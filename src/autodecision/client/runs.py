@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, get_args
 
 from autodecision.analysis.answers import AGENT
 from autodecision.analysis.preview import preview as preview_of
+from autodecision.client.rights import within_cap
 from autodecision.errors import (
     AutodecisionError,
     BadInput,
@@ -35,6 +36,7 @@ from autodecision.store.runs import RUNS, RunFolder
 
 if TYPE_CHECKING:
     from autodecision.client.api import Client
+    from autodecision.protocols.prepare import Prepared
     from autodecision.schemas.deletion import Deletion
 
 _CLOSING_SECONDS = 30
@@ -57,7 +59,7 @@ async def start(client: "Client", request: Request, *, by: str | None = None) ->
     With `by="agent"`, what the request states is credited to an agent.
     """
     from autodecision.journal.entries import may_recall
-    from autodecision.protocols.delivery import expect_delivery
+    from autodecision.journal.spend import is_free
     from autodecision.protocols.prepare import prepare
 
     prepared = await prepare(client.session, request)
@@ -69,11 +71,24 @@ async def start(client: "Client", request: Request, *, by: str | None = None) ->
     if may_recall(prepared.config):
         await _fetch_sentence_model(client)
     wanted = prepared.config.model_copy(update={"by_agent": by == AGENT})
+    usd = 0 if is_free(wanted) or await _has_begun(client, prepared) else wanted.policy.limit.usd
+    async with within_cap(client, wanted.owner, usd):
+        return await _begin(client, prepared, wanted)
+
+
+async def _has_begun(client: "Client", prepared: "Prepared") -> bool:
+    folder = RunFolder(client.session.store, prepared.config.name)
+    return prepared.named and await folder.store.get(folder.key(STATE.path)) is not None
+
+
+async def _begin(client: "Client", prepared: "Prepared", wanted: RunConfig) -> Run:
+    from autodecision.protocols.delivery import expect_delivery
+
     config = await _claim(client, wanted, named=prepared.named)
     folder = RunFolder(client.session.store, config.name)
     if state := await folder.find(STATE):
         return client.session.report(state)
-    if get_protocol(config.protocol).delivery:
+    if get_protocol(config.protocol).delivery and not client.session.is_colleague:
         expect_delivery(client.settings.home, config)
     if prepared.on_start:
         await prepared.on_start(config)
@@ -87,6 +102,8 @@ async def start(client: "Client", request: Request, *, by: str | None = None) ->
 
 async def retry(client: "Client", run: str) -> Run:
     """Resumes a failed or cancelled run. No stored reply is paid for again."""
+    from autodecision.journal.spend import still_allowed
+
     folder = await client.session.folder(run)
     state, config = await client.session.own_state(folder), await folder.load(CONFIG)
     if state.status not in ("failed", "cancelled"):
@@ -96,10 +113,11 @@ async def retry(client: "Client", run: str) -> Run:
     await client.session.temporal(config)
     await _let_workflow_close(client, folder, state)
     course = await resumed(folder, state.again(state.updated).course)
-    if (latest := await folder.load(STATE)) != state:
-        return client.session.report(latest)  # Another `retry` came first.
-    state = state.again(datetime.now(UTC))
-    await folder.set_state(state)
+    async with within_cap(client, config.owner, await still_allowed(folder, state)):
+        if (latest := await folder.load(STATE)) != state:
+            return client.session.report(latest)  # Another `retry` came first.
+        state = state.again(datetime.now(UTC))
+        await folder.set_state(state)
     await _launch(client, config, course)
     return client.session.report(state)
 
@@ -217,12 +235,19 @@ async def delete(client: "Client", run: str, *, dry_run: bool = False) -> "Delet
     from autodecision.client.deletion import erase, has_traces
     from autodecision.client.deletion_plan import plan_deletion
 
-    name = run if await has_traces(client.session, run) else (await client.session.folder(run)).name
+    if client.session.account is None and await has_traces(client.session, run):
+        name = run
+    else:
+        name = (await client.session.owned_folder(run, "delete it")).name
     if name != run and not dry_run:
         raise BadInput(f"{run!r} is the start of {name}. To delete a run, give its full name.")
     deletion = await plan_deletion(client.session, name)
     if deletion.run != name:  # It was being erased with its parent.
         deletion = await plan_deletion(client.session, deletion.run)
+    if deletion.run != name and client.session.account:
+        await client.session.owned_folder(deletion.run, "delete it")
+    seen = [each for each in deletion.held_by if await client.session.may_see(each)]
+    deletion = deletion.model_copy(update={"held_by": seen})
     if dry_run:
         return deletion
     try:

@@ -76,7 +76,9 @@ async def schedule(client: "Client", name: str) -> Schedule:
 
 
 async def schedules(client: "Client") -> list[Schedule]:
-    """Lists the schedules."""
+    """Lists the schedules, which are all the home's owner's."""
+    if client.session.is_colleague:
+        return []
     # From the store: Temporal's own list lags, and holds other programs' schedules too.
     found = []
     for name in await client.session.store.children(SCHEDULES):

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -48,7 +48,8 @@ class _Clipping(Strict):
 _CLIPPINGS = TypeAdapter(list[_Clipping])
 
 
-def read_questions(path: Path) -> QuestionSet:
+def read_questions(path: Path, check: Callable[[Path], None] = lambda _: None) -> QuestionSet:
+    """`check` is given each document that a row names, before that is read."""
     if path.is_dir():
         return read_forecastbench(path)
     sheet = open_sheet(path, _QUESTION)
@@ -66,6 +67,8 @@ def read_questions(path: Path) -> QuestionSet:
         if outcome is None:
             continue
         decision = _decision(sheet, row, path.parent, evidence_days[at])
+        for document in decision.documents if decision else ():
+            check(document)
         questions.append(
             KnownQuestion(
                 id=f"{day}/{row.cells[text]}",

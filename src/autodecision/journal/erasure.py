@@ -20,10 +20,11 @@ from autodecision.schemas.runs import CONFIG
 from autodecision.schemas.schedules import SCHEDULES
 from autodecision.store.base import Store
 from autodecision.store.consensus_index import BRIEFS
+from autodecision.store.rights import SHARES
 from autodecision.store.runs import INBOX, RunFolder
 from autodecision.store.tribunal_log import TRIBUNAL_LOG
 
-_NAMED_MARKS = (INBOX, BRIEFS, "batches")
+_NAMED_MARKS = (INBOX, BRIEFS, SHARES, "batches")
 _QUICK_RUNS = "quick-runs"
 _ON_THE_JOURNAL = rb'"path": ?"%b"' % JOURNAL.encode()
 _PLUGIN_REFERENCES = "decisions_referenced"

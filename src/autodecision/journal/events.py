@@ -107,7 +107,11 @@ def is_local(config: RunConfig) -> bool:
 def may_be_told(config: RunConfig, earlier: RunConfig | Decided) -> bool:
     """Tells whether anything of the earlier run may enter this one."""
     was_local = earlier.local if isinstance(earlier, Decided) else is_local(earlier)
-    return not earlier.confidential and (is_local(config) or not was_local)
+    return (
+        earlier.owner == config.owner
+        and not earlier.confidential
+        and (is_local(config) or not was_local)
+    )
 
 
 def decided(
@@ -125,6 +129,8 @@ def decided(
         at=state.updated,
         protocol=config.protocol,
         started=config.created,
+        owner=config.owner,
+        by=config.started_by,
         local=is_local(config),
         confidential=config.confidential,
         revises=config.parent if config.protocol == _REVISE else None,

@@ -1,6 +1,7 @@
 """A SQLite index of the journal's events. It is a cache, and is rebuilt from them at need."""
 
 import asyncio
+import copy
 import hashlib
 import json
 import sqlite3
@@ -9,7 +10,7 @@ from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator,
 from contextlib import closing, contextmanager, suppress
 from datetime import date
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 from autodecision import __version__
 from autodecision.analysis.text.words import search_terms, wording
@@ -23,6 +24,7 @@ from autodecision.registry import PROTOCOLS
 from autodecision.schemas.journal import AnyEvent, Decided, JournalAssumption, Resolved
 from autodecision.schemas.runs import RunState
 from autodecision.store.base import Store
+from autodecision.store.rights import runs_shared_with
 
 _PATIENCE_SECONDS = 2
 _TABLES = """
@@ -32,13 +34,13 @@ CREATE INDEX IF NOT EXISTS events_by_entry ON events (entry, subject);
 CREATE INDEX IF NOT EXISTS events_by_type ON events (type);
 CREATE TABLE IF NOT EXISTS decisions
     (number INTEGER PRIMARY KEY, event UNIQUE, entry, run, at, due, forecasts, local,
-    revises, started);
+    revises, started, owner);
 CREATE INDEX IF NOT EXISTS decisions_by_run ON decisions (run);
 CREATE INDEX IF NOT EXISTS revisions ON decisions (revises) WHERE revises IS NOT NULL;
 CREATE TABLE IF NOT EXISTS uses (decision, id, statement, wording);
 CREATE INDEX IF NOT EXISTS uses_by_id ON uses (id);
 CREATE INDEX IF NOT EXISTS uses_by_wording ON uses (wording);
-CREATE TABLE IF NOT EXISTS runs (name PRIMARY KEY, created, protocol, question, status);
+CREATE TABLE IF NOT EXISTS runs (name PRIMARY KEY, created, protocol, question, status, owner);
 CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5 (question, options);
 CREATE TABLE IF NOT EXISTS vectors (decision INTEGER PRIMARY KEY, question, vector);
 CREATE INDEX IF NOT EXISTS vectors_missing ON vectors (decision) WHERE vector IS NULL;
@@ -56,6 +58,12 @@ _FRESH_SECONDS_PER_EVENT = 0.0002
 class Index:
     def __init__(self, place: str) -> None:
         self._db = sqlite3.connect(place, timeout=_PATIENCE_SECONDS, isolation_level=None)
+        self.show_only(lambda run, owner: True)
+
+    def show_only(self, seen: Callable[[str, str], bool]) -> None:
+        """Limits what is asked from now on to the runs for whose name and owner `seen` holds."""
+        self.seen = seen
+        self._db.create_function("seen", 2, seen)
 
     def close(self) -> None:
         self._db.close()
@@ -104,8 +112,8 @@ class Index:
         return self._column(f"SELECT id FROM events WHERE entry IN {_GIVEN}", _given(entries))
 
     def newest(self, limit: int | None) -> list[str]:
-        query = "SELECT entry FROM decisions GROUP BY entry ORDER BY max(at) DESC, entry DESC"
-        return self._column(f"{query} LIMIT ?", limit or -1)
+        query = "SELECT entry FROM decisions WHERE seen(run, owner) GROUP BY entry"
+        return self._column(f"{query} ORDER BY max(at) DESC, entry DESC LIMIT ?", limit or -1)
 
     def of_run(self, run: str) -> list[str]:
         return self._column("SELECT entry FROM decisions WHERE run = ?", run)
@@ -125,21 +133,23 @@ class Index:
     def families(self) -> dict[str, str]:
         """Returns, for each entry that revises or was revised, the key that its versions share."""
         query = """
-            SELECT entry, run, revises, started FROM decisions WHERE revises IS NOT NULL UNION
+            SELECT entry, run, revises, started FROM decisions
+            WHERE revises IS NOT NULL AND seen(run, owner) UNION
             SELECT entry, run, revises, started FROM decisions
             WHERE run IN (SELECT revises FROM decisions WHERE revises IS NOT NULL)
+            AND seen(run, owner)
         """
         return first_runs(list(map(Lineage._make, self._db.execute(query))))
 
     def forecasts_made(self) -> int:
-        return int(self._column("SELECT total(forecasts) FROM decisions")[0])
+        return int(self._column("SELECT total(forecasts) FROM decisions WHERE seen(run, owner)")[0])
 
     def matching(self, question: str, limit: int, *, with_local: bool) -> dict[str, float]:
         """Entries with their BM25 scores, the best first; among equals, the newest."""
         match = " OR ".join(f'"{term}"' for term in search_terms(question))
         query = """
             SELECT entry, -bm25(terms, 1, 0.3) FROM terms JOIN decisions ON number = terms.rowid
-            WHERE terms MATCH ? AND local <= ? ORDER BY 2 DESC, at DESC LIMIT ?
+            WHERE terms MATCH ? AND local <= ? AND seen(run, owner) ORDER BY 2 DESC, at DESC LIMIT ?
         """
         return dict(self._db.execute(query, (match, with_local, limit))) if match else {}
 
@@ -159,7 +169,7 @@ class Index:
     def vectors(self, *, with_local: bool) -> dict[str, bytes]:
         query = """
             SELECT entry, vector FROM vectors JOIN decisions ON number = decision
-            WHERE vector IS NOT NULL AND local <= ? ORDER BY decision DESC
+            WHERE vector IS NOT NULL AND local <= ? AND seen(run, owner) ORDER BY decision DESC
         """
         return dict(self._db.execute(query, [with_local]))
 
@@ -171,7 +181,7 @@ class Index:
             SELECT entry, run, id, statement, wording, (
                 SELECT result FROM events WHERE entry = decisions.entry AND subject = uses.id
                 ORDER BY at DESC, id DESC LIMIT 1
-            ) FROM uses JOIN decisions ON number = decision WHERE local <= ?
+            ) FROM uses JOIN decisions ON number = decision WHERE local <= ? AND seen(run, owner)
         """
         values: list[object] = [with_local]
         if like is not None:
@@ -194,18 +204,20 @@ class Index:
             for each in states:
                 self._add_run(each.name, each.created.timestamp(), each, each.status)
 
-    def runs(self, status: str | None, protocol: str | None, words: str) -> list[str]:
+    def runs(
+        self, status: str | None, protocol: str | None, words: str, *, unlisted: bool = False
+    ) -> list[str]:
         """Returns runs' names, the newest first. A status that can still change excludes none."""
         query = """
             SELECT name FROM runs
             WHERE (?1 IS NULL OR status NOT IN ('done', 'unresolved', 'ended')
                 OR (status IN (?1, 'ended') AND ?1 IN ('done', 'unresolved')))
             AND (protocol = ?2 OR ?2 IS NULL AND protocol NOT IN (SELECT value FROM json_each(?4)))
-            AND instr(name || ' ' || question, ?3)
+            AND instr(name || ' ' || question, ?3) AND seen(name, owner)
             ORDER BY created DESC, name
         """
-        unlisted = _given(name for name, each in PROTOCOLS.items() if not each.listed)
-        return self._column(query, status, protocol, words.casefold(), unlisted)
+        left_out = _given(n for n, each in PROTOCOLS.items() if not (each.listed or unlisted))
+        return self._column(query, status, protocol, words.casefold(), left_out)
 
     def _add_decision(self, event: Decided) -> None:
         dates = [*(e.settles_on for e in event.forecasts), *(e.due for e in event.metrics)]
@@ -213,8 +225,8 @@ class Index:
         due = min((day.isoformat() for day in days), default=None)
         row = (event.id, event.entry, event.run, event.at.timestamp(), due, len(event.forecasts))
         number = self._db.execute(
-            "INSERT INTO decisions VALUES (NULL,?,?,?,?,?,?,?,?,?)",
-            (*row, event.local, event.revises, event.started.timestamp()),
+            "INSERT INTO decisions VALUES (NULL,?,?,?,?,?,?,?,?,?,?)",
+            (*row, event.local, event.revises, event.started.timestamp(), event.owner),
         ).lastrowid
         # What a confidential decision assumed or asked cannot be found, since it is not here.
         assumed = [] if event.confidential else event.assumptions
@@ -234,9 +246,9 @@ class Index:
 
     def _add_run(self, name: str, created: float, run: RunState | Decided, status: str) -> None:
         self._db.execute(
-            "REPLACE INTO runs SELECT ?1, ?2, ?3, ?4, ?5"
+            "REPLACE INTO runs SELECT ?1, ?2, ?3, ?4, ?5, ?6"
             " WHERE NOT EXISTS (SELECT 1 FROM runs WHERE name = ?1 AND created > ?2)",
-            (name, created, run.protocol, run.question.casefold(), status),
+            (name, created, run.protocol, run.question.casefold(), status, run.owner),
         )
 
     def _column(self, query: str, *values: object) -> list[Any]:
@@ -265,9 +277,28 @@ class IndexedEvents:
         self._fresh_until = 0.0
         self._had_home = False
         self._catching_up = asyncio.Lock()
+        self._whole, self._account = self, cast(str | None, None)
+
+    def seen_by(self, account: str | None) -> Self:
+        """Returns a view that holds only what the account may see. With None it holds all."""
+        view = copy.copy(self)
+        view._account = account
+        return view
 
     async def consult(self, ask: Callable[[Index], Awaitable[_T]]) -> _T:
-        """Runs `ask` on the index. It rebuilds a damaged one, and uses memory for a locked one."""
+        """Runs `ask` on the index, as far as this view shows it."""
+        if (account := self._account) is None:
+            return await self._whole._consult_or_rebuild(ask)
+        shared = await runs_shared_with(self.store, account)
+
+        async def ask_within_view(index: Index) -> _T:
+            index.show_only(lambda run, owner: owner == account or run in shared)
+            return await ask(index)
+
+        return await self._whole._consult_or_rebuild(ask_within_view)
+
+    async def _consult_or_rebuild(self, ask: Callable[[Index], Awaitable[_T]]) -> _T:
+        """Rebuilds a damaged index, and uses memory for a locked one."""
         for _ in range(2):
             try:
                 if not self._had_home:  # Later, a missing home is one that was moved.
@@ -287,10 +318,10 @@ class IndexedEvents:
         return await read_each(ids, self._event, self.warn)
 
     async def ids(self) -> list[str]:
-        self._from_plugin, damage = await read_plugin_journal(self.store)
+        self._whole._from_plugin, damage = await read_plugin_journal(self.store)
         for message in damage:
             self.warn(message)
-        return list(dict.fromkeys([*await event_ids(self.store), *self._from_plugin]))
+        return list(dict.fromkeys([*await event_ids(self.store), *self._whole._from_plugin]))
 
     async def _consult(self, place: str, ask: Callable[[Index], Awaitable[_T]]) -> _T:
         with closing(Index(place)) as index:
@@ -311,7 +342,7 @@ class IndexedEvents:
             self._fresh_until = time.monotonic() + len(ids) * _FRESH_SECONDS_PER_EVENT
 
     async def _event(self, event_id: str) -> AnyEvent:
-        return self._from_plugin.get(event_id) or await read_event(self.store, event_id)
+        return self._whole._from_plugin.get(event_id) or await read_event(self.store, event_id)
 
 
 async def read_each(

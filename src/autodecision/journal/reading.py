@@ -85,7 +85,8 @@ class Journal(IndexedEvents):
         keys = {families[each] for each in wanted & families.keys()}
         related = wanted | {entry for entry, key in families.items() if key in keys}
         found = entries_of(await self.read(index.events_of(related)))
-        return [each for each in found if each.decision.entry in wanted]
+        seen = (each for each in found if index.seen(each.decision.run, each.decision.owner))
+        return [each for each in seen if each.decision.entry in wanted]
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,8 @@ class RunFilter:
     status: str | None = None
     protocol: str | None = None
     words: str = ""
+    unlisted: bool = False
+    """Also take the runs that `list` leaves out, such as follow-up questions."""
 
 
 async def newest_runs(
@@ -112,7 +115,8 @@ async def newest_runs(
         unseen = list(names - known)
         for start in range(0, len(unseen), AT_ONCE):
             index.add_runs(await read_each(unseen[start : start + AT_ONCE], state_of, events.warn))
-        fitting = [n for n in index.runs(only.status, only.protocol, only.words) if n in names]
+        indexed = index.runs(only.status, only.protocol, only.words, unlisted=only.unlisted)
+        fitting = [name for name in indexed if name in names]
         wanted, found = limit or len(fitting), list[RunState]()
         while fitting and len(found) < wanted:
             count = wanted if only.status else wanted - len(found)
@@ -122,7 +126,9 @@ async def newest_runs(
             )
             if only.status:  # What has ended since need not be read for the next such list.
                 index.add_runs(each for each in states if each.finished)
-            found += [each for each in states if only.status in (None, each.status)]
+            # The index may still describe a deleted namesake.
+            seen = (each for each in states if index.seen(each.name, each.owner))
+            found += [each for each in seen if only.status in (None, each.status)]
         return sorted(found, key=lambda each: -each.created.timestamp())[:wanted]
 
     return await events.consult(ask)

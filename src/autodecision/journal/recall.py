@@ -30,8 +30,10 @@ class Memory:
         self._preparing: asyncio.Task[None] | None = None
         self._behind = False
 
-    async def recall(self, question: str, *, with_local: bool = True) -> list[JournalEntry]:
-        """Returns the most similar decisions, the best first."""
+    async def recall(
+        self, question: str, *, with_local: bool = True, account: str | None = None
+    ) -> list[JournalEntry]:
+        """Returns the most similar decisions that the account may see, the best first."""
 
         async def ask(index: Index) -> list[JournalEntry]:
             best = await self._similar(index, question, with_local=with_local)
@@ -43,7 +45,7 @@ class Memory:
                 if key in found and (near or related(question, found[key].decision.question))
             ]
 
-        return await self._journal.consult(ask)
+        return await self._journal.seen_by(account).consult(ask)
 
     async def prepare(self, notify: Callable[[str], None]) -> None:
         """Fetches the model and embeds the newest decisions, once the journal is long enough."""

@@ -44,7 +44,8 @@ async def design(session: Session, request: Backtest) -> Design:
         settled = await SettledDecisions.of(session.journal(), session.store)
     else:
         path = Path(request.path).expanduser().absolute()
-        own = await asyncio.to_thread(read_questions, path)
+        session.check_file(path)
+        own = await asyncio.to_thread(read_questions, path, session.check_file)
     fields = {name: getattr(request, name) for name in Selection.model_fields}
     selection = Selection(**fields | {"path": str(path)})
     personas = load_personas(session.settings.home)

@@ -18,6 +18,7 @@ from autodecision.errors import BadInput, not_one_of
 from autodecision.journal.erasure import erase_under, readable
 from autodecision.prompts.library import is_file_name
 from autodecision.protocols.base import Design, DocumentCache
+from autodecision.protocols.colleagues import check_paths, own_name
 from autodecision.protocols.earlier_runs import neutral_name
 from autodecision.protocols.loop import template_and_tilt
 from autodecision.registry import ProtocolSpec, Rows
@@ -52,7 +53,7 @@ async def design(session: Session, request: Batch) -> Design:
         raise BadInput(f"{request.file} has {len(entries):,} rows; the limit is {MAX_ROWS:,}.")
     if (live := await live_batch(session, request.file)) and live.name != request.name:
         raise BadInput(f"{live.name} is still at this file. First: autodecision watch {live.name}")
-    namer, asked, rows = _Namer(), dict[str, Quick](), list[BatchRow]()
+    namer, asked, rows = _Namer(session), dict[str, Quick](), list[BatchRow]()
     document_cache = DocumentCache(session.notify)
     for entry in entries:
         try:
@@ -110,6 +111,7 @@ def _member(session: Session, batch: Batch, cells: Mapping[str, str]) -> Quick:
         member = _MODES[mode].model_validate({"question": "", "ask": "until-blocked"} | fields)
     except ValidationError as error:
         raise BadInput(f"{describe(error)}.") from None
+    check_paths(session, member)
     template_and_tilt(session, member.template, member.tilt)
     return member
 
@@ -119,7 +121,8 @@ def _items(cells: Mapping[str, str], field: str) -> list[str]:
 
 
 class _Namer:
-    def __init__(self) -> None:
+    def __init__(self, session: Session) -> None:
+        self._session = session
         self._hash_of = cache(content_hash)
 
     def named(self, member: Quick) -> Quick:
@@ -128,7 +131,7 @@ class _Namer:
         digest = _digest(member.protocol, asked, *map(self._hash_of, member.context))
         telling = f"{slug(member.question)}-{digest}"
         name = neutral_name(member.protocol, digest) if member.confidential else telling
-        return member.model_copy(update={"name": member.name or name})
+        return member.model_copy(update={"name": member.name or own_name(self._session, name)})
 
 
 async def _is_done(
@@ -161,7 +164,11 @@ async def live_batch(session: Session, file: Path) -> RunState | None:
     for name in await session.store.children(_batches_of(file)):
         state = await RunFolder(session.store, name).find(STATE)
         is_live = state and state.protocol == Batch.protocol and not state.finished
-        if is_live and await _shares_a_row(RunFolder(session.store, name), file):
+        if (
+            is_live
+            and await session.may_see(name)
+            and await _shares_a_row(RunFolder(session.store, name), file)
+        ):
             return state
     return None
 

@@ -62,7 +62,8 @@ async def design(session: Session, request: Consensus) -> Design:
     # A byte that is no UTF-8 cannot be sent, so a model reads it as \xe9.
     diff = change_files.get(DIFF_COPY, b"").decode(errors="backslashreplace")
     models = await _models(session, request)
-    earlier = await like_briefs(session.store, brief, diff)
+    alike = await like_briefs(session.store, brief, diff)
+    earlier = {name: score for name, score in alike.items() if await session.may_see(name)}
     # The same name attaches to its run, which is no rerun.
     if not (request.name and await RunFolder(session.store, request.name).find(CONFIG)):
         _refuse_rerun(request, earlier)

@@ -8,7 +8,7 @@ from autodecision.analysis.council.finding_out import can_find_out
 from autodecision.analysis.council.judge import planned_iterations
 from autodecision.errors import BadInput, not_one_of
 from autodecision.journal.events import MOST_ASSUMPTIONS, MOST_EFFECTS, Findings
-from autodecision.prompts.library import load_personas, load_template
+from autodecision.prompts.library import is_file_name, load_personas, load_template
 from autodecision.protocols.base import Design, paper_phases
 from autodecision.protocols.opening import opening_phases, opening_terms
 from autodecision.protocols.own_model import option_titles, own_model_files, read_own_model
@@ -84,6 +84,8 @@ def council(session: Session, request: Decide) -> list[Persona]:
 
 def template_and_tilt(session: Session, name: str | None, tilt: Tilt) -> dict[str, Any]:
     """Returns the template and the tilt, as fields of the run's configuration."""
+    if name is not None and is_file_name(name):
+        session.check_file(name)
     template = None if name is None else load_template(name, session.settings.home)
     return {"template": template, "tilt": tilt}
 

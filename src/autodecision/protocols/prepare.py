@@ -14,6 +14,7 @@ from autodecision.errors import BadInput
 from autodecision.prompts.compose import prompts_hash
 from autodecision.protocols.autonomy import contract_for
 from autodecision.protocols.base import CachedDocument, Design, DocumentCache
+from autodecision.protocols.colleagues import check_models, check_paths, check_search, own_name
 from autodecision.protocols.earlier_runs import Privacy, neutral_name
 from autodecision.protocols.models import assign_models
 from autodecision.providers.credentials import endpoint_left
@@ -24,6 +25,7 @@ from autodecision.schemas.documents import Attachment, Document
 from autodecision.schemas.modelling import OWN_MODEL
 from autodecision.schemas.models import Spend
 from autodecision.schemas.requests import PlannedPhase, Request
+from autodecision.schemas.rights import HOME_OWNER
 from autodecision.schemas.runs import CONFIG, ModelAssignment, Policy, RunConfig
 from autodecision.session import Session
 from autodecision.store.endpoints import binding_files, endpoints_of
@@ -53,6 +55,7 @@ async def prepare(
     """Checks a request and freezes its run. Without `install`, it fetches no local model."""
     if request.name is not None:
         check_name(request.name)
+    check_paths(session, request)
     settings = session.settings
     design = await get_protocol(request.protocol).design(session, request)
     if request.recall and not design.recalls:
@@ -91,14 +94,14 @@ async def prepare(
         # On a cluster only the workers need a search service's key.
         here = install and not session.cluster
         search = choose_search(wanted_search, assignment, settings, keys_are_here=here)
-    name = slug(design.name or design.question)
+    name = own_name(session, slug(design.name or design.question))
     fields = {
         "name": request.name or (neutral_name(request.protocol) if privacy.confidential else name),
         "protocol": request.protocol,
         "question": design.question,
         "created": datetime.now(UTC),
         "seed": secrets.randbits(31),
-        "fingerprint": _fingerprint(request, design, documents),
+        "fingerprint": _fingerprint(request, design, documents, session.owner),
         "version": __version__,
         "prompts_hash": prompts_hash(),
         "casting": assignment,
@@ -111,10 +114,13 @@ async def prepare(
         "thresholds": settings.judge,
         "confidential": privacy.confidential,
         "recall": request.recall,
+        "owner": session.owner,
+        "started_by": session.person,
         "example": any(run.example for run in design.builds_on),
         "terms": design.terms.model_dump(mode="json"),
     }
     config = RunConfig.model_validate(fields | dict(design.config))
+    check_search(session, config.search)
     phases, files = list(design.phases(config.model_copy(update=as_member))), dict(design.files)
     if not is_member:  # A member takes its parent's.
         builds_on = () if request.model or request.local else design.builds_on
@@ -140,6 +146,7 @@ async def _models_for(
     session: Session, request: Request, design: Design, *, install: bool
 ) -> ModelAssignment:
     settings, named, local = session.settings, design.models or request.model, request.local
+    check_models(session, named, local=local)
     if design.inherited.local and not local:
         # Of what was local, a hosted model sees nothing unless the request itself names it.
         if named:
@@ -230,11 +237,15 @@ def _attachment(number: int, cached: CachedDocument) -> Attachment:
     )
 
 
-def _fingerprint(request: Request, design: Design, documents: Sequence[Document]) -> str:
+def _fingerprint(
+    request: Request, design: Design, documents: Sequence[Document], owner: str
+) -> str:
     asked = request.model_dump(mode="json", exclude={"name", "context"}, exclude_defaults=True)
     parts = [request.protocol, design.question, asked, [each.sha256 for each in documents]]
     if own_model := design.files.get(OWN_MODEL.path):
         parts.append(own_model.decode())
+    if owner != HOME_OWNER:
+        parts.append(owner)
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 

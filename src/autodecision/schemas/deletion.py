@@ -2,6 +2,7 @@
 
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.models import Spend
+from autodecision.schemas.rights import HOME_OWNER
 
 
 class Deletion(Record):
@@ -24,6 +25,7 @@ class Tombstone(Stored):
     """Lies in a folder while it is being erased, so that deleting again can finish the work."""
 
     deletion: Deletion
+    owner: str = HOME_OWNER
     question: str
     spent: Spend = Spend()
 

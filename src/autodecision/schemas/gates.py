@@ -127,6 +127,8 @@ class Gate(Record):
     similar: list[str] = []
     """The labels of the earlier decisions on offer. Their text stays in the journal."""
     questions: list[Question] = []
+    suggested_usd: float | None = None
+    """The limit that a budget gate offers."""
     advice: str | None = None
     """The tribunal's view, when it does not bind."""
     opened: datetime | None = None

@@ -7,6 +7,7 @@ from pydantic import AwareDatetime, Field
 
 from autodecision.schemas.amounts import amount
 from autodecision.schemas.base import File, Record, Stored
+from autodecision.schemas.rights import HOME_OWNER
 from autodecision.schemas.scores import Interval, Score
 
 ClaimResult = Literal["yes", "no", "void", "open"]
@@ -56,6 +57,8 @@ class JournalEvent(Stored):
     """The decision that it is about. A run's name alone could be used again."""
     run: str
     at: AwareDatetime
+    by: str = ""
+    """Who started the run, or recorded this of it."""
 
 
 class Decided(JournalEvent):
@@ -63,6 +66,7 @@ class Decided(JournalEvent):
     protocol: str
     question: str
     started: AwareDatetime
+    owner: str = HOME_OWNER
     local: bool = False
     """No hosted model saw it."""
     confidential: bool = False
@@ -151,7 +155,6 @@ class Measured(JournalEvent):
     actual: ActualValue | None
     """None takes back what was said before."""
     note: str = ""
-    by: str = ""
     reassessment: Reassessment
 
 

@@ -20,7 +20,13 @@ from autodecision.settings import PREFIX, Settings
 
 Variables = Mapping[str, str]
 
-_SINGLE_SETTINGS = ("concurrent_calls", "requests_per_minute", "ollama_threads", "embeddings")
+_SINGLE_SETTINGS = (
+    "monthly_cap",
+    "concurrent_calls",
+    "requests_per_minute",
+    "ollama_threads",
+    "embeddings",
+)
 _SETTINGS_OF = {
     **{name: (name,) for name in _SINGLE_SETTINGS},
     "searxng": ("searxng_url",),

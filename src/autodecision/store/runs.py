@@ -25,7 +25,8 @@ RUNS = "runs"
 INBOX = "inbox"
 """Holds an empty file for each waiting run, so that open gates are found without a scan."""
 MEMBERS = "members"
-_STILL_CHANGING = (STATE.path, SEAL.path, "notes/", "signals/", "sent/")
+SHARED = "shared"
+_STILL_CHANGING = (STATE.path, SEAL.path, f"{SHARED}/", "notes/", "signals/", "sent/")
 _LARGE = 1_000_000
 _FIRST_INHERITED = 1001
 

@@ -7,6 +7,7 @@
     @by_token
     async def invitation(token: str, client: TokenClient): ...
 
+Put a request's files in `with client.uploads() as folder`: a colleague may name no others.
 A GET must change nothing, since a link on any site can cause one.
 """
 
@@ -47,9 +48,7 @@ async def admit(request: Request) -> None:
     session = await read_token(home.session.store, SESSION, cookie)
     if session is None or session.origin != request.state.origin:
         raise HTTPException(401, "To get a link that signs you in, run: autodecision web")
-    request.state.viewer = Client.from_settings(
-        home.settings, person=session.person or home.person, share=home
-    )
+    request.state.viewer = home.for_person(session.person)
     request.state.person = request.state.viewer.person
 
 

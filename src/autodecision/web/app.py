@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.staticfiles import StaticFiles
 
 from autodecision.client.api import Client
-from autodecision.errors import AutodecisionError, BadInput, UnknownRun
+from autodecision.errors import AutodecisionError, BadInput, NotAllowed, UnknownRun
 from autodecision.web.access import admit
 from autodecision.web.guard import Guard
 from autodecision.web.pages import STATIC, problem
@@ -41,6 +41,8 @@ async def _error_page(request: Request, error: Exception) -> Response:
     match error:
         case UnknownRun():
             status, message = 404, "There is no such run, or it is not shared with you."
+        case NotAllowed():
+            status, message = 403, str(error)
         case HTTPException(status_code=404, detail="Not Found"):
             status, message = 404, "Check the address."
         case HTTPException():

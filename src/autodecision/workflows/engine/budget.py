@@ -84,6 +84,7 @@ class Budget:
             cheapest=WRAP_UP if can_wrap_up else "stop",
             yes_no=("raise", "stop"),
             reversible=False,
+            suggested_usd=suggestion.usd,
         )
 
 
