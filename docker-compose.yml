@@ -141,12 +141,47 @@ services:
       TAVILY_API_KEY:
       AUTODECISION_SEARXNG_URL:
       AUTODECISION_WEBHOOK_URL:
+      AUTODECISION_MONTHLY_CAP:
       AUTODECISION_CONCURRENT_CALLS:
       AUTODECISION_REQUESTS_PER_MINUTE:
       OTEL_EXPORTER_OTLP_ENDPOINT:
     depends_on:
       namespace: {condition: service_completed_successfully}
       bucket: {condition: service_completed_successfully}
+
+  # It needs sign-in to be set up, so it starts only with `--profile web`. See docs/access.md.
+  web:
+    build: .
+    profiles: [web]
+    restart: unless-stopped
+    command: [web, --foreground, --host, 0.0.0.0, --port, "8080"]
+    ports: ["127.0.0.1:8080:8080"]
+    environment:
+      <<: *store-keys
+      AWS_ENDPOINT_URL: http://store:8333
+      AUTODECISION_STORE: s3://decisions
+      TEMPORAL_ADDRESS: temporal:7233
+      AUTODECISION_PUBLIC_URL:
+      AUTODECISION_OIDC_ISSUER:
+      AUTODECISION_OIDC_CLIENT_ID:
+      AUTODECISION_OIDC_CLIENT_SECRET:
+      AUTODECISION_OIDC_ALLOWED:
+      AUTODECISION_HOME_OWNER:
+      AUTODECISION_MODEL:
+      AUTODECISION_SEARCH:
+      AUTODECISION_MAX_COST:
+      AUTODECISION_MONTHLY_CAP:
+      AUTODECISION_WEBHOOK_URL:
+    depends_on:
+      namespace: {condition: service_completed_successfully}
+      bucket: {condition: service_completed_successfully}
+    healthcheck:
+      <<: *check
+      test:
+        - CMD
+        - python
+        - -c
+        - from urllib.request import urlopen; urlopen('http://127.0.0.1:8080/static/icon.svg')
 
 configs:
   tuning:

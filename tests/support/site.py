@@ -5,13 +5,12 @@ from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, timedelta
 
 import httpx2
-import uvicorn
 
 from autodecision import Client
 from autodecision.schemas.rights import Token
-from autodecision.store.tokens import issue_token
-from autodecision.web.access import SESSION, cookie_name
-from autodecision.web.app import create_app
+from autodecision.store.tokens import SESSION, issue_token
+from autodecision.web.access import cookie_name
+from autodecision.web.server import server_for
 from tests.support.environment import eventually
 
 
@@ -40,16 +39,14 @@ class Site:
 def open_site(world):
     """The app has the settings that the world has at this moment."""
     client = Client()
-    app = create_app(client)
-    options = {"log_config": None, "access_log": False, "timeout_graceful_shutdown": 1}
-    server = uvicorn.Server(uvicorn.Config(app, lifespan="off", ws="none", **options))
+    server = server_for(client)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         serving = world.background.submit(server.serve([listener]))
         eventually(lambda: server.started or serving.done(), every=0.005)
         try:
             with ExitStack() as stack:
-                yield Site(world, client, app, url, stack)
+                yield Site(world, client, server.config.app, url, stack)
         finally:
             server.should_exit = True
             serving.result(60)

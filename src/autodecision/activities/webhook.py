@@ -9,8 +9,10 @@ from autodecision.activities.runtime import StepContext, implements
 from autodecision.journal.events import is_local
 from autodecision.schemas.journal import Alert
 from autodecision.schemas.lifecycle import ANNOUNCE
+from autodecision.schemas.rights import HOME_OWNER
 from autodecision.schemas.runs import STATE, RunState
 from autodecision.schemas.steps import Nothing
+from autodecision.store.web_address import run_link
 
 _LONGEST_WAIT_SECONDS = 3
 # Chat services read these three characters as mentions and links.
@@ -25,7 +27,10 @@ async def announce(step: StepContext, _: Nothing) -> Nothing:
     state = await step.folder.load(STATE)
     config = step.config
     private = config.confidential or (config.casting.everyone and is_local(config))
+    # The webhook is the home's owner's, so it gets no text of a colleague's run.
+    private = private or config.owner != HOME_OWNER
     message = _message_without_text(state) if private else _message(state)
+    message = with_link(message, await run_link(step.folder.store, state.name))
     if failure := await post(url.get_secret_value(), message):
         await step.note(f"The webhook did not take an announcement: {failure}.")
     return Nothing()
@@ -43,6 +48,10 @@ async def post(url: str, message: dict[str, Any]) -> str | None:
             return None if response.is_success else f"status {response.status_code}"
     except Exception as error:
         return type(error).__name__
+
+
+def with_link(message: dict[str, Any], link: str | None) -> dict[str, Any]:
+    return message | {"text": f"{message['text']}\n{link}", "url": link} if link else message
 
 
 def alert_message(alert: Alert, *, private: bool) -> dict[str, Any]:

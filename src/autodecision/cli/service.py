@@ -40,7 +40,7 @@ async def up(*, restart: Restart = False, as_json: Json = False) -> None:
 
 
 async def down(*, now: Now = False, as_json: Json = False) -> None:
-    """Stop the local server, worker and model. Unfinished runs wait for the next start.
+    """Stop the local server, worker, model and web app. Unfinished runs wait for the next start.
 
     Model calls in flight are waited for. On a terminal, it asks first.
 
@@ -89,8 +89,9 @@ def _show(status: ServiceStatus, *, as_json: bool) -> None:
 def _rows(status: ServiceStatus) -> list[tuple[str, object]]:
     at_gates = f"{status.waiting} waiting for a person"
     at_gates += " (see: autodecision inbox)" if status.waiting else ""
+    web = ("Web app", status.web_pid and f"{status.web_url}, pid {status.web_pid}")
     if status.address is None:
-        return [("Runs", status.waiting and at_gates)]
+        return [web, ("Runs", status.waiting and at_gates)]
     if status.local:
         processes: list[tuple[str, object]] = [
             ("Server", f"{status.address}, pid {status.server_pid}"),
@@ -104,7 +105,7 @@ def _rows(status: ServiceStatus) -> list[tuple[str, object]]:
             ("Workers", ", ".join(status.workers) or idle),
         ]
     runs = f"{status.running} running, {at_gates}"
-    return [*processes, ("UI", status.ui_url), ("Logs", status.logs), ("Runs", runs)]
+    return [*processes, web, ("UI", status.ui_url), ("Logs", status.logs), ("Runs", runs)]
 
 
 async def doctor(*, live: Live = False, as_json: Json = False) -> int:

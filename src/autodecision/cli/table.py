@@ -21,6 +21,7 @@ def command_groups() -> dict[str, dict[str, tuple[str, str]]]:
     return {
         "Decide": {
             **_protocol_commands("Decide"),
+            "web": (".cli.web", "Open the web app in the browser"),
             "plan": (".cli.plan", "Scope a decision and save it for `run --plan`"),
             "example": (".cli.example", "Open a recorded run of a fictional case, with no key"),
         },
@@ -51,6 +52,8 @@ def command_groups() -> dict[str, dict[str, tuple[str, str]]]:
             "summarize": (".cli.share", "One page to share"),
             "render": (".cli.share", "Write a brief as Markdown, HTML, PDF, a workbook or slides"),
             "publish": (".cli.share", "Send a run's document somewhere"),
+            "share": (".cli.web", "Let a colleague into a run in the web app"),
+            "unshare": (".cli.web", "Take that back"),
             "export": (".cli.share", "Write runs and the journal to one archive"),
             "import": (".cli.share", "Restore an archive"),
         },
@@ -68,6 +71,7 @@ def command_groups() -> dict[str, dict[str, tuple[str, str]]]:
             "up": (".cli.service", "Start the local server and worker"),
             "down": (".cli.service", "Stop them; runs wait"),
             "status": (".cli.service", "Show what is running and what runs wait for"),
+            "spend": (".cli.web", "Show spend by person and month"),
             "worker": (".cli.service", "Run a worker in the foreground"),
             "mcp": (".cli.service", "Serve the Model Context Protocol on stdio"),
             "hook": (

@@ -218,6 +218,8 @@ class Client:
     # Operate the service.
     up = _service.up
     down = _service.down
+    web = _service.web
+    web_link = _service.web_link
     calls_in_flight = _service.calls_in_flight
     status = _service.status
     doctor = _service.doctor

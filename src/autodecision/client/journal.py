@@ -240,11 +240,13 @@ async def _reviewed_again(client: "Client", before: "JournalEntry") -> "JournalE
     entry, url = await client.review(before.decision.run), client.settings.webhook_url
     said = set(before.alert.findings if before.alert else ())
     if url and entry.alert and entry.in_inbox and not said.issuperset(entry.alert.findings):
-        from autodecision.activities.webhook import alert_message, post
+        from autodecision.activities.webhook import alert_message, post, with_link
+        from autodecision.store.web_address import run_link
 
         decision = entry.decision
         private = decision.confidential or decision.local or decision.owner != HOME_OWNER
-        message = alert_message(entry.alert, private=private)
+        link = await run_link(client.session.store, decision.run)
+        message = with_link(alert_message(entry.alert, private=private), link)
         if failure := await post(url.get_secret_value(), message):
             client.notify(f"The webhook did not take the alert: {failure}.")
     return entry

@@ -1,5 +1,6 @@
 """The client's methods that start, stop and examine the local service."""
 
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
 from autodecision.errors import BadInput
@@ -9,7 +10,7 @@ if TYPE_CHECKING:
     from temporalio.client import Client as TemporalClient
 
     from autodecision.client.api import Client
-    from autodecision.schemas.service import Finding, ServiceStatus
+    from autodecision.schemas.service import Finding, ServiceStatus, WebApp
 
 
 async def up(client: "Client", *, restart: bool = False) -> "ServiceStatus":
@@ -30,6 +31,36 @@ async def down(client: "Client", *, now: bool = False) -> "ServiceStatus":
     return await _local_status(client)
 
 
+async def web(client: "Client", *, host: str | None = None, port: int | None = None) -> "WebApp":
+    """Starts the web app in the background, with the local service. `down` stops both."""
+    from autodecision.service.host import LOOPBACK
+    from autodecision.service.web_app import address_at, check_exposure, ensure_web_app
+
+    session = client.session
+    check_exposure(client.settings, host or LOOPBACK)
+    await session.temporal()
+    daemon = session.local_service.web
+    app = await ensure_web_app(daemon, client.settings, session.directory, host, port)
+    address = address_at(client.settings, app.details["host"], app.details["port"])
+    return (await client.web_link(address)).model_copy(update={"pid": app.pid})
+
+
+async def web_link(client: "Client", address: str | None = None, *, once: bool = False) -> "WebApp":
+    """Returns a link that signs the home's owner in, by default at the app's last address."""
+    from autodecision.schemas.rights import Token
+    from autodecision.schemas.service import WebApp
+    from autodecision.store.tokens import LINK, issue_token
+    from autodecision.store.web_address import web_address
+
+    store = client.session.store
+    if not (address := address or await web_address(store)):
+        raise BadInput("The web app has never run here. Start it: autodecision web")
+    lasts = timedelta(minutes=2 if once else 60)
+    secret = await issue_token(store, LINK, Token(expires=datetime.now(UTC) + lasts, once=once))
+    url = f"{address}/sign-in/link/{secret}"
+    return WebApp(url=url, address=address, public_url=client.settings.public_url)
+
+
 async def calls_in_flight(client: "Client") -> int:
     """Counts the model calls that `down` would wait for. Starts nothing."""
     return await client.session.local_service.calls_in_flight()
@@ -41,7 +72,7 @@ async def status(client: "Client") -> "ServiceStatus":
 
     if address := client.session.cluster:
         status = ServiceStatus(local=False, address=address, ui_url=client.settings.ui_url)
-        return await _with_runs(client, status, await client.session.temporal())
+        return await _with_runs(client, _with_web(client, status), await client.session.temporal())
     if not client.session.local_service.server.running() and not client.session.local_service.died:
         return await _local_status(client)
     async with client.session.reviving():
@@ -76,7 +107,7 @@ async def _local_status(client: "Client") -> "ServiceStatus":
 
     local = client.session.local_service
     server, worker, ollama = (d.running() for d in (local.server, local.worker, local.ollama))
-    return ServiceStatus(
+    status = ServiceStatus(
         local=True,
         address=address_of(server) if server else None,
         ui_url=ui_of(server) if server else None,
@@ -86,6 +117,16 @@ async def _local_status(client: "Client") -> "ServiceStatus":
         waiting=len(await client.session.store.children(INBOX)),
         logs=str(local.folder),
     )
+    return _with_web(client, status)
+
+
+def _with_web(client: "Client", status: "ServiceStatus") -> "ServiceStatus":
+    from autodecision.service.web_app import address_at
+
+    if (app := client.session.local_service.web.running()) is None:
+        return status
+    url = address_at(client.settings, app.details["host"], app.details["port"])
+    return status.model_copy(update={"web_url": url, "web_pid": app.pid})
 
 
 async def _with_runs(

@@ -23,6 +23,9 @@ class ServiceStatus(Record):
     server_pid: int | None = None
     worker_pid: int | None = None
     ollama_pid: int | None = None
+    web_url: str | None = None
+    web_pid: int | None = None
+    """Of the web app that `web` started in the background, also beside a cluster."""
     workers: list[str] = []
     """Each as PID@HOST. A cluster goes on naming a worker for a few minutes after its end."""
     running: int = 0
@@ -44,3 +47,13 @@ class Finding(Record):
     detail: str
     cost_usd: float | None = None
     """What a live check cost. None for other checks, and where a price is unknown."""
+
+
+class WebApp(Record):
+    """Where the web app is."""
+
+    url: str
+    """A link that signs the home's owner in, for an hour."""
+    address: str
+    public_url: str | None = None
+    pid: int | None = None

@@ -32,6 +32,7 @@ class LocalService:
         self.server = Daemon(self.folder, "server")
         self.worker = Daemon(self.folder, "worker")
         self.ollama = Daemon(self.folder, "ollama")
+        self.web = Daemon(self.folder, "web")
         self._settings = settings
         self._notify = notify
         self._connection: tuple[Started, Client] | None = None
@@ -104,6 +105,8 @@ class LocalService:
         """Stops every process, on a full disk too. With `now`, calls in flight are cut off."""
         if not self.folder.exists():
             return
+        # First, or an open page would start the rest again. It may be the worker's parent.
+        await self.web.stop(alone=True)
         if now:
             # Before the lock, which a command that waits for these calls may hold.
             self._mark_down()

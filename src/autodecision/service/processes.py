@@ -165,10 +165,10 @@ class Daemon:
     def forget(self) -> None:
         self._record.unlink(missing_ok=True)
 
-    async def stop(self, grace: float = 10) -> bool:
+    async def stop(self, grace: float = 10, *, alone: bool = False) -> bool:
         """Asks the process to end, and kills it after `grace` seconds.
 
-        False if none was running.
+        Returns False if none was running. With `alone`, the processes that it started go on.
         """
         started = self.last()
         if started is None:
@@ -178,7 +178,7 @@ class Daemon:
             return False
         with suppress(psutil.NoSuchProcess):
             process = psutil.Process(started.pid)
-            family = [process, *process.children(recursive=True)]
+            family = [process] if alone else [process, *process.children(recursive=True)]
             process.terminate()
             await _ending(started, grace)
             for member in family:

@@ -9,8 +9,9 @@ import os
 import re
 import zlib
 from collections.abc import Mapping
+from typing import Any
 
-from pydantic import SecretStr
+from pydantic import BaseModel, SecretStr, TypeAdapter
 
 from autodecision.providers.credentials import PROVIDER_VARIABLES
 from autodecision.providers.search.choice import TAVILY_KEY
@@ -84,14 +85,14 @@ def own_variables(settings: Settings) -> dict[str, str]:
     }
     for name in _WORKER_SETTINGS:
         if settings.sources.get(name) in ("environment", "flag"):
-            variables[PREFIX + name.upper()] = _as_text(settings, name)
+            variables[PREFIX + name.upper()] = as_text(settings, name)
     if "://" not in (settings.store or ""):
         for name in GROUPS["bucket"]:
             variables.pop(name, None)
     # Always spelled out, so that an edit of the user's file cannot move a worker from its runs.
     return variables | {
         f"{PREFIX}HOME": str(settings.home),
-        f"{PREFIX}STORE": _as_text(settings, "store") if settings.store else str(settings.home),
+        f"{PREFIX}STORE": as_text(settings, "store") if settings.store else str(settings.home),
         f"{PREFIX}TASK_QUEUE": settings.task_queue,
     }
 
@@ -109,7 +110,7 @@ def keyless_variables() -> dict[str, str]:
 def file_digest(settings: Settings) -> int:
     """Returns a checksum of the worker's settings in the user's file."""
     names = [name for name in _WORKER_SETTINGS if settings.sources.get(name) == "user"]
-    return zlib.crc32(repr([(name, _as_text(settings, name)) for name in names]).encode())
+    return zlib.crc32(repr([(name, as_text(settings, name)) for name in names]).encode())
 
 
 def lacking(own: Variables, held: Variables) -> set[str]:
@@ -164,11 +165,15 @@ def _has_key(variables: Variables, group: str) -> bool:
     return any(name.endswith(("_KEY", "_TOKEN")) for name in part(variables, group))
 
 
-def _as_text(settings: Settings, name: str) -> str:
+def as_text(settings: Settings, name: str) -> str:
     value = getattr(settings, name)
     if isinstance(value, SecretStr):
         return value.get_secret_value()
     if name in ("store", "cache") and "://" not in str(value):
         # The worker has another working directory.
         return os.path.abspath(os.path.expanduser(str(value)))
-    return json.dumps(value, sort_keys=True) if isinstance(value, dict) else str(value)
+    if isinstance(value, dict | list | BaseModel):
+        # A catalog's entry overrules only the facts that it names.
+        plain = TypeAdapter(Any).dump_python(value, mode="json", exclude_unset=True)
+        return json.dumps(plain, sort_keys=True)
+    return str(value)

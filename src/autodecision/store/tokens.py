@@ -9,6 +9,7 @@ from autodecision.store.base import Store
 from autodecision.store.parsing import find_stored
 
 TOKENS = "tokens"
+LINK, SESSION = "link", "session"
 
 
 async def issue_token(store: Store, kind: str, token: Token) -> str:

@@ -18,9 +18,10 @@ from urllib.parse import urlsplit
 from fastapi import Depends, HTTPException, Request
 
 from autodecision.client.api import Client
-from autodecision.store.tokens import read_token
+from autodecision.schemas.rights import Token
+from autodecision.settings import Settings
+from autodecision.store.tokens import SESSION, read_token
 
-SESSION = "session"
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
 OPEN_ENDPOINTS: set[Callable[..., Any]] = set()
@@ -39,15 +40,30 @@ def cookie_name(origin: str) -> str:
     return f"autodecision-{urlsplit(origin).port or 80}"
 
 
+def may_sign_in(email: str, settings: Settings) -> bool:
+    allowed = {each.lower() for each in (*settings.oidc_allowed, settings.home_owner or "")}
+    return email in allowed or f"@{email.rpartition('@')[2]}" in allowed
+
+
+async def session_of(request: Request, home: Client) -> Token | None:
+    """Returns the visitor's session, unless the settings no longer let them in."""
+    cookie = request.cookies.get(cookie_name(request.state.origin), "")
+    session = await read_token(home.session.store, SESSION, cookie)
+    if session is None or session.origin != request.state.origin:
+        return None
+    if session.person is None:
+        return session
+    has_left = session.issuer and not may_sign_in(session.person, home.settings)
+    return None if has_left or session.issuer != home.settings.oidc_issuer else session
+
+
 async def admit(request: Request) -> None:
     """Runs before every route. Raises unless the route is open or the visitor is signed in."""
     if request.scope["endpoint"] in OPEN_ENDPOINTS:
         return
     home: Client = request.app.state.client
-    cookie = request.cookies.get(cookie_name(request.state.origin), "")
-    session = await read_token(home.session.store, SESSION, cookie)
-    if session is None or session.origin != request.state.origin:
-        raise HTTPException(401, "To get a link that signs you in, run: autodecision web")
+    if (session := await session_of(request, home)) is None:
+        raise HTTPException(401, "")
     request.state.viewer = home.for_person(session.person)
     request.state.person = request.state.viewer.person
 

@@ -3,6 +3,7 @@
 import pkgutil
 from importlib import import_module
 from pathlib import Path
+from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -13,10 +14,9 @@ from autodecision.client.api import Client
 from autodecision.errors import AutodecisionError, BadInput, NotAllowed, UnknownRun
 from autodecision.web.access import admit
 from autodecision.web.guard import Guard
-from autodecision.web.pages import STATIC, problem
+from autodecision.web.pages import STATIC, page, problem
 
 _TITLES = {
-    401: "You are not signed in",
     403: "That is not allowed",
     404: "There is nothing here",
     413: "That is too large",
@@ -34,13 +34,24 @@ def create_app(client: Client) -> Guard:
     app.mount("/static", StaticFiles(directory=STATIC))
     for error in (AutodecisionError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(error, _error_page)
-    return Guard(app, client.settings)
+    return Guard(app, client)
 
 
 async def _error_page(request: Request, error: Exception) -> Response:
     match error:
         case UnknownRun():
             status, message = 404, "There is no such run, or it is not shared with you."
+        case HTTPException(status_code=401):
+            is_page = request.method == "GET" and not request.url.path.startswith("/sign-in")
+            return page(
+                request,
+                "sign_in.html",
+                401,
+                title="You are not signed in",
+                message=error.detail,
+                to=quote(request.scope["path"]) if is_page else "/",
+                has_provider=bool(request.app.state.client.settings.oidc_issuer),
+            )
         case NotAllowed():
             status, message = 403, str(error)
         case HTTPException(status_code=404, detail="Not Found"):

@@ -1,4 +1,4 @@
-"""What every request passes first: its host, its origin and its size. It sets the safety headers."""
+"""Checks every request's host, origin and size, and sets every response's safety headers."""
 
 from urllib.parse import urlsplit
 
@@ -7,7 +7,8 @@ from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive, Scope, Send
 
-from autodecision.settings import Settings
+from autodecision.client.api import Client
+from autodecision.web.access import session_of
 from autodecision.web.pages import problem
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -32,9 +33,8 @@ HEADERS = {
 class Guard:
     """Wraps the whole app, so that it also covers static files and the page of a crash."""
 
-    def __init__(self, app: FastAPI, settings: Settings) -> None:
-        self.app = app
-        self._public = getattr(settings, "public_url", None)
+    def __init__(self, app: FastAPI, home: Client) -> None:
+        self.app, self._home, self._public = app, home, home.settings.public_url
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -57,7 +57,8 @@ class Guard:
         elif _is_from_elsewhere(request, origin):
             refusal = "The request came from another site. Open the app itself, and try again."
         else:
-            return await self.app(scope, _limited(request, receive), send_with_headers)
+            await self.app(scope, _limited(request, receive, self._home), send_with_headers)
+            return
         await problem(request, 403, "That is not allowed", refusal)(
             scope, receive, send_with_headers
         )
@@ -66,7 +67,7 @@ class Guard:
         """Returns the app's address as this visitor sees it, or None for a foreign host."""
         host = request.headers.get("host", "").lower()
         if self._public and host == urlsplit(self._public).netloc:
-            return str(self._public)
+            return self._public
         name, _, port = host.rpartition(":")
         if not port.isdecimal():
             name = host
@@ -91,14 +92,16 @@ def _is_from_elsewhere(request: Request, origin: str) -> bool:
     return request.method != "GET" or headers.get("sec-fetch-dest") != "document"
 
 
-def _limited(request: Request, receive: Receive) -> Receive:
+def _limited(request: Request, receive: Receive, home: Client) -> Receive:
     """Raises once a body passes its limit. Only someone who is signed in may send a large one."""
-    declared, received = request.headers.get("content-length", ""), 0
+    declared, received, limit = request.headers.get("content-length", ""), 0, 0
     has_files = request.headers.get("content-type", "").startswith("multipart/")
 
     async def receive_within_limit() -> Message:
-        nonlocal received
-        limit = MAX_UPLOAD_BYTES if has_files else MAX_FORM_BYTES
+        nonlocal received, limit
+        limit = limit or (
+            MAX_UPLOAD_BYTES if has_files and await session_of(request, home) else MAX_FORM_BYTES
+        )
         message = await receive()
         received += len(message.get("body", b""))
         if max(received, int(declared) if declared.isdecimal() else 0) > limit:
