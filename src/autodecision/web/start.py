@@ -7,7 +7,6 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import ValidationError
@@ -119,8 +118,7 @@ async def send_form(request: Request, protocol: str, client: Viewer) -> Response
         if is_priced and await form.draft.started(form.digest) is not None:
             return await _follow_twin(form)
         await _take_uploads(form, sent)
-    with TemporaryDirectory(prefix="autodecision-") as temporary:
-        folder = Path(temporary).resolve()
+    with client.uploads() as folder:
         try:
             if (wanted := await _check(client, form, folder)) and is_priced:
                 return await _start(client, form, wanted)
