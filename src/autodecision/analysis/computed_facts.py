@@ -136,7 +136,7 @@ def shown_rows(computation: Computation) -> list[list[str]]:
 
     def shown(cell: Cell, unit: str | None) -> str:
         value = None if unit in ("label", "date") else _number(cell)
-        return _label(cell) if value is None else _figure(value, unit or "")
+        return _label(cell) if value is None else amount(value, unit or "", exact=True)
 
     units = _printing_units(computation)
     return [[shown(*e) for e in zip_longest(row, units[: len(row)])] for row in computation.rows]

@@ -27,7 +27,7 @@ from autodecision.reports.layout import one_line
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.decision_model import MODEL_YAML, DecisionModel
 from autodecision.schemas.rendering import FormatName
-from autodecision.schemas.runs import Run
+from autodecision.schemas.runs import CONFIG, EXAMPLE_NOTICE, Run
 from autodecision.web.access import Viewer
 from autodecision.web.pages import page, run_path
 
@@ -49,6 +49,8 @@ class Reading:
 
     run: Run
     manuscript: Manuscript | None
+    label: str = ""
+    """Says that the run is a recorded example, on the pages that hold none of its documents."""
 
     @property
     def has_paper(self) -> bool:
@@ -71,8 +73,10 @@ class Reading:
 
 async def reading_of(client: Client, run: str) -> Reading:
     state = await client.get(run)
+    config = await (await client.session.folder(state.name)).find(CONFIG)
+    label = EXAMPLE_NOTICE if config and config.example else ""
     with suppress(BadInput):  # It has failed, or has written nothing yet.
-        return Reading(state, await client.manuscript(state.name))
+        return Reading(state, await client.manuscript(state.name), label)
     return Reading(state, None)
 
 
