@@ -8,7 +8,6 @@ import sys
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from pathlib import Path
 
 from autodecision.errors import BadInput
@@ -21,23 +20,6 @@ _LIKE_WESTERN = ("cp1250", "cp1257")
 
 _STRAYS = "autodecision-strays"
 _ASCII_NAMES = sys.getfilesystemencoding() == "ascii"
-_READABLE: ContextVar[tuple[Path, ...]] = ContextVar("readable", default=())
-
-
-@contextmanager
-def only_within(folder: Path, *more: Path) -> Iterator[None]:
-    """Refuses every file outside these folders, since an uploaded table may name any path."""
-    before = _READABLE.set((folder, *more))
-    try:
-        yield
-    finally:
-        _READABLE.reset(before)
-
-
-def _check_readable(path: Path) -> None:
-    folders = _READABLE.get()
-    if folders and (".." in path.parts or not any(map(path.is_relative_to, folders))):
-        raise BadInput(f"{path.name} is not among the uploads. Upload it, and give its name alone.")
 
 
 def system_text(text: str) -> str:
@@ -56,7 +38,6 @@ def from_system(text: str) -> str:
 
 def check_file(path: Path, limit: int = MAX_FILE_BYTES) -> None:
     """Raises for a missing or oversized file, and for a device or pipe, which may not end."""
-    _check_readable(path)
     with _refusing_os_errors(path):
         status = os.stat(system_path(path))
     if not stat.S_ISREG(status.st_mode):
@@ -67,7 +48,6 @@ def check_file(path: Path, limit: int = MAX_FILE_BYTES) -> None:
 
 def files_in(folder: Path, most: int) -> tuple[list[Path], list[str]]:
     """Returns the files under a folder, and a sentence on each thing that was skipped."""
-    _check_readable(folder)
     files, skipped, size, waiting = [], [], 0, [system_path(folder)]
     while waiting:
         parent = waiting.pop()

@@ -79,14 +79,14 @@ class Session:
         return self.owner != HOME_OWNER
 
     def check_file(self, path: str | Path) -> None:
-        """Raises if a colleague names anything but a file that they uploaded, existing or not."""
-        if not self.is_colleague:
+        """Raises if a colleague, or a form, names anything but an upload, existing or not."""
+        if not (self.is_colleague or self.upload_folders):
             return
         place = Path(os.path.realpath(path) if "\0" not in str(path) else os.sep)
         if not (any(map(place.is_relative_to, self.upload_folders)) and os.path.isfile(place)):
             raise NotAllowed(
-                f"{Path(path).name!r} is not among your uploads. Only the owner of this"
-                " installation can name its files and folders."
+                f"{Path(path).name!r} is not among your uploads. Upload it, and give its name"
+                " alone. Only the owner of this installation can name its files, by a command."
             )
 
     async def may_see(self, run: str) -> bool:

@@ -84,7 +84,9 @@ def test_of_two_answers_the_second_is_told_whose_counted(world, site, web):
         typed = {"gate": "elicit", "option": "correct", "facts": f"{person} knows"}
         return site.signed_in(person).post("/runs/cut/answer", data=typed)
 
-    people = ["ana", "ben"]
+    people = ["ana@example.com", "ben@example.com"]
+    for person in people:
+        world.client.share("cut", person)
     with ThreadPoolExecutor() as pool:
         pages = dict(zip(people, pool.map(answer, people), strict=True))
     taken = world.client.get("cut").course.decisions[0]

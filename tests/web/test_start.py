@@ -7,6 +7,7 @@ from autodecision.registry import public_protocols
 from autodecision.settings import Settings
 from autodecision.web import uploads, wording
 from autodecision.web.request_fields import form_fields
+from tests.support.protocols import PROTOCOLS
 
 HOSTILE = '</textarea><script>alert(1)</script>"><img src=x onerror=alert(1)>'
 MEMO = ("memo.txt", b"Churn is 3% a month.")
@@ -56,7 +57,9 @@ def test_a_mistake_keeps_the_text_and_the_good_uploads(site, web, monkeypatch):
     assert hidden_fields(page)["kept"] == ["context/memo.txt"]
 
     mended = {"question": "Cut prices?"} | hidden_fields(page)
-    assert "Churn is 3%" not in site.signed_in("ben").post("/start/run", data=mended).text
+    assert (
+        "Churn is 3%" not in site.signed_in("ben@example.com").post("/start/run", data=mended).text
+    )
     assert "Churn is 3%" in web.post("/start/run", data=mended).text
 
     monkeypatch.setattr(uploads, "_KEPT_SECONDS", -1)
@@ -75,7 +78,7 @@ def test_a_browser_cannot_name_a_file_of_the_server(world, web):
     ]:
         typed = {"forecasters": "single"}
         page = web.post(f"/start/{protocol}", data=typed, files={field: ("rows.csv", table)})
-        assert "is not among the uploads" in page.text, table
+        assert "is not among your uploads" in page.text, table
     for field, value in [("template", secret), ("search", f"folder:{world.folder}")]:
         page = web.post("/start/run", data={"question": "Go?", field: str(value)})
         assert "Choose from the list" in page.text
@@ -102,7 +105,7 @@ def test_every_protocol_starts_from_its_form(world, web):
         "batch": ({"quick": "on"}, memo | {"file": ("list.txt", "Should we move?")}),
         "backtest": ({"forecasters": "single"}, {"path": ("known.jsonl", known)}),
     }
-    assert forms.keys() == public_protocols().keys()
+    assert forms.keys() == set(PROTOCOLS)
     for protocol, (typed, files) in forms.items():
         typed = typed | {"name": protocol, "search": "none", "ask": "until-blocked"}
         priced = web.post(f"/start/{protocol}", data=typed, files=files)

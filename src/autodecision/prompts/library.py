@@ -51,11 +51,6 @@ def template_names(home: Path) -> list[str]:
     return sorted(_templates(home))
 
 
-def library_folders(home: Path) -> list[Path]:
-    """Returns the folders that hold personas and templates."""
-    return [_SHIPPED, home / "personas", home / "templates"]
-
-
 def _templates(home: Path) -> dict[str, Path]:
     return _files(_SHIPPED / "templates") | _files(home / "templates")
 

@@ -7,7 +7,6 @@ from fastapi import APIRouter, Form, Request, Response
 from autodecision.client.api import Client
 from autodecision.errors import BadInput, ServiceUnavailable
 from autodecision.schemas.backtest import Backtest
-from autodecision.web import wording
 from autodecision.web.access import Viewer
 from autodecision.web.pages import page, see
 
@@ -70,5 +69,5 @@ async def _show(
         notes=notes,
         typed=typed,
         mistake=mistake,
-        wording=wording,
+        may_schedule=not client.session.is_colleague,
     )

@@ -53,7 +53,6 @@ async def search(
         statuses=get_args(Status),
         has_more=len(found) > most,
         more=min(most * 2, _MOST) if most < _MOST else None,
-        wording=wording,
     )
 
 

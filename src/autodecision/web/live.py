@@ -19,7 +19,7 @@ from autodecision.schemas.look_ups import LOOK_UP_TURN, LookUpResult, LookUpTurn
 from autodecision.schemas.runs import Progress, Run, StepProgress
 from autodecision.store.runs import RunFolder
 from autodecision.web.pages import templates
-from autodecision.web.wording import TOOLS
+from autodecision.web.wording import PHASES, TOOLS
 
 REFRESH_SECONDS = 1.0
 _STREAM_SECONDS = 20
@@ -32,6 +32,10 @@ _MISSES_BEFORE_WARNING = 3
 class Phase:
     name: str
     steps: Sequence[StepProgress]
+
+    def seat(self, step: StepProgress) -> str:
+        """Returns a step's label less the phase and the iteration, or "" if that is all of it."""
+        return step.label.removesuffix(f", iteration {step.iteration}").partition(": ")[2]
 
     def count(self, state: str) -> int:
         return sum(step.state == state for step in self.steps)
@@ -46,13 +50,15 @@ class Phase:
         if len(ends) < len(self.steps):
             return ""
         seconds = round((max(ends) - min(step.started for step in self.steps)).total_seconds())
+        if not seconds:
+            return ""
         return f"{seconds // 60} min {seconds % 60} s" if seconds >= 60 else f"{seconds} s"
 
 
 def phases_of(steps: Sequence[StepProgress]) -> list[Phase]:
     grouped: dict[str, list[StepProgress]] = {}
     for step in steps:
-        name = step.phase.replace("-", " ").capitalize()
+        name = PHASES.get(step.phase, step.phase.capitalize())
         name += f", iteration {step.iteration}" if step.iteration else ""
         grouped.setdefault(name, []).append(step)
     return [Phase(name, group) for name, group in grouped.items()]

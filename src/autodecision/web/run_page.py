@@ -52,8 +52,11 @@ async def answer(request: Request, run: str, client: Viewer) -> Response:
         still_open = state.gate and state.gate.id == typed.get("gate")
         kept = typed if still_open else {}
         return await _show(request, client, state, _status(error), kept, mistake=str(error))
-    await deliver_and_notify(client, state)
-    return see(run_path(state.name), f"Your answer was taken: {_label(decision)}")
+    told = [f"Your answer was taken: {_label(decision)}."]
+    if not client.session.is_colleague:
+        client.session.notify = told.append
+        await deliver_and_notify(client, state)
+    return see(run_path(state.name), " ".join(told))
 
 
 @router.post("/runs/{run}/steer")
@@ -174,5 +177,6 @@ async def _show(
         wording=wording,
         rewritable=REWRITTEN_AS,
         label_of=_label,
+        is_own=run.owner == client.session.owner,
         **{"mistake": "", "steer_mistake": "", "unused": []} | told,
     )

@@ -13,9 +13,8 @@ from pydantic import ValidationError
 from starlette.datastructures import FormData, UploadFile
 
 from autodecision.client.api import Client
-from autodecision.decoding import MAX_FILE_BYTES, only_within
+from autodecision.decoding import MAX_FILE_BYTES
 from autodecision.errors import AutodecisionError, BadInput
-from autodecision.prompts.library import library_folders
 from autodecision.registry import PROTOCOLS, find_protocol, public_protocols
 from autodecision.schemas import requests
 from autodecision.schemas.backtest import Backtest
@@ -73,7 +72,7 @@ class StartForm:
         rest = [each for each in self.fields if not each.first]
         shared = [each for each in rest if each.name in requests.Request.model_fields]
         return {
-            "More about it": [each for each in rest if each not in shared + _SCHEDULE],
+            "More choices": [each for each in rest if each not in shared + _SCHEDULE],
             "Repeat it on a schedule": [each for each in rest if each in _SCHEDULE],
             "Effort, models, cost and privacy": shared,
         }
@@ -145,7 +144,7 @@ def _new_form(client: Client, protocol: str, draft_id: str) -> StartForm:
     if not ((spec := find_protocol(protocol)) and spec.public):
         raise HTTPException(404, "There is no such protocol.")
     fields = form_fields(spec.request, client.settings)
-    if spec.request is Backtest:
+    if spec.request is Backtest and not client.session.is_colleague:
         fields += _SCHEDULE
     return StartForm(spec.request, fields, Draft(client.session.store, client.person, draft_id), {})
 
@@ -218,8 +217,7 @@ async def _check(client: Client, form: StartForm, folder: Path) -> requests.Requ
     if form.mistakes:
         return None
     client.session.notify = form.notes.append
-    with only_within(folder, *library_folders(client.settings.home)):
-        form.preview = await client.preview(wanted)
+    form.preview = await client.preview(wanted)
     return wanted
 
 

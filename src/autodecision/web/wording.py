@@ -124,7 +124,23 @@ GATES = {
     "reframe": "Is this the right topic?",
     "tie": "The debate is tied",
     "save": "Save the result?",
+    "people": "Waiting for the people you invited",
     "defer": "The tribunal leaves this to you",
+}
+
+PHASES = {
+    "scope": "Framing the question",
+    "ground": "Gathering evidence",
+    "reconcile": "Reconciling the sources",
+    "hypothesize": "Laying out the options",
+    "sensitivity": "Working out the numbers",
+    "simulate": "The seats weigh the options",
+    "critique": "Reviewing their views",
+    "adversary": "Looking for how it fails",
+    "converge": "Checking for agreement",
+    "find out": "Finding out more",
+    "decide": "Writing the result",
+    "check": "Checking the sentences",
 }
 
 TOOLS = {
