@@ -41,6 +41,11 @@ class File(Generic[RecordT]):
         return File(self.path.format(**places), self.schema)
 
 
+def is_empty(value: object) -> bool:
+    """For `exclude_if`: a field that few runs use must not change the files of the others."""
+    return not value
+
+
 def describe(error: ValidationError, most: int = 3) -> str:
     """Puts a validation error on one line, without the offending values, which may be secret."""
     return "; ".join(

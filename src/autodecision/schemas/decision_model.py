@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from autodecision.schemas.amounts import SHARE, amount
-from autodecision.schemas.base import FORMAT, File, Record, Stored, Strict
+from autodecision.schemas.base import FORMAT, File, Record, Stored, Strict, is_empty
 
 MAX_MODEL_BYTES = 2**20
 MAX_INPUTS = 200
@@ -646,6 +646,13 @@ class ReviewFinding(Record):
     """What the drafter changed, or why it changed nothing."""
 
 
+class Blend(Record):
+    """Colleagues' ranges for an input, and the input as it stood without them."""
+
+    before: ModelInput
+    people: dict[str, Estimate]
+
+
 class ModelResult(Stored):
     """A run's decision model with its evaluation, or the reason that it has none."""
 
@@ -656,6 +663,8 @@ class ModelResult(Stored):
     evaluation: Evaluation | None = None
     estimates: dict[str, dict[str, Estimate]] = {}
     """By input, then by seat: what went into the pool."""
+    people: dict[str, Blend] = Field(default={}, exclude_if=is_empty)
+    """By input: what colleagues added to the pool."""
     unvalued: list[str] = []
     """Hypotheses that have no formula, such as those that a person's own model lacks."""
     notes: list[str] = []
