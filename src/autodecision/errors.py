@@ -27,6 +27,18 @@ class AlreadyAnswered(BadInput):
     """Somebody else's answer reached the gate first."""
 
 
+class UnknownInvitation(BadInput):
+    """A link is mistyped or withdrawn, or its run is deleted. Nothing tells these apart."""
+
+
+class BadAnswer(BadInput):
+    """A colleague's answer has mistakes, which `mistakes` gives by field. Nothing was stored."""
+
+    def __init__(self, mistakes: dict[str, str]) -> None:
+        super().__init__(" ".join(f"{field}: {text}" for field, text in mistakes.items()))
+        self.mistakes = mistakes
+
+
 class FileInTheWay(BadInput):
     """A file would be replaced that the product did not write, or that was changed since."""
 

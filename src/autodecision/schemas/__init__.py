@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     )
     from autodecision.schemas.loop.requests import Decide, Plan, Quick
     from autodecision.schemas.paper import Paper
+    from autodecision.schemas.people import Invite, Invited, Participant, PersonsAnswer
     from autodecision.schemas.publishing import Publication
     from autodecision.schemas.rendering import Rendered, RenderedFile
     from autodecision.schemas.requests import Preview, Request
@@ -83,10 +84,14 @@ __all__ = [
     "FollowUp",
     "FollowUpAnswer",
     "Gate",
+    "Invite",
+    "Invited",
     "JournalEntry",
     "LogLine",
     "OutsideReport",
     "Paper",
+    "Participant",
+    "PersonsAnswer",
     "Plan",
     "Preview",
     "Progress",
@@ -135,6 +140,7 @@ _HOMES = {
     "review": ["Proposals"],
     "revise": ["Revise", "RevisionDiff"],
     "paper": ["Paper"],
+    "people": ["Invite", "Invited", "Participant", "PersonsAnswer"],
     "runs": ["Progress", "Run"],
     "schedules": ["Schedule"],
     "service": ["Finding", "ServiceStatus"],

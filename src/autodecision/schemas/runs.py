@@ -5,11 +5,12 @@ from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import Field
 
-from autodecision.schemas.base import File, Record, Stored, Strict
+from autodecision.schemas.base import File, Record, Stored, Strict, is_empty
 from autodecision.schemas.contract import Contract
 from autodecision.schemas.documents import Attachment
 from autodecision.schemas.gates import Decision, Gate
 from autodecision.schemas.models import Model, Spend
+from autodecision.schemas.people import Invited
 from autodecision.schemas.personas import Persona, Template, Tilt
 from autodecision.schemas.rights import HOME_OWNER
 
@@ -225,6 +226,8 @@ class Run(RunState):
     folder: str
     cost_usd: float | None
     ui_url: str | None = None
+    invited: Invited | None = Field(default=None, exclude_if=is_empty)
+    """Only from a `start` with `invite`."""
 
 
 class StepProgress(Record):
