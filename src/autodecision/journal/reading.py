@@ -118,8 +118,9 @@ async def newest_runs(
         indexed = index.runs(only.status, only.protocol, only.words, unlisted=only.unlisted)
         fitting = [name for name in indexed if name in names]
         wanted, found = limit or len(fitting), list[RunState]()
+        count = 0
         while fitting and len(found) < wanted:
-            count = wanted if only.status else wanted - len(found)
+            count = max(wanted, 2 * count) if only.status else wanted - len(found)
             states, fitting = (
                 await read_each(fitting[:count], state_of, events.warn),
                 fitting[count:],

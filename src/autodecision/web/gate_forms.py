@@ -49,6 +49,7 @@ def _corrections(gate: Gate, case: Case, typed: Typed) -> dict[str, Any]:
     """Compares the form with the case. A text that was emptied counts as removed."""
 
     def edit(name: str, shown: str) -> str | None:
+        shown = shown.replace("\0", "\ufffd")  # As a browser does.
         now = "" if f"remove.{name}" in typed else " ".join(typed.get(name, shown).split())
         return None if now == " ".join(shown.split()) else now
 

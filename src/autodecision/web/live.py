@@ -137,23 +137,20 @@ def board_of(run: Run) -> Board:
 
 async def events(client: Client, run: Run) -> AsyncIterator[bytes]:
     """Yields `board` and `stage` whenever they change."""
-    board, until = board_of(run), time.monotonic() + _STREAM_SECONDS
-    sent = {"board": "", "stage": stage_of(run)}
-    yield format_sse_event(event="stage", data_str=sent["stage"], retry=500)
-    # A board that others filled may be older than this watcher's page.
-    await asyncio.sleep(REFRESH_SECONDS if board.stage not in ("", sent["stage"]) else 0)
+    board, until, shown = board_of(run), time.monotonic() + _STREAM_SECONDS, ""
+    yield format_sse_event(event="stage", data_str=(stage := stage_of(run)), retry=500)
     while not run.finished and time.monotonic() < until:
         try:
             await board.refresh(client)
+            # The board may be older than this watcher's page, so a new stage is read anew.
+            run = run if board.stage in ("", stage) else await client.get(run.name)
         except UnknownRun:
             yield format_sse_event(event="stage", data_str="gone")
             return
         except AutodecisionError:
             pass  # The store or the server may be back by the next look.
-        for event, data in (("board", board.html), ("stage", board.stage)):
-            if data and data != sent[event]:
-                sent[event] = data
-                yield format_sse_event(event=event, data_str=data)
-        if not sent["stage"].startswith(("running", "waiting")):
-            return
+        if board.html != shown:
+            yield format_sse_event(event="board", data_str=(shown := board.html))
+        if stage_of(run) != stage:
+            yield format_sse_event(event="stage", data_str=(stage := stage_of(run)))
         await asyncio.sleep(REFRESH_SECONDS / 2)
