@@ -9,7 +9,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Form, Request, Response
 
 from autodecision.analysis.decision_model.readable import input_in_words
-from autodecision.errors import AutodecisionError, BadInput, UnknownRun
+from autodecision.errors import AutodecisionError, BadInput, DamagedFile, UnknownRun
 from autodecision.journal.entries import road_not_taken
 from autodecision.reports.calibration import calibration_layout
 from autodecision.reports.html.embedded import embedded_page
@@ -129,7 +129,7 @@ async def _page(request: Request, run: str, client: Viewer, **shown: object) -> 
         raise
     except BadInput as error:
         absent = str(error)
-    with suppress(UnknownRun):  # An entry outlives its run's folder.
+    with suppress(UnknownRun, DamagedFile):  # An entry outlives its run's folder.
         reading = await reading_of(client, run)
     model = reading.model if reading else None
     return page(
