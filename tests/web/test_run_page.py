@@ -3,9 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
+from markupsafe import escape
 
 from autodecision import BadInput, Client
-from autodecision.schemas import Decide
+from autodecision.schemas import Debate, Decide, Quick
 from autodecision.schemas.gates import Answer, Gate, Option, Question
 from autodecision.store.runs import RunFolder
 from autodecision.store.signals import store_signal
@@ -141,3 +142,30 @@ def test_home_and_search_list_runs_and_what_is_due(world, web):
     found = web.get("/runs", params={"q": "SITE 3"}).text
     assert "Move to site 3?" in found and "Move to site 4?" not in found
     assert "No run matches" in web.get("/runs", params={"q": HOSTILE, "status": "done"}).text
+
+
+@pytest.mark.slow
+def test_gates_that_take_words_or_a_limit_or_show_a_document(world, web):
+    def answer(name, **typed):
+        gate = world.wait(name, expect="waiting").gate
+        page = web.get(f"/runs/{name}").text
+        assert all(escape(each.label) in page for each in gate.options)
+        assert all(f'name="{field}"' in page for field in typed)
+        return page, web.post(f"/runs/{name}/answer", data={"gate": gate.id} | typed)
+
+    unclear = world.server.on("ScopeReply", lambda call: call.random(is_decision=False))
+    world.client.start(Quick(question="Prices", name="words", context=[MEMO], search="none"))
+    assert "needs your words" in answer("words", option="rewrite", text=" ")[1].text
+    world.server.off(unclear)
+    answer("words", option="rewrite", text="Cut prices?")
+    assert world.client.get("words").course.decisions[0].data == {"text": "Cut prices?"}
+
+    usual = {"context": [MEMO], "search": "none"}
+    world.client.start(Quick(question="Cut?", name="limit", max_cost=0.001, **usual))
+    assert answer("limit", option="raise", max_cost="-1")[1].status_code == 400
+    answer("limit", option="raise", max_cost="3")
+    assert world.wait("limit").course.limit.usd == 3
+
+    world.client.start(Debate(topic=f"Cut or hold? {HOSTILE}", name="debate", **usual))
+    page, _ = answer("debate", option=world.wait("debate", expect="waiting").gate.cheapest)
+    assert "What this rests on" in page and HOSTILE not in page

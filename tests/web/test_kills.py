@@ -1,0 +1,45 @@
+"""The app, the worker or the server is killed while an answer is on its way."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx2
+import psutil
+import pytest
+
+from autodecision.schemas import Decide
+from tests.service.test_recovery import kill
+from tests.support.environment import eventually
+
+pytestmark = pytest.mark.slow
+
+
+def test_a_kill_loses_no_answer(own_world):
+    client = own_world.client
+    browser = httpx2.Client(follow_redirects=True, trust_env=False, timeout=120)
+    with browser, ThreadPoolExecutor() as pool:
+        for victim in ("web", "worker", "server"):
+            request = Decide(question="Cut prices?", name=victim, search="none", iterations=1)
+            assert own_world.finish(request, expect="waiting").gate.id == "elicit"
+            browser.get((app := client.web()).url)
+            pids = client.status().model_dump()
+
+            # A worker that is frozen cannot take the answer before the kill.
+            (worker := psutil.Process(pids["worker_pid"])).suspend()
+            try:
+                typed = {"gate": "elicit", "option": "correct", "facts": f"The {victim} died"}
+                sending = pool.submit(
+                    browser.post, f"{app.address}/runs/{victim}/answer", data=typed
+                )
+                signals = own_world.home / "runs" / victim / "signals"
+                eventually(lambda signals=signals: list(signals.glob("[0-9]*.json")))
+                kill(pids[f"{victim}_pid"])
+            finally:
+                if victim != "worker":
+                    worker.resume()
+            assert (sending.exception() is not None) == (victim == "web")
+
+            browser.get((app := client.web()).url)
+            assert browser.get(f"{app.address}/runs/{victim}").status_code == 200
+            run = client.wait(victim, through_gates=True, timeout=150)
+            assert run.status == "done"
+            assert [each.data for each in run.course.decisions] == [{"facts": [typed["facts"]]}]
