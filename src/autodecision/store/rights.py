@@ -2,6 +2,7 @@
 
 import hashlib
 from contextlib import suppress
+from typing import Any
 
 from autodecision.errors import DamagedFile
 from autodecision.schemas.base import File
@@ -21,10 +22,11 @@ def account_key(account: str) -> str:
 
 async def owner_of(folder: RunFolder) -> str:
     """A run that names no owner, or whose files are all damaged, is the home's owner's."""
-    for file in (CONFIG, STATE, TOMBSTONE):
+    files: tuple[File[Any], ...] = (CONFIG, STATE, TOMBSTONE)
+    for file in files:
         with suppress(DamagedFile):
             if record := await folder.find(file):
-                return record.owner
+                return str(record.owner)
     return HOME_OWNER
 
 

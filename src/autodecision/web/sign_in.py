@@ -61,7 +61,9 @@ async def go_to_provider(request: Request, home: TokenClient, to: str = "/") -> 
 @by_token
 async def return_from_provider(request: Request, home: TokenClient) -> Response:
     claims = await _claims(request, home.settings)
-    email = str(claims.get("email") or "").lower()
+    stated = str(claims.get("email") or "")
+    # In lower case, a Kelvin sign would become the "k" of somebody else's address.
+    email = stated.lower() if stated.isascii() else ""
     # Some providers for companies never send `email_verified`, as they manage the addresses.
     if "@" not in email or claims.get("email_verified", True) not in (True, "true"):
         raise HTTPException(403, "The sign-in service has confirmed no email address of yours.")
