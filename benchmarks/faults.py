@@ -3,7 +3,8 @@
 The worker and the server are killed, the server stalls while calls are out, the store goes down,
 and runs are cancelled. The provider misbehaves, goes down for minutes, and limits tokens. Its
 replies are scripted. The driver does only what a person would: it repeats a command that failed,
-answers gates, and retries.
+answers gates, and retries. Some runs invite two colleagues: both answer, or the deadline passes,
+or the owner goes on.
 """
 
 import asyncio
@@ -13,14 +14,16 @@ import signal
 import sys
 import tempfile
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from autodecision.errors import BadInput, ServiceUnavailable, StoreUnavailable
+from autodecision.errors import AlreadyAnswered, BadInput, ServiceUnavailable, StoreUnavailable
 from autodecision.schemas import Run, TribunalQuestion
+from autodecision.schemas.people import Invite, Invited, PersonsAnswer, TypedRange
+from autodecision.store.web_address import save_web_address
 from benchmarks.report import Report
 from tests.support.decision_models import script_decision_model
 from tests.support.model_server import Call, Failure, Reply
@@ -43,8 +46,11 @@ EVENTS = (
 )
 PROMISES = (
     *("lost or hung", "lost to a passing failure", "paid for twice", "thrown away"),
-    *("over budget", "cost understated", "failed verify"),
+    *("over budget", "cost understated", "failed verify", "lost a colleague's answer"),
 )
+_SEATING = ("run", "quick", "revise")
+_PEOPLE = ("Head of sales", "Controller")
+_ENDINGS = ("all answer", "deadline", "owner goes on", None)
 
 
 class Campaign:
@@ -68,6 +74,8 @@ class Campaign:
         self._hold: threading.Event | None = None
         self._held: list[int] = []
         self._driven: set[str] = set()
+        self._links: dict[str, dict[str, str]] = {}
+        self._answered: dict[str, set[str]] = defaultdict(set)
 
     async def run(self, runs: int) -> None:
         self.world.server.on("*", self._misbehave)
@@ -106,14 +114,24 @@ class Campaign:
         # Three shares no factor with the count of protocols, so each gets its tight budgets.
         tight = {"max_cost": 0.2} if number % 3 == 0 else {}
         request = request_for(protocol, name, self.world.folder, rows=2, **tight)
-        await _patiently(lambda: client.start(request))
+        turn = number // (len(PROTOCOLS) + 1) + number
+        ending = _ENDINGS[turn % len(_ENDINGS)] if protocol in _SEATING else None
+        deadline = "90s" if ending == "deadline" else "1d"
+        invite = Invite(people=list(_PEOPLE), deadline=deadline) if ending else None
+        started = await _patiently(lambda: client.start(request, invite=invite))
+        self._links[name] = _tokens(started.invited)
         self._driven.add(name)
         for _ in range(_MOST_RETRIES):
             while not (run := await _patiently(lambda: client.wait(name))).finished:
-                await self._answer(run)
+                if run.gate and run.gate.kind == "people":
+                    await self._sit(run, ending)
+                else:
+                    await self._answer(run)
             if run.status in ("done", "unresolved"):
                 self.done[f"ended {run.status}"] += 1
                 self._driven.remove(name)
+                if ending:
+                    await self._check_answers(name, ending)
                 return
             if "retry the run" in (run.error or ""):
                 self.broken["lost to a passing failure"].append(f"{name}: {run.error}")
@@ -130,6 +148,40 @@ class Campaign:
         with suppress(BadInput, ServiceUnavailable, StoreUnavailable):
             await self.client.answer(run.name, run.gate.options[0].id, gate_id=run.gate.id)
             self.done[f"{run.gate.kind} gate"] += 1
+
+    async def _sit(self, run: Run, ending: str | None) -> None:
+        """Answers for the colleagues, each of whom sends again whatever seemed to fail."""
+        assert run.gate
+        client, name, links = self.client, run.name, self._links[run.name]
+        # A cancel may have closed the gate meanwhile.
+        with suppress(BadInput, ServiceUnavailable, StoreUnavailable):
+            for person in _PEOPLE if ending == "all answer" else _PEOPLE[:1]:
+                if person not in links:  # The command that printed the links failed.
+                    with suppress(BadInput):
+                        await client.withdraw_invitation(name, person)
+                    links |= _tokens(await client.invite(name, Invite(people=[person])))
+                asked = await client.open_invitation(links[person])
+                chances = (each.name for each in asked.inputs if each.is_event)
+                answer = PersonsAnswer(
+                    ranges={each: TypedRange(middle="90%") for each in chances},
+                    ranking=[each.key for each in asked.options],
+                    worry=f"A scripted worry about {name}.",
+                )
+                if person not in self._answered[name]:
+                    with suppress(AlreadyAnswered):
+                        await client.answer_invitation(links[person], answer)
+                    self._answered[name].add(person)
+            if ending == "owner goes on":
+                await client.answer(name, run.gate.options[0].id, gate_id=run.gate.id)
+        await asyncio.sleep(1)
+
+    async def _check_answers(self, name: str, ending: str) -> None:
+        self.done[f"invitations: {ending}"] += 1
+        kept = ("counted", "late") if ending == "deadline" else ("counted",)
+        people = await _patiently(lambda: self.client.invitations(name))
+        self.done["colleagues' answers"] += len(self._answered[name])
+        for person in self._answered[name] - {e.person for e in people if e.standing in kept}:
+            self.broken["lost a colleague's answer"].append(f"{name}: {person}")
 
     async def _verify(self, name: str) -> None:
         self.done["verified"] += 1
@@ -226,6 +278,10 @@ class Campaign:
             _point(self.world.folder / "store", self.store)
 
 
+def _tokens(invited: Invited | None) -> dict[str, str]:
+    return {each.person: each.url.rpartition("/")[2] for each in invited.links} if invited else {}
+
+
 def _point(link: Path, target: Path) -> None:
     link.with_suffix(".new").symlink_to(target)
     link.with_suffix(".new").replace(link)
@@ -249,6 +305,8 @@ def run_campaign(
         )
         script_decision_model(world.server)
         finish_base(world)
+        # Without an address, the first invitation would start the web app.
+        world.background.do(save_web_address(world.client.session.store, "http://127.0.0.1:1"))
         world.server.keep_calls = False
         campaign = Campaign(world, seed, calls_between, outage_seconds)
         world.background.do(campaign.run(runs), 3600 + 15 * runs)

@@ -9,6 +9,7 @@ import httpx2
 from autodecision import Client
 from autodecision.schemas.rights import Token
 from autodecision.store.tokens import SESSION, issue_token
+from autodecision.store.web_address import save_web_address
 from autodecision.web.access import cookie_name
 from autodecision.web.server import server_for
 from tests.support.environment import eventually
@@ -42,6 +43,7 @@ def open_site(world):
     server = server_for(client)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        world.background.do(save_web_address(client.session.store, url))
         serving = world.background.submit(server.serve([listener]))
         eventually(lambda: server.started or serving.done(), every=0.005)
         try:

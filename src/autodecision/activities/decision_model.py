@@ -45,6 +45,7 @@ from autodecision.schemas.runs import Role
 from autodecision.schemas.steps import Nothing, Step, place_of
 from autodecision.store.case import load_case
 from autodecision.store.finding_out import load_rounds
+from autodecision.store.people import load_heard
 from autodecision.store.runs import RunFolder
 
 _DRAFT_TOKENS, _SHORT_TOKENS = 14_000, 5000
@@ -310,5 +311,7 @@ async def estimated(
             call = place_of(ESTIMATE.name, iteration, persona.id)
             if reply := await stored_reply(folder, call, EstimatesReply):
                 replies[iteration, persona.id] = reply
-    options = list(slate.by_id)
-    return await asyncio.to_thread(model_result, draft, replies, case, options, seed, earlier)
+    options, people = list(slate.by_id), (await load_heard(folder, last - 1)).answers
+    return await asyncio.to_thread(
+        model_result, draft, replies, case, options, seed, earlier, people
+    )

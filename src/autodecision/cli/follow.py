@@ -112,6 +112,7 @@ async def attach(client: Client, run: Run, *, as_json: bool) -> int:
     if not run.finished:
         tell(f"Run {run.name}" + (f"\nTemporal UI: {run.ui_url}" if run.ui_url else ""))
     told: set[str] = set()
+    invited = run.invited
     try:
         while not run.finished:
             run = await _watch(client, run, told)
@@ -125,7 +126,7 @@ async def attach(client: Client, run: Run, *, as_json: bool) -> int:
         if as_json:
             print_json(run)
         return DETACHED
-    return await conclude(client, run, as_json=as_json)
+    return await conclude(client, run.model_copy(update={"invited": invited}), as_json=as_json)
 
 
 async def conclude(client: Client, run: Run, *, as_json: bool) -> int:
@@ -150,7 +151,8 @@ async def conclude(client: Client, run: Run, *, as_json: bool) -> int:
 
 async def with_result(client: Client, run: Run) -> dict[str, Any]:
     """Returns a run as `--json` gives it, with its protocol's result once there is one."""
-    return (await client.result(run.name) if run.finished else {}) | dict(run)
+    own = {name: value for name, value in run if value or name != "invited"}
+    return (await client.result(run.name) if run.finished else {}) | own
 
 
 async def _watch(client: Client, run: Run, told: set[str]) -> Run:

@@ -291,7 +291,7 @@ def _print_entry(entry: "JournalEntry") -> None:
     decision = entry.decision
     say(f"{decision.question}\n")
     facts = [
-        ("Decided", day(decision.at)),
+        ("Advised on", day(decision.at)),
         ("Revises", decision.revises),
         ("The version that stands", entry.superseded_by),
         ("Recommended", decision.recommendation),
@@ -299,7 +299,7 @@ def _print_entry(entry: "JournalEntry") -> None:
         *((f"Option {known}", title) for known, title in decision.hypotheses.items()),
         *(("Boundary", each) for each in decision.boundaries),
         ("Review on", decision.review_date),
-        ("Chosen", entry.course_taken),
+        *entry.record_lines,
         *((f"Outcome {day(each.at)}".strip(), each.text) for each in entry.outcomes),
     ]
     for name, value in facts:
@@ -336,7 +336,7 @@ def _print_entry(entry: "JournalEntry") -> None:
 
 
 async def calibration(*, html: Path | None = None, force: bool = False, json: Json = False) -> None:
-    """Score the settled forecasts and the 80% ranges: overall, by persona and by model.
+    """Score the settled forecasts and the 80% ranges: overall, and by persona, model and person.
 
     Example: `autodecision calibration --html calibration.html`
 

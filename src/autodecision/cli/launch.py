@@ -16,9 +16,11 @@ from autodecision.cli.output import (
     say,
     tell,
 )
+from autodecision.cli.people import describe_links
 from autodecision.client.api import Client
 from autodecision.errors import BadInput
 from autodecision.schemas.base import describe
+from autodecision.schemas.people import Invite
 from autodecision.schemas.requests import Preview, Request
 
 _ModelT = TypeVar("_ModelT", bound=BaseModel)
@@ -37,7 +39,9 @@ def checked(kind: type[_ModelT], **fields: Any) -> _ModelT:
         raise BadInput(f"{describe(error)}.") from None
 
 
-async def launch(kind: type[Request], flags: RunFlags, **fields: Any) -> int:
+async def launch(
+    kind: type[Request], flags: RunFlags, invite: Invite | None = None, /, **fields: Any
+) -> int:
     """Previews the run, or starts it and follows it. Returns the exit code."""
     flags = offer_interview(flags)
     # It is a setting and no field of the request, which a plan's file or an agent could fill in.
@@ -46,7 +50,11 @@ async def launch(kind: type[Request], flags: RunFlags, **fields: Any) -> int:
     if flags.dry_run:
         (print_json if flags.json else _print_preview)(await client.preview(request))
         return 0
-    run = await client.start(request)
+    run = await client.start(request, invite=invite)
+    if run.invited:
+        tell(describe_links(run.invited))
+    elif invite:
+        tell(f"{run.name} had begun already. See who is invited: autodecision invite {run.name}")
     if run.finished or not flags.detach:
         return await attach(client, run, as_json=flags.json)
     print_json(run) if flags.json else say(run.name)

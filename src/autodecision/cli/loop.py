@@ -8,6 +8,7 @@ from cyclopts import Parameter
 
 from autodecision.cli.flags import RunFlags
 from autodecision.cli.launch import launch
+from autodecision.cli.people import Deadline, Invitees, invite_for
 from autodecision.client.api import Client
 from autodecision.errors import BadInput
 from autodecision.schemas.loop.requests import Decide, Quick
@@ -55,6 +56,8 @@ async def run(
     constraint: Constraints = None,
     persona: Personas = None,
     decision_model: OwnModel = None,
+    invite: Invitees = None,
+    deadline: Deadline = None,
     flags: RunFlags = RunFlags(),
 ) -> int:
     """Take a question through the council to a brief.
@@ -92,7 +95,7 @@ async def run(
         given = planned | {name: value for name, value in given.items() if value is not None}
     elif question is None:
         raise BadInput("Give a question in quotes, or --plan FILE. See: autodecision run --help")
-    return await launch(Decide, flags, **given)
+    return await launch(Decide, flags, invite_for(invite, deadline), **given)
 
 
 async def quick(
@@ -104,6 +107,8 @@ async def quick(
     private: Private = False,
     option: Options = None,
     constraint: Constraints = None,
+    invite: Invitees = None,
+    deadline: Deadline = None,
     flags: RunFlags = RunFlags(),
 ) -> int:
     """One grounded analyst and a decision model, with no council and no iteration.
@@ -122,4 +127,4 @@ async def quick(
         "option": option,
         "constraint": constraint,
     }
-    return await launch(Quick, flags, question=question, **shaping)
+    return await launch(Quick, flags, invite_for(invite, deadline), question=question, **shaping)

@@ -8,6 +8,7 @@ from autodecision.cli.check import read_pins
 from autodecision.cli.flags import RunFlags
 from autodecision.cli.launch import launch
 from autodecision.cli.loop import OwnModel, Tilt
+from autodecision.cli.people import Deadline, Invitees, invite_for
 from autodecision.schemas.revise import Revise
 
 
@@ -20,7 +21,10 @@ async def revise(
     pins: Annotated[list[str] | None, Parameter(name="--set", negative=())] = None,
     decision_model: OwnModel = None,
     numbers_only: Annotated[bool, Parameter(negative=())] = False,
+    late_answers: Annotated[bool, Parameter(negative=())] = False,
     tilt: Tilt = None,
+    invite: Invitees = None,
+    deadline: Deadline = None,
     flags: RunFlags = RunFlags(),
 ) -> int:
     """Start a new run from a finished one, paying only for what the change touches.
@@ -39,7 +43,12 @@ async def revise(
         NAME=VALUE or NAME=LOW..HIGH. Sets an input of the run's decision model.
     numbers_only
         Issue the paper again on the numbers of --set or --decision-model, with no council.
+    late_answers
+        Take in the colleagues' answers that came too late for the run.
     """
     fields: dict[str, Any] = {"run": run, "change": change, "change_kind": kind, "tilt": tilt}
     fields |= {"decision_model": decision_model, "numbers_only": numbers_only}
-    return await launch(Revise, flags, pins=read_pins(pins or []), **fields)
+    fields["late_answers"] = late_answers
+    return await launch(
+        Revise, flags, invite_for(invite, deadline), pins=read_pins(pins or []), **fields
+    )

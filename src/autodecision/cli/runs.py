@@ -82,17 +82,23 @@ async def show(run: str, /, *, paper: bool = False, json: Json = False) -> None:
     """
     from autodecision.cli.follow import with_result
     from autodecision.cli.forms import describe_gate
+    from autodecision.cli.people import describe_record
 
     client = Client(notify=tell)
     state, text = await client.get(run), await client.document(run, paper=paper)
     await deliver_and_notify(client, state)
     details = await client.gate_details(run) if state.gate else None
+    decided = await client.recorded(run) if state.finished else None
     if json:
         shown = {"markdown": text, "gate_details": details, "answers": await client.answers(run)}
-        print_json(await with_result(client, state) | shown)
+
+        record = {"record": decided.record} if decided else {}
+        print_json(await with_result(client, state) | shown | record)
         return
     asked = "" if paper else await answers_page(client, run)
     print_markdown("\n".join(filter(None, [text or details, asked])))
+    if decided:
+        tell(f"\nThe record of the decision\n{describe_record(decided)}")
     if state.status != "done":
         tell(f"{state.name} is {state.status}. {state.error or ''}".strip())
     if state.gate:

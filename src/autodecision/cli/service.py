@@ -82,6 +82,8 @@ def _show(status: ServiceStatus, *, as_json: bool) -> None:
     for label, value in _rows(status):
         if value:
             say(f"{label:<9}{value}")
+    for run, people in status.awaited.items():
+        say(f"{run} waits for: {', '.join(people)}")
     for (run, reason), steps in Counter((s.run, s.reason) for s in status.stalls).items():
         say(f"{run} is held up ({steps} step{'s' * (steps > 1)}): {reason}")
 

@@ -37,6 +37,7 @@ def command_groups() -> dict[str, dict[str, tuple[str, str]]]:
             "inbox": (".cli.gates", "List the open gates of all runs"),
             "answer": (".cli.gates", "Answer a run's open gate"),
             "steer": (".cli.gates", "Tell a running run to go deeper, lighter, or wrap up"),
+            "invite": (".cli.people", "Invite colleagues to give blind estimates"),
             "autonomy": (".cli.gates", "Show or set how hard runs push and when they ask"),
             "cancel": (".cli.runs", "Stop a run"),
             "delete": (".cli.runs", "Erase a run for good"),
@@ -58,6 +59,7 @@ def command_groups() -> dict[str, dict[str, tuple[str, str]]]:
             "import": (".cli.share", "Restore an archive"),
         },
         "Learn": {
+            "record": (".cli.people", "Record who decided what, and who dissented"),
             "review": (".cli.journal", "Past decisions beside their outcomes"),
             "due": (".cli.journal", "Forecasts that are ready to be settled"),
             "resolve": (".cli.journal", "Settle a forecast or an assumption"),

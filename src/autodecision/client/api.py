@@ -9,6 +9,7 @@ from autodecision.analysis.answers import AGENT
 from autodecision.client import example as _example
 from autodecision.client import gates as _gates
 from autodecision.client import journal as _journal
+from autodecision.client import people as _people
 from autodecision.client import plans as _plans
 from autodecision.client import protocol_methods as _protocol_methods
 from autodecision.client import questions as _questions
@@ -130,6 +131,13 @@ class Client:
     autonomy = _gates.autonomy
     set_autonomy = _gates.set_autonomy
 
+    # Give colleagues a seat.
+    invite = _people.invite
+    invitations = _people.invitations
+    withdraw_invitation = _people.withdraw_invitation
+    open_invitation = _people.open_invitation
+    answer_invitation = _people.answer_invitation
+
     # Read and check what they came to.
     document = _results.document
     brief = _results.brief
@@ -186,6 +194,8 @@ class Client:
     journal = _journal.journal
     review = _journal.review
     similar_decisions = _journal.similar_decisions
+    record_decision = _journal.record_decision
+    recorded = _journal.recorded
     record_outcome = _journal.record_outcome
     propose = _journal.propose
     resolve = _journal.resolve

@@ -2,12 +2,13 @@
 
 import asyncio
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from autodecision.errors import BadInput, NoUsableReply, UnknownRun
+from autodecision.schemas.people import LONGEST_NAME
 from autodecision.schemas.plugin import PLUGIN
 from autodecision.schemas.requests import MAX_QUESTION
 from autodecision.schemas.rights import HOME_OWNER
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 
 _LONGEST_READING_SECONDS = 600
 _FURTHEST_DAYS = 36_500
+_MOST_DISSENTERS = 20
 
 
 async def journal(client: "Client", limit: int | None = 20) -> list["JournalEntry"]:
@@ -76,6 +78,49 @@ async def record_outcome(
     if text and text not in [each.text for each in entry.outcomes[-1:]]:
         await _append(client, entry, Happened, text=text)
     return await _reviewed_again(client, entry)
+
+
+async def record_decision(
+    client: "Client",
+    run: str,
+    chose: str,
+    *,
+    by: str | None = None,
+    on: date | None = None,
+    why: str = "",
+    dissent: Mapping[str, str] | None = None,
+) -> "JournalEntry":
+    """Records who decided what, when and why. `dissent` gives reasons by person, or "".
+
+    It takes the place of an earlier record, whose event stays in the journal.
+    """
+    from autodecision.journal.entries import course_named
+    from autodecision.schemas.journal import Chose, Dissent
+
+    # Somewhere it is tomorrow already.
+    if on and on > datetime.now(UTC).date() + timedelta(days=1):
+        raise BadInput(f"{on} lies ahead. Record a decision once it has been made.")
+    if len(dissent or {}) > _MOST_DISSENTERS:
+        raise BadInput(f"The record takes at most {_MOST_DISSENTERS} people's dissent.")
+    fields = {
+        "decided_by": _name(by or client.person),
+        "decided_on": on or date.today(),
+        "why": _checked(why, "reason"),
+        "dissent": [
+            Dissent(person=_name(person), reason=_checked(reason, "dissent"))
+            for person, reason in (dissent or {}).items()
+        ],
+    }
+    entry = await _entry_of(client, run, to_change=True)
+    course = course_named(entry, chose)
+    await _append(client, entry, Chose, hypothesis_id=course, **fields)
+    return await _reviewed_again(client, entry)
+
+
+async def recorded(client: "Client", run: str) -> "JournalEntry | None":
+    """Returns the run's entry if a choice is recorded for it, whatever kind of run it is."""
+    entries = await client.session.journal().of_run((await client.session.folder(run)).name)
+    return entries[0] if entries and entries[0].record else None
 
 
 async def propose(
@@ -312,3 +357,9 @@ def _checked(text: str, what: str) -> str:
     if len(text) > MAX_QUESTION:
         raise BadInput(f"The {what} is over the limit of {MAX_QUESTION:,} characters.")
     return text.encode(errors="replace").decode().strip()
+
+
+def _name(text: str) -> str:
+    if not 0 < len(name := " ".join(_checked(text, "name").split())) <= LONGEST_NAME:
+        raise BadInput(f"A name has 1 to {LONGEST_NAME} characters. Put a reason after a colon.")
+    return name

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, get_args
 
 from autodecision.analysis.answers import AGENT
 from autodecision.analysis.preview import preview as preview_of
+from autodecision.client.people import Inviting, checked_invite, invite_at_start
 from autodecision.client.rights import within_cap
 from autodecision.errors import (
     AutodecisionError,
@@ -19,6 +20,7 @@ from autodecision.errors import (
 )
 from autodecision.registry import get_protocol
 from autodecision.schemas.base import File
+from autodecision.schemas.people import Invite
 from autodecision.schemas.requests import Preview, Request
 from autodecision.schemas.runs import (
     CONFIG,
@@ -53,16 +55,20 @@ async def preview(client: "Client", request: Request) -> Preview:
     return preview_of(prepared.config, prepared.phases)
 
 
-async def start(client: "Client", request: Request, *, by: str | None = None) -> Run:
+async def start(
+    client: "Client", request: Request, *, by: str | None = None, invite: Invite | None = None
+) -> Run:
     """Starts a run and returns at once. The same name with the same request gives that run.
 
-    With `by="agent"`, what the request states is credited to an agent.
+    With `by="agent"`, what the request states is credited to an agent. With `invite`, the run
+    waits for those people, and its `invited` has their links.
     """
     from autodecision.journal.entries import may_recall
     from autodecision.journal.spend import is_free
     from autodecision.protocols.prepare import prepare
 
     prepared = await prepare(client.session, request)
+    inviting = await checked_invite(client, prepared.config, invite, []) if invite else None
     for model in prepared.config.casting.everyone:
         if model.price is None:
             tokens = prepared.config.policy.limit.unpriced_tokens
@@ -73,7 +79,7 @@ async def start(client: "Client", request: Request, *, by: str | None = None) ->
     wanted = prepared.config.model_copy(update={"by_agent": by == AGENT})
     usd = 0 if is_free(wanted) or await _has_begun(client, prepared) else wanted.policy.limit.usd
     async with within_cap(client, wanted.owner, usd):
-        return await _begin(client, prepared, wanted)
+        return await _begin(client, prepared, wanted, inviting)
 
 
 async def _has_begun(client: "Client", prepared: "Prepared") -> bool:
@@ -81,7 +87,9 @@ async def _has_begun(client: "Client", prepared: "Prepared") -> bool:
     return prepared.named and await folder.store.get(folder.key(STATE.path)) is not None
 
 
-async def _begin(client: "Client", prepared: "Prepared", wanted: RunConfig) -> Run:
+async def _begin(
+    client: "Client", prepared: "Prepared", wanted: RunConfig, inviting: Inviting | None
+) -> Run:
     from autodecision.protocols.delivery import expect_delivery
 
     config = await _claim(client, wanted, named=prepared.named)
@@ -94,10 +102,11 @@ async def _begin(client: "Client", prepared: "Prepared", wanted: RunConfig) -> R
         await prepared.on_start(config)
     for path, content in prepared.files.items():
         await folder.write(path, content)
+    invited = await invite_at_start(client, folder, config, inviting) if inviting else None
     state = RunState.beginning(config).model_copy(update={"updated": datetime.now(UTC)})
     if await folder.begin(state):
         await _launch(client, config, ResumeState())
-    return client.session.report(state)
+    return client.session.report(state).model_copy(update={"invited": invited})
 
 
 async def retry(client: "Client", run: str) -> Run:

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
+from autodecision.client.people import awaited_people
 from autodecision.errors import BadInput
 from autodecision.store.runs import INBOX
 
@@ -68,6 +69,12 @@ async def calls_in_flight(client: "Client") -> int:
 
 async def status(client: "Client") -> "ServiceStatus":
     """Reports what is running and what runs wait for. It restarts a process that died."""
+    found = await _processes_and_runs(client)
+    awaited = await awaited_people(client) if found.waiting else {}
+    return found.model_copy(update={"awaited": awaited})
+
+
+async def _processes_and_runs(client: "Client") -> "ServiceStatus":
     from autodecision.schemas.service import ServiceStatus
 
     if address := client.session.cluster:

@@ -12,7 +12,7 @@ from autodecision.errors import BadInput
 from autodecision.schemas.amounts import amount
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.decision_model import DecisionModel, ModelInput
-from autodecision.schemas.journal import ActualValue, Range, Reassessment, SeatRange
+from autodecision.schemas.journal import ActualValue, PersonRange, Range, Reassessment, SeatRange
 
 _EVENT_RESULTS = {"yes": "1", "true": "1", "no": "0", "false": "0"}
 
@@ -33,6 +33,7 @@ def actual_value(brief: Brief, name: str, given: str) -> ActualValue:
     if held.value is None:
         raise BadInput(f"{name} turned out to be one value, not a range.")
     models = {seat.id: seat.model or "" for seat in brief.seats}
+    blend = brief.decision_model.people.get(name)
     return ActualValue(
         given=given,
         value=held.value,
@@ -43,6 +44,10 @@ def actual_value(brief: Brief, name: str, given: str) -> ActualValue:
             SeatRange(persona=seat, model=models.get(seat, ""), low=each.p10, high=each.p90)
             for seat, each in brief.decision_model.estimates.get(name, {}).items()
             if stated.estimate
+        ],
+        people=[
+            PersonRange(person=person, low=each.p10, high=each.p90)
+            for person, each in (blend.people if blend else {}).items()
         ],
     )
 

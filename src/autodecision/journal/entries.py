@@ -134,6 +134,7 @@ def _entry(events: Sequence[AnyEvent]) -> JournalEntry | None:
         decision=decision,
         chosen=chosen,
         chosen_at=choice.at if choice else None,
+        record=choice,
         actuals=actuals,
         alert=alert,
         alert_dismissed=bool(alert and seen.issuperset(alert.findings)),

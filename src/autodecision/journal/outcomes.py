@@ -95,6 +95,8 @@ def _ranges_of(entries: Sequence[JournalEntry]) -> RangeCalibration | None:
     pooled: list[tuple[Range, float]] = []
     personas: dict[str, list[tuple[Range, float]]] = defaultdict(list)
     models: dict[str, list[tuple[Range, float]]] = defaultdict(list)
+    people: dict[str, list[tuple[Range, float]]] = defaultdict(list)
+    spelled: dict[str, str] = {}
     ranged = {(key, e.input): e.actual for key, e in events if e.actual and e.actual.expected}
     for actual in ranged.values():
         assert actual.expected and actual.value is not None
@@ -102,6 +104,9 @@ def _ranges_of(entries: Sequence[JournalEntry]) -> RangeCalibration | None:
         for seat in actual.seats:
             personas[seat.persona].append((seat, actual.value))
             models[seat.model or "unknown"].append((seat, actual.value))
+        for own in actual.people:
+            name = spelled.setdefault(own.person.casefold(), own.person)
+            people[name].append((own, actual.value))
     if not pooled:
         return None
     few = len(pooled) < FEWEST_OUTCOMES or len({key for key, _ in ranged}) < FEWEST_GROUPS
@@ -113,6 +118,7 @@ def _ranges_of(entries: Sequence[JournalEntry]) -> RangeCalibration | None:
         overall=_coverage(pooled),
         personas={name: _coverage(own) for name, own in sorted(personas.items())},
         models={name: _coverage(own) for name, own in sorted(models.items())},
+        people={name: _coverage(own) for name, own in sorted(people.items())},
         caution=caution if few else None,
     )
 

@@ -1,7 +1,7 @@
 """Prepares a revision of the numbers alone. All that can be wrong with it shows here, unpaid."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from autodecision.analysis.brief.translation import needs_translation
 from autodecision.analysis.decision_model.result import result_with
@@ -17,6 +17,7 @@ from autodecision.schemas.loop.requests import MAX_ITERATIONS
 from autodecision.schemas.modelling import MODEL_DRAFT
 from autodecision.schemas.numbers_only import NEW_NUMBERS, CouncilView, NewNumbers
 from autodecision.schemas.paper import PAPER_MARKDOWN
+from autodecision.schemas.people import Contribution
 from autodecision.schemas.requests import PlannedPhase
 from autodecision.schemas.runs import RunConfig
 from autodecision.store.runs import RunFolder
@@ -42,6 +43,7 @@ async def numbers_only_files(
     titles: Mapping[str, str],
     settings: Mapping[str, float | str],
     own: DecisionModel | None,
+    late: Sequence[Contribution] = (),
 ) -> dict[str, bytes]:
     """Returns the council's files as they are, and the decision model evaluated anew."""
     from autodecision.activities.decision_model import latest_draft
@@ -50,9 +52,9 @@ async def numbers_only_files(
     assert before.model and before.evaluation
     if own:
         _check_options(folder, own, before.model, titles)
-    result = await asyncio.to_thread(result_with, before, titles, settings, own)
+    result = await asyncio.to_thread(result_with, before, titles, settings, own, late)
     assert result.model
-    if result.model == before.model:
+    if result.model == before.model and not late:
         raise BadInput(
             f"Nothing is changed: {folder.name} has these numbers already. Give --set NAME=VALUE,"
             f" or correct a copy of {folder.location(MODEL_YAML)} and give --decision-model FILE."
@@ -70,6 +72,7 @@ async def numbers_only_files(
         advice=await folder.read_text(PAPER_MARKDOWN) or _advice(brief),
         settings=dict(settings),
         own=own,
+        late=list(late),
         council=earlier.council if earlier else council,
     )
     files = {

@@ -29,6 +29,7 @@ from autodecision.protocols.own_model import (
     own_model_files,
     read_own_model,
 )
+from autodecision.protocols.people import Carried
 from autodecision.protocols.quick import quick_phases
 from autodecision.schemas.amounts import amount
 from autodecision.schemas.brief import Brief
@@ -71,10 +72,17 @@ async def design(session: Session, request: Revise) -> Design:
     own, about_own = await _own_model(session, folder, request, earlier)
     pins, stated = _read_pins(brief, own or earlier, request.pins)
     titles, council_files = Context(case, slate).titles, {}
+    people = (await Carried.of(folder, with_late=request.late_answers)).without(
+        pinned=parent.terms.get("pins", {}) | pins,
+        replaced=own.inputs if own and about_own else (),
+    )
     if request.numbers_only:
         new = own if about_own else None
-        council_files = await numbers_only_files(folder, brief, titles, request.pins, new)
-    change, changes = change_in(request), _listed(request, parent, [*about_own, *stated])
+        council_files = await numbers_only_files(
+            folder, brief, titles, request.pins, new, people.late
+        )
+    change = change_in(request)
+    changes = _listed(request, parent, [*about_own, *stated, *people.changes])
     own = pinned(own, request.pins) if own else None
     inherited = Privacy.of(parent)
     search = inherited.passed_to(request).allowed_search(parent.search)
@@ -111,7 +119,7 @@ async def design(session: Session, request: Revise) -> Design:
         EARLIER_HYPOTHESES.path: slate.model_dump_json(indent=2).encode(),
         OWN_QUESTION.path: (await _own_question(folder, parent, case)).model_dump_json().encode(),
     }
-    files |= own_model_files(own, earlier) | council_files
+    files |= own_model_files(own, earlier) | council_files | people.files
     config: dict[str, Any] = {
         "parent": parent.name,
         "personas": case.personas,

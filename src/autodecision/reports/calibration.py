@@ -60,6 +60,7 @@ def range_rows(ranges: RangeCalibration) -> list[list[str]]:
         "pooled": ranges.overall,
         **{f"persona {name}": each for name, each in ranges.personas.items()},
         **{f"model {name}": each for name, each in ranges.models.items()},
+        **{f"person {name}": each for name, each in ranges.people.items()},
     }
     return [
         [

@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
+from pydantic import Field
+
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.contract import Effort
 from autodecision.schemas.documents import DOCUMENT, TABLE_FILES
@@ -20,6 +22,7 @@ from autodecision.schemas.gates import Corrections, Line
 from autodecision.schemas.journal import SIMILAR
 from autodecision.schemas.look_ups import LOOK_UP_RECORDS
 from autodecision.schemas.models import Model
+from autodecision.schemas.people import SITTING_FILES
 from autodecision.schemas.personas import Persona
 from autodecision.schemas.steps import Step
 
@@ -115,6 +118,8 @@ class Case(Scope, Reconciled):
     """The hashes of the documents that were read."""
     withdrawn: list[Fact] = []
     """Those that a person removed or corrected. Their tags are never given again."""
+    worries: list[str] = Field(default=[], exclude=True)
+    """Colleagues', without their names. `load_case` adds them from the run's sittings."""
 
     @property
     def stated_constraints(self) -> list[str]:
@@ -207,7 +212,7 @@ class Queries(Stored):
 CASE = File("case.json", Case)
 LATER_FACTS = File("later-facts/{key}.json", Evidence)
 """What one step looked up and cited."""
-CASE_FILES = (CASE, LATER_FACTS)
+CASE_FILES = (CASE, LATER_FACTS, *SITTING_FILES)
 """What `load_case` reads."""
 OWN_QUESTION = File("grounding/own-question.json", Scope)
 """A revision's question in words that no document shaped, for the writer of its queries."""

@@ -16,6 +16,7 @@ GateKind = Literal[
     "elicit",
     "iteration",
     "find-out",
+    "people",
     "budget",
     "confirm",
     "reframe",

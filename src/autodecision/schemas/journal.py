@@ -91,9 +91,20 @@ class Happened(JournalEvent):
     text: str
 
 
+class Dissent(Record):
+    person: str
+    reason: str = ""
+
+
 class Chose(JournalEvent):
+    """The record of the decision. `at` is when it was written down."""
+
     type: Literal["choice"] = "choice"
     hypothesis_id: str
+    decided_by: str = ""
+    decided_on: date | None = None
+    why: str = ""
+    dissent: list[Dissent] = []
 
 
 class Resolved(JournalEvent):
@@ -119,6 +130,10 @@ class SeatRange(Range):
     model: str
 
 
+class PersonRange(Range):
+    person: str
+
+
 class ActualValue(Record):
     """What an input of the decision model turned out to be, beside what was expected."""
 
@@ -130,6 +145,7 @@ class ActualValue(Record):
     unit: str = ""
     expected: Range | None = None
     seats: list[SeatRange] = []
+    people: list[PersonRange] = []
 
     def __str__(self) -> str:
         if self.expected is None or self.value is None:
@@ -216,6 +232,7 @@ class JournalEntry(Record):
     decision: Decided
     chosen: str | None = None
     chosen_at: datetime | None = None
+    record: Chose | None = None
     outcomes: list[Happened] = []
     forecasts: list[ForecastClaim] = []
     metrics: list[MetricClaim] = []
@@ -253,6 +270,24 @@ class JournalEntry(Record):
     @property
     def course_taken(self) -> str | None:
         return self.chosen and self.decision.hypotheses.get(self.chosen, "none of the options")
+
+    @property
+    def record_lines(self) -> list[tuple[str, str]]:
+        """The record of the decision as labels and texts, without what it leaves unsaid."""
+        if (record := self.record) is None:
+            return []
+        advised = self.decision.recommended
+        departs = advised is not None and advised != self.chosen
+        lines = [
+            ("Chosen", self.course_taken or ""),
+            ("The advice was", self.decision.hypotheses.get(advised or "", "") if departs else ""),
+            ("Decided by", record.decided_by),
+            ("Decided on", f"{record.decided_on or ''}"),
+            ("Why", record.why),
+            *(("Dissent", ": ".join(filter(None, [e.person, e.reason]))) for e in record.dissent),
+            ("Recorded", f"{record.at:%Y-%m-%d}" + (f", by {record.by}" if record.by else "")),
+        ]
+        return [(label, text) for label, text in lines if text]
 
 
 class DueItem(Record):
@@ -323,6 +358,7 @@ class RangeCalibration(Record):
     overall: Coverage
     personas: dict[str, Coverage]
     models: dict[str, Coverage]
+    people: dict[str, Coverage] = {}
     caution: str | None
 
 

@@ -2,9 +2,12 @@
 
 from typing import Literal
 
-from autodecision.schemas.base import File, Record, Stored
+from pydantic import Field
+
+from autodecision.schemas.base import File, Record, Stored, is_empty
 from autodecision.schemas.decision_model import DecisionModel, Evaluation, ModelResult
 from autodecision.schemas.loop.scrutiny import Level
+from autodecision.schemas.people import Contribution
 
 Fit = Literal["fits", "ruled-out", "overtaken", "no-view"]
 """What new numbers make of the council's choice. With `no-view` it had recommended nothing."""
@@ -27,6 +30,8 @@ class NewNumbers(Stored):
     """The parent's."""
     settings: dict[str, float | str] = {}
     own: DecisionModel | None = None
+    late: list[Contribution] = Field(default=[], exclude_if=is_empty)
+    """Colleagues' answers that the parent did not have."""
     council: CouncilView
     advice: str = ""
     """The parent's paper, or else its brief's advice, for the writer."""

@@ -42,17 +42,21 @@ class Revise(Request):
     tilt: Tilt | None = None
     numbers_only: bool = False
     """Issue the paper again on the new numbers, with no council."""
+    late_answers: bool = Field(
+        default=False, description="Take in the colleagues' answers that came too late for the run."
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.numbers_only:
             if self.change or self.change_kind or self.tilt or self.context:
                 raise ValueError(
-                    "--numbers-only takes only --set or --decision-model; leave it out to have the"
-                    " council weigh a change in words, a tilt or new documents"
+                    "--numbers-only takes only --set, --decision-model or --late-answers; leave it"
+                    " out to have the council weigh a change in words, a tilt or new documents"
                 )
             return self
-        if not (self.change or self.pins or self.tilt or self.context or self.decision_model):
+        numbers = self.pins or self.decision_model or self.late_answers
+        if not (self.change or self.tilt or self.context or numbers):
             raise ValueError(
                 "nothing is changed; describe it, or give --set, --decision-model, --tilt or"
                 " --context"

@@ -31,6 +31,8 @@ class ServiceStatus(Record):
     running: int = 0
     """Unfinished runs that are not at a gate."""
     waiting: int = 0
+    awaited: dict[str, list[str]] = {}
+    """By run, the colleagues that it waits for."""
     stalls: list[Stall] = []
     logs: str | None = None
 

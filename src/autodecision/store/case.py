@@ -4,11 +4,14 @@ from autodecision.schemas.base import File
 from autodecision.schemas.case import CASE, LATER_FACTS, Case
 from autodecision.schemas.evidence import Evidence
 from autodecision.schemas.paper import PAPER
+from autodecision.store.people import load_heard
 from autodecision.store.runs import RunFolder
 
 
 async def load_case(folder: RunFolder) -> Case:
-    return await _with_later_facts(folder, await folder.load(CASE))
+    case = await _with_later_facts(folder, await folder.load(CASE))
+    worries = [each.worry for each in (await load_heard(folder)).answers if each.worry]
+    return case.model_copy(update={"worries": worries}) if worries else case
 
 
 async def find_case(folder: RunFolder) -> Case | None:

@@ -26,7 +26,15 @@ INBOX = "inbox"
 """Holds an empty file for each waiting run, so that open gates are found without a scan."""
 MEMBERS = "members"
 SHARED = "shared"
-_STILL_CHANGING = (STATE.path, SEAL.path, f"{SHARED}/", "notes/", "signals/", "sent/")
+_STILL_CHANGING = (
+    STATE.path,
+    SEAL.path,
+    f"{SHARED}/",
+    "notes/",
+    "signals/",
+    "sent/",
+    "invitations/",
+)
 _LARGE = 1_000_000
 _FIRST_INHERITED = 1001
 

@@ -40,7 +40,7 @@ async def _model(audit: Audit) -> None:
         return
     titles = Context(await load_case(folder), await folder.load(EARLIER_HYPOTHESES)).titles
     result = await asyncio.to_thread(
-        result_with, numbers.before, titles, numbers.settings, numbers.own
+        result_with, numbers.before, titles, numbers.settings, numbers.own, numbers.late
     )
     assert result.model
     audit.compare(MODEL_RESULT.path, await folder.load(MODEL_RESULT), result, _BASIS)

@@ -11,6 +11,7 @@ from autodecision.store.runs import RunFolder, hashes
 from autodecision.verification.audit import Audit, Checks
 from autodecision.verification.computed_facts import check_computed_facts
 from autodecision.verification.evidence import check_evidence
+from autodecision.verification.people import check_people
 from autodecision.verification.replies import check_replies
 
 
@@ -42,6 +43,7 @@ async def _checks_for(audit: Audit) -> Checks:
         "The replies": check_replies,
         "The evidence": check_evidence,
         "The computed facts": check_computed_facts,
+        "The colleagues' answers": check_people,
     }
     if not audit.has_result:
         audit.not_checked.append(f"The run is {audit.state.status}, so it has no result to check.")

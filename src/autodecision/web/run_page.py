@@ -173,6 +173,7 @@ async def _show(
         case=case,
         details=parse_blocks(details or ""),
         similar=await client.similar_decisions(run.name) if case else {},
+        decided=await client.recorded(run.name) if run.finished else None,
         typed=typed or {},
         wording=wording,
         rewritable=REWRITTEN_AS,

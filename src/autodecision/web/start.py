@@ -18,11 +18,13 @@ from autodecision.errors import AutodecisionError, BadInput
 from autodecision.registry import PROTOCOLS, find_protocol, public_protocols
 from autodecision.schemas import requests
 from autodecision.schemas.backtest import Backtest
+from autodecision.schemas.brief import BRIEF
 from autodecision.schemas.documents import Document
 from autodecision.web import wording
 from autodecision.web.access import Viewer
 from autodecision.web.guard import MAX_UPLOAD_BYTES
 from autodecision.web.pages import page, run_path, see
+from autodecision.web.people import INVITE_FIELDS, invite_in, people_page
 from autodecision.web.request_fields import FieldMistake, FormField, form_fields, request_from
 from autodecision.web.uploads import Draft, erase_abandoned, new_draft_id
 
@@ -72,7 +74,10 @@ class StartForm:
         rest = [each for each in self.fields if not each.first]
         shared = [each for each in rest if each.name in requests.Request.model_fields]
         return {
-            "More choices": [each for each in rest if each not in shared + _SCHEDULE],
+            "More choices": [
+                each for each in rest if each not in shared + _SCHEDULE + INVITE_FIELDS
+            ],
+            "Give colleagues a seat": [each for each in rest if each in INVITE_FIELDS],
             "Repeat it on a schedule": [each for each in rest if each in _SCHEDULE],
             "Effort, models, cost and privacy": shared,
         }
@@ -120,7 +125,7 @@ async def send_form(request: Request, protocol: str, client: Viewer) -> Response
     with client.uploads() as folder:
         try:
             if (wanted := await _check(client, form, folder)) and is_priced:
-                return await _start(client, form, wanted)
+                return await _start(request, client, form, wanted)
         except FieldMistake as mistake:
             form.refuse(mistake.field, str(mistake))
         except ValidationError as error:
@@ -146,6 +151,8 @@ def _new_form(client: Client, protocol: str, draft_id: str) -> StartForm:
     fields = form_fields(spec.request, client.settings)
     if spec.request is Backtest and not client.session.is_colleague:
         fields += _SCHEDULE
+    if spec.result == BRIEF:
+        fields += INVITE_FIELDS
     return StartForm(spec.request, fields, Draft(client.session.store, client.person, draft_id), {})
 
 
@@ -214,6 +221,7 @@ async def _check(client: Client, form: StartForm, folder: Path) -> requests.Requ
     wanted = request_from(form.request, form.fields, form.typed, uploads, folder)
     if form.repeats:
         _check_schedule(form, wanted)
+    invite_in(form.text("people"), form.text("deadline"))
     if form.mistakes:
         return None
     client.session.notify = form.notes.append
@@ -232,9 +240,12 @@ def _check_schedule(form: StartForm, wanted: requests.Request) -> None:
         form.refuse("every", "Give either a period, such as 12h, 1d or 2w, or a cron expression.")
 
 
-async def _start(client: Client, form: StartForm, wanted: requests.Request) -> Response:
+async def _start(
+    request: Request, client: Client, form: StartForm, wanted: requests.Request
+) -> Response:
     if not await form.draft.claim(form.digest):
         return await _follow_twin(form)
+    invited = None
     try:
         if isinstance(wanted, Backtest) and wanted.name and form.repeats:
             every, cron = (form.text(each.name).strip() for each in _SCHEDULE)
@@ -242,12 +253,16 @@ async def _start(client: Client, form: StartForm, wanted: requests.Request) -> R
             await client.create_schedule(wanted.name, unnamed, every=every, cron=cron)
             address = "/backtests"
         else:
-            address = run_path((await client.start(wanted)).name)
+            invite = invite_in(form.text("people"), form.text("deadline"))
+            run = await client.start(wanted, invite=invite)
+            invited = run.invited
+            # After a double click, the links are lost. That page can make new ones.
+            address = run_path(run.name, "people") if invite else run_path(run.name)
     except BaseException:
         await form.draft.release(form.digest)
         raise
     await form.draft.finish(form.digest, address)
-    return see(address)
+    return await people_page(request, client, invited.run, invited) if invited else see(address)
 
 
 async def _follow_twin(form: StartForm) -> Response:

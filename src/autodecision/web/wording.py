@@ -119,6 +119,7 @@ GATES = {
     "elicit": "Check the evidence before the council starts",
     "iteration": "Another iteration?",
     "find-out": "Something that only you can settle",
+    "people": "Waiting for colleagues",
     "budget": "The spending limit is near",
     "confirm": "Go on to the next phase?",
     "reframe": "Is this the right topic?",

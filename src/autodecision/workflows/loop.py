@@ -37,6 +37,7 @@ from autodecision.workflows.engine.errors import CutShort, NotHeeded
 from autodecision.workflows.engine.run import RunWorkflow, confirm_unless_wrapping_up
 from autodecision.workflows.finding_out import ask_the_asker, find_out, take_findings
 from autodecision.workflows.modelling import Modelling
+from autodecision.workflows.people import hear_people
 from autodecision.workflows.quick import circumstances, frame
 
 _SCRUTINY = (REVIEW, ATTACK, VARY_ASSUMPTIONS)
@@ -133,6 +134,8 @@ class DecisionLoop(RunWorkflow):
 
     async def _iteration(self, before: Verdict | None) -> Verdict:
         number = before.iteration + 1 if before else 1
+        if before:
+            await hear_people(self, before.iteration)
         await self._simulate(number, estimates=before is not None and await self._find_out(before))
         if full := is_full(before):
             await self.steps.run(POOL, Nothing(), iteration=number)
@@ -176,6 +179,7 @@ class DecisionLoop(RunWorkflow):
         await self._begin_phase("critique", action, calls, number)
         if number == 1:
             await gather_all(self._modelling.estimate(self._seats, 1), self._modelling.review())
+            await hear_people(self, 0)
         await self.steps.run(EVALUATE_MODEL, Nothing(), iteration=number)
         await gather_all(
             *(self.steps.optional(step, Nothing(), iteration=number) for step in _SCRUTINY)
@@ -183,6 +187,8 @@ class DecisionLoop(RunWorkflow):
 
     async def _decide(self, reason: EndReason) -> Outcome:
         self._stage = "closing"
+        if self._verdict and await hear_people(self, self._verdict.iteration, last=True):
+            await self._take_stock()
         if (verdict := self._verdict) is None:
             await self._stop_heeding()
             return await self._brief_so_far(reason)

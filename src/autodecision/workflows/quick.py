@@ -25,6 +25,7 @@ from autodecision.workflows.engine.errors import CutShort
 from autodecision.workflows.engine.run import RunWorkflow
 from autodecision.workflows.modelling import Modelling
 from autodecision.workflows.opening import open_case
+from autodecision.workflows.people import hear_people
 
 
 @workflow.defn(name="quick")
@@ -52,6 +53,7 @@ async def analyse_quickly(
         await run.steps.run(POOL, Nothing(), iteration=1)
         if modelling.is_own:
             await modelling.review()
+        await hear_people(run, 0, last=True)
         if terms.full_model:
             await run.steps.run(EVALUATE_MODEL, Nothing(), iteration=1)
         await run.confirm("decide", "Write the brief", 1)

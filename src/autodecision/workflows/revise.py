@@ -53,6 +53,7 @@ class ReviseWorkflow(DecisionLoop):
         return await self.steps.run(WRITE_DIFF, revised)
 
     async def _reissue(self, terms: RevisionTerms) -> Outcome:
+        self.hears_people = False
         opening = Opening(self, terms.opening)
         await opening.scope()
         await opening.write_case()

@@ -33,6 +33,8 @@ from autodecision.analysis.council.computed_attacks import with_attacks_computed
 from autodecision.analysis.council.judge import planned_iterations
 from autodecision.analysis.paper.assembly import plain_paper
 from autodecision.analysis.paper.phrases import Say
+from autodecision.analysis.people.comparison import people_view
+from autodecision.analysis.people.phrases import OfPeople
 from autodecision.analysis.text.tokens import count_tokens
 from autodecision.errors import DamagedFile
 from autodecision.journal.events import may_be_told
@@ -57,6 +59,7 @@ from autodecision.store.base import Store
 from autodecision.store.case import load_case
 from autodecision.store.finding_out import load_rounds
 from autodecision.store.ledger import paid_by_step
+from autodecision.store.people import load_heard
 from autodecision.store.picture import load_picture
 from autodecision.store.runs import RunFolder, seal
 
@@ -192,7 +195,8 @@ async def load_dossier(
     numbers = await folder.load(NEW_NUMBERS) if config.terms.get("numbers_only") else None
     # New numbers may have replaced what was answered, so its rounds are the earlier run's to tell.
     rounds = [] if numbers else await load_rounds(folder, len(picture.scores))
-    if numbers or any(each.told or each.to_estimate for each in rounds):
+    heard = await load_heard(folder)
+    if numbers or heard.answers or any(each.told or each.to_estimate for each in rounds):
         picture = await asyncio.to_thread(with_attacks_computed, picture, result)
     return Dossier(
         config=config,
@@ -201,6 +205,7 @@ async def load_dossier(
         decision_model=result,
         new_numbers=numbers,
         rounds=rounds,
+        people=await asyncio.to_thread(people_view, heard, picture, result),
         circumstances=circumstances,
         quick_run=quick_run,
         written=written,
@@ -298,7 +303,8 @@ def phrases_needed(dossier: Dossier) -> list[str]:
     for chosen in candidates(draft):
         reply = WriterReply.model_validate(blank | {"hypothesis": chosen})
         brief_outline(with_prose(draft, dossier, reply))
-    return list(dict.fromkeys([*listener.translations, *PHRASES, *map(str, Say)]))
+    fixed = [*PHRASES, *map(str, Say), *map(str, OfPeople if dossier.people else ())]
+    return list(dict.fromkeys([*listener.translations, *fixed]))
 
 
 async def remember_quick_run(store: Store, brief: Brief) -> None:

@@ -26,6 +26,7 @@ from autodecision.schemas.loop.judge import (
 )
 from autodecision.schemas.loop.picture import Iteration, Picture
 from autodecision.schemas.loop.steps import CONVERGE, EVALUATE_MODEL, TAKE_STOCK, Judging, Stock
+from autodecision.schemas.people import SITTING
 from autodecision.schemas.steps import Nothing
 from autodecision.store.case import load_case
 from autodecision.store.finding_out import load_directions, load_rounds
@@ -62,7 +63,8 @@ async def take_stock(step: StepContext, judging: Judging) -> Stock:
         picture = Picture([first])
     if score := picture.iterations[-1].score:
         found = verdict(picture, score, step.config.thresholds)
-        if not await load_rounds(step.folder, score.iteration):
+        heard = await step.folder.find(SITTING.at(iteration=score.iteration))
+        if not (heard or await load_rounds(step.folder, score.iteration)):
             return Stock(verdict=found)
         await evaluate_run_model(step, picture.slate, after=True)
         result = await step.folder.find(MODEL_RESULT)

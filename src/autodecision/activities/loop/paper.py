@@ -28,6 +28,7 @@ from autodecision.analysis.decision_model.readable import model_lines
 from autodecision.analysis.paper.assembly import plain_paper, written_paper
 from autodecision.analysis.paper.flaws import paper_flaws
 from autodecision.analysis.paper.phrases import Say
+from autodecision.analysis.people.passages import WORDS_IN_PAPER
 from autodecision.analysis.text.tokens import count_tokens, reply_tokens
 from autodecision.prompts.compose import Prompt, compose
 from autodecision.reports.markdown import to_markdown
@@ -142,7 +143,10 @@ def paper_prompt(dossier: Dossier, brief: Brief, model: Model) -> Prompt:
         page_one=page_one,
         words=max(
             _FEWEST_WORDS,
-            MOST_WORDS - _WORDS_OF_NOTES_AND_UNITS - len(page_one.replace("|", "").split()),
+            MOST_WORDS
+            - _WORDS_OF_NOTES_AND_UNITS
+            - WORDS_IN_PAPER * bool(brief.people)
+            - len(page_one.replace("|", "").split()),
         ),
     )
 

@@ -33,6 +33,7 @@ from autodecision.schemas.brief import (
 from autodecision.schemas.brief.writer import WriterReply
 from autodecision.schemas.loop.scrutiny import Level
 from autodecision.schemas.numbers_only import CouncilView
+from autodecision.schemas.people import PeopleView
 
 _EFFECTS_IN_A_DIGEST = 40
 
@@ -166,6 +167,7 @@ def _findings(dossier: Dossier) -> Brief:
         critique=critique,
         convergence=picture.scores,
         found_out=found_out(dossier),
+        people=_people(dossier),
         review_date=config.created.date(),
         quick_run=dossier.quick_run,
         evidence_notes=[*caveats.evidence_notes(dossier), *dossier.wording.check_notes()],
@@ -173,6 +175,16 @@ def _findings(dossier: Dossier) -> Brief:
         remaining=[under(MEASURED, say(spelled_out(each))) for each in remaining],
         references=references(dossier, seats),
     )
+
+
+def _people(dossier: Dossier) -> PeopleView | None:
+    """Prints the keys in models' labels. What a colleague wrote is left as it is."""
+    if (view := dossier.people) is None:
+        return None
+    plain = dossier.wording.plain
+    ranges = [each.model_copy(update={"label": plain(each.label)}) for each in view.ranges]
+    left_out = [(person, spelled_out(plain(label))) for person, label in view.left_out]
+    return view.model_copy(update={"ranges": ranges, "left_out": left_out})
 
 
 def _concluded(

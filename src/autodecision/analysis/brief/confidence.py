@@ -5,6 +5,7 @@ from statistics import median
 
 from autodecision.analysis.brief.tags import COMPUTED, percent
 from autodecision.analysis.council.judge import WIDE_RANGE
+from autodecision.analysis.people.phrases import OfPeople
 from autodecision.schemas.brief import Brief, Confidence
 from autodecision.schemas.decision_model import Evaluation
 from autodecision.schemas.evidence import Evidence
@@ -34,6 +35,7 @@ def confidence(
     found = [
         *_loop_limits(brief, thresholds, lost_seats),
         *_council_limits(brief),
+        *_people_limits(brief),
         *_support_limits(brief),
     ]
     lesser = [*map(brief.say, found), *_model_limits(brief)]
@@ -80,6 +82,16 @@ def _loop_limits(brief: Brief, thresholds: Thresholds, lost_seats: bool) -> Iter
     if score and score.contradictions > min(thresholds.contradictions, _MOST_CONTRADICTIONS):
         pairs = "one pair" if score.contradictions == 1 else f"{score.contradictions} pairs"
         yield f"{pairs} of effects contradict each other"
+
+
+def _people_limits(brief: Brief) -> Iterator[str]:
+    if not ((view := brief.people) and (chosen := brief.recommendation.hypothesis_id)):
+        return
+    firsts = [each.ranking[0] for each in view.colleagues if each.ranking]
+    if firsts.count(chosen) * 2 < len(firsts):
+        yield OfPeople.PREFER
+    if view.best_by_people != view.best_by_models:
+        yield OfPeople.TURNS
 
 
 def _council_limits(brief: Brief) -> Iterator[str]:

@@ -16,6 +16,7 @@ from autodecision.schemas.loop.finding_out import Round
 from autodecision.schemas.loop.picture import Picture
 from autodecision.schemas.models import Model
 from autodecision.schemas.numbers_only import NewNumbers
+from autodecision.schemas.people import PeopleView
 from autodecision.schemas.runs import RunConfig
 
 
@@ -35,6 +36,7 @@ class Dossier:
     new_numbers: NewNumbers | None = None
     """Where the decision model was changed after the council had ended."""
     rounds: Sequence[Round] = ()
+    people: PeopleView | None = None
     given_wording: Wording | None = None
     """One that holds the sentence check's verdicts, or that prints for a model."""
 

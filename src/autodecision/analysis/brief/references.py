@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from autodecision.analysis.brief.dossier import Dossier
 from autodecision.analysis.brief.tags import (
+    COLLEAGUES,
     COMPUTED,
     ESTIMATED,
     MEASURED,
@@ -12,11 +13,13 @@ from autodecision.analysis.brief.tags import (
     seat_tag,
 )
 from autodecision.analysis.brief.wording import spelled_out
+from autodecision.analysis.people.phrases import OfPeople
 from autodecision.schemas.brief import CouncilSeat, Reference
 from autodecision.schemas.case import STATED_BY_AGENT
 from autodecision.schemas.decision_model import MODEL_YAML
 from autodecision.schemas.evidence import Fact
 from autodecision.schemas.loop.effects import EFFECTS
+from autodecision.schemas.people import SITTINGS
 
 
 def references(dossier: Dossier, seats: Sequence[CouncilSeat]) -> list[Reference]:
@@ -50,6 +53,8 @@ def references(dossier: Dossier, seats: Sequence[CouncilSeat]) -> list[Reference
         rows.append(
             (QUICK_RUN, "Council", say("A quick run of the same question"), f"Run {quick.run}")
         )
+    if dossier.people:
+        rows.append((COLLEAGUES, "Colleague", say(OfPeople.SOURCE), f"{SITTINGS}/"))
     return [fact_reference(fact, case.question) for fact in case.facts] + [
         Reference(tag=tag, type=kind, claim=claim, source=source)
         for tag, kind, claim, source in rows

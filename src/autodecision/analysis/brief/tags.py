@@ -10,6 +10,7 @@ ESTIMATED = "C2"
 COMPUTED = "C3"
 MEASURED = "C4"
 QUICK_RUN = "C5"
+COLLEAGUES = "C6"
 
 _NAME = r"[GDUJQC]\d+(?::[\w-]+)?"
 TAG = re.compile(rf"\[({_NAME})\]")

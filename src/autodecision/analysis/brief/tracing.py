@@ -65,4 +65,6 @@ def _input(result: ModelResult, model: DecisionModel, name: str) -> str:
         )
     elif seats := result.estimates.get(name):
         origin = f"estimated by {', '.join(seats)}"
+    if blend := result.people.get(name):
+        origin += f", pooled with the ranges of colleagues: {len(blend.people)}"
     return f"{name} ({model.input_label(name)}) = {input_in_words(given)}; {origin}"

@@ -1,7 +1,9 @@
 """Turns a run's draft, its seats' estimates and a person's own values into its result."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
+from autodecision.analysis.decision_model.colleagues import with_people
 from autodecision.analysis.decision_model.estimates import Replies, pooled_inputs
 from autodecision.analysis.decision_model.evaluation import evaluate
 from autodecision.analysis.decision_model.setting import pinned
@@ -16,6 +18,7 @@ from autodecision.errors import BadInput
 from autodecision.schemas.case import Case
 from autodecision.schemas.decision_model import ConstraintVerdict, DecisionModel, ModelResult
 from autodecision.schemas.modelling import ModelDraft
+from autodecision.schemas.people import Contribution
 
 DRAWS_IN_A_RUN = 2000
 """Sampling error is then far smaller than the estimates' own."""
@@ -28,8 +31,9 @@ def model_result(
     options: Sequence[str],
     seed: int,
     earlier: ModelResult | None = None,
+    people: Sequence[Contribution] = (),
 ) -> ModelResult:
-    """Pools the seats' estimates into the draft, evaluates it, and gives every option verdicts.
+    """Pools seats' and people's estimates into the draft, evaluates it, and gives verdicts.
 
     The evaluation of an `earlier` result is kept if its model is the same.
     """
@@ -54,6 +58,11 @@ def model_result(
     sampling = {} if draft.own else {"draws": DRAWS_IN_A_RUN, "seed": abs(seed)}
     model = draft.model.model_copy(update={"inputs": inputs} | sampling)
     result = result.model_copy(update={"estimates": estimates, "notes": [*draft.notes, *notes]})
+    if people:
+        # A person's range that leaves a formula undefined must not cost the run its model.
+        with suppress(BadInput):
+            both = with_people(result, model, people, draft.pins)
+            return _evaluated(*both, draft.judged, options, earlier)
     try:
         return _evaluated(result, model, draft.judged, options, earlier)
     except BadInput as error:
@@ -67,6 +76,7 @@ def result_with(
     titles: Mapping[str, str],
     settings: Mapping[str, Setting] | None = None,
     own: DecisionModel | None = None,
+    late: Sequence[Contribution] = (),
 ) -> ModelResult:
     """Returns a run's result with a person's values, or their own model, with no model call.
 
@@ -85,11 +95,13 @@ def result_with(
     told = [f"{model.input_label(name)} was set by the user." for name in settings or {}]
     changes = {
         "estimates": {name: each for name, each in result.estimates.items() if name in same},
+        "people": {name: each for name, each in result.people.items() if name in same},
         "only_asker_knows": [name for name in result.only_asker_knows if name in same],
         "notes": list(dict.fromkeys([*result.notes, *told])),
     }
     judged = [each for each in parent.verdicts if each.basis == "judged"]
-    return _evaluated(result.model_copy(update=changes), model, judged, list(titles), parent)
+    result, model = with_people(result.model_copy(update=changes), model, late)
+    return _evaluated(result, model, judged, list(titles), parent)
 
 
 def _evaluated(

@@ -15,6 +15,7 @@ from autodecision.analysis.paper.flaws import is_named_in, mixes_statistics
 from autodecision.analysis.paper.options import NOTHING, Options
 from autodecision.analysis.paper.phrases import Say
 from autodecision.analysis.paper.sources import footnotes_for
+from autodecision.analysis.people.passages import paper_section
 from autodecision.analysis.text.locales import local_figure
 from autodecision.schemas.amounts import amount
 from autodecision.schemas.brief import Brief
@@ -74,6 +75,7 @@ def plain_paper(dossier: Dossier, brief: Brief) -> Paper:
         _points(
             say(Say.CONFLICTS), [Passage(text=_finding(each)) for each in brief.conflicts[:_FEW]]
         ),
+        *paper_section(brief, options.name),
         _dissent(options, ""),
         _steps(options, [(named(action), owner, by) for action, owner, by in steps]),
     ]
@@ -145,6 +147,7 @@ def written_paper(dossier: Dossier, brief: Brief, reply: PaperReply) -> Paper:
             _others(options, others),
             _points(say(Say.WOULD_CHANGE), points(reply.would_change)),
             _points(say(Say.CONFLICTS), points(reply.conflicts)),
+            *paper_section(brief, options.name),
             _dissent(options, word(reply.dissent)),
             _steps(options, steps),
         ],

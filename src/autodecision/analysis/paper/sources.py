@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from autodecision.analysis.brief.tags import COMPUTED, ESTIMATED, POOLED, TAG
+from autodecision.analysis.brief.tags import COLLEAGUES, COMPUTED, ESTIMATED, POOLED, TAG
 from autodecision.analysis.brief.wording import question_tag
 from autodecision.analysis.paper.phrases import Say
+from autodecision.analysis.people.phrases import OfPeople
 from autodecision.schemas.brief.phrasebook import Phrasebook
 from autodecision.schemas.case import Case
 from autodecision.schemas.evidence import Fact
@@ -25,7 +26,8 @@ def footnotes_for(texts: Iterable[str], case: Case, say: Phrasebook) -> list[Foo
         {each.tag: each for each in case.facts},
         dict[tuple[str, str | None], list[str]](),
     )
-    own = {COMPUTED: Say.FROM_MODEL, POOLED: Say.FROM_JUDGEMENT, ESTIMATED: Say.FROM_JUDGEMENT}
+    own: dict[str, str] = dict.fromkeys((POOLED, ESTIMATED), Say.FROM_JUDGEMENT)
+    own |= {COMPUTED: Say.FROM_MODEL, COLLEAGUES: OfPeople.SOURCE}
     own[question_tag(case)] = Say.FROM_ASKER
     for tag in dict.fromkeys(tag for text in texts for tag in TAG.findall(text)):
         if fact := facts.get(tag):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from autodecision.reports.brief import advice, council, effects, evidence, insights, page_one
 from autodecision.reports.brief.comparison import comparison
 from autodecision.reports.brief.numbers import decision_model
+from autodecision.reports.brief.people import colleagues
 from autodecision.reports.markdown import to_markdown
 from autodecision.reports.outline import Block, Outline, Section, tagged
 from autodecision.schemas.brief import BRIEF_MARKDOWN, COMPARISON_MARKDOWN, Brief, Reference
@@ -46,14 +47,15 @@ def _quick(brief: Brief) -> list[Section]:
     assumptions = effects.key_assumptions(brief)
     model = decision_model(brief) if brief.decision_model else []
     return [
-        Section(assumptions.heading, [*assumptions.blocks, *model]),
+        Section(assumptions.heading, [*assumptions.blocks, *model, *colleagues(brief)]),
         advice.recommendation(brief),
     ]
 
 
 def _loop(brief: Brief) -> list[Section]:
+    dynamics = council.council_dynamics(brief)
     sections = [
-        council.council_dynamics(brief),
+        Section(dynamics.heading, [*dynamics.blocks, *colleagues(brief)]),
         *effects.minority_view_winners(brief),
         insights.stable_insights(brief),
         insights.fragile_insights(brief),

@@ -199,6 +199,8 @@ def _input(brief: Brief, model: DecisionModel, evaluation: Evaluation, name: str
     origin = _source(brief, given.source)
     if not origin and brief.decision_model and (seats := brief.decision_model.estimates.get(name)):
         origin = brief.say(f"Estimates of {phrases.counted(len(seats), 'seat')}")
+    if brief.decision_model and name in brief.decision_model.people:
+        origin = brief.say("Pooled with colleagues' ranges")
     return [
         _computed(input_label(model, name)),
         _computed(value),

@@ -2,7 +2,9 @@
 
 from datetime import date, datetime
 
-from autodecision.schemas.base import File, Stored
+from pydantic import Field
+
+from autodecision.schemas.base import File, Stored, is_empty
 from autodecision.schemas.brief.parts import (
     Boundary,
     Circumstances,
@@ -22,6 +24,7 @@ from autodecision.schemas.evidence import Fact
 from autodecision.schemas.loop.effects import PooledEffect, Proposal
 from autodecision.schemas.loop.judge import Insight, JudgeScore
 from autodecision.schemas.loop.scrutiny import Adversary, Critique, PeerReview
+from autodecision.schemas.people import PeopleView
 from autodecision.schemas.personas import Tilt
 
 TOP_EFFECTS = 15
@@ -78,6 +81,8 @@ class Brief(Stored):
     critique: Critique | None = None
     convergence: list[JudgeScore] = []
     found_out: list[FoundOut] = []
+    people: PeopleView | None = Field(default=None, exclude_if=is_empty)
+    """None unless colleagues were invited."""
 
     # Afterwards
     forecasts: list[EffectForecast] = []

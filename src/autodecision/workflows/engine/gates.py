@@ -62,6 +62,41 @@ class Gates:
             raise Stopped(f"Stopped by {decision.by} at the question: {gate.question}")
         return decision
 
+    async def hold(
+        self,
+        gate_id: str,
+        look: Callable[[], Awaitable[Gate | None]],
+        until_news: Callable[[], Awaitable[None]],
+    ) -> None:
+        """Keeps a gate open, as `look` last gave it, until that gives none or a person answers."""
+        async with self._one_at_a_time:
+            before = self.reopening if self.reopening and self.reopening.id == gate_id else None
+            opened, is_shown = before and before.opened, before is not None
+            try:
+                while (gate := await look()) and all(e.gate_id != gate_id for e in self.decisions):
+                    raise_if_cancelled()
+                    if self.open is None:
+                        self._ignore_messages("no gate was open")
+                    opened = opened or workflow.now()
+                    if (gate := gate.model_copy(update={"opened": opened})) != self.open:
+                        self.open, self.reopening = gate, None
+                        workflow.set_current_details(_details(gate))
+                        await self._record(not is_shown)
+                        is_shown = True
+                    await until_news()
+                    self._by_signal(gate)
+            finally:
+                self.open = None
+            if is_shown:
+                self.reopening = None
+                self._ignore_messages("the gate has closed")
+                workflow.set_current_details("")
+                await self._record(False)
+
+    @property
+    def has_mail(self) -> bool:
+        return bool(self._messages)
+
     def _by_contract(self, gate: Gate) -> Decision | None:
         option = _contracts_choice(gate, self._contract())
         if option is None or (option == STOP and gate.id in self._stopped_at):

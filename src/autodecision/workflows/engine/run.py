@@ -60,6 +60,9 @@ class RunWorkflow:
         self._taken_steers: dict[str, Steered] = {}
         self._contract = Contract()
         self._needs: Spend | None = None
+        self.people_signals = 0
+        self.hears_people = True
+        """False once the run will not look for colleagues' answers again."""
 
     # The handlers take anything, because an error in one would stall the workflow.
     @workflow.signal
@@ -69,6 +72,14 @@ class RunWorkflow:
     @workflow.signal
     def steer(self, *messages: Any) -> None:
         self._signals.arrived.extend(messages)
+
+    @workflow.signal
+    def people(self, *_: Any) -> None:
+        self.people_signals += 1
+
+    @workflow.query
+    def takes_people(self) -> bool:
+        return self.hears_people
 
     @workflow.query
     def decisions(self) -> list[Decision]:

@@ -1,0 +1,1 @@
+"""Colleagues as seats: what they are asked, and how their answers compare with the models'."""
