@@ -169,3 +169,17 @@ def test_a_bad_invitation_starts_nothing(world, asked, invite, message):
     with pytest.raises(BadInput, match=message):
         world.client.start(asked, invite=invite)
     assert world.client.runs() == []
+
+
+def test_an_answer_between_iterations_reaches_the_next_seats_and_verifies(world):
+    script_people(world)
+    client, hold = world.client, threading.Event()
+    world.server.on("SensitivityReply", lambda call: Reply(call.random(), hold=hold))
+    client.start(decision(iterations=2))
+    eventually(lambda: world.server.titled("SensitivityReply"))
+    (token,) = tokens(client.invite("prices", Invite(people=[SALES])))
+    client.answer_invitation(token, doubting(client.open_invitation(token), "none"))
+    hold.set()
+    assert "uptake" in finished(world, "prices", "full").decision_model.people
+    told = [WORRY in each.prompt for each in world.server.calls if each.title.endswith("SeatReply")]
+    assert told == [False] * 5 + [True] * 5
