@@ -114,7 +114,7 @@ class Campaign:
         # Three shares no factor with the count of protocols, so each gets its tight budgets.
         tight = {"max_cost": 0.2} if number % 3 == 0 else {}
         request = request_for(protocol, name, self.world.folder, rows=2, **tight)
-        turn = number // (len(PROTOCOLS) + 1) + number
+        turn = sum(divmod(number, len(PROTOCOLS) + 1))
         ending = _ENDINGS[turn % len(_ENDINGS)] if protocol in _SEATING else None
         deadline = "90s" if ending == "deadline" else "1d"
         invite = Invite(people=list(_PEOPLE), deadline=deadline) if ending else None

@@ -129,11 +129,6 @@ class AskedOption(Record):
     description: str
 
 
-class Quotation(Record):
-    source: str
-    text: str
-
-
 class Receipt(Record):
     """An answer as code read it. Once it is stored, the models' view stands beside it."""
 
@@ -157,9 +152,8 @@ class Questionnaire(Record):
     """The run failed or was cancelled."""
     late: bool = False
     """The run has ended, or has passed the deadline."""
-    key_figures: list[str] = []
-    conflicts: list[str] = []
-    evidence: list[Quotation] = []
+    evidence: dict[str, list[str]] = {}
+    """Quotations, by the title of their source."""
     options: list[AskedOption] = []
     inputs: list[AskedInput] = []
     receipt: Receipt | None = None

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 class OfPeople(StrEnum):
     HEADING = "What colleagues said"
-    ANSWERED = "These answered without seeing any estimate or result: {names}."
+    ANSWERED = "Asked on a form that showed no estimate or result: {names}."
     SILENT = "Invited, and not heard in time: {names}."
     ONE_SEAT = "Each person's range counts as one seat's."
     AGREE = "Their ranges agree with the models'."

@@ -31,7 +31,6 @@ from autodecision.schemas.people import (
     GivenRange,
     Invitation,
     PersonsAnswer,
-    Quotation,
     Receipt,
     ShownRange,
     TypedRange,
@@ -40,6 +39,8 @@ from autodecision.schemas.people import (
 _SPAN = re.compile(r"(\d{1,7}) ?([smhdw])")
 _SPANS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _LONGEST_FIGURE = 40
+_GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}(\.\d+)?")
+_THOUSANDS = re.compile(r"(?<=\d)[ '’\u00a0\u202f](?=\d{3}\b)")
 
 
 def deadline_of(given: str | datetime, now: datetime) -> datetime:
@@ -102,7 +103,15 @@ class Form:
 
     def blind_fields(self) -> dict[str, Any]:
         """Returns the fields of a `Questionnaire` that anybody with the link may see."""
-        case, described = self._shown_case, {e.title: e.description for e in self.slate.hypotheses}
+        case, evidence = self._shown_case, dict[str, list[str]]()
+        # Sums, key figures and conflicts are left out: they value the options, and so rank them.
+        for fact in case.facts:
+            if fact.verified and not fact.computation:
+                evidence.setdefault(fact.origin.title or fact.origin.label, []).append(fact.in_full)
+        # A seat describes its own proposal after it has seen results.
+        described = {
+            e.title: e.description * (e.origin != "proposed") for e in self.slate.hypotheses
+        }
         inputs = [
             AskedInput(
                 name=name,
@@ -114,15 +123,7 @@ class Form:
         ]
         return {
             "question": case.question,
-            "key_figures": list(map(self.plain, case.key_figures)),
-            "conflicts": [
-                self.plain(each.text.partition(" Governs: ")[0]) for each in case.conflicts
-            ],
-            "evidence": [
-                Quotation(source=each.origin.label, text=each.in_full)
-                for each in case.facts
-                if each.verified and not each.computation
-            ],
+            "evidence": evidence,
             "options": [
                 AskedOption(
                     key=key, title=self.plain(title), description=self.plain(described[title])
@@ -188,10 +189,12 @@ class Form:
         if not (is_event or (typed.low and typed.high)):
             raise ValueError("give both a low and a high figure, or leave all three empty")
         parts = [
-            each.removesuffix(f" {held.unit}").strip()
+            _THOUSANDS.sub("", each.removesuffix(f" {held.unit}").strip())
             for each in (typed.low, typed.middle, typed.high)
             if each
         ]
+        # `read_number` finds "45,000" ambiguous. Here the person sees how it was read.
+        parts = [each.replace(",", "") if _GROUPED.fullmatch(each) else each for each in parts]
         reach = reach_of(held)
         # The size of the models' range must not show in what is refused.
         blind = reach.model_copy(update={"size": 1}) if held.unit == SHARE else reach

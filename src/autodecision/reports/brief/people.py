@@ -19,7 +19,7 @@ def colleagues(brief: Brief) -> list[Section]:
     if (view := brief.people) is None:
         return []
     say = brief.say
-    found = findings(view, say, lambda option: option)
+    found = findings(view, say, lambda option: phrases.option(brief, option))
     blocks: list[Block] = [Prose(tagged(" ".join([who_answered(view, say), *found])))]
     if view.ranges:
         rows = [
