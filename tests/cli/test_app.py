@@ -48,7 +48,7 @@ def test_a_command_after_a_flag_is_not_taken_for_a_question(command):
     ],
 )
 def test_a_question_may_look_like_a_flag(command, monkeypatch, words, question):
-    async def refuse(_, request, **_):
+    async def refuse(_, request, invite):
         raise BadInput(f"<{request.question}>")
 
     monkeypatch.setattr(Client, "start", refuse)
