@@ -101,13 +101,17 @@ def test_runs_of_format_1_have_their_pages(web, world, tmp_path):
     assert "nothing to record" in web.get("/runs/backtest/outcome").text
 
 
-def test_a_mistake_in_an_outcome_keeps_what_was_typed(web, world):
+def test_an_outcome_is_kept_after_a_mistake_and_proposals_count_once_confirmed(web, world):
     add_decisions(world.home, decision("cut"))
 
     reply = web.post("/runs/cut/outcome", data={"text": "Sales rose.", "chose": "H9"})
 
     assert reply.status_code == 400 and "Unknown option" in reply.text
     assert "Sales rose.</textarea>" in reply.text and world.client.review("cut").outcomes == []
+    found = {"claim": "F1", "quotation": "Sign-ups rose", "came_true": "yes"}
+    world.server.on("ReviewReply", {"chosen": "H1", "findings": [found]})
+    proposed = web.post("/runs/cut/outcome/propose", data={"text": "Sign-ups rose by 12%."})
+    assert 'value="F1 yes"' in proposed.text and world.client.review("cut").settled == []
     web.post("/runs/cut/outcome/confirm", data={"chose": "H1", "settled": ["F1 yes", "A1 no"]})
     entry = world.client.review("cut")
     assert [each.result for each in entry.claims] == ["yes", "open", "void", "no"]

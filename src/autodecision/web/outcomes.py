@@ -57,14 +57,19 @@ async def dismiss_alert(request: Request, run: str, client: Viewer) -> Response:
 
 
 @router.post("/runs/{run}/outcome/propose")
-async def propose(request: Request, run: str, client: Viewer) -> Response:
-    """Asks a model what the outcome settles. Nothing counts until a person confirms it."""
+async def propose(
+    request: Request, run: str, client: Viewer, text: Field = "", chose: Field = ""
+) -> Response:
+    """Records the form, and asks a model what it settles. A person must confirm each proposal."""
     try:
+        if text.strip() or chose:
+            await client.record_outcome(run, text.strip() or None, chose=chose or None)
         proposals = await client.propose(run)
     except UnknownRun:
         raise
     except AutodecisionError as error:
-        return await _page(request, run, client, mistakes={"happened": str(error)})
+        typed = {"text": text, "chose": chose}
+        return await _page(request, run, client, mistakes={"happened": str(error)}, typed=typed)
     return await _page(request, run, client, proposals=proposals)
 
 

@@ -1,6 +1,7 @@
 """Serves the web app. The background process is `python -m` this."""
 
 import asyncio
+import gc
 import os
 import socket
 import sys
@@ -54,6 +55,7 @@ async def serve(client: Client, host: str, port: int, ready: Callable[[str], Non
 
 def _serve_in_background(host: str, port: str, directory: str, ready: str) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As in the command line's `main`.
+    gc.set_threshold(200_000)
     try:
         settings = load_settings(directory=Path(directory))
         client = Client.from_settings(settings, person=Client().person)

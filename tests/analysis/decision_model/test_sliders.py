@@ -1,6 +1,6 @@
 import pytest
 
-from autodecision.analysis.decision_model.evaluation import evaluate
+from autodecision.analysis.decision_model.evaluation import evaluate, what_if
 from autodecision.analysis.decision_model.sliders import position, sliders, tried, tried_switches
 from autodecision.analysis.decision_model.text import read_model
 from autodecision.reports.what_if import switch_lines
@@ -53,3 +53,10 @@ def test_switch_points_follow_the_other_settings_on_each_sliders_own_scale():
     assert lines("sales") == lines("sales", sales="50%") == ["Below 70%, “Lease it” is best."]
     assert lines("sales", rent="200") == ["Below 90%, “Lease it” is best."]
     assert [tried(MODEL, {"sales": each}).best for each in ("69%", "71%")] == ["lease", "buy"]
+
+
+@pytest.mark.parametrize("sales", ["0%", "80%", "700"])
+def test_a_slider_gives_the_figures_that_a_revision_would(sales):
+    settings = {"sales": sales, "growth": "2%..6%", "slump": "1"}
+    quick, whole = (each(MODEL, settings).options["buy"] for each in (tried, what_if))
+    assert (quick.expected, quick.base) == pytest.approx((whole.expected, whole.base))

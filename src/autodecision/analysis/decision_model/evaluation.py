@@ -40,6 +40,7 @@ from autodecision.schemas.decision_model import (
     Evaluation,
     InputResult,
     MeasureResult,
+    ModelInput,
     OptionResult,
     Switch,
 )
@@ -75,11 +76,11 @@ def what_if(model: DecisionModel, settings: Mapping[str, Setting]) -> Evaluation
     return _evaluate(pinned(model, settings), with_inputs=False)
 
 
-def switches_with(
-    model: DecisionModel, settings: Mapping[str, Setting], names: Iterable[str]
+def switches_across(
+    model: DecisionModel, inputs: Mapping[str, ModelInput]
 ) -> dict[str, list[Switch]]:
-    """Returns the switches of these inputs alone, with some inputs set."""
-    program = compiled(pinned(model, settings))
+    """Returns the switches of these inputs alone, each across the reach of the one given for it."""
+    program = compiled(model)
     plan = _Plan(program)
     with np.errstate(all="ignore"):
         found = _Outcomes.of(program, plan, every_period=False)
@@ -88,8 +89,8 @@ def switches_with(
         return {
             name: InputStudy(
                 program, curves, standing, name, linear=not bent >> program.inputs[name] & 1
-            ).switches_across(model.inputs[name])
-            for name in names
+            ).switches_across(each)
+            for name, each in inputs.items()
         }
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from autodecision.analysis.decision_model.evaluation import switches_with, what_if
+from autodecision.analysis.decision_model.evaluation import switches_across, what_if
 from autodecision.analysis.decision_model.result import DRAWS_IN_A_RUN
 from autodecision.analysis.decision_model.sampling import bounds
 from autodecision.analysis.decision_model.setting import pinned
@@ -84,19 +84,17 @@ def sliders(model: DecisionModel, evaluation: Evaluation) -> list[Slider]:
 
 def tried(model: DecisionModel, settings: Mapping[str, str]) -> Evaluation:
     """Evaluates the options and their limits with these settings, quickly enough for a slider."""
-    return what_if(_lightened(model), settings)
+    return what_if(_as_set(model, settings), {})
 
 
 def tried_switches(
     model: DecisionModel, settings: Mapping[str, str], names: Iterable[str]
 ) -> dict[str, list[Switch]]:
     """Returns these inputs' switches with the settings, on the scales of their sliders."""
-    found = switches_with(_lightened(model), settings, names)
-    for name in found.keys() & settings.keys():
-        if model.inputs[name].by_period:  # Its switches are multiples of the values as set.
-            scale = position(model, name, settings[name])
-            found[name] = [e.model_copy(update={"at": e.at * scale}) for e in found[name] if scale]
-    return found
+    flat = {name for name, given in settings.items() if position(model, name, given) is None}
+    asked = {name: model.inputs[name] for name in names}
+    found = switches_across(_as_set(model, settings), asked)
+    return {name: [] if name in flat else each for name, each in found.items()}
 
 
 def position(model: DecisionModel, name: str, setting: str) -> float | None:
@@ -111,10 +109,16 @@ def position(model: DecisionModel, name: str, setting: str) -> float | None:
     return held.estimate.p50 if held.estimate else held.value or held.bernoulli or 0.0
 
 
-def _lightened(model: DecisionModel) -> DecisionModel:
-    """Leaves out the measures that have no limit, and draws no more than a run does."""
+def _as_set(model: DecisionModel, settings: Mapping[str, str]) -> DecisionModel:
+    """Also leaves out the measures that have no limit, and draws no more than a run does."""
+    inputs = dict(pinned(model, settings).inputs)
+    for name, given in settings.items():
+        if inputs[name].by_period and (scale := position(model, name, given)) is not None:
+            # A series is sampled as its scale. New values would have the model compiled again.
+            inputs[name] = model.inputs[name].model_copy(update={"value": scale})
     limits = {name: each for name, each in model.measures.items() if each.has_limit}
-    return model.model_copy(update={"measures": limits, "draws": min(model.draws, DRAWS_IN_A_RUN)})
+    draws = min(model.draws, DRAWS_IN_A_RUN)
+    return model.model_copy(update={"inputs": inputs, "measures": limits, "draws": draws})
 
 
 def _decides(switch: Switch) -> bool:

@@ -23,6 +23,12 @@ sourceDialog?.addEventListener("click", (event) => {
   if (event.target === sourceDialog && !inside) sourceDialog.close();
 });
 
+// A second press would pay for a second question or revision.
+for (const form of document.querySelectorAll("main form[method=post]")) {
+  form.addEventListener("submit", () => (form.querySelector("button").disabled = true));
+  addEventListener("pageshow", () => (form.querySelector("button").disabled = false));
+}
+
 async function awaitAnswers(list) {
   let shown;
   for (let awaited; (awaited = list.querySelector("[data-awaited]")); ) {
