@@ -79,7 +79,7 @@ def test_the_worker_gets_the_clients_arguments_and_none_of_a_runs_own(tmp_path):
 
 def test_every_setting_that_a_worker_reads_can_reach_it():
     package = Path(autodecision.__file__).parent
-    clients = {"cli", "client", "mcp_server.py", "protocols", "service", "session"}
+    clients = {"cli", "client", "mcp_server.py", "protocols", "service", "session", "web"}
     sources = [p for p in package.rglob("*.py") if p.relative_to(package).parts[0] not in clients]
     read = {name for path in sources for name in re.findall(r"settings\.(\w+)", path.read_text())}
     passed = {name for group in variables.GROUPS.values() for name in group}

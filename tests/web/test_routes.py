@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import pytest
 from fastapi.routing import iter_route_contexts
+from markupsafe import escape
 
 from autodecision.schemas import Decide
+from autodecision.schemas.people import Invite
 from autodecision.web.access import OPEN_ENDPOINTS, cookie_name
 from autodecision.web.guard import HEADERS, MAX_FORM_BYTES, MAX_UPLOAD_BYTES
 from tests.support.world import Blocking
@@ -75,6 +77,7 @@ def test_no_route_is_open_to_someone_without_the_right(world, site):
     question = f"Should we close the {SECRET} depot?"
     first.start(Decide(question=question, name=RUN, iterations=1, ask="until-blocked"))
     assert first.wait(RUN, timeout=150).status in ("done", "unresolved")
+    [link] = first.invite(RUN, Invite(people=["A guest"])).links
     routes, before = routes_of(site), files_of_runs(world)
     stranger, owner = site.stranger(), site.signed_in(FIRST)
 
@@ -95,6 +98,18 @@ def test_no_route_is_open_to_someone_without_the_right(world, site):
             assert route.ask(owner, sec_fetch_site=site_of_page, sec_fetch_dest=use)[0] == 403
         if route.method != "GET":
             assert route.ask(owner, sec_fetch_site="same-site", sec_fetch_dest="document")[0] == 403
+
+    # An invitation opens its own page, without the result, and is no key to any other.
+    invitee, token = site.stranger(), link.url.rpartition("/")[2]
+    result = str(escape(first.get(RUN).summary[0].partition(": ")[2][:40]))
+    assert len(result) > 20 and any(result in text for _, text in shown)
+    assert SECRET in invitee.get(f"/invitations/{token}").text
+    invitee.cookies.set(cookie_name(site.url), token)
+    for route in routes:
+        status, text = route.ask(invitee, token=token)
+        assert result not in text, route
+        if not route.pattern.startswith("/invitations/"):
+            assert status == 401 and SECRET not in text, route
 
     for person in (SECOND, None):
         other = site.signed_in(person)
