@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import pytest
 from fastapi.routing import iter_route_contexts
-from markupsafe import escape
 
 from autodecision.schemas import Decide
 from autodecision.schemas.people import Invite
@@ -14,7 +13,7 @@ from autodecision.web.guard import HEADERS, MAX_FORM_BYTES, MAX_UPLOAD_BYTES
 from tests.support.world import Blocking
 
 FIRST, SECOND = "first@example.com", "second@example.com"
-RUN, SECRET = "the-hidden-run", "Tilburg"
+RUN, SECRET, RESULT = "the-hidden-run", "Tilburg", "Keep the depot until spring"
 VALUES = {"protocol": "quick", "to": "html"}
 """For the parameters that do not take "1"."""
 OPEN_TO_ALL = ("/sign-in", "/invitations/{token}")
@@ -72,24 +71,16 @@ def files_of_runs(world):
     return {path: path.read_bytes() for f in folders for path in f.rglob("*") if path.is_file()}
 
 
-def test_no_route_is_open_to_someone_without_the_right(world, site):
-    first = Blocking(world.client.for_person(FIRST), world.background)
-    question = f"Should we close the {SECRET} depot?"
-    first.start(Decide(question=question, name=RUN, iterations=1, ask="until-blocked"))
-    assert first.wait(RUN, timeout=150).status in ("done", "unresolved")
-    [link] = first.invite(RUN, Invite(people=["A guest"])).links
-    routes, before = routes_of(site), files_of_runs(world)
-    stranger, owner = site.stranger(), site.signed_in(FIRST)
-
-    shown = [each.ask(owner) for each in routes if each.method == "GET" and not each.is_open]
-    assert sum(status == 200 and SECRET in text for status, text in shown) > 1
-
+def walk_as_stranger(routes, stranger):
     for route in routes:
         assert route.is_open == route.pattern.startswith(OPEN_TO_ALL), route
         status, text = route.ask(stranger)
         assert status in ((400, 401, 404) if route.is_open else (401,)), route
         assert SECRET not in text
 
+
+def walk_from_elsewhere(routes, owner):
+    for route in routes:
         assert route.ask(owner, host="app.example.com")[0] == 403, route
         assert route.ask(owner, host=f"127.0.0.1.example.com:{owner.base_url.port}")[0] == 403
         for origin in ("https://example.com", "http://127.0.0.1:1", "null"):
@@ -99,18 +90,21 @@ def test_no_route_is_open_to_someone_without_the_right(world, site):
         if route.method != "GET":
             assert route.ask(owner, sec_fetch_site="same-site", sec_fetch_dest="document")[0] == 403
 
-    # An invitation opens its own page, without the result, and is no key to any other.
+
+def walk_as_invitee(routes, site, link):
+    """An invitation opens its own page, without the result, and is no key to any other."""
     invitee, token = site.stranger(), link.url.rpartition("/")[2]
-    result = str(escape(first.get(RUN).summary[0].partition(": ")[2][:40]))
-    assert len(result) > 20 and any(result in text for _, text in shown)
     assert SECRET in invitee.get(f"/invitations/{token}").text
     invitee.cookies.set(cookie_name(site.url), token)
     for route in routes:
         status, text = route.ask(invitee, token=token)
-        assert result not in text, route
+        assert RESULT not in text, route
         if not route.pattern.startswith("/invitations/"):
             assert status == 401 and SECRET not in text, route
 
+
+def walk_as_others(routes, site):
+    """As a colleague, and as the home's owner."""
     for person in (SECOND, None):
         other = site.signed_in(person)
         for route in routes:
@@ -121,6 +115,27 @@ def test_no_route_is_open_to_someone_without_the_right(world, site):
                 assert status == 404, route
             elif route.pattern != "/sign-out":
                 assert RUN not in route.ask(other, "no-such-run")[1], route
+
+
+def test_no_route_is_open_to_someone_without_the_right(world, site):
+    first = Blocking(world.client.for_person(FIRST), world.background)
+    world.server.on("WriterReply", lambda call: call.random(explanation=RESULT))
+    question = f"Should we close the {SECRET} depot?"
+    first.start(Decide(question=question, name=RUN, iterations=1, ask="until-blocked"))
+    assert first.wait(RUN, timeout=150).status in ("done", "unresolved")
+    [link] = first.invite(RUN, Invite(people=["A guest"])).links
+    routes, before = routes_of(site), files_of_runs(world)
+    owner = site.signed_in(FIRST)
+
+    shown = [each.ask(owner) for each in routes if each.method == "GET" and not each.is_open]
+    assert sum(status == 200 and SECRET in text for status, text in shown) > 1
+
+    assert any(RESULT in text for _, text in shown)
+
+    walk_as_stranger(routes, site.stranger())
+    walk_from_elsewhere(routes, owner)
+    walk_as_invitee(routes, site, link)
+    walk_as_others(routes, site)
     assert files_of_runs(world) == before
 
 
