@@ -14,7 +14,7 @@ def test_all_that_the_client_returns_can_be_imported_by_name():
         if not called.startswith("_")
         for name in re.findall(r"\b[A-Z]\w+", str(method.__annotations__["return"]))
     }
-    assert returned - set(schemas.__all__) == {"Any", "None", "Path"}
+    assert returned - set(schemas.__all__) == {"Any", "Iterator", "None", "Path", "Self"}
     assert [getattr(schemas, name).__name__ for name in schemas.__all__] == schemas.__all__
 
 
