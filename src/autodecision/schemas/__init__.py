@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from autodecision.schemas.ask import FollowUp, FollowUpAnswer
-    from autodecision.schemas.autonomy import ContractChange, DefaultsChange
+    from autodecision.schemas.autonomy import ContractChange, DefaultsChange, Steered
     from autodecision.schemas.backtest import Backtest, BacktestReport, OutsideReport
     from autodecision.schemas.batch import Batch, BatchRow
     from autodecision.schemas.brief import Brief
@@ -32,15 +32,23 @@ if TYPE_CHECKING:
     )
     from autodecision.schemas.loop.requests import Decide, Plan, Quick
     from autodecision.schemas.paper import Paper
-    from autodecision.schemas.people import Invite, Invited, Participant, PersonsAnswer
+    from autodecision.schemas.people import (
+        Invite,
+        Invited,
+        Participant,
+        PersonsAnswer,
+        Questionnaire,
+        Receipt,
+    )
     from autodecision.schemas.publishing import Publication
     from autodecision.schemas.rendering import Rendered, RenderedFile
     from autodecision.schemas.requests import Preview, Request
     from autodecision.schemas.review import Proposals
     from autodecision.schemas.revise import Revise, RevisionDiff
-    from autodecision.schemas.runs import Progress, Run
+    from autodecision.schemas.rights import MonthlySpend, Sharing
+    from autodecision.schemas.runs import Progress, Run, RunState
     from autodecision.schemas.schedules import Schedule
-    from autodecision.schemas.service import Finding, ServiceStatus
+    from autodecision.schemas.service import Finding, ServiceStatus, WebApp
     from autodecision.schemas.steps import LogLine
     from autodecision.schemas.tribunal import (
         ReviewedDecision,
@@ -88,6 +96,7 @@ __all__ = [
     "Invited",
     "JournalEntry",
     "LogLine",
+    "MonthlySpend",
     "OutsideReport",
     "Paper",
     "Participant",
@@ -97,7 +106,9 @@ __all__ = [
     "Progress",
     "Proposals",
     "Publication",
+    "Questionnaire",
     "Quick",
+    "Receipt",
     "Rendered",
     "RenderedFile",
     "Request",
@@ -105,20 +116,24 @@ __all__ = [
     "Revise",
     "RevisionDiff",
     "Run",
+    "RunState",
     "Schedule",
     "ServiceStatus",
+    "Sharing",
+    "Steered",
     "Transfer",
     "TribunalLog",
     "TribunalLogEntry",
     "TribunalQuestion",
     "TribunalVerdict",
     "Verification",
+    "WebApp",
 ]
 
 # Lazy, because a command would otherwise load every protocol's schemas.
 _HOMES = {
     "ask": ["FollowUp", "FollowUpAnswer"],
-    "autonomy": ["ContractChange", "DefaultsChange"],
+    "autonomy": ["ContractChange", "DefaultsChange", "Steered"],
     "backtest": ["Backtest", "BacktestReport", "OutsideReport"],
     "batch": ["Batch", "BatchRow"],
     "brief": ["Brief"],
@@ -140,10 +155,11 @@ _HOMES = {
     "review": ["Proposals"],
     "revise": ["Revise", "RevisionDiff"],
     "paper": ["Paper"],
-    "people": ["Invite", "Invited", "Participant", "PersonsAnswer"],
-    "runs": ["Progress", "Run"],
+    "people": ["Invite", "Invited", "Participant", "PersonsAnswer", "Questionnaire", "Receipt"],
+    "rights": ["MonthlySpend", "Sharing"],
+    "runs": ["Progress", "Run", "RunState"],
     "schedules": ["Schedule"],
-    "service": ["Finding", "ServiceStatus"],
+    "service": ["Finding", "ServiceStatus", "WebApp"],
     "steps": ["LogLine"],
     "tribunal": [
         "ReviewedDecision",
