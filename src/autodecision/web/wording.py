@@ -26,6 +26,7 @@ FIELDS = {
     "brief": ("The brief", "The question and its material. Markdown is fine."),
     "run": ("The finished run", "Its name, as its page shows it."),
     "change": ("What has changed?", "An assumption, a new option or new data."),
+    "late_answers": ("Take in late answers", "From colleagues who answered after the run went on."),
     "change_kind": ("The kind of change", ""),
     "pins": ("New values for the model's inputs", f"Such as churn=9% or churn=3%..8%. {_LINES}"),
     "numbers_only": ("Only the numbers changed", "The paper is issued again, with no council."),
