@@ -102,7 +102,7 @@ async def record_decision(
         raise BadInput(f"{on} lies ahead. Record a decision once it has been made.")
     if len(dissent or {}) > _MOST_DISSENTERS:
         raise BadInput(f"The record takes at most {_MOST_DISSENTERS} people's dissent.")
-    fields = {
+    fields: dict[str, Any] = {
         "decided_by": _name(by or client.person),
         "decided_on": on or date.today(),
         "why": _checked(why, "reason"),

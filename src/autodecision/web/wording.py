@@ -126,7 +126,6 @@ GATES = {
     "reframe": "Is this the right topic?",
     "tie": "The debate is tied",
     "save": "Save the result?",
-    "people": "Waiting for the people you invited",
     "defer": "The tribunal leaves this to you",
 }
 
