@@ -60,6 +60,7 @@ def test_from_the_home_page_through_elicit_to_the_paper(world, tabs, page, held_
     # The gate comes by itself, and the first edit chooses the option that takes it.
     fact = page.get_by_label("fact U1", exact=True)
     expect(fact).to_be_attached()
+    page.wait_for_load_state()
     page.locator("details:not([open]) > summary", has_text="The facts").evaluate_all(
         "found => found.forEach(each => each.click())"
     )
@@ -129,6 +130,8 @@ def test_steer_cancel_retry_and_delete(world, tabs, page, held_seats):
     page.get_by_label("Go deeper").check()
     tabs.check(page)
     press(page, "Steer")
+    expect(page.get_by_text("The run took the steer")).to_be_visible()
+    page.wait_for_load_state()
     expect(page.get_by_text("Effort: thorough")).to_be_visible()
 
     page.get_by_text("Cancel the run").click()
@@ -177,6 +180,7 @@ def test_a_backtest_is_scheduled_run_paused_and_deleted(world, tabs, page, tmp_p
     press(page, "Pause")
     expect(page.get_by_text("Paused", exact=True)).to_be_visible()
     press(page, "Run now")
+    expect(page.get_by_text("starts now")).to_be_visible()
     (run,) = eventually(lambda: world.client.runs(protocol="backtest"))
     world.wait(run.name)
     page.goto("/backtests")

@@ -13,7 +13,7 @@ from autodecision.errors import AutodecisionError, BadInput, ServiceUnavailable,
 from autodecision.reports.markdown_reader import parse_blocks
 from autodecision.schemas.case import CASE, Case
 from autodecision.schemas.gates import Decision
-from autodecision.schemas.runs import Run
+from autodecision.schemas.runs import EXAMPLE_NOTICE, Run
 from autodecision.web import live, wording
 from autodecision.web.access import Viewer
 from autodecision.web.gate_forms import REWRITTEN_AS, answer_data
@@ -178,6 +178,7 @@ async def _show(
         wording=wording,
         rewritable=REWRITTEN_AS,
         label_of=_label,
+        example_notice=EXAMPLE_NOTICE,
         is_own=run.owner == client.session.owner,
         **{"mistake": "", "steer_mistake": "", "unused": []} | told,
     )
