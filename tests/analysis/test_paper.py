@@ -72,12 +72,12 @@ def flaws(**fields):
 def test_page_one_has_every_option_with_its_verdict_limits_and_downside():
     paper = written()
     table = paper.opening[0]
-    verdict, base, risked, leverage, cash = cells(table)
+    verdict, base, leverage, cash = cells(table)
     assert table.columns == ["Option", "Renew", "Buy", "Outsource"]
     assert verdict[1:] == ["Recommended", "Ruled out", "Ruled out"]
     shown = {each.key: each.shown for each in paper.figures}
     assert base[1] == shown["model.H1.base"]
-    assert risked[1] == f"{shown['model.H1.expected']} (bad case {shown['model.H1.tail']})"
+    assert f"the worst 5% of outcomes average: Renew {shown['model.H1.tail']}." in page(paper)
     assert re.fullmatch(r"1\.82\d?x in Sep 2027: holds", leverage[1])
     assert re.search(r"in Sep 2027: breach, first in Jun 2027, at 3\.6(8|79)x$", leverage[2])
     assert [": breach" in each for each in cash[1:]] == [False, True, True]
@@ -225,7 +225,7 @@ def test_a_judged_verdict_says_so():
     assert "**Not yet certain for “Renew”:** No layoffs." in page(written(dossier))
     holds = judged.model_copy(update={"verdict": "holds"})
     table = written(warehouse_dossier(verdicts=[holds])).opening[0]
-    assert "In our judgement “Renew” keeps" in table.note and "layoffs" not in str(table.rows)
+    assert "judged, not computed: “Renew” keeps" in table.note and "layoffs" not in str(table.rows)
     assert any("unclear whether" in each for each in warehouse_brief(dossier).confidence.limits)
 
 

@@ -1,6 +1,5 @@
 """SQL on a real export, from a model's turn to `explain` and `verify`. Replies are scripted."""
 
-
 import pytest
 
 from autodecision.documents.sql import run_query

@@ -33,7 +33,8 @@ def what_if_computation(model: DecisionModel, text: str) -> Computation:
         for column, unit, cell in _cells(model, option, before[name]):
             cells.setdefault((column, unit), {})[name] = cell
     rows: list[list[Cell]] = [
-        [model.option_label(name), *(each.get(name) for each in cells.values())] for name in moved
+        [model.option_label(name), *(each.get(name, "unchanged") for each in cells.values())]
+        for name in moved
     ]
     if same := [model.option_label(name) for name in now.options if name not in moved]:
         rows.append([f"{' / '.join(same)} (unchanged)"])

@@ -230,12 +230,13 @@ def _what_moved(dossier: Dossier, options: Options) -> Iterator[PaperSection]:
 def _opening(
     options: Options, added: Sequence[list[Cell]], downside: str, why: str
 ) -> list[PaperBlock]:
-    say = options.wording.say
+    say, bad_cases = options.wording.say, options.bad_cases()
     return [
         *([options.table(added)] if options.ids else []),
         *options.open_points(),
         *options.thresholds(),
         *([Passage(lead=say(Say.DOWNSIDE), text=downside)] if downside else []),
+        *([Passage(text=bad_cases)] if bad_cases else []),
         Passage(lead=say(Say[options.brief.confidence.level]), text=why),
     ]
 

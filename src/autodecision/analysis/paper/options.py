@@ -28,7 +28,8 @@ from autodecision.schemas.decision_model import (
 from autodecision.schemas.paper import Cell, Passage, Table
 
 NOTHING = "–"
-_RISK_WORTH_TELLING = 0.01
+_RISK_WORTH_TELLING = 0.05
+_MOST_NAMED_ESTIMATES = 3
 _VERDICTS = {"holds": Say.HOLDS, "breaks": Say.BREAKS, "unclear": Say.UNCLEAR}
 
 
@@ -80,12 +81,30 @@ class Options:
         say = self.wording.say
         rows = [[Cell(text=say(Say.STANDING)), *map(self._standing, self.ids)], *added]
         if (model := self.result.model) and (evaluation := self.result.evaluation):
-            rows += [*self._value_rows(model, evaluation), *self._limit_rows(model, evaluation)]
+            rows += [self._value_row(model, evaluation), *self._limit_rows(model, evaluation)]
         note = " ".join(self._notes())
         head = [Cell(text=say(Say.OPTION)), *(Cell(text=self.name(each)) for each in self.ids)]
         if not self.short_names:  # Whole titles are too long to head columns.
             head, *rows = map(list, zip(head, *rows, strict=True))
         return Table(columns=[each.text for each in head], rows=rows, note=note)
+
+    def bad_cases(self) -> str:
+        """Compares the options that are still possible in a bad case, and says what it rests on."""
+        model, evaluation, say = self.result.model, self.result.evaluation, self.wording.say
+        if not (model and evaluation):
+            return ""
+        cases = [
+            f"{self.name(option)} {self._figure(f'model.{option}.tail')}"
+            for option in self.ids
+            if option not in self.out and (own := evaluation.options.get(option))
+            if own.tail_mean is not None and not math.isclose(own.tail_mean, own.p50)
+        ]
+        swings = {name: each.swing for name, each in evaluation.inputs.items() if each.swing}
+        varied = sorted(swings, key=lambda name: -swings[name])[:_MOST_NAMED_ESTIMATES]
+        if not (cases and varied):
+            return ""
+        estimates = "; ".join(_label(model.input_label(name)) for name in varied)
+        return say(Say.BAD_CASES, estimates=estimates, values=", ".join(cases))
 
     def why_out(self, option: str) -> str:
         """An option that keeps every limit in the base case is out only on our estimates."""
@@ -101,13 +120,14 @@ class Options:
         for each in self.result.verdicts:
             if (
                 each.verdict == "unclear"
+                and not each.measure  # The table gives its risk.
                 and each.option in self.ids
                 and each.option not in self.out
             ):
                 doubted.setdefault(each.constraint, []).append(f"“{self.name(each.option)}”")
         for constraint, names in doubted.items():
             lead = self.wording.say(Say.OPEN_POINT, options=", ".join(names))
-            yield Passage(lead=lead, text=f"{self.named(constraint).rstrip('.')}.")
+            yield Passage(lead=lead, text=_as_sentence(self.named(constraint)))
 
     def why_ruled_out(self, option: str) -> str:
         say, found = self.wording.say, breaches(self.result, option)
@@ -159,27 +179,23 @@ class Options:
     def _notes(self) -> Iterator[str]:
         say, evaluation = self.wording.say, self.result.evaluation
         if evaluation and has_downside(evaluation):
-            yield from (say(Say.BASE_CASE), say(Say.WORST))
+            yield say(Say.BASE_CASE)
         chosen, verdicts = self.brief.recommendation.hypothesis_id, self.result.verdicts
         judged = {v.verdict for v in verdicts if v.option == chosen and v.basis == "judged"}
         if chosen and judged == {"holds"}:
             yield say(Say.KEEPS_THE_REST, option=self.name(chosen))
 
-    def _value_rows(self, model: DecisionModel, evaluation: Evaluation) -> Iterator[list[Cell]]:
-        """Yields the base case, and then what our estimates of the risks make of it."""
-        say, base, risked = self.wording.say, {}, {}
-        for option, own in evaluation.options.items():
-            middle = self._figure(f"model.{option}.{middle_key(own)}")
-            base[option] = middle if own.base is None else self._figure(f"model.{option}.base")
-            risked[option] = middle
-            if own.tail_mean is not None and not math.isclose(own.tail_mean, own.p50):
-                bad = self._figure(f"model.{option}.tail")
-                risked[option] = say(Say.BAD_CASE, value=middle, bad=bad)
-        rows = [(_label(model.name) or say(Say.VALUE), base)]
-        rows += [(say(Say.WITH_RISKS), risked)] * has_downside(evaluation)
-        for label, texts in rows:
-            cells = (texts.get(option, say(Say.NOT_VALUED)) for option in self.ids)
-            yield [Cell(text=each) for each in (label, *cells)]
+    def _value_row(self, model: DecisionModel, evaluation: Evaluation) -> list[Cell]:
+        """Gives the base case, which a reader can check by hand."""
+        say = self.wording.say
+        texts = {
+            option: self._figure(
+                f"model.{option}.{middle_key(own) if own.base is None else 'base'}"
+            )
+            for option, own in evaluation.options.items()
+        }
+        cells = (texts.get(option, say(Say.NOT_VALUED)) for option in self.ids)
+        return [Cell(text=each) for each in (_label(model.name) or say(Say.VALUE), *cells)]
 
     def _limit_rows(self, model: DecisionModel, evaluation: Evaluation) -> Iterator[list[Cell]]:
         say = self.wording.say
@@ -213,6 +229,9 @@ class Options:
         if period := base.period if base else own.worst_period:
             text = say(Say.IN_PERIOD, value=text, period=model.period_label(period))
         chance = self._figure(f"{key}.breach")
+        if own.too_risky and self.why_out(option) == say(Say.RULED_OUT):
+            # A plain breach rules it out, and a doubtful one beside that would only distract.
+            return Cell(text=f"{text}: {say(Say.AT_RISK)}")
         if own.too_risky:
             accepted = percent(model.measures[name].tolerance)
             verdict = say(Say.RISK_TOO_HIGH, chance=chance, accepted=accepted)
@@ -257,6 +276,10 @@ class Options:
                     parts += [f"t{each.period}" for each in base.periods if not each.met]
                 keys |= {f"model.{option}.{name}.{part}" for part in parts}
         return keys
+
+
+def _as_sentence(text: str) -> str:
+    return text + "." * (not without_tags(text).endswith("."))
 
 
 def _label(text: str) -> str:

@@ -61,8 +61,6 @@ class Say(StrEnum):
     TOO_RISKY = "Too risky"
     JUDGED = "{verdict}, in our judgement"
     VALUE = "Value"
-    WITH_RISKS = "The same, expected on our estimates of the risks"
-    BAD_CASE = "{value} (bad case {bad})"
     NOT_VALUED = "Not valued"
     AT_MOST = "at most {limit}"
     AT_LEAST = "at least {limit}"
@@ -71,14 +69,18 @@ class Say(StrEnum):
     BREAKS = "breach"
     UNCLEAR = "unclear"
     FIRST_BREACH = "first in {period}, at {value}"
+    AT_RISK = "within it, but at risk"
     RISK = "{chance} risk of a breach"
     RISK_TOO_HIGH = "{chance} risk of a breach, where {accepted} is accepted"
     BASE_CASE = (
         "Figures follow the sources, with our central estimate where they give none."
         " Risks are our estimates."
     )
-    WORST = "A bad case is the average of the worst 5%."
-    KEEPS_THE_REST = "In our judgement “{option}” keeps the constraints that are not in the table."
+    BAD_CASES = (
+        "When we vary our estimates (chiefly: {estimates}), the worst 5% of outcomes average:"
+        " {values}."
+    )
+    KEEPS_THE_REST = "Terms that have no figure were judged, not computed: “{option}” keeps them."
     OPEN_POINT = "Not yet certain for {options}:"
     ESTIMATE = "estimate"
 
