@@ -362,3 +362,14 @@ def test_any_reply_that_fits_its_schema_gives_a_sound_paper(seed):
     assert sum(cell.text == "Ruled out" for row in table.rows for cell in row) == 2
     noted = {tag for each in paper.footnotes for tag in each.tags}
     assert noted == set(TAG.findall(" ".join(paper.texts))) and not TAG.search(page(paper))
+
+
+def test_a_threshold_is_the_base_cases_and_the_risks_follow_where_they_move_it():
+    dossier = warehouse_dossier(only_asker_knows=["ebitda"])
+    dossier = replace(dossier, decision_model=dossier.decision_model.model_copy(deep=True))
+    switches = dossier.decision_model.evaluation.inputs["ebitda"].switches
+    switches[:] = [each.model_copy(update={"base_at": 1500.0}) for each in switches]
+    text = page(written(dossier))
+    assert "Below $1.5M, “Renew” breaks a limit" in text
+    assert "Allowing for the risks that we estimate, the threshold is $2.37M." in text
+    assert "The base case holds our guess, " in text

@@ -89,6 +89,8 @@ def test_a_default_run_is_one_full_iteration_and_one_light(world):
         assert "hard to copy" in own and "hard to copy" not in shared
     (review,) = world.server.titled("CritiqueReply")
     assert not any(word in review.prompt for word in [*names, "optimist", "claude"])
+    asked = [own.partition("You must answer: ")[2].partition("\n")[0] for _, own in seats]
+    assert all(f"Asked: {question} Its answer: " in review.prompt for question in asked)
 
 
 def test_what_a_seat_looks_up_reaches_the_others_in_the_next_iteration_and_no_sooner(world):

@@ -2,7 +2,10 @@
 
 import pytest
 
+from autodecision import Client
+from autodecision.analysis.text.chunks import expected_parts
 from autodecision.documents.sql import run_query
+from autodecision.protocols.prepare import prepare
 from autodecision.schemas.challenge import Challenge
 from tests.support.cases import CASES
 from tests.support.model_server import asking
@@ -40,6 +43,7 @@ def test_queries_give_the_right_figures_and_bad_ones_are_explained(
     world.server.on("ReconcileReply", lambda _: next(turns, found))
     run = world.finish(Challenge(action="Raise prices", search="none", context=[table]))
 
+    assert not world.server.titled("FactsReply")
     told = world.server.titled("ReconcileReply")[1].prompt
     assert [reason for reason in refused if reason not in told] == []
     assert not copy.exists()
@@ -65,3 +69,13 @@ def test_queries_give_the_right_figures_and_bad_ones_are_explained(
         [],
         True,
     )
+
+
+@pytest.mark.parametrize(("title", "calls"), [("", 0), ("Amounts exclude tax\n\n", 1)])
+async def test_a_dry_run_counts_no_reading_of_a_long_table_without_notes(tmp_path, title, calls):
+    rows = "".join(f"{n},item {n},{n * 3}\n" for n in range(5000))
+    (table := tmp_path / "orders.csv").write_text(f"{title}id,item,amount\n{rows}")
+    models = ["anthropic:claude-sonnet-4-5"]
+    request = Challenge(action="Raise prices", search="none", context=[table], model=models)
+    config = (await prepare(Client().session, request, install=False)).config
+    assert expected_parts(config.attachments[0], config.casting.role("extractor")) == calls

@@ -57,6 +57,8 @@ def query_with_values(
     """Returns a query with a number for each `{D7.2}`, and those figures. Raises `BadInput`."""
 
     def literal(key: re.Match[str]) -> str:
+        if day := figures[key[1]].day:
+            return f"(DATE '{day}')"
         value = float(figures[key[1]].value)
         # Only an integer can be added to a date, and a large one would overflow in a product.
         return (

@@ -1,8 +1,9 @@
 """The figures that facts state, each with a key by which a model cites it or computes with it."""
 
 import re
-from collections.abc import Iterable
-from datetime import UTC, datetime
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC, date, datetime
 
 from autodecision.analysis.evidence import source_of
 from autodecision.analysis.stated_figures import stated_figures
@@ -11,6 +12,7 @@ from autodecision.schemas.evidence import Fact, KeyedFigure, StatedFigure
 QUESTION_TAG = "U0"
 _LONGEST_FIGURE = 200
 _POINT_OR_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}\.\d{3}(?![\d.,MBTx%])")
+_DATE_CELL = re.compile(r"(?:^|[:;] )(\d{4}-\d\d-\d\d)(?=;|$)", re.MULTILINE)
 _NO_TIME = datetime.fromtimestamp(0, UTC)
 
 
@@ -46,7 +48,7 @@ def for_prompt(fact: Fact) -> str:
 def with_keys(fact: Fact) -> str:
     """Returns the quotation with a key after each figure, and its value where that differs."""
     text = fact.quotation
-    for key, each in reversed(_keyed(fact)):
+    for key, each in sorted(_keyed(fact), key=lambda pair: pair[1].end)[::-1]:
         value = _value_if_unclear(each, fact.quotation)
         text = f"{text[: each.end]}{{{key}}}{value}{text[each.end :]}"
     return text
@@ -64,4 +66,13 @@ def _keyed(fact: Fact) -> list[tuple[str, StatedFigure]]:
     if not fact.verified:
         return []
     stated = stated_figures(fact.quotation) if fact.figures is None else fact.figures
+    stated = [*stated, *_dates(fact.quotation)] if fact.computation else stated
     return [(f"{fact.tag}.{number}", each) for number, each in enumerate(stated, start=1)]
+
+
+def _dates(result: str) -> Iterator[StatedFigure]:
+    """Yields a computed result's dates, each with the value by which a sum counts days."""
+    for found in _DATE_CELL.finditer(result):
+        with suppress(ValueError):
+            number = date.fromisoformat(found[1]).toordinal()
+            yield StatedFigure(end=found.end(), value=number, shown=found[1])

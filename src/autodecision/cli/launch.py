@@ -61,7 +61,8 @@ def _print_preview(preview: Preview) -> None:
         cost = f"for about ${preview.cost_low_usd:.2f} to ${preview.cost_high_usd:.2f}"
     say(f"\n{preview.calls} calls, {cost}, within a limit of ${preview.max_cost_usd:.2f}.")
     if preview.look_up_turns:
-        say(f"The range allows for up to {preview.look_up_turns} turns of look-ups besides.")
+        turns = f"{preview.look_up_turns} turn{'s' * (preview.look_up_turns > 1)}"
+        say(f"The range allows for up to {turns} of look-ups besides.")
     say(f"Search: {preview.search}. Nothing was called.")
 
 

@@ -43,7 +43,8 @@ def opening_phases(config: RunConfig, terms: OpeningTerms) -> list[PlannedPhase]
     parts = sum(expected_parts(each, reader) for each in config.attachments)
     images = sum(each.is_image + each.pictures for each in config.attachments)
     images *= reader.profile.sees_images
-    part_tokens = sum(each.characters for each in config.attachments) // 3 // max(parts, 1)
+    read = (each for each in config.attachments if not each.only_described)
+    part_tokens = sum(each.characters for each in read) // 3 // max(parts, 1)
     scoping = not (terms.skip_scope or terms.inherits)
     has_sources = searching or config.attachments or terms.inherits
     reconciling = terms.reconciles and has_sources

@@ -226,6 +226,7 @@ def _attachment(number: int, cached: CachedDocument) -> Attachment:
         characters=cached.characters,
         is_image=document.image is not None,
         pictures=len(document.pictures),
+        only_described=document.only_described,
         tables=len(document.sql_tables),
     )
 

@@ -78,7 +78,7 @@ def telling_apart(values: Iterable[float], unit: str) -> str:
     blurred = any(
         high >= 1e6 and high - low < _CLOSEST_IN_MILLIONS for low, high in pairwise(ordered)
     )
-    return f"{unit} {IN_FULL}" if blurred else unit
+    return f"{unit} {IN_FULL}" if blurred and not unit.endswith(IN_FULL) else unit
 
 
 def tidy(value: SupportsFloat, digits: int = 12) -> float:

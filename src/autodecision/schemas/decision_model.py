@@ -476,6 +476,9 @@ class Switch(Record):
     above: str | None
     error: float = 0
     """The standard error of `at`."""
+    base_at: float | None = None
+    """The same switch with all other inputs at their base, where some of those are uncertain.
+    None also if the base case has no such switch."""
     kind: Literal["best", "feasibility"] = "best"
     option: str | None = None
     """This and the fields after it belong to the kind `feasibility`."""
@@ -488,10 +491,17 @@ class Switch(Record):
     @model_serializer(mode="wrap")
     def _without_other_kind(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
         fields: dict[str, Any] = dump(self)
+        if self.base_at is None:
+            fields.pop("base_at", None)
         if self.kind == "best":
-            own = ("at", "below", "above", *(["error"] if self.error else []))
+            own = ("at", "base_at", "below", "above", *(["error"] if self.error else []))
             return {key: fields[key] for key in own if key in fields}
         return fields
+
+    @property
+    def risks_move_it(self) -> bool:
+        """Whether `at` is more than a tenth away from `base_at`, so that a reader needs both."""
+        return self.base_at is not None and abs(self.at - self.base_at) > abs(self.base_at) / 10
 
     @property
     def changes_best(self) -> bool:

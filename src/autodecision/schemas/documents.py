@@ -8,6 +8,8 @@ from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.models import Image
 
 Cell = str | int | float | bool | None
+DESCRIPTION = "description of rows"
+"""In the place of a passage that describes a long table."""
 
 
 class Passage(Record):
@@ -97,6 +99,13 @@ class Document(Stored):
     notes: list[str] = []
     """What the reader had to assume or leave out."""
 
+    @property
+    def only_described(self) -> bool:
+        """Whether it has no words of its own: only long tables, with no title or note."""
+        has_more = self.pictures or any(each.remarks for each in self.sql_tables)
+        described = all(DESCRIPTION in each.place for each in self.passages)
+        return bool(self.sql_tables) and described and not has_more
+
     def unread_pictures(self, reason: str) -> list[str]:
         """Returns the note that names the pictures, for a caller that has none transcribed."""
         places = "; ".join(each.place for each in self.pictures)
@@ -113,6 +122,8 @@ class Attachment(Record):
     is_image: bool = False
     pictures: int = 0
     tables: int = 0
+    only_described: bool = False
+    """All its text is code's description of long tables, from which no fact is picked."""
 
 
 DOCUMENT = File("documents/{number}.json", Document)

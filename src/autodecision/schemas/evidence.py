@@ -1,6 +1,6 @@
 """Sources as they were seen, and the facts that quote them."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
 from autodecision.schemas.base import File, Record, Stored
@@ -82,6 +82,14 @@ class KeyedFigure(Record):
     tag: str
     value: float
     shown: str
+
+    @property
+    def day(self) -> date | None:
+        """The date that it stands for, if its value is that date's number in the calendar."""
+        if not (self.value.is_integer() and 1 <= self.value <= date.max.toordinal()):
+            return None
+        day = date.fromordinal(int(self.value))
+        return day if day.isoformat() == self.shown else None
 
 
 class Computation(Record):

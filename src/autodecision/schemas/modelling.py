@@ -189,6 +189,10 @@ class ModelDraft(Stored):
     """Why there is no model."""
     to_estimate: list[str] = []
     only_asker_knows: list[str] = []
+    choices: dict[str, DraftedChoice] = {}
+    """The later choices by name, which the model itself does not keep."""
+    chooses: dict[str, str] = {}
+    """For an option that is a later choice, that choice's name."""
     redefined: list[str] = []
     """Inputs whose meaning changed after the seats first estimated them."""
     tested: dict[str, list[str]] = {}

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
 
@@ -7,9 +8,12 @@ from autodecision.analysis.brief.assembly import written_brief
 from autodecision.analysis.brief.keys import KEY
 from autodecision.analysis.brief.tags import only_tags, under
 from autodecision.analysis.brief.wording import Wording
+from autodecision.analysis.computed_facts import calculate, computed_fact, query_with_values
+from autodecision.analysis.keyed_figures import for_prompt
+from autodecision.analysis.text.locales import local_figure
 from autodecision.reports.brief.document import markdown_files
 from autodecision.schemas.case import Conflict
-from autodecision.schemas.evidence import KeyedFigure
+from autodecision.schemas.evidence import Computation, KeyedFigure
 from tests.support.briefs import MODEL, sample_dossier, sample_reply
 
 FIGURES = {
@@ -170,3 +174,26 @@ def test_the_brief_shows_the_conflicts_and_the_sources_own_words(dossier):
     assert "- Margin: It is 80% [D2]. Governs: [D2]. Overruled: [G1]." in page
     assert "is $4.2M (A model's translation: Translated) [D1]" in page and "paraphrase" not in page
     assert conflict.text in dossier.wording.citations
+
+
+def computed(tag, rows, units):
+    computation = Computation(kind="query", text="", units=units, rows=rows)
+    fact, _ = computed_fact("Result", computation, datetime(2026, 1, 1, tzinfo=UTC))
+    return fact.model_copy(update={"tag": tag})
+
+
+def test_a_computed_date_has_a_key_and_a_bare_tag_needs_one_value():
+    both = computed("Q9", [["2027-03-01", 5]], ["date", "$"])
+    wording = Wording([computed("Q8", [["2027-01-31"]], ["date"]), both])
+    assert for_prompt(both).endswith("2027-03-01{Q9.2}; $5{Q9.1}")
+    for text in ("By {Q8}.", "By {Q8.1}.", "By 2027-01-31{Q8.1}."):
+        assert (wording(text), wording.flaw_in([text])) == ("By 2027-01-31 [Q8].", None)
+    assert "{Q9} is no key" in wording.flaw_in(["By {Q9}."])
+    assert local_figure(wording.figures["Q8.1"], "German") == "31. Januar 2027"
+    assert calculate("{Q8.1} - 30", wording.figures, "date").rows == [["2027-01-01"]]
+    assert query_with_values("d > {Q8.1}", wording.figures)[0] == "d > (DATE '2027-01-31')"
+
+
+def test_the_marker_for_full_digits_is_never_printed():
+    fact = computed("Q1", [[4_358_859], [4_374_465]], ["€ in full"])
+    assert fact.quotation == "€4,358,859\n€4,374,465"

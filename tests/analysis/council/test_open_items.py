@@ -78,8 +78,7 @@ def test_feasibility_comes_before_worth_and_what_decides_nothing_is_left_out():
         items[0].hangs_on
         == "Above 80 t, “Buy the vans” breaks its limit (weight), and “Hire” is best."
     )
-    assert items[1].hangs_on.startswith("Above 29.")
-    assert items[1].hangs_on.endswith("%, “Buy the vans” is best; below it, “Hire”.")
+    assert items[1].hangs_on.startswith("Above 27%, “Buy the vans” is best; below it, “Hire”.")
 
 
 def test_the_councils_doubts_follow_in_order_and_nothing_is_sought_twice():
@@ -186,3 +185,48 @@ def test_the_form_asks_again_for_a_bad_value_and_keeps_the_rest():
     told = told_in(Answers(**data), gate.questions)
     assert [(each.question, each.value.value) for each in told] == [("load", 70), ("growth", 0.27)]
     assert "Question 1 (load): Load? In t. Above 80 t" in describe_gate(gate)
+
+
+def result_for(inputs, options, **more):
+    model = DecisionModel(inputs=inputs, options=options, draws=4000, **more)
+    return ModelResult(
+        status="evaluated", model=model, evaluation=evaluate(model), only_asker_knows=list(inputs)
+    )
+
+
+@pytest.mark.parametrize(("most", "tells_both"), [(4000, True), (40, False)])
+def test_a_threshold_leads_with_the_base_case(most, tells_both):
+    inputs = {
+        "delay": between(100, 3000, unit="€"),
+        "overrun": {"uniform": {"low": 0, "high": most}, "plain": 0},
+    }
+    result = result_for(inputs, {"A": "1869.5 + overrun", "B": "2 * delay"}, goal="minimize")
+    [switch] = result.evaluation.inputs["delay"].switches
+    assert (switch.base_at, switch.at) == (934.75, pytest.approx(934.75 + most / 4, rel=0.01))
+    [text] = [e.question.hangs_on for e in questions_for_asker(result, []) if e.item.key == "delay"]
+    assert text.startswith("Above €934.75, “A” is best; below it, “B”.")
+    assert ("Allowing for the risks that we estimate" in text) == tells_both
+    assert text.endswith("The base case holds our guess, €1,550.")
+
+
+def test_a_limit_has_a_base_case_threshold_and_a_losers_limit_gives_way():
+    inputs = {
+        "load": {"uniform": {"low": 0, "high": 100}},
+        "extra": {"uniform": {"low": 0, "high": 20}, "plain": 0},
+    }
+    weight = {"by_option": {"C": "load + extra"}, "at_most": 80}
+    result = result_for(inputs, {"A": "load", "B": "30", "C": "-1"}, measures={"weight": weight})
+    [limit] = result.evaluation.inputs["load"].limit_switches
+    assert (limit.base_at, limit.at) == (80, pytest.approx(61, abs=0.5))
+    [item] = [each for each in open_inputs(result) if each.input == "load"]
+    assert item.hangs_on == "Above 30, “A” is best; below it, “B”."
+
+
+def test_an_input_that_is_worth_next_to_nothing_is_not_open():
+    found = RESULT.evaluation
+    for worth, is_open in ((0.00255, False), (found.evpi / 2, True)):
+        inputs = found.inputs | {"idle": found.inputs["idle"].model_copy(update={"evppi": worth})}
+        result = RESULT.model_copy(
+            update={"evaluation": found.model_copy(update={"inputs": inputs})}
+        )
+        assert ("idle" in [each.input for each in open_inputs(result)]) == is_open

@@ -440,3 +440,26 @@ def test_a_written_model_is_the_same_to_any_reader_of_yaml(text):
     assert yaml.safe_load(written) == {"format": 1, "goal": "maximize"} | model.model_dump(
         exclude_defaults=True
     )
+
+
+def later(name, launch):
+    branches = [{"name": "launch", "formula": launch}, {"name": "stop", "formula": "0"}]
+    return {"name": name, "knowing": ["churn"], "branches": branches}
+
+
+@pytest.mark.parametrize(("name", "outcome"), [("after_trial", "mended"), ("other", "open")])
+def test_a_later_choice_that_is_sent_again_is_taken_or_reported(name, outcome):
+    draft = drafted(
+        formulas=["after_trial", "margin", "0"], choices=[later("after_trial", "churn")]
+    )
+    assert draft.chooses == {"H1": "after_trial"}
+    draft = reviewed(draft, ModelReviewReply(findings=[{"place": "H1", "problem": "No."}]), PLAIN)
+    reply = amendment(
+        choices=[later(name, "2 * churn")],
+        options=[{"hypothesis": "H2", "formula": "2 * margin"}],
+        answers=[{"finding": 1, "answer": "Done.", "outcome": "mended"}],
+    )
+    new, is_taken = mended(draft, reply, PLAIN), outcome == "mended"
+    assert new.findings[0].outcome == outcome
+    assert new.model.options["H1"].choose["launch"] == ("2 * churn" if is_taken else "churn")
+    assert any("choices.other" in each for each in new.flaws) != is_taken

@@ -42,6 +42,7 @@ async def review(step: StepContext, _: Nothing) -> Nothing:
             numbers=model_view(await folder.find(MODEL_RESULT), model, with_definition=True),
             letters=letters,
             analyses={letter: analyses[persona] for letter, persona in letters.items()},
+            personas={each.id: each for each in case.personas},
             effects=effects,
             unsigned=unsigned,
         ),

@@ -36,7 +36,7 @@ async def read(step: StepContext, reading: Reading) -> Found:
     attachment = step.config.attachments[reading.document - 1]
     is_short = may_be_shown_whole([attachment])
     most, facts = MOST_PICKS if is_short else _FACTS_PER_PART_OF_MANY, []
-    for number, part in enumerate(parts, start=1):
+    for number, part in enumerate([] if attachment.only_described else parts, start=1):
         facts += await pick_facts(step, scope, part, most=most, sample=str(number))
     notes = evidence.notes
     if reading.shares == 1 and not (facts or attachment.tables):

@@ -83,7 +83,7 @@ def main_figures(result: ModelResult | None) -> list[FigureGroup]:
     measures = result.model.measures.items() if result and result.model else ()
     limited = [re.escape(name) for name, each in measures if each.has_limit]
     main = re.compile(
-        r"model\.(input\.\w+\.switch1|[^.]+\.(base|expected|p50|chance_best)"
+        r"model\.(input\.\w+\.(base_)?switch1|[^.]+\.(base|expected|p50|chance_best)"
         rf"|[^.]+\.({'|'.join(limited)})\.(base|first|limit|breach))"
     )
     groups = (
@@ -195,9 +195,15 @@ def _inputs(
             figures["worth of knowing it first"] = _figure(f"{key}.worth", found.evppi, model.unit)
         for number, switch in enumerate(switches_of(result, name), 1):
             at = _figure(f"{key}.switch{number}", switch.at, unit, switch.error / 10)
-            figures[f"switch {number}: {_switch(model, switch)}"] = at
+            if switch.base_at is not None:
+                label = f"switch {number} in the base case, to lead with: {_switch(model, switch)}"
+                figures[label] = _figure(f"{key}.base_switch{number}", switch.base_at, unit)
+                figures[f"switch {number}, allowing for the estimated risks"] = at
+            else:
+                figures[f"switch {number}: {_switch(model, switch)}"] = at
         scale = ", as a share of its given values" if given.by_period else ""
-        scale += ", which only the asker knows" * (name in result.only_asker_knows)
+        if name in result.only_asker_knows:
+            scale += ", which only the asker knows, so that the base case holds a guess"
         yield FigureGroup(f"Input “{model.input_label(name)}”{scale}", figures)
 
 

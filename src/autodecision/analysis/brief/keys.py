@@ -43,7 +43,18 @@ class Keyed(NamedTuple):
 def read_keys(text: str, figures: Mapping[str, KeyedFigure]) -> Keyed:
     """Returns the text with usable keys alone. A number whose key is wrong stays, with no key."""
     text = _LIST.sub(lambda keys: " ".join(f"[{k}]" for k in re.findall(_NUMBERED, keys[1])), text)
-    done, rest, flaws = "", _TAG_IN_BRACES.sub(r"[\1]", text), []
+    flaws: list[str] = []
+
+    def key_or_tag(braced: re.Match[str]) -> str:
+        """A source's tag in braces cites it. A computed fact's stands for its one value."""
+        if not (tag := braced[1]).startswith("Q"):
+            return f"[{tag}]"
+        if f"{tag}.1" in figures and f"{tag}.2" not in figures:
+            return f"{{{tag}.1}}"
+        flaws.append(f"{{{tag}}} is no key: give one value's key, or cite the fact as [{tag}]")
+        return f"[{tag}]"
+
+    done, rest = "", _TAG_IN_BRACES.sub(key_or_tag, text)
     while found := _WRITTEN.search(rest):
         name = found["braced"] or found["bracketed"] or found["bare"]
         figure = figures.get(name) or figures.get(name.capitalize())
@@ -54,6 +65,9 @@ def read_keys(text: str, figures: Mapping[str, KeyedFigure]) -> Keyed:
         if figure:
             before = before.removesuffix(f" [{figure.tag}]")
             rest = rest.removeprefix(f"={figure.shown}")
+        if figure and figure.day:
+            done, rest = _with_date(figure, before), rest.removeprefix(f" [{figure.tag}]")
+            continue
         if before.endswith(" (") and rest.startswith(")") and _copy(before[:-1]):
             before, rest = before[:-1], rest[1:]
         copy, cites = _copy(before), found["bracketed"] or rest[:1] in ".,;)"
@@ -65,6 +79,12 @@ def read_keys(text: str, figures: Mapping[str, KeyedFigure]) -> Keyed:
             before = before.rstrip() if copy else f"{before}{{{MISSING}}}"
         done = before
     return Keyed(done + rest, flaws)
+
+
+def _with_date(figure: KeyedFigure, before: str) -> str:
+    """Returns the text up to a date's key. After a date that is written out, the key cites it."""
+    before = re.sub(rf"{figure.shown} ?\Z", "", before)
+    return f"{before.rstrip()} [{figure.tag}]" if _copy(before) else f"{before}{{{figure.key}}}"
 
 
 def _copy(before: str) -> Figure | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from autodecision.analysis.brief.limits import switches_of
 from autodecision.analysis.council.judge import WIDE_RANGE
+from autodecision.analysis.decision_model.base_case import base_inputs
 from autodecision.analysis.decision_model.setting import reach_of
 from autodecision.schemas.amounts import amount
 from autodecision.schemas.case import Case
@@ -16,6 +17,9 @@ MOST_SOUGHT = 6
 _MOST_INPUTS = 4
 """So that what the model does not count gets a place too."""
 _SWITCHES_SHOWN = 2
+_LEAST_OF_ALL_WORTH = 0.01
+_LEAST_OF_THE_STAKE = 1e-5
+"""An input without a switch is open only if knowing it is worth more than both of these shares."""
 _NOT_COUNTED = "Code has no threshold for it. Your answer reaches the analysis as a fact."
 _WHY: dict[OpenKind, str] = {
     "direction": "your direction",
@@ -55,10 +59,12 @@ def open_inputs(result: ModelResult | None) -> list[OpenItem]:
     """Returns the inputs that decide whether an option is allowed, then those worth most."""
     if not (result and (model := result.model) and (evaluation := result.evaluation)):
         return []
-    ranked = []
+    ranked, stake = [], max(abs(each.expected) for each in evaluation.options.values())
+    least = max(_LEAST_OF_ALL_WORTH * evaluation.evpi, _LEAST_OF_THE_STAKE * stake)
     for name, found in evaluation.inputs.items():
         switches = [each for each in switches_of(result, name) if _decides(each, model)]
-        if model.inputs[name].is_known or not (switches or found.evppi > 0):
+        switches = [s for s in switches if s.option in (None, s.below, s.above)] or switches
+        if model.inputs[name].is_known or not (switches or found.evppi > least):
             continue
         limits = [each for each in switches if each.kind == "feasibility"]
         # A switch of the best option that a limit causes is told as the limit.
@@ -121,10 +127,13 @@ def _question(
     unit = f"In {given.unit}." if given.unit else ""
     unit = "In per cent." if given.unit == "share" else unit
     unit = "Yes, no, or a chance." if given.bernoulli is not None else unit
+    guess = amount(base_inputs(result.model)[item.input], given.unit)
+    if given.bernoulli is not None:
+        guess = "yes" if base_inputs(result.model)[item.input] else "no"
     return Question(
         id=item.input,
         text=f"{worded or f'{item.text}?'} {unit}".rstrip(),
-        hangs_on=item.hangs_on,
+        hangs_on=f"{item.hangs_on} The base case holds our guess, {guess}.".lstrip(),
         input=given,
         reach=reach_of(given),
     )
@@ -137,8 +146,15 @@ def _decides(switch: Switch, model: DecisionModel) -> bool:
 
 
 def _turn(model: DecisionModel, name: str, switch: Switch) -> str:
-    at = amount(switch.at, model.input_unit(name), switch.error)
+    """Leads with the base case's value, which a reader can check by hand."""
+    unit = model.input_unit(name)
+    at = amount(switch.at, unit, switch.error)
+    text = _turn_at(model, switch, at if switch.base_at is None else amount(switch.base_at, unit))
+    with_risks = f" Allowing for the risks that we estimate, the threshold is {at}."
+    return text + with_risks * switch.risks_move_it
 
+
+def _turn_at(model: DecisionModel, switch: Switch, at: str) -> str:
     def title(option: str | None) -> str:
         return f"“{model.option_label(option)}”" if option else "no option"
 

@@ -19,13 +19,17 @@ def base_inputs(model: DecisionModel) -> dict[str, float]:
     }
 
 
+def base_sample(model: DecisionModel) -> Sample:
+    inputs = {name: np.asarray(value) for name, value in base_inputs(model).items()}
+    return Sample(inputs, 1, np.ones(1))
+
+
 class BaseCase:
     """What is undefined in this scenario, such as a ratio to zero, has no base value."""
 
     def __init__(self, program: CompiledModel) -> None:
         self._program = program
-        inputs = {name: np.asarray(value) for name, value in base_inputs(program.model).items()}
-        self._values = program.run_on(Sample(inputs, 1, np.ones(1))).values
+        self._values = program.run_on(base_sample(program.model)).values
 
     def option(self, name: str) -> float | None:
         value = self._at(self._program.options[name])

@@ -30,6 +30,7 @@ from autodecision.schemas.decision_model import (
 from autodecision.schemas.loop.hypotheses import Slate
 from autodecision.schemas.modelling import (
     AmendmentReply,
+    DraftedChoice,
     DraftedInput,
     DraftedMeasure,
     Judgement,
@@ -109,7 +110,8 @@ def mended(draft: ModelDraft, reply: AmendmentReply, context: Context) -> ModelD
     reading = _Reading(draft, reply, context, replaces=True)
     new, findings = reading.draft(), list(draft.findings)
     parts = ("model", "judged", "tested", "only_asker_knows")
-    changed = not reading.failed and any(getattr(new, p) != getattr(draft, p) for p in parts)
+    is_whole = not (reading.failed or reading.lost_choices)
+    changed = is_whole and any(getattr(new, p) != getattr(draft, p) for p in parts)
     for each in reply.answers:
         if 1 <= each.finding <= len(findings) and (changed or each.outcome != "mended"):
             said = {"outcome": each.outcome, "answer": context.wording(each.answer)}
@@ -226,6 +228,19 @@ class _Reading:
     notes: list[str] = field(default_factory=list)
     guessed: dict[str, DraftedInput] = field(default_factory=dict)
     written: set[str] = field(default_factory=set)
+    chooses: dict[str, str] = field(default_factory=dict)
+    used_choices: set[str] = field(default_factory=set)
+
+    @cached_property
+    def choices(self) -> dict[str, DraftedChoice]:
+        return self.base.choices | {_name(each.name): each for each in self.reply.choices}
+
+    @property
+    def lost_choices(self) -> list[str]:
+        """Those that the reply gives, and that no option takes up."""
+        given = {_name(each.name): each for each in self.reply.choices}
+        new = (name for name, each in given.items() if each != self.base.choices.get(name))
+        return [name for name in new if name not in self.used_choices]
 
     def draft(self) -> ModelDraft:
         reply, context = self.reply, self.context
@@ -249,6 +264,8 @@ class _Reading:
                 (asked if each.only_asker_knows else estimated).append(name)
         changes = {"model": model, "to_estimate": estimated, "only_asker_knows": asked}
         changes |= {"notes": [*draft.notes, *self.notes], "doubts": foresight(model)}
+        choices = self.choices if self.replaces else self.choices | draft.choices
+        changes |= {"choices": choices, "chooses": self.chooses}
         if self.replaces:
             given = {_name(each.name) for each in self.reply.measures if each.constraints}
             tested = {c: [m for m in ms if m not in given] for c, ms in draft.tested.items()}
@@ -281,12 +298,20 @@ class _Reading:
 
     def _options(self, file: dict[str, Any]) -> None:
         reply, titles = self.reply, self.context.titles
-        options = {
-            each.hypothesis: self._option(each.formula)
+        given = {
+            each.hypothesis: " ".join(each.formula.split())
             for each in reversed(reply.options)
             if self._may_write(each.hypothesis)
         }
-        options = file["options"] | options
+        # A choice that is sent again changes the options that name it.
+        kept = {key: name for key, name in self.base.chooses.items() if key in file["options"]}
+        self.chooses = {key: name for key, name in (kept | given).items() if name in self.choices}
+        formulas = kept | given if self.replaces else given
+        options = file["options"] | {key: self._option(each) for key, each in formulas.items()}
+        self.flaws += [
+            f"choices.{name}: no option has that name as its formula, so it was dropped."
+            for name in self.lost_choices
+        ]
         file["options"] = {key: options[key] for key in titles if key in options}
         file["labels"] = {key: titles[key] for key in file["options"]}
         if len(file["options"]) < 2:
@@ -376,9 +401,10 @@ class _Reading:
     def _option(self, formula: str, within: tuple[str, ...] = ()) -> object:
         """Returns the formula, or the later choice that it names."""
         name = " ".join(formula.split())
-        choice = next((each for each in self.reply.choices if _name(each.name) == name), None)
+        choice = self.choices.get(name)
         if choice is None or name in within or len(within) > 3:
             return name
+        self.used_choices.add(name)
         return {
             "knowing": [_name(each) for each in choice.knowing],
             "choose": {b.name: self._option(b.formula, (*within, name)) for b in choice.branches},

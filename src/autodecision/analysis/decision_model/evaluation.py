@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from autodecision.analysis.decision_model.base_case import BaseCase
+from autodecision.analysis.decision_model.base_case import BaseCase, base_sample
 from autodecision.analysis.decision_model.choices import rule
 from autodecision.analysis.decision_model.crossings import MAX_SWITCHES, leaders
 from autodecision.analysis.decision_model.curves import Curves, Dependence, dependence
@@ -387,8 +387,9 @@ def _study(
         Curves(program, plan.dependence.nodes, plan.for_curves(first)),
         plan.dependence.bent,
     )
+    base = Curves(program, plan.dependence.nodes, base_sample(program.model))
     return {
-        name: InputStudy(program, curves, standing, name, linear=not bent >> slot & 1).result()
+        name: InputStudy(program, curves, standing, name, linear=not bent >> slot & 1).result(base)
         for name, slot in program.inputs.items()
     }
 

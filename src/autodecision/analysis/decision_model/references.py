@@ -54,6 +54,8 @@ def _figure(text: str, sources: Wording) -> tuple[float, str]:
         raise ValueError(f"{text[:40]!r} is no reference. {_FORMS}")
     if not (figure := sources.figures.get(found["key"])):
         raise ValueError(f"no figure has the key {found['key']}")
+    if figure.day:
+        raise ValueError(f"{figure.key} is a date, and an input is a number")
     value = figure.value
     # A computed figure is in the unit of its column, which may be $k or percent.
     if fact := _computed(figure.tag, sources):

@@ -25,6 +25,7 @@ from autodecision.schemas.decision_model import InputResult, ModelInput, Switch
 _LANDMARKS = np.array([0.001, 0.1, 0.5, 0.9, 0.999])
 _SCORES = np.linspace(-5.5, 5.5, 441)
 _FARTHEST = 1000
+_BASE_PRECISION = 1e-8
 
 
 class _Reach(NamedTuple):
@@ -75,7 +76,8 @@ class InputStudy:
         self._margins = [Watched(m.room or 0, "margin", m.tolerance) for m in program.limits]
         self._curve = cache(self._make_curve)
 
-    def result(self) -> InputResult:
+    def result(self, base: Curves) -> InputResult:
+        """`base` are the curves of the base case."""
         reach, standing, digits = self._reach, self._standing, self._digits
         means = self._curve(tuple(self._means))
         rows = self._everything(reach.grid)
@@ -93,8 +95,10 @@ class InputStudy:
         return InputResult(
             evppi=tidy(min(standing.evpi, worth)),
             swing=tidy(abs(at_high - at_low)),
-            switches=switches,
-            direct_switches=list(self._direct_switches(switches, rows)),
+            switches=[self._with_base(each, base) for each in switches],
+            direct_switches=[
+                self._with_base(each, base) for each in self._direct_switches(switches, rows)
+            ],
             mean=self._mean(),
             base=tidy(reach.base, digits),
             low=tidy(reach.low, digits),
@@ -105,6 +109,44 @@ class InputStudy:
             lead_at_high=tidy(lead_at_high),
             plausible=(tidy(reach.plausible[0], digits), tidy(reach.plausible[1], digits)),
         )
+
+    def _with_base(self, switch: Switch, base: Curves) -> Switch:
+        """Adds where the same switch lies with all other inputs at their base."""
+        program, (least, most) = self._program, self._reach.plausible
+        is_far = self._input.is_known and not least <= switch.at <= most
+        if is_far or not program.uncertain & ~(1 << program.inputs[self._name]):
+            return switch
+        if switch.kind == "best":
+            found = self._base_leads(switch, base)
+        else:
+            found = self._base_limits(switch, base)
+        at = min(found, key=lambda each: abs(each - switch.at), default=None)
+        return switch if at is None else switch.model_copy(update={"base_at": tidy(at, 7)})
+
+    def _base_leads(self, switch: Switch, base: Curves) -> Iterator[float]:
+        standing = self._standing
+        pair = [self._options.index(each or "") for each in (switch.below, switch.above)]
+        allowed: list[int] = np.flatnonzero(standing.feasible).tolist()
+        rivals = [each for each in allowed if each not in standing.near_ties]
+        curve = base.of(self._name, [self._means[each] for each in [*pair, *rivals]])
+        for each in self._base_crossings(lambda values: curve(values)[:, :2], standing.scale):
+            # If a third option is better there, neither of the two is best.
+            row = curve(np.array([each.at]))[0]
+            if each.below == 0 and leaders(row, standing.scale)[:2].any():
+                yield each.at
+
+    def _base_limits(self, switch: Switch, base: Curves) -> Iterator[float]:
+        limits = [(each.option, each.name) for each in self._program.limits]
+        watched = self._margins[limits.index((switch.option or "", switch.measure or ""))]
+        margin = base.of(self._name, [watched])
+        for each in self._base_crossings(lambda values: _beside_zeros(margin(values)[:, 0]), 0):
+            is_same = (each.above == 0) == (switch.met == "above")
+            if is_same and not base.turns_a_divisor(self._name, watched.slot, each.at):
+                yield each.at
+
+    def _base_crossings(self, curve: Curve, scale: float) -> list[Crossing]:
+        search, grid = SwitchSearch(curve, scale, _BASE_PRECISION, costly=True), self._reach.grid
+        return search.along(grid, curve(grid))
 
     def _mean(self) -> float | None:
         if self._input.is_known or self._input.bernoulli is not None:

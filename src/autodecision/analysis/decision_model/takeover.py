@@ -68,5 +68,6 @@ def inherited_draft(draft: ModelDraft, titles: Mapping[str, str], pins: Pins) ->
         v.model_copy(update={"option": ids[v.option]}) for v in draft.judged if v.option in ids
     ]
     changes = {"model": renamed(draft.model, ids), "judged": judged}
-    anew: dict[str, object] = {"redefined": [], "unknown_tags": None}
+    chooses = {ids[option]: name for option, name in draft.chooses.items() if option in ids}
+    anew: dict[str, object] = {"redefined": [], "unknown_tags": None, "chooses": chooses}
     return with_pins(draft.model_copy(update=changes | anew), pins)

@@ -143,7 +143,7 @@ class Options:
         for name in (each for each in self.result.only_asker_knows if each in evaluation.inputs):
             key, switches = f"model.input.{name}", switches_of(self.result, name)
             turns = (
-                self._turn(model, each, self._figure(f"{key}.switch{number}"))
+                self._threshold(model, each, key, number)
                 for number, each in enumerate(switches, start=1)
                 if self._decides(each)
             )
@@ -158,6 +158,26 @@ class Options:
         if switch.kind == "best":
             return bool(switch.below and switch.above)
         return switch.changes_best or switch.option == self.brief.recommendation.hypothesis_id
+
+    def _threshold(self, model: DecisionModel, switch: Switch, key: str, number: int) -> str:
+        """Leads with the base case's value, which a reader can check by hand."""
+        with_risks = f"{key}.switch{number}"
+        first = with_risks if switch.base_at is None else f"{key}.base_switch{number}"
+        text = self._turn(model, switch, self._figure(first))
+        if switch.risks_move_it:
+            text += f" {self.wording.say(Say.RISKS_MOVE_IT, value=self._figure(with_risks))}"
+        return text
+
+    def _untold_guesses(self) -> list[str]:
+        """Returns what only the asker knows, if no threshold says that it is a guess."""
+        if not ((model := self.result.model) and (evaluation := self.result.evaluation)):
+            return []
+        return [
+            _label(model.input_label(name))
+            for name in self.result.only_asker_knows
+            if name in evaluation.inputs
+            and not any(map(self._decides, switches_of(self.result, name)))
+        ]
 
     def _turn(self, model: DecisionModel, switch: Switch, value: str) -> str:
         say = self.wording.say
@@ -178,6 +198,8 @@ class Options:
 
     def _notes(self) -> Iterator[str]:
         say, evaluation = self.wording.say, self.result.evaluation
+        if guesses := self._untold_guesses():
+            yield say(Say.GUESSED, inputs="; ".join(guesses))
         if evaluation and has_downside(evaluation):
             yield say(Say.BASE_CASE)
         chosen, verdicts = self.brief.recommendation.hypothesis_id, self.result.verdicts

@@ -21,6 +21,8 @@ def part_tokens(model: Model, preamble: str) -> int:
 
 def expected_parts(attachment: Attachment, model: Model) -> int:
     """Estimates how many calls a document takes, without opening it."""
+    if attachment.only_described:
+        return 0
     tokens = attachment.characters / _CHARACTERS_PER_TOKEN
     pictures = attachment.pictures if model.profile.sees_images else 0
     return max(1, math.ceil(tokens / part_tokens(model, "")) + pictures)
@@ -28,7 +30,7 @@ def expected_parts(attachment: Attachment, model: Model) -> int:
 
 def reading_shares(attachment: Attachment, model: Model) -> int:
     """Returns how many steps share a document's parts. They are few, to keep a history short."""
-    return min(expected_parts(attachment, model), _MOST_SHARES)
+    return max(1, min(expected_parts(attachment, model), _MOST_SHARES))
 
 
 def split(text: str, tokens: int) -> Iterator[str]:

@@ -29,6 +29,8 @@ def local_figure(figure: KeyedFigure, language: str) -> str:
     """Returns "4,374 Mio. €" for "€4.374M". A figure that is not in English form stays as it is."""
     from babel.numbers import format_compact_decimal, format_decimal
 
+    if figure.day:
+        return local_date(figure.day, language)
     if not ((locale := _locale(language)) and (found := _ENGLISH.fullmatch(figure.shown))):
         return figure.shown
     number = float(found["digits"].replace(",", ""))

@@ -9,7 +9,7 @@ from autodecision.documents.tables.marks import indent, indent_levels, row_marks
 from autodecision.documents.tables.sheet import Amount, RichCell, Row, Sheet, filled
 from autodecision.documents.tables.sql_table import sql_table
 from autodecision.errors import BadInput
-from autodecision.schemas.documents import SqlTable, Table
+from autodecision.schemas.documents import DESCRIPTION, SqlTable, Table
 
 _HEADING_CHARACTERS = 700
 """How much of each passage the titles and footers may take."""
@@ -39,7 +39,7 @@ def write_description(sheet: Sheet, table: SqlTable, contents: Contents) -> None
     """Adds a long table, whose rows only queries see."""
     titles, footers = _write_remarks(sheet, contents)
     lines = table.columns[0]
-    place = place_in(sheet.place, f"description of rows {lines.low}–{lines.high}")
+    place = place_in(sheet.place, f"{DESCRIPTION} {lines.low}–{lines.high}")
     size = PASSAGE_CHARACTERS - sum(len(each) + 1 for each in titles + footers)
     parts = [""]
     for line in [_DESCRIBED.format(table.count), *describe_rows(table)]:
