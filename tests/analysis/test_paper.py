@@ -72,12 +72,12 @@ def flaws(**fields):
 def test_page_one_has_every_option_with_its_verdict_limits_and_downside():
     paper = written()
     table = paper.opening[0]
-    verdict, base, risked, leverage, cash = cells(table)
+    verdict, base, leverage, cash = cells(table)
     assert table.columns == ["Option", "Renew", "Buy", "Outsource"]
     assert verdict[1:] == ["Recommended", "Ruled out", "Ruled out"]
     shown = {each.key: each.shown for each in paper.figures}
     assert base[1] == shown["model.H1.base"]
-    assert risked[1] == f"{shown['model.H1.expected']} (bad case {shown['model.H1.tail']})"
+    assert f"the worst 5% of outcomes average: Renew {shown['model.H1.tail']}." in page(paper)
     assert re.fullmatch(r"1\.82\d?x in Sep 2027: holds", leverage[1])
     assert re.search(r"in Sep 2027: breach, first in Jun 2027, at 3\.6(8|79)x$", leverage[2])
     assert [": breach" in each for each in cash[1:]] == [False, True, True]
@@ -225,7 +225,7 @@ def test_a_judged_verdict_says_so():
     assert "**Not yet certain for “Renew”:** No layoffs." in page(written(dossier))
     holds = judged.model_copy(update={"verdict": "holds"})
     table = written(warehouse_dossier(verdicts=[holds])).opening[0]
-    assert "In our judgement “Renew” keeps" in table.note and "layoffs" not in str(table.rows)
+    assert "judged, not computed: “Renew” keeps" in table.note and "layoffs" not in str(table.rows)
     assert any("unclear whether" in each for each in warehouse_brief(dossier).confidence.limits)
 
 
@@ -362,3 +362,14 @@ def test_any_reply_that_fits_its_schema_gives_a_sound_paper(seed):
     assert sum(cell.text == "Ruled out" for row in table.rows for cell in row) == 2
     noted = {tag for each in paper.footnotes for tag in each.tags}
     assert noted == set(TAG.findall(" ".join(paper.texts))) and not TAG.search(page(paper))
+
+
+def test_a_threshold_is_the_base_cases_and_the_risks_follow_where_they_move_it():
+    dossier = warehouse_dossier(only_asker_knows=["ebitda"])
+    dossier = replace(dossier, decision_model=dossier.decision_model.model_copy(deep=True))
+    switches = dossier.decision_model.evaluation.inputs["ebitda"].switches
+    switches[:] = [each.model_copy(update={"base_at": 1500.0}) for each in switches]
+    text = page(written(dossier))
+    assert "Below $1.5M, “Renew” breaks a limit" in text
+    assert "Allowing for the risks that we estimate, the threshold is $2.37M." in text
+    assert "The base case holds our guess, " in text

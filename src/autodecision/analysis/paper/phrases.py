@@ -61,8 +61,6 @@ class Say(StrEnum):
     TOO_RISKY = "Too risky"
     JUDGED = "{verdict}, in our judgement"
     VALUE = "Value"
-    WITH_RISKS = "The same, expected on our estimates of the risks"
-    BAD_CASE = "{value} (bad case {bad})"
     NOT_VALUED = "Not valued"
     AT_MOST = "at most {limit}"
     AT_LEAST = "at least {limit}"
@@ -71,14 +69,18 @@ class Say(StrEnum):
     BREAKS = "breach"
     UNCLEAR = "unclear"
     FIRST_BREACH = "first in {period}, at {value}"
+    AT_RISK = "within it, but at risk"
     RISK = "{chance} risk of a breach"
     RISK_TOO_HIGH = "{chance} risk of a breach, where {accepted} is accepted"
     BASE_CASE = (
         "Figures follow the sources, with our central estimate where they give none."
         " Risks are our estimates."
     )
-    WORST = "A bad case is the average of the worst 5%."
-    KEEPS_THE_REST = "In our judgement “{option}” keeps the constraints that are not in the table."
+    BAD_CASES = (
+        "When we vary our estimates (chiefly: {estimates}), the worst 5% of outcomes average:"
+        " {values}."
+    )
+    KEEPS_THE_REST = "Terms that have no figure were judged, not computed: “{option}” keeps them."
     OPEN_POINT = "Not yet certain for {options}:"
     ESTIMATE = "estimate"
 
@@ -87,7 +89,9 @@ class Say(StrEnum):
     MEDIUM = "Confidence is medium."
     LOW = "Confidence is low."
     ONLY_YOU = "Only you know this: {input}."
-    ASSUMED = "Our central estimate is {value}."
+    ASSUMED = "The base case holds our guess, {value}."
+    GUESSED = "The base case holds our guess at what only you know: {inputs}."
+    RISKS_MOVE_IT = "Allowing for the risks that we estimate, the threshold is {value}."
     BETTER_ABOVE = "Above {value}, “{above}” is best; below it, “{below}”."
     BREAKS_ABOVE = "Above {value}, “{option}” breaks a limit: {measure}."
     BREAKS_BELOW = "Below {value}, “{option}” breaks a limit: {measure}."
