@@ -29,6 +29,7 @@ from autodecision.schemas.paper import Cell, Passage, Table
 
 NOTHING = "–"
 _RISK_WORTH_TELLING = 0.05
+_LOSS_WORTH_TELLING = 0.25
 _MOST_NAMED_ESTIMATES = 3
 _VERDICTS = {"holds": Say.HOLDS, "breaks": Say.BREAKS, "unclear": Say.UNCLEAR}
 
@@ -89,10 +90,15 @@ class Options:
         return Table(columns=[each.text for each in head], rows=rows, note=note)
 
     def bad_cases(self) -> str:
-        """Compares the options that are still possible in a bad case, and says what it rests on."""
+        """Compares the options that are still possible in a bad case, if that is grave."""
         model, evaluation, say = self.result.model, self.result.evaluation, self.wording.say
         if not (model and evaluation):
             return ""
+        chosen = evaluation.options.get(self.brief.recommendation.hypothesis_id or "")
+        if chosen and chosen.tail_mean is not None:
+            usual = chosen.p50 if chosen.base is None else chosen.base
+            if abs(chosen.tail_mean - usual) < _LOSS_WORTH_TELLING * abs(usual):
+                return ""
         cases = [
             f"{self.name(option)} {self._figure(f'model.{option}.tail')}"
             for option in self.ids
@@ -150,7 +156,8 @@ class Options:
             if told := list(dict.fromkeys(turns))[:2]:
                 plain = f"{key}.base" if f"{key}.base" in self.wording.figures else f"{key}.assumed"
                 value = self._figure(plain).replace(f" ({say(Say.ESTIMATE)})", "")
-                assumed = say(Say.ASSUMED, value=value)
+                left_out = model.inputs[name].plain == 0
+                assumed = say(Say.LEFT_OUT) if left_out else say(Say.ASSUMED, value=value)
                 lead = say(Say.ONLY_YOU, input=_label(model.input_label(name)))
                 yield Passage(lead=lead, text=" ".join([*told, assumed]), asks=True)
 
@@ -160,13 +167,9 @@ class Options:
         return switch.changes_best or switch.option == self.brief.recommendation.hypothesis_id
 
     def _threshold(self, model: DecisionModel, switch: Switch, key: str, number: int) -> str:
-        """Leads with the base case's value, which a reader can check by hand."""
-        with_risks = f"{key}.switch{number}"
-        first = with_risks if switch.base_at is None else f"{key}.base_switch{number}"
-        text = self._turn(model, switch, self._figure(first))
-        if switch.risks_move_it:
-            text += f" {self.wording.say(Say.RISKS_MOVE_IT, value=self._figure(with_risks))}"
-        return text
+        """Gives the base case's value alone, since a second one would contradict it in between."""
+        own = f"{key}.{'switch' if switch.base_at is None else 'base_switch'}{number}"
+        return self._turn(model, switch, self._figure(own))
 
     def _untold_guesses(self) -> list[str]:
         """Returns what only the asker knows, if no threshold says that it is a guess."""
@@ -176,6 +179,7 @@ class Options:
             _label(model.input_label(name))
             for name in self.result.only_asker_knows
             if name in evaluation.inputs
+            and model.inputs[name].plain != 0
             and not any(map(self._decides, switches_of(self.result, name)))
         ]
 
@@ -260,12 +264,20 @@ class Options:
         elif own.met:
             risky = own.p_breach >= _RISK_WORTH_TELLING
             verdict = say(Say.RISK, chance=chance) if risky else say(Say.HOLDS)
+            if risky and self._turns_on_asker(name):
+                verdict = say(Say.DEPENDS)
         else:
             verdict = say(Say.BREAKS)
             if base and (first := base.first_breach) and first.period != base.period:
                 value = self._figure(f"{key}.first")
                 verdict += f", {say(Say.FIRST_BREACH, period=first.label, value=value)}"
         return Cell(text=f"{text}: {verdict}", breach=not own.met)
+
+    def _turns_on_asker(self, measure: str) -> bool:
+        """The chance of a breach would then only repeat our guess at what the asker knows."""
+        inputs = self.result.evaluation.inputs if self.result.evaluation else {}
+        asked = (inputs[name] for name in self.result.only_asker_knows if name in inputs)
+        return any(each.measure == measure for one in asked for each in one.plausible_switches)
 
     def _verdict(self, option: str, constraints: set[str]) -> Cell:
         """Gives the judgement on an option for which the limit was not computed."""
