@@ -77,13 +77,22 @@ def test_page_one_has_every_option_with_its_verdict_limits_and_downside():
     assert verdict[1:] == ["Recommended", "Ruled out", "Ruled out"]
     shown = {each.key: each.shown for each in paper.figures}
     assert base[1] == shown["model.H1.base"]
-    assert f"the worst 5% of outcomes average: Renew {shown['model.H1.tail']}." in page(paper)
-    assert re.fullmatch(r"1\.82\d?x in Sep 2027: holds", leverage[1])
-    assert re.search(r"in Sep 2027: breach, first in Jun 2027, at 3\.6(8|79)x$", leverage[2])
-    assert [": breach" in each for each in cash[1:]] == [False, True, True]
+    assert "the worst 5%" not in page(paper)
+    assert re.fullmatch(r"1\.82\d?x in Sep 2027: met", leverage[1])
+    assert re.search(r"in Sep 2027: not met, first in Jun 2027, at 3\.6(8|79)x$", leverage[2])
+    assert [": not met" in each for each in cash[1:]] == [False, True, True]
     assert "**Buy: Ruled out.** Cash is lowest in September. To allow it: Borrow more." in page(
         paper
     )
+
+
+def test_a_grave_bad_case_is_on_page_one_whatever_the_writer_says():
+    evaluation = warehouse_dossier().decision_model.evaluation.model_copy(deep=True)
+    chosen = evaluation.options["H1"]
+    evaluation.options["H1"] = chosen.model_copy(update={"tail_mean": chosen.base * 2})
+    paper = written(warehouse_dossier(evaluation=evaluation))
+    (tail,) = (each.shown for each in paper.figures if each.key == "model.H1.tail")
+    assert f"the worst 5% of outcomes average: Renew {tail}." in page(paper)
 
 
 def test_an_option_that_fails_only_on_our_estimates_is_too_risky_and_no_breach():
@@ -95,7 +104,7 @@ def test_an_option_that_fails_only_on_our_estimates_is_too_risky_and_no_breach()
     paper = written(warehouse_dossier(evaluation=evaluation))
     verdict, *_, cash = cells(paper.opening[0])
     assert verdict[-1] == "Too risky" and "**Outsource: Too risky.**" in page(paper)
-    assert cash[-1].endswith("in Sep 2027: 7.4% risk of a breach, where 5% is accepted")
+    assert cash[-1].endswith("in Sep 2027: an estimated 7.4% risk, where 5% is allowed")
 
 
 def test_an_estimate_is_called_one_once_and_a_run_of_sentences_has_one_mark():
@@ -174,7 +183,7 @@ def test_a_writers_table_marks_breaches_and_drops_what_is_not_alike():
     table = written(sections=sections).sections[0].blocks[0]
     assert table.columns == ["Month", "Renew", "Buy (Ruled out)"]
     assert [[cell.breach for cell in row] for row in table.rows] == [[False, False, True]]
-    assert cells(table)[0][2].endswith("breach")
+    assert cells(table)[0][2].endswith("not met")
     assert "“Cost” gives different kinds" in flaws(sections=sections)
     assert "“Short” has 2 cells for 3 columns" in flaws(sections=sections)
 
@@ -311,7 +320,7 @@ def test_all_of_codes_words_go_to_the_translator():
     say = Phrasebook(translations={each: f"DE {each}" for each in phrases_needed(dossier)})
     text = page(written(replace(dossier, say=say)))
     assert all(each.startswith("DE ") for each in re.findall(r"^## (.+)", text, flags=re.M))
-    assert re.search(r"DE 1,82\d?x in Sep 2027: DE holds", text)
+    assert re.search(r"DE 1,82\d?x in Sep 2027: DE met", text)
 
 
 def test_sums_and_what_ifs_on_the_model_are_in_plain_units():
@@ -364,12 +373,12 @@ def test_any_reply_that_fits_its_schema_gives_a_sound_paper(seed):
     assert noted == set(TAG.findall(" ".join(paper.texts))) and not TAG.search(page(paper))
 
 
-def test_a_threshold_is_the_base_cases_and_the_risks_follow_where_they_move_it():
+def test_a_threshold_is_the_base_cases_alone():
     dossier = warehouse_dossier(only_asker_knows=["ebitda"])
     dossier = replace(dossier, decision_model=dossier.decision_model.model_copy(deep=True))
     switches = dossier.decision_model.evaluation.inputs["ebitda"].switches
     switches[:] = [each.model_copy(update={"base_at": 1500.0}) for each in switches]
     text = page(written(dossier))
     assert "Below $1.5M, “Renew” breaks a limit" in text
-    assert "Allowing for the risks that we estimate, the threshold is $2.37M." in text
+    assert "$2.37M" not in text
     assert "The base case holds our guess, " in text

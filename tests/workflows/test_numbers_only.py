@@ -71,8 +71,8 @@ def test_a_paper_follows_new_numbers_in_few_calls_and_says_what_moved(world, com
         ("Buy it", "Possible", "Ruled out"),
         (
             "Buy it: Debt",
-            "$100, against a limit of $150: holds",
-            "$200, against a limit of $150: breach",
+            "$100, against a limit of $150: met",
+            "$200, against a limit of $150: not met",
         ),
         ("Buy it: Profit", "$900", "$800"),
     ]
