@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from autodecision.analysis.brief.limits import ruled_out
 from autodecision.analysis.brief.tags import percent, without_tags
 from autodecision.analysis.council.vocabulary import Vocabulary
 from autodecision.schemas.amounts import amount
@@ -142,10 +143,12 @@ def _advice(brief: Brief) -> dict[str, str]:
 
 
 def _standings(brief: Brief, titles: Mapping[str, str]) -> dict[str, str]:
-    return {
-        titles[each.hypothesis_id]: each.standing.status if each.standing else "not weighed"
+    found = {
+        each.hypothesis_id: each.standing.status if each.standing else "not weighed"
         for each in brief.hypotheses
     }
+    out = ruled_out(brief.decision_model)
+    return {titles[name]: "ruled out" if name in out else each for name, each in found.items()}
 
 
 def _values(brief: Brief, titles: Mapping[str, str]) -> dict[str, str]:

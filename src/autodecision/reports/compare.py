@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from autodecision.analysis.brief.limits import ruled_out
 from autodecision.analysis.brief.tags import TAG, checkable_figures, under, without_tags
 from autodecision.reports.brief import phrases
 from autodecision.reports.brief.evidence import with_sources
@@ -85,7 +86,11 @@ def side_of(
     brief: Brief, label: SideLabel, shared: Collection[str], *, shares_evidence: bool
 ) -> ComparedSide:
     """Sums up one side. A fresh run stands for the course asked about, whatever it recommends."""
-    best = min(brief.hypotheses, key=lambda each: each.standing.rank if each.standing else 99)
+    out = ruled_out(brief.decision_model)
+    best = min(
+        brief.hypotheses,
+        key=lambda each: (each.hypothesis_id in out, each.standing.rank if each.standing else 99),
+    )
     subject = brief.hypotheses[0] if shares_evidence else brief.recommended or best
 
     def own(tag: str) -> str:
@@ -123,7 +128,7 @@ def _rows(brief: Brief, subject: WeighedHypothesis) -> dict[str, list[str]]:
         "Risks": [*worst[:1], *harms],
         "Assumptions": list(map(_supported, assumptions)),
         "Numbers": list(_numbers(brief, name, assumptions)),
-        "Standing in its run": [phrases.status(subject)],
+        "Standing in its run": [phrases.standing(brief, subject)],
         "Its run recommends": [brief.recommendation.action],
         "Confidence": [brief.confidence.level, why_not_higher(brief, 1)],
     }

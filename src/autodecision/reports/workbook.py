@@ -5,7 +5,7 @@ from typing import Any
 
 from xlsxwriter import Workbook
 
-from autodecision.reports.brief.phrases import agreement, names, option, status
+from autodecision.reports.brief.phrases import agreement, names, option, standing
 from autodecision.reports.live_model import write_live_model
 from autodecision.reports.sheets import Cell, Quantity, SheetWriter
 from autodecision.schemas.amounts import SHARE
@@ -61,7 +61,10 @@ def _write_summary(book: Any, brief: Brief) -> None:
     sheet.table(["In short", "", ""], ([label, text, ""] for label, text in lines if text))
     sheet.table(
         ["Hypothesis", "Description", "Status"],
-        ([option(brief, h.hypothesis_id), h.description, status(h)] for h in brief.hypotheses),
+        (
+            [option(brief, h.hypothesis_id), h.description, standing(brief, h)]
+            for h in brief.hypotheses
+        ),
     )
 
 
