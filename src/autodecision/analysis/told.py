@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from autodecision.analysis.decision_model.values import read_setting
+from autodecision.schemas.amounts import SHARE, amount, currency_and_scale
 from autodecision.schemas.decision_model import ModelInput
 from autodecision.schemas.gates import Answers, Question
 
@@ -13,6 +14,8 @@ _NUMBER = r"[-+−]? ?[$€£¥₹]? ?[-+−]?(?:[\d,_]|\.(?!\.))*\d ?(?:%|(?:k|
 _BETWEEN = r" ?(?:\.\.|–|-| to ) ?"
 _FIGURES = re.compile(rf"({_NUMBER})(?:{_BETWEEN}({_NUMBER}))?(?:{_BETWEEN}({_NUMBER}))?", re.I)
 _DOT_IN_DOUBT = re.compile(r"(?<![\d.,])([1-9]\d{0,2})\.(\d{3})(?![\d.,%kmb])", re.I)
+_BEYOND_A_SHARE, _BEYOND_AN_AMOUNT = 3, 100
+"""A figure this many times the top of the guessed range was probably meant in another unit."""
 
 
 def said_to(data: Answers, questions: Sequence[Question]) -> dict[str, str]:
@@ -50,10 +53,33 @@ def objection_to_answers(data: Answers, questions: Sequence[Question]) -> str | 
         return f"Unknown question {unknown[0]!r}. Known: {', '.join(by_id) or 'none'}."
     for name, text in said_to(data, questions).items():
         try:
-            value_in(text, by_id[name])
+            _check_scale(text, by_id[name])
         except ValueError as error:
             return f"The answer to {name} cannot be taken: {error}."
     return None
+
+
+def _check_scale(text: str, question: Question) -> None:
+    """Raises `ValueError` as `value_in` does, and for figures that have a likelier reading."""
+    value = value_in(text, question)
+    if not (value and question.reach and question.reach.size) or value.bernoulli is not None:
+        return
+    ends = [value.estimate.p10, value.estimate.p90] if value.estimate else [value.value or 0]
+    top, figures = max(map(abs, ends)), text.removesuffix(f" {value.unit}").casefold()
+    times, is_bare = top / question.reach.size, not re.search(r"[%$€£¥₹kmb]", figures)
+    if value.unit == SHARE:
+        # The question asks for per cent, and a bare number is read as a fraction.
+        if is_bare and (times > _BEYOND_A_SHARE or ends == [1]):
+            raise ValueError(f"its scale is unclear, so write {top:g}% or {top * 100:g}%")
+    elif times >= _BEYOND_AN_AMOUNT:
+        currency, scale = currency_and_scale(value.unit)
+        if is_bare and currency and scale > 1:
+            raise ValueError(
+                f"its unit is {value.unit}, so that is {amount(top, value.unit)}. Write the amount"
+                f" that you mean with its sign, as in {currency}{top:,.15g}"
+            )
+        if not currency and figures.endswith("m") and value.unit.casefold().startswith("m"):
+            raise ValueError(f"m is read as million, so write the number of {value.unit} alone")
 
 
 def _sign_first(number: str) -> str:

@@ -163,6 +163,29 @@ def test_a_value_that_cannot_be_meant_is_refused(answers, complaint):
     assert complaint in objection_to(answer, gate)
 
 
+@pytest.mark.parametrize(
+    ("unit", "guess", "said", "complaint", "plainly", "meant"),
+    [
+        ("share", (0.01, 0.05), "0.5", "write 0.5% or 50%", "0.5%", 0.005),
+        ("share", (0.2, 0.7), "1", "write 1% or 100%", "100%", 1),
+        ("share", (0.5, 1.5), "27", "write 27% or", "27%", 0.27),
+        ("$k", (200, 800), "500000", "that is $500M", "$500,000", 500),
+        ("months", (6, 24), "18m", "read as million", "18 months", 18),
+    ],
+)
+def test_an_answer_in_another_unit_is_asked_again(unit, guess, said, complaint, plainly, meant):
+    result = result_for({"x": between(*guess, unit=unit)}, {"H1": "x", "H2": str(sum(guess) / 2)})
+    gate = questions_gate(1, Asking(questions=questions_for_asker(result, [])))
+
+    def objection(text):
+        answer = Answer(gate_id=gate.id, option="answer", data={"answers": {"x": text}})
+        return objection_to(answer, gate)
+
+    assert complaint in objection(said)
+    assert objection(plainly) is None
+    assert told_in(Answers(answers={"x": plainly}), gate.questions)[0].value.value == meant
+
+
 def test_only_a_persons_own_choice_sends_queries():
     gate = gate_for("growth", queries=["van prices"])
 
