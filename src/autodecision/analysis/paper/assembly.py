@@ -1,6 +1,5 @@
 """The paper, from the brief alone or with its writer's reply."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from autodecision.analysis.brief.dossier import Dossier
 from autodecision.analysis.brief.limits import nearest_to_allowed
 from autodecision.analysis.brief.recommendation import allowed_leaders, none_is_allowed
-from autodecision.analysis.brief.tags import COMPUTED, POOLED, without_tags
+from autodecision.analysis.brief.tags import POOLED, without_tags
 from autodecision.analysis.brief.wording import Wording, said_once, spelled_out
 from autodecision.analysis.numbers_only import Reading, fit_in_words, moves
 from autodecision.analysis.paper.flaws import is_named_in, mixes_statistics
@@ -17,7 +16,6 @@ from autodecision.analysis.paper.phrases import Say
 from autodecision.analysis.paper.sources import footnotes_for
 from autodecision.analysis.people.passages import paper_section
 from autodecision.analysis.text.locales import local_figure
-from autodecision.schemas.amounts import amount
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.decision_model import ModelResult
 from autodecision.schemas.evidence import KeyedFigure
@@ -28,7 +26,6 @@ from autodecision.schemas.runs import EXAMPLE_NOTICE
 _LONGEST_TITLE = 160
 _FEW = 3
 _MOST_INPUTS = 5
-_IN_THOUSANDS = re.compile(r"(-?)([$€£¥₹])([\d,.]+)k\b(.*)")
 
 
 def reader_wording(dossier: Dossier, cited: dict[str, KeyedFigure]) -> Wording:
@@ -44,21 +41,12 @@ def for_readers(
     guessed = {f"model.input.{name}.assumed" for name, each in inputs.items() if not each.is_known}
 
     def printed(figure: KeyedFigure) -> str:
-        shown = local_figure(_in_millions(figure), language)
+        shown = local_figure(figure, language)
         cited[figure.key] = figure.model_copy(update={"shown": shown})
         is_estimate = figure.key in guessed or figure.tag.startswith(POOLED)
         return f"{shown} ({say(Say.ESTIMATE)})" if is_estimate else shown
 
     return replace(wording, printed_as=printed, small_numbers=True)
-
-
-def _in_millions(figure: KeyedFigure) -> KeyedFigure:
-    """A model in thousands shows "$18,660k", which people say as "$18.66M"."""
-    if figure.tag != COMPUTED or not (found := _IN_THOUSANDS.fullmatch(figure.shown)):
-        return figure
-    minus, currency, digits, rest = found.groups()
-    value = float(minus + digits.replace(",", "")) * 1000
-    return figure.model_copy(update={"shown": amount(value, currency) + rest})
 
 
 def plain_paper(dossier: Dossier, brief: Brief) -> Paper:

@@ -1,6 +1,7 @@
 """The charts of a brief. Each function gives none where the brief lacks the data."""
 
 from autodecision.analysis.brief.boundaries import input_label
+from autodecision.analysis.brief.limits import ruled_out
 from autodecision.analysis.brief.tags import COMPUTED, MEASURED, POOLED, percent, without_tags
 from autodecision.analysis.brief.wording import spelled_out
 from autodecision.reports.brief import phrases
@@ -18,7 +19,7 @@ def outcome_charts(brief: Brief) -> list[RangeChart]:
     if (found := brief.evaluation) is None:
         return []
     unit, lower_is_better = spelled_out(found.unit), found.goal == "minimize"
-    barred, sign = _ruled_out(brief, found), 1 if lower_is_better else -1
+    barred, sign = set(ruled_out(brief.decision_model)), 1 if lower_is_better else -1
 
     def row(name: str, each: OptionResult) -> RangeRow:
         middle = "expected" if each.has_mean else "p50"
@@ -80,15 +81,10 @@ def limit_charts(brief: Brief) -> list[RangeChart]:
     return charts
 
 
-def _ruled_out(brief: Brief, found: Evaluation) -> set[str]:
-    judged = brief.decision_model.ruled_out if brief.decision_model else []
-    return {*judged, *(name for name, each in found.options.items() if not each.feasible)}
-
-
 def _ranks_allowed_options(brief: Brief, found: Evaluation) -> bool:
     """Says whether there is a best option, and no ruled-out one took part in the ranking."""
     ranked = {name for name, each in found.options.items() if each.feasible}
-    return found.best is not None and not ranked & _ruled_out(brief, found)
+    return found.best is not None and not ranked & set(ruled_out(brief.decision_model))
 
 
 def tornado_charts(brief: Brief, most: int = _MOST_INPUTS) -> list[RangeChart]:
