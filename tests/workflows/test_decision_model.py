@@ -210,3 +210,19 @@ def test_a_dry_run_counts_the_calls_of_the_model(world, command):
     assert calls("run", "--iterations", 3) == [1, 5, 1, 1, 2]
     assert calls("run", "--iterations", 1, "--decision-model", file) == [1, 0, 1, 0, 0]
     assert calls("quick") == [1, 0, 0, 0, 0]
+
+
+def test_the_only_allowed_option_is_recommended_though_every_seat_put_it_last(world):
+    server = world.server
+    script_council(server)
+    script_decision_model(server)
+    verdicts = [judgement("LIMIT-1", ["H1", "H2"], "breaks"), judgement("LIMIT-1", ["H3"], "holds")]
+    server.on("ReconcileReply", lambda call: call.random(constraints=[]))
+    server.on("ScopeReply", lambda call: call.random(is_decision=True, constraints=[]))
+    server.on("SeatReply", seat_reply(ranking=["H1", "H2", "H3"]))
+    server.on("ModelDraftReply", draft_reply(["H1", "H2", "H3"], verdicts=verdicts))
+    run = decide(world, iterations=1, constraint=["No pilots"])
+
+    assert world.read(run, RESULT)["ruled_out"] == ["H1", "H2"]
+    assert world.read(run, "paper.json")["option"] == "H3"
+    assert world.client.verify(run.name).differences == []

@@ -1,7 +1,7 @@
 import pytest
 
 from autodecision.analysis.contract import steered
-from autodecision.analysis.council.judge import is_full, next_move, what_remains
+from autodecision.analysis.council.judge import is_full, next_move, to_attack, what_remains
 from autodecision.schemas.contract import Contract
 from autodecision.schemas.loop.ending import Ending
 from autodecision.schemas.loop.judge import Verdict
@@ -63,3 +63,17 @@ def test_what_remains():
         "The adversary's attack on H1, H2",
         "Iterations 2 to 3, to check that the picture holds",
     ]
+
+
+@pytest.mark.parametrize(
+    ("ruled_out", "targets"),
+    [
+        ([], ["H1", "H2"]),
+        (["H1"], ["H1", "H2"]),
+        (["H1", "H2"], ["H1", "H2", "H3"]),
+        (["H1", "H2", "H3"], ["H1", "H2"]),
+    ],
+)
+def test_an_eliminated_option_is_attacked_if_no_other_is_allowed(ruled_out, targets):
+    picture = Picture([Iteration(slate_of(), pool_of(seat_reply(), seat_reply()))])
+    assert to_attack(picture, ruled_out) == targets

@@ -5,6 +5,7 @@ from dataclasses import replace
 from autodecision.activities.decision_model import evaluate_run_model
 from autodecision.activities.loop.simulate import store_pool
 from autodecision.activities.runtime import StepContext, implements
+from autodecision.analysis.brief.limits import ruled_out
 from autodecision.analysis.brief.wording import Wording
 from autodecision.analysis.council.finding_out import finds_out
 from autodecision.analysis.council.hypotheses import next_slate
@@ -62,12 +63,13 @@ async def take_stock(step: StepContext, judging: Judging) -> Stock:
             return Stock(verdict=None)
         picture = Picture([first])
     if score := picture.iterations[-1].score:
-        found = verdict(picture, score, step.config.thresholds)
         heard = await step.folder.find(SITTING.at(iteration=score.iteration))
-        if not (heard or await load_rounds(step.folder, score.iteration)):
-            return Stock(verdict=found)
-        await evaluate_run_model(step, picture.slate, after=True)
+        if has_news := bool(heard or await load_rounds(step.folder, score.iteration)):
+            await evaluate_run_model(step, picture.slate, after=True)
         result = await step.folder.find(MODEL_RESULT)
+        found = verdict(picture, score, step.config.thresholds, ruled_out(result))
+        if not has_news:
+            return Stock(verdict=found)
         # An answer may favour what the seats eliminated without it.
         best = [name for name, each in option_values(result).items() if each.best]
         more = [e for e in best[:1] if e not in (*picture.adversary.attacked, *found.unattacked)]
@@ -96,7 +98,8 @@ async def _score(step: StepContext, picture: Picture, one_planned: bool) -> Verd
     await folder.write(STILL_MOVING.format(**at), page)
     await folder.save(JUDGE_SCORE.at(**at), score)
     names = None if still_open is None else in_brief(still_open)
-    return verdict(picture, score, thresholds).model_copy(update={"worth_finding_out": names})
+    found = verdict(picture, score, thresholds, ruled_out(result))
+    return found.model_copy(update={"worth_finding_out": names})
 
 
 async def _still_open(

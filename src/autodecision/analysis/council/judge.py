@@ -1,6 +1,6 @@
 """Scores an iteration and says what the loop does next. The judge is code, not a model."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Literal
 
 from autodecision.analysis.contract import PLANNED_ITERATIONS
@@ -121,16 +121,30 @@ def _unsettled(score: JudgeScore, past: Picture, now: Pool, move: float) -> Iter
     )
 
 
-def verdict(picture: Picture, score: JudgeScore, thresholds: Thresholds) -> Verdict:
+def verdict(
+    picture: Picture, score: JudgeScore, thresholds: Thresholds, ruled_out: Collection[str]
+) -> Verdict:
     still = score.effects_delta is not None and score.effects_delta < thresholds.effects_delta
     return Verdict(
         iteration=score.iteration,
         converged=score.converged,
         settled=still and bool(score.same_leader),
-        unattacked=picture.unattacked,
+        unattacked=to_attack(picture, ruled_out),
         leaders=score.leaders,
         failures=score.failures,
     )
+
+
+def to_attack(picture: Picture, ruled_out: Collection[str]) -> list[str]:
+    """Returns the hypotheses that may yet be recommended, once the adversary has attacked them.
+
+    If all that the seats left standing is ruled out, those that they eliminated come back.
+    """
+    pool = picture.pool
+    if pool is None or any(each not in ruled_out for each in pool.standing):
+        return picture.unattacked
+    passed = {*ruled_out, *picture.adversary.attacked}
+    return [*picture.unattacked, *(each for each in picture.slate.by_id if each not in passed)]
 
 
 def contradictions(pool: Pool, nominated: Iterable[Opposition]) -> list[Opposition]:
