@@ -2,7 +2,7 @@ import pytest
 
 from autodecision.analysis.revise import carried_slate, change_in, restart_point, revision_diff
 from autodecision.schemas.loop.hypotheses import Hypothesis
-from autodecision.schemas.revise import Revise
+from autodecision.schemas.revise import Revise, RevisionTerms
 from tests.support.briefs import sample_brief
 from tests.support.council import slate_of
 
@@ -25,7 +25,8 @@ from tests.support.council import slate_of
 def test_code_places_what_flags_or_first_words_make_plain(fields, kind, restart):
     request = Revise(run="r", **fields)
     assert change_in(request).kind == kind
-    assert restart_point(kind, has_documents=bool(request.context)) == restart
+    terms = RevisionTerms.model_construct(has_documents=bool(request.context))
+    assert restart_point(kind, terms) == restart
 
 
 def test_other_words_are_left_to_a_model():
