@@ -182,7 +182,6 @@ class Client:
     answer_hook = _tribunal.answer_hook
 
     # Take results elsewhere.
-    manuscript = _sharing.manuscript
     render = _sharing.render
     render_to_file = _sharing.render_to_file
     render_for_browser = _sharing.render_for_browser

@@ -61,7 +61,7 @@ async def render(
     return await asyncio.to_thread(render, manuscript, to)
 
 
-async def manuscript(client: "Client", run: str) -> "Manuscript":
+async def manuscript_of(client: "Client", run: str) -> "Manuscript":
     """Returns a run's document with the data behind it, from which every format is made."""
     return await _manuscript(client, await client.session.folder(run))
 

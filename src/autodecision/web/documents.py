@@ -15,6 +15,7 @@ from autodecision.analysis.computed_facts import shown_rows, with_values
 from autodecision.analysis.decision_model.readable import model_summary, model_tables
 from autodecision.analysis.decision_model.text import write_model
 from autodecision.client.api import Client
+from autodecision.client.sharing import manuscript_of
 from autodecision.errors import BadInput
 from autodecision.reports.formats import Manuscript
 from autodecision.reports.html.embedded import (
@@ -76,7 +77,7 @@ async def reading_of(client: Client, run: str) -> Reading:
     config = await (await client.session.folder(state.name)).find(CONFIG)
     label = EXAMPLE_NOTICE if config and config.example else ""
     with suppress(BadInput):  # It has failed, or has written nothing yet.
-        return Reading(state, await client.manuscript(state.name), label)
+        return Reading(state, await manuscript_of(client, state.name), label)
     return Reading(state, None)
 
 
