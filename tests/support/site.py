@@ -1,6 +1,5 @@
 """The web app on a real port, in a world's event loop, for tests and benchmarks."""
 
-import socket
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, timedelta
 
@@ -11,8 +10,14 @@ from autodecision.schemas.rights import Token
 from autodecision.store.tokens import SESSION, issue_token
 from autodecision.store.web_address import save_web_address
 from autodecision.web.access import cookie_name
-from autodecision.web.server import server_for
+from autodecision.web.server import listen, server_for
 from tests.support.environment import eventually
+
+
+def http_client(**options):
+    """It keeps no connection, since the app may close an idle one just as it is used again."""
+    limits = httpx2.Limits(max_keepalive_connections=0)
+    return httpx2.Client(trust_env=False, timeout=120, verify=False, limits=limits, **options)
 
 
 class Site:
@@ -27,8 +32,7 @@ class Site:
 
     def stranger(self):
         """An HTTP client that is not signed in. It follows redirects."""
-        options = {"follow_redirects": True, "trust_env": False, "timeout": 120, "verify": False}
-        return self._stack.enter_context(httpx2.Client(base_url=self.url, **options))
+        return self._stack.enter_context(http_client(base_url=self.url, follow_redirects=True))
 
     def signed_in(self, person=None):
         visitor = self.stranger()
@@ -41,7 +45,7 @@ def open_site(world):
     """The app has the settings that the world has at this moment."""
     client = Client()
     server = server_for(client)
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with listen("127.0.0.1", 0) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         world.background.do(save_web_address(client.session.store, url))
         serving = world.background.submit(server.serve([listener]))

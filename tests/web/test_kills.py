@@ -2,20 +2,20 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx2
 import psutil
 import pytest
 
 from autodecision.schemas import Decide
 from tests.service.test_recovery import kill
 from tests.support.environment import eventually
+from tests.support.site import http_client
 
 pytestmark = pytest.mark.slow
 
 
 def test_a_kill_loses_no_answer(own_world):
     client = own_world.client
-    browser = httpx2.Client(follow_redirects=True, trust_env=False, timeout=120)
+    browser = http_client(follow_redirects=True)
     with browser, ThreadPoolExecutor() as pool:
         for victim in ("web", "worker", "server"):
             request = Decide(question="Cut prices?", name=victim, search="none", iterations=1)

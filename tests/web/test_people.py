@@ -2,11 +2,14 @@
 
 import html
 import re
+from unittest import mock
 
 import pytest
 
-from autodecision.schemas import Invite, Quick
-from tests.support.people import CONTROLLER, SALES, WORRY, decision, script_people
+from autodecision.schemas import Invite, PersonsAnswer, Quick
+from autodecision.web.upkeep import do_upkeep
+from tests.support.environment import eventually
+from tests.support.people import CONTROLLER, SALES, WORRY, decision, script_people, tokens
 
 HOSTILE = "<script>alert(1)</script>"
 MODELS_FIGURES = (
@@ -96,6 +99,22 @@ def test_only_the_owner_of_a_shared_run_invites(world, site):
     for path, data in [("people", {"people": "Counsel"}), ("people/withdraw", {"person": SALES})]:
         assert "Only the owner" in other.post(f"/runs/prices/{path}", data=data).text
     assert [each.standing for each in world.client.invitations("prices")] == ["awaited"]
+
+
+def test_the_run_hears_of_an_answer_that_the_app_died_before_signalling(world):
+    script_people(world)
+    run = world.client.start(decision(), invite=Invite(people=[SALES]))
+    assert world.wait(run.name, expect="waiting").gate.kind == "people"
+    dying = mock.patch("autodecision.client.people._tell_workflow", side_effect=OSError)
+    with dying as signal:
+        world.background.do(do_upkeep(world.client.inner))
+        assert not signal.called
+        with pytest.raises(OSError):
+            world.client.answer_invitation(*tokens(run.invited), PersonsAnswer(worry=WORRY))
+
+    world.background.do(do_upkeep(world.client.inner))
+
+    eventually(lambda: world.client.invitations(run.name)[0].standing == "counted")
 
 
 @pytest.mark.slow

@@ -125,10 +125,12 @@ def test_sliders_work_by_keyboard_and_a_setting_becomes_a_revision(
     tabs.check(page)
 
     page.get_by_role("button", name="Issue the revision").click()
-    page.wait_for_url("**/runs/first-revised")
+    # The live page goes on to the paper by itself, at a moment that no test can choose.
+    page.wait_for_url(re.compile("/runs/first-revised"), wait_until="commit")
+    page.close()
     world.wait("first-revised")
     assert world.client.brief("first-revised").decision_model.model.inputs["price"].value == 180
-    page.goto("/runs/first-revised/paper")
+    tabs.open().goto("/runs/first-revised/paper")
 
 
 def test_an_answer_arrives_and_is_kept(first, world, tabs, expect):
@@ -139,7 +141,9 @@ def test_an_answer_arrives_and_is_kept(first, world, tabs, expect):
     page.get_by_label("Your question").fill("What does <b>renting</b> earn?")
     page.get_by_role("button", name="Ask").click()
 
-    page.get_by_role("link", name="$600").click()
+    expect(figure := page.get_by_role("link", name="$600")).to_be_visible()
+    page.wait_for_load_state()  # Before its script is there, the link opens a page.
+    figure.click()
     expect(page.get_by_role("dialog")).to_contain_text("1000 - rent")
     page.reload()
     expect(page.get_by_role("heading", name="What does <b>renting</b> earn?")).to_be_visible()

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import pytest
 from fastapi.routing import iter_route_contexts
 
-from autodecision.schemas import Decide
 from autodecision.schemas.people import Invite
 from autodecision.web.access import OPEN_ENDPOINTS, cookie_name
 from autodecision.web.guard import HEADERS, MAX_FORM_BYTES, MAX_UPLOAD_BYTES
+from tests.support.people import decision, script_people
 from tests.support.world import Blocking
+from tests.support.writer import recommend
 
 FIRST, SECOND = "first@example.com", "second@example.com"
 RUN, SECRET, RESULT = "the-hidden-run", "Tilburg", "Keep the depot until spring"
@@ -119,10 +120,11 @@ def walk_as_others(routes, site):
 
 def test_no_route_is_open_to_someone_without_the_right(world, site):
     first = Blocking(world.client.for_person(FIRST), world.background)
-    world.server.on("WriterReply", lambda call: call.random(explanation=RESULT))
+    script_people(world)
+    recommend(world, "H1", RESULT)
     question = f"Should we close the {SECRET} depot?"
-    first.start(Decide(question=question, name=RUN, iterations=1, ask="until-blocked"))
-    assert first.wait(RUN, timeout=150).status in ("done", "unresolved")
+    first.start(decision(question=question, name=RUN))
+    assert first.wait(RUN, timeout=150).status == "done"
     [link] = first.invite(RUN, Invite(people=["A guest"])).links
     routes, before = routes_of(site), files_of_runs(world)
     owner = site.signed_in(FIRST)

@@ -12,6 +12,7 @@ from autodecision.store.runs import RunFolder
 from autodecision.store.signals import store_signal
 from autodecision.web import live
 from autodecision.web.gate_forms import answer_data
+from autodecision.web.upkeep import do_upkeep
 from tests.support.briefs import sample_dossier
 from tests.support.journals import add_decisions, add_run, decision
 from tests.support.protocols import MEMO
@@ -98,12 +99,12 @@ def test_of_two_answers_the_second_is_told_whose_counted(world, site, web):
     assert f"{taken.by} answered first" in page.text and f"{second} knows" in page.text
 
 
-def test_an_answer_counts_though_the_app_died_before_signalling_it(world, web):
+def test_an_answer_counts_though_the_app_died_before_signalling_it(world):
     at_first_gate(world)
     message = Answer(gate_id="elicit", option="stop", by="ana").model_dump_json().encode()
     folder = RunFolder(world.client.session.store, "cut")
     world.background.do(store_signal(folder, message, datetime.now(UTC), "k"))
-    web.get("/runs/cut")
+    world.background.do(do_upkeep(world.client.inner))
     assert world.client.wait("cut", through_gates=True, timeout=60).course.decisions[0].by == "ana"
 
 

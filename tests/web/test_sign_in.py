@@ -16,6 +16,7 @@ from tests.support.environment import eventually
 from tests.support.http_server import HttpResponse, HttpServer
 from tests.support.oidc_provider import CLIENT_ID, CLIENT_SECRET
 from tests.support.probe import Probe
+from tests.support.site import http_client
 from tests.support.world import Blocking
 
 pytestmark = pytest.mark.slow
@@ -25,7 +26,7 @@ FIRST, SECOND = "first@example.com", "second@example.com"
 def test_the_app_outlives_its_command_and_a_kill_signs_nobody_out(own_world):
     world = own_world
     app = world.json("web", "--no-browser")
-    with httpx2.Client(base_url=app["address"], trust_env=False, timeout=120) as visitor:
+    with http_client(base_url=app["address"]) as visitor:
         assert visitor.get("/spend").status_code == 401
         assert visitor.get(app["url"]).status_code == 303
         status = world.json("status")

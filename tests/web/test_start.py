@@ -7,6 +7,8 @@ from autodecision.registry import public_protocols
 from autodecision.settings import Settings
 from autodecision.web import uploads, wording
 from autodecision.web.request_fields import form_fields
+from autodecision.web.upkeep import do_upkeep
+from tests.support.journals import add_run
 from tests.support.protocols import PROTOCOLS
 
 HOSTILE = '</textarea><script>alert(1)</script>"><img src=x onerror=alert(1)>'
@@ -42,7 +44,42 @@ def test_a_run_starts_once_and_only_as_it_was_priced(world, web):
         assert started.url.path == "/runs/cut-prices-by-half"
     (run,) = world.client.runs()
     assert [e["name"] for e in world.read(run, "config.json")["attachments"]] == ["memo.txt"]
-    assert not list(world.home.glob("uploads/*/files/*/*"))
+    assert not list(world.home.glob("uploads/**/memo.txt"))
+
+
+def test_deleting_a_run_erases_its_owners_uploads_and_nobody_elses(world, site, web):
+    typed = {"action": "Cut prices", "search": "none"}
+    web.post("/start/challenge", data=typed, files={"context": MEMO})  # It is abandoned.
+    other = {"context": ("other.txt", b"Rent is due.")}
+    site.signed_in("ben@example.com").post("/start/challenge", data=typed, files=other)
+    add_run(world.home, "cut-prices")
+    draft = uploads.Draft(world.client.session.store, world.client.session.owner, "")
+    world.background.do(draft.finish("digest", "/runs/cut-prices"))
+
+    def stored():
+        return sorted(each.name for each in world.home.glob("uploads/**/*") if each.is_file())
+
+    assert stored() == ["digest", "memo.txt", "other.txt"]
+    world.client.delete("cut-prices")
+    assert stored() == ["other.txt"]
+
+
+def test_old_uploads_are_erased_and_a_form_left_open_takes_new_ones(world, web, monkeypatch):
+    typed = {"action": "Cut prices", "search": "none", "draft": f"1000000000-{'a' * 32}"}
+    priced = web.post("/start/challenge", data=typed, files={"context": MEMO})
+    world.background.do(do_upkeep(world.client.inner))
+    assert (
+        "Churn is 3%"
+        in web.post(
+            "/start/challenge",
+            data=typed
+            | {name: value for name, value in hidden_fields(priced).items() if name != "start"},
+        ).text
+    )
+
+    monkeypatch.setattr(uploads, "_KEPT_SECONDS", -1)
+    world.background.do(do_upkeep(world.client.inner))
+    assert not list(world.home.glob("uploads/*/*"))
 
 
 def test_a_mistake_keeps_the_text_and_the_good_uploads(site, web, monkeypatch):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from autodecision.analysis.answers import objection_to
+from autodecision.client.people import wake_if_nobody_is_awaited
 from autodecision.client.rights import within_cap
 from autodecision.client.runs import launch_again
 from autodecision.errors import (
@@ -168,12 +169,15 @@ def set_autonomy(
     return change
 
 
-async def resend_stored(client: "Client", folder: RunFolder, run: Run) -> None:
+async def resend_stored(client: "Client", run: Run) -> None:
     """Signals an answer to the open gate whose sender died between storing and signalling it."""
     from autodecision.cluster.encryption import in_clear
 
     if run.gate is None:
         return
+    folder = RunFolder(client.session.store, run.name)
+    if run.gate.kind == "people":
+        await wake_if_nobody_is_awaited(client, folder, run)
     for key, message in (await read_signals(folder, None)).items():
         with suppress(ValidationError):
             fits = objection_to(Answer.model_validate(message), run.gate) is None

@@ -217,6 +217,13 @@ async def answer_invitation(
     return form.receipt(read, {})
 
 
+async def wake_if_nobody_is_awaited(client: "Client", folder: RunFolder, state: RunState) -> None:
+    """Signals a run that still waits for people, as the last answer's signal was lost."""
+    found = await stored.load_invitations(folder)
+    if "awaited" not in [await _standing(folder, state, each, answer) for each, answer in found]:
+        await _tell_workflow(client, folder)
+
+
 async def _add_links(
     client: "Client", folder: RunFolder, config: RunConfig, inviting: Inviting
 ) -> Invited:

@@ -14,10 +14,16 @@ from autodecision.store.runs import SHARED, RunFolder
 
 SHARES = "shares"
 """Holds a mark for each share, so that a person's are found without a scan."""
+UPLOADS = "uploads"
+"""Holds, by account, what was sent with a start form."""
 
 
 def account_key(account: str) -> str:
     return hashlib.sha256(account.encode(errors="replace")).hexdigest()[:24]
+
+
+def uploads_of(account: str) -> str:
+    return f"{UPLOADS}/{account_key(account)}"
 
 
 async def owner_of(folder: RunFolder) -> str:

@@ -10,9 +10,8 @@ from weakref import WeakValueDictionary
 from fastapi.sse import format_sse_event
 
 from autodecision.client.api import Client
-from autodecision.client.gates import resend_stored
 from autodecision.client.results import interim_pages
-from autodecision.errors import AutodecisionError, DamagedFile, ServiceUnavailable, UnknownRun
+from autodecision.errors import AutodecisionError, DamagedFile, UnknownRun
 from autodecision.reports.markdown_reader import parse_blocks
 from autodecision.schemas.base import File
 from autodecision.schemas.look_ups import LOOK_UP_TURN, LookUpResult, LookUpTurn
@@ -93,12 +92,9 @@ class Board:
     async def _read(self, client: Client) -> None:
         run = await client.get(self.name)
         folder, stage = RunFolder(client.session.store, run.name), stage_of(run)
-        if not run.finished:
-            with suppress(ServiceUnavailable):
-                await resend_stored(client, folder, run)
-            # Nothing moves behind an open gate, and a page may be left open on one for days.
-            if not (run.gate and stage == self.stage and self._progress):
-                await self._read_progress(client)
+        # Nothing moves behind an open gate, and a page may be left open on one for days.
+        if not (run.finished or (run.gate and stage == self.stage and self._progress)):
+            await self._read_progress(client)
         await self._read_look_ups(folder)
         self.html = templates.get_template("run_board.html").render(
             run=run,

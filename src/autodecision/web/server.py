@@ -18,6 +18,7 @@ from autodecision.settings import load_settings
 from autodecision.store.tokens import drop_expired_tokens
 from autodecision.store.web_address import save_web_address
 from autodecision.web.app import create_app
+from autodecision.web.upkeep import keep_up
 
 
 def server_for(client: Client) -> uvicorn.Server:
@@ -34,14 +35,22 @@ def server_for(client: Client) -> uvicorn.Server:
     return uvicorn.Server(config)
 
 
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    listener = socket.create_server((host, port), family=family)
+    # asyncio sets this only on its own sockets. Without it, each reply's body waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
 async def serve(client: Client, host: str, port: int, ready: Callable[[str], None]) -> None:
     """Serves until SIGTERM or Ctrl-C. `ready` gets the address once requests are taken."""
     settings, store = client.settings, client.session.store
     check_exposure(settings, host)
     configure_logs(as_json=settings.log_format == "json")
-    server, family = server_for(client), socket.AF_INET6 if ":" in host else socket.AF_INET
+    server = server_for(client)
     try:
-        listener = socket.create_server((host, port), family=family)
+        listener = listen(host, port)
     except (OSError, OverflowError) as error:
         reason = os.strerror(error.errno or 0) if isinstance(error, OSError) else "No such port"
         raise BadInput(f"Port {port} cannot be used: {reason}. Choose another --port.") from None
@@ -50,7 +59,11 @@ async def serve(client: Client, host: str, port: int, ready: Callable[[str], Non
         await save_web_address(store, settings.public_url or address)
         await drop_expired_tokens(store)
         ready(address)
-        await server.serve([listener])
+        upkeep = asyncio.create_task(keep_up(client))
+        try:
+            await server.serve([listener])
+        finally:
+            upkeep.cancel()
 
 
 def _serve_in_background(host: str, port: str, directory: str, ready: str) -> None:

@@ -26,7 +26,7 @@ from autodecision.web.guard import MAX_UPLOAD_BYTES
 from autodecision.web.pages import page, run_path, see
 from autodecision.web.people import INVITE_FIELDS, invite_in, people_page
 from autodecision.web.request_fields import FieldMistake, FormField, form_fields, request_from
-from autodecision.web.uploads import Draft, erase_abandoned, new_draft_id
+from autodecision.web.uploads import Draft, new_draft_id
 
 router = APIRouter()
 
@@ -113,7 +113,6 @@ async def empty_form(request: Request, protocol: str, client: Viewer, run: str =
 
 @router.post("/start/{protocol}")
 async def send_form(request: Request, protocol: str, client: Viewer) -> Response:
-    await erase_abandoned(client.session.store)
     async with request.form() as sent:
         form = _new_form(client, protocol, str(sent.get("draft", "")))
         form.typed = {e.name: _texts(sent, e.name) for e in form.fields if not e.is_upload}
@@ -153,7 +152,8 @@ def _new_form(client: Client, protocol: str, draft_id: str) -> StartForm:
         fields += _SCHEDULE
     if spec.result == BRIEF:
         fields += INVITE_FIELDS
-    return StartForm(spec.request, fields, Draft(client.session.store, client.person, draft_id), {})
+    draft = Draft(client.session.store, client.session.owner, draft_id)
+    return StartForm(spec.request, fields, draft, {})
 
 
 async def _show(request: Request, client: Client, form: StartForm) -> Response:

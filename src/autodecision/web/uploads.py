@@ -1,7 +1,6 @@
 """Keeps a start form's uploads in the store, from its first sending until its run has started."""
 
 import asyncio
-import hashlib
 import re
 import secrets
 import time
@@ -15,8 +14,8 @@ from autodecision.decoding import MAX_FILE_BYTES, system_path
 from autodecision.errors import BadInput
 from autodecision.journal.erasure import erase_under
 from autodecision.store.base import Store
+from autodecision.store.rights import UPLOADS, uploads_of
 
-UPLOADS = "uploads"
 _KEPT_SECONDS = 24 * 3600
 _LONGEST_NAME = 200
 
@@ -25,13 +24,18 @@ def new_draft_id() -> str:
     return f"{int(time.time())}-{secrets.token_hex(16)}"
 
 
+def _is_current(draft_id: str) -> bool:
+    made = re.fullmatch(r"([0-9]{10})-[0-9a-f]{32}", draft_id)
+    return made is not None and abs(time.time() - int(made[1])) <= _KEPT_SECONDS
+
+
 class Draft:
     """One person's form. Its files go by `FIELD/NAME`."""
 
-    def __init__(self, store: Store, person: str, draft_id: str) -> None:
-        self.id = draft_id if re.fullmatch(r"[0-9]{10}-[0-9a-f]{32}", draft_id) else new_draft_id()
-        owned = hashlib.sha256(f"{self.id} {person}".encode()).hexdigest()[:32]
-        self._store, self._key = store, f"{UPLOADS}/{self.id[:10]}-{owned}"
+    def __init__(self, store: Store, account: str, draft_id: str) -> None:
+        # Under an old id, whatever is attached anew would be erased as abandoned.
+        self.id = draft_id if _is_current(draft_id) else new_draft_id()
+        self._store, self._key = store, f"{uploads_of(account)}/{self.id}"
 
     async def files(self) -> list[str]:
         return await self._store.walk(f"{self._key}/files")
@@ -78,6 +82,7 @@ class Draft:
 
 
 async def erase_abandoned(store: Store) -> None:
-    for name in await store.children(UPLOADS):
-        if name[:10].isdecimal() and abs(time.time() - int(name[:10])) > _KEPT_SECONDS:
-            await erase_under(store, f"{UPLOADS}/{name}")
+    for account in await store.children(UPLOADS):
+        for draft_id in await store.children(f"{UPLOADS}/{account}"):
+            if not _is_current(draft_id):
+                await erase_under(store, f"{UPLOADS}/{account}/{draft_id}")
