@@ -5,10 +5,12 @@ import inspect
 import json
 import uuid
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 
 from autodecision import BadInput, Client, NotAllowed, UnknownRun
+from autodecision.activities.schedules import _earlier_backtests, create_scheduled_run
 from autodecision.client.rights import FOR_THE_HOMES_OWNER
 from autodecision.journal.recall import Memory
 from autodecision.schemas import (
@@ -21,6 +23,9 @@ from autodecision.schemas import (
     Quick,
     Revise,
 )
+from autodecision.schemas.batch import BATCH_PAGE
+from autodecision.schemas.rights import HOME_OWNER
+from autodecision.schemas.schedules import ScheduledTime
 from autodecision.store.web_address import save_web_address
 from tests.support.environment import eventually
 from tests.support.http_server import HttpResponse, HttpServer
@@ -191,6 +196,52 @@ def test_a_live_run_is_its_starters_and_the_webhook_links_to_it(world):
             assert as_person(world, None).journal() == []
             first.delete(name)
     assert not list(world.home.glob("shares/*/*"))
+
+
+def test_a_batch_tells_nothing_of_a_run_that_took_a_rows_name_since(world):
+    second = as_person(world, SECOND)
+    with second.uploads() as folder:
+        (file := folder / "rows.csv").write_text("question,name\nGo?,depot\n")
+        batch = second.start(Batch(file=file, search="none", ask="every-step")).name
+    assert second.wait(batch, timeout=150).gate
+    first = as_person(world, FIRST)
+    first.start(Probe(question=QUESTION, name="depot"))
+    assert first.wait("depot", timeout=150).status == "done"
+    before = second.batch_rows(batch)
+
+    assert first.delete("depot", dry_run=True).batches == []
+    second.answer(batch, "stop")
+
+    assert second.wait(batch, through_gates=True, timeout=150).finished
+    assert "depot" in world.read(batch, BATCH_PAGE)
+    assert second.batch_rows(batch) == before
+
+
+def test_a_row_does_not_take_over_the_folder_of_a_plugins_run(world):
+    (theirs := world.home / "runs/depot").mkdir(parents=True)
+    (theirs / "DECISION-BRIEF.md").write_text(QUESTION)
+    second = as_person(world, SECOND)
+    with second.uploads() as folder:
+        (file := folder / "rows.csv").write_text("question,name\nGo?,depot\n")
+        batch = second.start(Batch(file=file, quick=True, search="none", ask="until-blocked"))
+
+    assert "belongs to another request" in world.wait(batch.name, expect="failed").error
+    assert [each.name for each in theirs.iterdir()] == ["DECISION-BRIEF.md"]
+
+
+def test_a_schedule_neither_uses_nor_takes_a_colleagues_run_of_its_name(world):
+    second, store = as_person(world, SECOND), world.client.session.store
+    name = second.start(Probe(question=QUESTION, name="weekly.20300101-060000")).name
+    second.wait(name, timeout=150)
+    before = world.read(name, "config.json")
+    pattern = json.dumps(before | {"owner": HOME_OWNER}).encode()
+    world.background.do(store.put("schedules/weekly/config.json", pattern))
+    firing = ScheduledTime(schedule="weekly", at=datetime(2030, 1, 1, 6, tzinfo=UTC))
+
+    assert world.background.do(_earlier_backtests(store, "weekly", "", HOME_OWNER)) == []
+    with pytest.raises(BadInput, match="belongs to another"):
+        world.background.do(create_scheduled_run.perform(SimpleNamespace(store=store), firing))
+    assert world.read(name, "config.json") == before
 
 
 def test_the_cap_counts_agents_unfinished_runs_and_deleted_ones(world):

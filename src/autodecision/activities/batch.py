@@ -46,7 +46,7 @@ async def await_services(step: StepContext, _: Nothing) -> Nothing:
 async def tally_batch(step: StepContext, _: Nothing) -> BatchTally:
     folder = step.folder
     rows = (await folder.load(BATCH_TABLE)).rows
-    table = BatchTable(rows=[await _updated_row(folder, row) for row in rows])
+    table = BatchTable(rows=[await _updated_row(folder, row, step.config.owner) for row in rows])
     await folder.save(BATCH_TABLE, table)
     await folder.write(BATCH_PAGE, to_markdown(batch_outline(step.config.question, table)))
     shortfall = None
@@ -56,8 +56,9 @@ async def tally_batch(step: StepContext, _: Nothing) -> BatchTally:
     return BatchTally(outcome=outcome, shortfall=shortfall)
 
 
-async def _updated_row(batch: RunFolder, row: BatchRow) -> BatchRow:
-    if (state := await RunFolder(batch.store, row.run).find(STATE)) is None:
+async def _updated_row(batch: RunFolder, row: BatchRow, owner: str) -> BatchRow:
+    state = await RunFolder(batch.store, row.run).find(STATE)
+    if state is None or state.owner != owner:  # Another person may have taken the name since.
         return row
     status, result = row_status(state)
     spent = state.spent if state.parent == batch.name else Spend()

@@ -4,7 +4,8 @@ from datetime import UTC, datetime
 
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.errors import BadInput
-from autodecision.schemas.deletion import DELETED_MEMBER
+from autodecision.journal.plugin_runs import plugin_state
+from autodecision.schemas.deletion import DELETED_MEMBER, TOMBSTONE
 from autodecision.schemas.lifecycle import (
     CLOSE_MEMBER,
     OPEN_MEMBER,
@@ -27,11 +28,11 @@ async def open_member(step: StepContext, grant: Grant) -> MemberOpening:
     config = await member_config(step.folder, step.key)
     folder, now = RunFolder(step.folder.store, config.name), datetime.now(UTC)
     state = await folder.find(STATE)
+    if await _is_anothers(folder, config):
+        raise BadInput(f"The name {config.name!r} belongs to another request.")
     if state is None:
         await folder.copy_from(step.folder.key(f"{MEMBERS}/{step.key}"))
         state = RunState.beginning(config)
-    elif (await folder.load(CONFIG)).fingerprint != config.fingerprint:
-        raise BadInput(f"The name {config.name!r} belongs to another request.")
     elif await _stays_cancelled(step, folder, state):
         return MemberOpening(child=None)
     elif state.status in ("failed", "cancelled"):
@@ -46,6 +47,14 @@ async def open_member(step: StepContext, grant: Grant) -> MemberOpening:
     await folder.set_state(state)
     course = await resumed(folder, state.resume_state.model_copy(update={"limit": grant.allowance}))
     return MemberOpening(child=child_start(config, course))
+
+
+async def _is_anothers(folder: RunFolder, config: RunConfig) -> bool:
+    """A run has no state while it starts or is deleted, and the plugin's never have one."""
+    if await plugin_state(folder) or await folder.find(TOMBSTONE):
+        return True
+    found = await folder.find(CONFIG)
+    return found is not None and found.fingerprint != config.fingerprint
 
 
 async def _stays_cancelled(step: StepContext, member: RunFolder, state: RunState) -> bool:

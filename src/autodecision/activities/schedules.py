@@ -39,6 +39,7 @@ from autodecision.schemas.schedules import (
 from autodecision.store.base import Store
 from autodecision.store.endpoints import binding_files, own_endpoints
 from autodecision.store.parsing import find_stored
+from autodecision.store.rights import owner_of
 from autodecision.store.runs import RUNS, RunFolder
 
 _MOST_ANNOUNCED = 10
@@ -74,7 +75,9 @@ async def create_scheduled_run(services: Services, scheduled: ScheduledTime) -> 
     if pattern is None:
         raise DamagedFile(f"{store.location(prefix)} is missing. Create the schedule again.")
     folder = RunFolder(store, f"{scheduled.schedule}.{scheduled.at:%Y%m%d-%H%M%S}")
-    earlier = await _earlier_backtests(store, scheduled.schedule, folder.name)
+    if await owner_of(folder) != pattern.owner:
+        raise BadInput(f"The name {folder.name!r} belongs to another person's run.")
+    earlier = await _earlier_backtests(store, scheduled.schedule, folder.name, pattern.owner)
     terms = pattern.terms | {"previous": await _last_scored(earlier)}
     # The schedule may be older than this worker's code, which is what makes the forecasts.
     code = {"version": __version__, "prompts_hash": prompts_hash()}
@@ -132,11 +135,11 @@ async def _drop_questions(folder: RunFolder) -> None:
     await folder.store.delete(folder.key(ANSWER_KEY.path))
 
 
-async def _earlier_backtests(store: Store, schedule: str, own: str) -> list[RunFolder]:
+async def _earlier_backtests(store: Store, schedule: str, own: str, owner: str) -> list[RunFolder]:
     """Returns the schedule's runs, the newest first. `delete` removes a configuration first."""
     names = (name for name in await store.children(RUNS) if name.rpartition(".")[0] == schedule)
     folders = [RunFolder(store, name) for name in sorted(names, reverse=True) if name != own]
-    return [folder for folder in folders if await readable(folder, CONFIG)]
+    return [e for e in folders if (config := await readable(e, CONFIG)) and config.owner == owner]
 
 
 async def _last_scored(earlier: list[RunFolder]) -> str | None:

@@ -130,9 +130,12 @@ def _check_parent(survey: Survey, run: str) -> None:
 
 async def _batches_listing(survey: Survey, runs: Collection[str]) -> list[str]:
     found = []
+    # Another person's batch may have a row of the same name, which never was this run.
+    owners = {survey.configs[name].owner for name in runs if name in survey.configs}
     for name, config in sorted(survey.configs.items()):
         folder = RunFolder(survey.store, name)
-        if name in runs or not (rows := _rows_of(config)):
+        is_anothers = owners and config.owner not in owners
+        if name in runs or is_anothers or not (rows := _rows_of(config)):
             continue
         if row := next((each for each in await rows.names(folder) if each in runs), None):
             if (state := await readable(folder, STATE)) and not state.finished:
