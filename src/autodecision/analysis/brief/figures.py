@@ -203,7 +203,7 @@ def _inputs(
                 figures[f"switch {number}: {_switch(model, switch)}"] = at
         scale = ", as a share of its given values" if given.by_period else ""
         if name in result.only_asker_knows:
-            scale += ", which only the asker knows, so that the base case holds a guess"
+            scale += ", which only the asker knows"
         yield FigureGroup(f"Input “{model.input_label(name)}”{scale}", figures)
 
 
