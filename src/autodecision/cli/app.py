@@ -141,7 +141,7 @@ def _report(error: Exception, *, verbose: bool, as_json: bool) -> int:
 
 def _overview() -> str:
     lines = [
-        "Take a hard call to a council of models, and get a brief that can be checked.",
+        "Take a hard call to a council of models, and get a paper that can be checked.",
         "",
         "Usage: autodecision COMMAND [--help] [--json] [--verbose]",
         '       autodecision "Should we cut prices by 20%?" --context sales.csv',

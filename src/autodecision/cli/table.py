@@ -51,7 +51,7 @@ def command_groups() -> dict[str, dict[str, tuple[str, str]]]:
         },
         "Share": {
             "summarize": (".cli.share", "One page to share"),
-            "render": (".cli.share", "Write a brief as Markdown, HTML, PDF, a workbook or slides"),
+            "render": (".cli.share", "Write the paper and brief as HTML, PDF, slides and more"),
             "publish": (".cli.share", "Send a run's document somewhere"),
             "share": (".cli.web", "Let a colleague into a run in the web app"),
             "unshare": (".cli.web", "Take that back"),

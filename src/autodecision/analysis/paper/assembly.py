@@ -157,6 +157,7 @@ def _paper(
         texts["action"] = say(Say.NO_ADVICE)
     texts["action"] += "." * (without_tags(texts["action"])[-1:].isalnum())
     sections = [*_what_moved(dossier, options), *texts["sections"]]
+    texts["basis"] = " ".join([texts["basis"], *options.notes()]).strip()
     texts["sections"] = [each for each in sections if each.blocks]
     earlier = {each.tag for each in brief.facts}
     paper = Paper(

@@ -83,11 +83,10 @@ class Options:
         rows = [[Cell(text=say(Say.STANDING)), *map(self._standing, self.ids)], *added]
         if (model := self.result.model) and (evaluation := self.result.evaluation):
             rows += [self._value_row(model, evaluation), *self._limit_rows(model, evaluation)]
-        note = " ".join(self._notes())
         head = [Cell(text=say(Say.OPTION)), *(Cell(text=self.name(each)) for each in self.ids)]
         if not self.short_names:  # Whole titles are too long to head columns.
             head, *rows = map(list, zip(head, *rows, strict=True))
-        return Table(columns=[each.text for each in head], rows=rows, note=note)
+        return Table(columns=[each.text for each in head], rows=rows)
 
     def bad_cases(self) -> str:
         """Compares the options that are still possible in a bad case, if that is grave."""
@@ -187,6 +186,10 @@ class Options:
         say = self.wording.say
         if switch.option and switch.measure:
             told = Say.BREAKS_ABOVE if switch.met == "below" else Say.BREAKS_BELOW
+            limits = (m for m in model.measures.values() if (m.at_most, m.at_least) != (None, None))
+            if len(list(limits)) == 1:  # The table has just named it.
+                told = Say.MISSES_ABOVE if switch.met == "below" else Say.MISSES_BELOW
+                return say(told, value=value, option=self.name(switch.option))
             measure = _label(model.measure_label(switch.measure))
             return say(told, value=value, option=self.name(switch.option), measure=measure)
         below, above = self.name(switch.below or ""), self.name(switch.above or "")
@@ -200,7 +203,8 @@ class Options:
         chosen = option == self.brief.recommendation.hypothesis_id
         return Cell(text=say(Say.RECOMMENDED if chosen else Say.POSSIBLE))
 
-    def _notes(self) -> Iterator[str]:
+    def notes(self) -> Iterator[str]:
+        """Yields what the table rests on, for the small print."""
         say, evaluation = self.wording.say, self.result.evaluation
         if guesses := self._untold_guesses():
             yield say(Say.GUESSED, inputs="; ".join(guesses))

@@ -92,8 +92,10 @@ class Say(StrEnum):
     ONLY_YOU = "Only you know this: {input}."
     ASSUMED = "The base case holds our guess, {value}."
     GUESSED = "The base case holds our guess at what only you know: {inputs}."
-    LEFT_OUT = "The table's figures are before it."
+    LEFT_OUT = "The table leaves it out."
     BETTER_ABOVE = "Above {value}, “{above}” is best; below it, “{below}”."
+    MISSES_ABOVE = "Above {value}, “{option}” no longer meets the requirement."
+    MISSES_BELOW = "Below {value}, “{option}” no longer meets the requirement."
     BREAKS_ABOVE = "Above {value}, “{option}” breaks a limit: {measure}."
     BREAKS_BELOW = "Below {value}, “{option}” breaks a limit: {measure}."
 
