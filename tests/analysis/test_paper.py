@@ -233,8 +233,9 @@ def test_a_judged_verdict_says_so():
     dossier = warehouse_dossier(verdicts=[judged])
     assert "**Not yet certain for “Renew”:** No layoffs." in page(written(dossier))
     holds = judged.model_copy(update={"verdict": "holds"})
-    table = written(warehouse_dossier(verdicts=[holds])).opening[0]
-    assert "judged, not computed: “Renew” keeps" in table.note and "layoffs" not in str(table.rows)
+    paper = written(warehouse_dossier(verdicts=[holds]))
+    assert "judged, not computed: “Renew” keeps" in paper.basis
+    assert "layoffs" not in str(paper.opening[0].rows)
     assert any("unclear whether" in each for each in warehouse_brief(dossier).confidence.limits)
 
 
