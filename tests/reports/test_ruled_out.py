@@ -5,9 +5,12 @@ from io import BytesIO
 from python_calamine import CalamineWorkbook
 
 from autodecision.analysis.brief.assembly import unadvised_brief
+from autodecision.analysis.brief.wording import Wording
+from autodecision.analysis.compare import comparison
 from autodecision.analysis.revise import revision_diff
 from autodecision.reports.compare import side_of
 from autodecision.reports.workbook import render_workbook
+from autodecision.schemas.compare import ComparisonReply
 from tests.support.briefs import sample_brief
 from tests.support.warehouse import warehouse_brief, warehouse_dossier
 
@@ -18,6 +21,11 @@ def test_a_comparison_says_that_its_course_is_ruled_out():
     brief = brief.model_copy(update={"hypotheses": asked_about})
     side = side_of(brief, "A", (), shares_evidence=True)
     assert side.rows["Standing in its run"] == ["Ruled out (computed)"]
+    reply = ComparisonReply(difference="Cash.", reasoning="It is cheaper.", tips=[], leaning="A")
+    writer = warehouse_dossier().config.casting.role("writer")
+    result = comparison([side], reply, writer, Wording([]), shares_evidence=True)
+    assert result.leaning == "neither"
+    assert "The writer leans to A, which breaks a hard constraint." in result.notices
 
 
 def test_a_run_without_advice_is_compared_by_an_option_that_is_allowed():

@@ -52,6 +52,10 @@ def comparison(
     notices = [f"{side.label}: {each}" for side in sides for each in side.notices]
     if not writer.profile.advises:
         notices = [no_advice(writer.id), *(each for each in notices if writer.id not in each)]
+    leaning = reply.leaning
+    if any(side.ruled_out and side.label == leaning for side in sides):
+        notices.append(f"The writer leans to {leaning}, which breaks a hard constraint.")
+        leaning = "neither"
     estimate = Reference(
         tag=ESTIMATED,
         type="Estimate",
@@ -71,7 +75,7 @@ def comparison(
         sides=list(sides),
         shares_evidence=shares_evidence,
         notices=notices,
-        leaning=reply.leaning,
+        leaning=leaning,
         difference=word(reply.difference),
         reasoning=word(reply.reasoning),
         tips=[each for each in tips if each.condition],

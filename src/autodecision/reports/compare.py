@@ -109,6 +109,7 @@ def side_of(
         rows={name: list(map(marked, texts[:_IN_A_CELL])) for name, texts in rows.items()},
         notices=list(map(marked, brief.notices)),
         references=[each.model_copy(update={"tag": own(each.tag)}) for each in brief.references],
+        ruled_out=subject.hypothesis_id in out,
     )
 
 

@@ -72,6 +72,8 @@ class ComparedSide(Record):
     """Its column of the table, by the heading of each row."""
     notices: list[str]
     references: list[Reference]
+    ruled_out: bool = False
+    """Its course breaks a hard constraint."""
 
 
 class Tip(Record):
