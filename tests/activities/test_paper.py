@@ -7,9 +7,9 @@ from autodecision.activities.look_ups.decision_model import tools_with_model
 from autodecision.activities.look_ups.session import LookUps
 from autodecision.analysis.paper.assembly import written_paper
 from autodecision.schemas.case import CASE
-from autodecision.schemas.decision_model import MODEL_RESULT
 from autodecision.schemas.look_ups import LookUp
 from autodecision.schemas.loop.requests import Quick
+from autodecision.schemas.model_results import MODEL_RESULT
 from autodecision.schemas.paper import PAPER
 from autodecision.verification.audit import Audit
 from autodecision.verification.computed_facts import check_computed_facts

@@ -6,7 +6,7 @@ from autodecision.analysis.brief.assembly import draft_brief
 from autodecision.analysis.decision_model.evaluation import evaluate
 from autodecision.analysis.decision_model.text import checked_model
 from autodecision.analysis.paper.assembly import plain_paper
-from autodecision.schemas.decision_model import ModelResult
+from autodecision.schemas.model_results import ModelResult
 from autodecision.schemas.numbers_only import CouncilView, NewNumbers
 from tests.support.briefs import sample_dossier
 

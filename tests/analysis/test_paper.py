@@ -31,8 +31,8 @@ from autodecision.reports.outline import Outline, plain
 from autodecision.reports.paper import paper_outline
 from autodecision.schemas.brief.phrasebook import Phrasebook
 from autodecision.schemas.case import Case
-from autodecision.schemas.decision_model import ConstraintVerdict
 from autodecision.schemas.evidence import Context, KeyedFigure
+from autodecision.schemas.model_results import ConstraintVerdict
 from autodecision.schemas.paper_reply import PaperReply
 from tests.support.brief_rules import assert_well_formed
 from tests.support.briefs import MODEL, sample_brief, sample_dossier

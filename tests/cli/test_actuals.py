@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from autodecision.schemas.decision_model import DecisionModel, Estimate, ModelResult
+from autodecision.schemas.decision_model import DecisionModel, Estimate
+from autodecision.schemas.model_results import ModelResult
 from tests.support.briefs import sample_brief
 from tests.support.http_server import HttpResponse, HttpServer
 from tests.support.journals import add_decisions, decision, files_under

@@ -6,9 +6,9 @@ from markdown_it import MarkdownIt
 
 from autodecision.analysis.brief.assembly import digest, draft_brief, with_prose
 from autodecision.reports.brief.document import markdown_files
-from autodecision.schemas.decision_model import ModelResult
 from autodecision.schemas.loop.effects import Proposal
 from autodecision.schemas.loop.picture import Iteration, Picture
+from autodecision.schemas.model_results import ModelResult
 from tests.support.brief_rules import assert_well_formed, rows, sections
 from tests.support.briefs import hostile_brief, sample_brief, sample_dossier, sample_reply
 

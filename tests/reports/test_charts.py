@@ -17,7 +17,8 @@ from autodecision.reports.charts.kinds import RangeChart, RangeRow
 from autodecision.reports.charts.scores import score_charts
 from autodecision.reports.layout import ems, wrapped
 from autodecision.reports.outline import plain
-from autodecision.schemas.decision_model import DecisionModel, ModelResult
+from autodecision.schemas.decision_model import DecisionModel
+from autodecision.schemas.model_results import ModelResult
 from autodecision.schemas.scores import Interval, ReliabilityBin, Score
 from tests.support.briefs import HOSTILE, sample_brief
 

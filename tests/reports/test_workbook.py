@@ -13,7 +13,8 @@ from autodecision.analysis.decision_model.formula import Operation, parse
 from autodecision.analysis.decision_model.operations import OPERATIONS
 from autodecision.analysis.decision_model.setting import pinned
 from autodecision.reports.workbook import render_workbook
-from autodecision.schemas.decision_model import DecisionModel, ModelResult
+from autodecision.schemas.decision_model import DecisionModel
+from autodecision.schemas.model_results import ModelResult
 from tests.support.briefs import hostile_brief, sample_brief
 from tests.support.example_models import example
 from tests.support.formulas import INPUTS, WORKED

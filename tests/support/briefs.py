@@ -20,13 +20,14 @@ from autodecision.analysis.decision_model.evaluation import evaluate
 from autodecision.schemas.brief import Circumstances
 from autodecision.schemas.brief.writer import WriterReply
 from autodecision.schemas.case import Case
-from autodecision.schemas.decision_model import DecisionModel, ModelResult
+from autodecision.schemas.decision_model import DecisionModel
 from autodecision.schemas.evidence import Fact, Origin, Source
 from autodecision.schemas.loop.effects import SeatAnalysis, SeatEffect, SeatRanking
 from autodecision.schemas.loop.ending import Ending
 from autodecision.schemas.loop.hypotheses import Slate
 from autodecision.schemas.loop.picture import Iteration, Picture
 from autodecision.schemas.loop.scrutiny import Adversary, Critique, PeerReview, Sensitivity
+from autodecision.schemas.model_results import ModelResult
 from autodecision.schemas.models import Model, Spend
 from autodecision.schemas.personas import Persona
 from autodecision.schemas.runs import ModelAssignment, Policy, RunConfig

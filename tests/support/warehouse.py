@@ -5,7 +5,7 @@ from functools import cache
 
 from autodecision.analysis.brief.assembly import draft_brief, with_prose
 from autodecision.analysis.decision_model.evaluation import evaluate
-from autodecision.schemas.decision_model import ConstraintVerdict, ModelResult
+from autodecision.schemas.model_results import ConstraintVerdict, ModelResult
 from autodecision.schemas.paper_reply import PaperReply
 from tests.support.briefs import sample_dossier, sample_reply
 from tests.support.example_models import example

@@ -19,9 +19,9 @@ from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.calls.reading import ReplyT
 from autodecision.calls.stored import stored_reply
 from autodecision.prompts.compose import compose
-from autodecision.schemas.decision_model import MODEL_RESULT, MODEL_YAML, ModelResult
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, NEXT_HYPOTHESES, Slate
 from autodecision.schemas.loop.requests import MAX_ITERATIONS
+from autodecision.schemas.model_results import MODEL_RESULT, MODEL_YAML, ModelResult
 from autodecision.schemas.modelling import (
     AMENDED_DRAFT,
     COMPLETE_MODEL,

@@ -2,8 +2,8 @@
 
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.schemas.base import Stored
-from autodecision.schemas.decision_model import MODEL_RESULT
 from autodecision.schemas.loop.steps import ATTACK_THE_REST, DECIDE, SIMULATE
+from autodecision.schemas.model_results import MODEL_RESULT
 from autodecision.schemas.people import (
     HEAR_PEOPLE,
     INPUTS_SETTLED,

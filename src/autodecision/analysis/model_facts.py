@@ -7,15 +7,10 @@ from autodecision.analysis.brief.figures import in_plain_units
 from autodecision.analysis.decision_model.evaluation import what_if
 from autodecision.errors import BadInput
 from autodecision.schemas.amounts import SHARE, tidy
-from autodecision.schemas.decision_model import (
-    DecisionModel,
-    Measure,
-    MeasureResult,
-    OptionResult,
-    Spread,
-)
+from autodecision.schemas.decision_model import DecisionModel, Measure
 from autodecision.schemas.documents import Cell
 from autodecision.schemas.evidence import Computation
+from autodecision.schemas.model_results import MeasureResult, OptionResult, Spread
 
 _MOST_FORMULAS = 12
 

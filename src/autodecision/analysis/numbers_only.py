@@ -13,8 +13,8 @@ from autodecision.analysis.decision_model.readable import input_in_words
 from autodecision.analysis.paper.phrases import Say
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.brief.phrasebook import Phrasebook
-from autodecision.schemas.decision_model import Evaluation, ModelResult
 from autodecision.schemas.evidence import KeyedFigure
+from autodecision.schemas.model_results import Evaluation, ModelResult
 from autodecision.schemas.numbers_only import EARLIER, CouncilView, Fit, NewNumbers
 from autodecision.schemas.revise import Movement, RevisionDiff
 

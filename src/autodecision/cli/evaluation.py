@@ -2,13 +2,8 @@
 
 from autodecision.cli.output import print_table, say
 from autodecision.schemas.amounts import amount
-from autodecision.schemas.decision_model import (
-    BaseMeasure,
-    DecisionModel,
-    Evaluation,
-    MeasureResult,
-    Switch,
-)
+from autodecision.schemas.decision_model import DecisionModel
+from autodecision.schemas.model_results import BaseMeasure, Evaluation, MeasureResult, Switch
 
 _SWITCHES_PER_LIMIT = 4
 

@@ -28,7 +28,7 @@ async def example(*, json: Json = False) -> None:
 
 async def _to_try(client: Client, run: str) -> dict[str, str]:
     """Returns commands with their purposes. The tag and the input are the recording's own."""
-    from autodecision.schemas.decision_model import MODEL_RESULT
+    from autodecision.schemas.model_results import MODEL_RESULT
 
     notes = (await client.paper(run)).footnotes
     tag = next(tag for note in notes for tag in note.tags if tag.startswith("D"))

@@ -270,8 +270,8 @@ async def _form(folder: RunFolder, state: RunState, invitation: Invitation) -> "
     from autodecision.activities.decision_model import latest_draft
     from autodecision.analysis.people.questionnaire import Form
     from autodecision.schemas.case import CASE
-    from autodecision.schemas.decision_model import MODEL_RESULT
     from autodecision.schemas.loop.hypotheses import HYPOTHESES
+    from autodecision.schemas.model_results import MODEL_RESULT
     from autodecision.store.picture import load_picture
 
     result = await folder.find(MODEL_RESULT)
@@ -294,7 +294,7 @@ async def _revealed(
 ) -> Receipt:
     """Adds the models' view. It never has another person's answer."""
     from autodecision.schemas.brief import BRIEF
-    from autodecision.schemas.decision_model import MODEL_RESULT
+    from autodecision.schemas.model_results import MODEL_RESULT
 
     result, brief = await folder.find(MODEL_RESULT), await folder.find(BRIEF)
     models = {}

@@ -17,8 +17,9 @@ if TYPE_CHECKING:
     from autodecision.client.api import Client
     from autodecision.schemas.brief import Brief
     from autodecision.schemas.checking import Explanation, Verification
-    from autodecision.schemas.decision_model import DecisionModel, Evaluation
+    from autodecision.schemas.decision_model import DecisionModel
     from autodecision.schemas.documents import Document
+    from autodecision.schemas.model_results import Evaluation
     from autodecision.schemas.paper import Paper
 
 _ENDED = ("done", "unresolved")
@@ -246,7 +247,7 @@ async def _brief_of(folder: RunFolder, state: RunState) -> "Brief | None":
 
 async def _model_text(client: "Client", source: str | Path) -> tuple[str, str]:
     """Returns what to call the model in messages, and its text. A file wins over a run."""
-    from autodecision.schemas.decision_model import MODEL_RESULT, MODEL_YAML
+    from autodecision.schemas.model_results import MODEL_RESULT, MODEL_YAML
 
     # To someone who has signed in, text names a run, whichever files the server has.
     path, may_be_file = Path(source), isinstance(source, Path) or client.session.account is None

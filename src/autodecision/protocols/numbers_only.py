@@ -10,10 +10,11 @@ from autodecision.analysis.decision_model.text import write_model
 from autodecision.errors import BadInput
 from autodecision.protocols.base import checking_phases, paper_phases
 from autodecision.schemas.brief import Brief
-from autodecision.schemas.decision_model import MODEL_RESULT, MODEL_YAML, DecisionModel, ModelResult
+from autodecision.schemas.decision_model import DecisionModel
 from autodecision.schemas.journal import TRACK_RECORDS
 from autodecision.schemas.loop.judge import CONVERGENCE_LOG
 from autodecision.schemas.loop.requests import MAX_ITERATIONS
+from autodecision.schemas.model_results import MODEL_RESULT, MODEL_YAML, ModelResult
 from autodecision.schemas.modelling import MODEL_DRAFT
 from autodecision.schemas.numbers_only import NEW_NUMBERS, CouncilView, NewNumbers
 from autodecision.schemas.paper import PAPER_MARKDOWN

@@ -20,7 +20,8 @@ from autodecision.analysis.decision_model.program import CompiledModel, Measured
 from autodecision.analysis.decision_model.sampling import Sample
 from autodecision.reports.sheets import Cell, LiveText, Quantity, SheetWriter
 from autodecision.schemas.amounts import SHARE, amount
-from autodecision.schemas.decision_model import DecisionModel, Evaluation, branches
+from autodecision.schemas.decision_model import DecisionModel, branches
+from autodecision.schemas.model_results import Evaluation
 
 _ROWS_BETWEEN_TABLES = 2
 _HEADING_ROWS = 2

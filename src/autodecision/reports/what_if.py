@@ -12,7 +12,8 @@ from autodecision.reports.charts.kinds import RangeChart
 from autodecision.reports.outline import plain
 from autodecision.schemas.amounts import amount
 from autodecision.schemas.brief import Brief
-from autodecision.schemas.decision_model import DecisionModel, Evaluation, Switch
+from autodecision.schemas.decision_model import DecisionModel
+from autodecision.schemas.model_results import Evaluation, Switch
 
 _MOST_SWITCHES = 2
 

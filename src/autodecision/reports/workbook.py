@@ -10,8 +10,9 @@ from autodecision.reports.live_model import write_live_model
 from autodecision.reports.sheets import Cell, Quantity, SheetWriter
 from autodecision.schemas.amounts import SHARE
 from autodecision.schemas.brief import Brief
-from autodecision.schemas.decision_model import DecisionModel, Evaluation, ModelResult, Spread
+from autodecision.schemas.decision_model import DecisionModel
 from autodecision.schemas.loop.effects import PooledEffect
+from autodecision.schemas.model_results import Evaluation, ModelResult, Spread
 
 _EFFECT_COLUMNS = {
     "Hypothesis": 28,

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from autodecision.schemas.consensus import Consensus, ConsensusResult
     from autodecision.schemas.contract import Contract
     from autodecision.schemas.debate import Debate, DebateResult
-    from autodecision.schemas.decision_model import DecisionModel, Evaluation
+    from autodecision.schemas.decision_model import DecisionModel
     from autodecision.schemas.deletion import Deletion
     from autodecision.schemas.documents import Document
     from autodecision.schemas.gates import Answer, Corrections, Decision, Gate
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
         Transfer,
     )
     from autodecision.schemas.loop.requests import Decide, Plan, Quick
+    from autodecision.schemas.model_results import Evaluation
     from autodecision.schemas.paper import Paper
     from autodecision.schemas.people import (
         Invite,
@@ -143,7 +144,8 @@ _HOMES = {
     "consensus": ["Consensus", "ConsensusResult"],
     "contract": ["Contract"],
     "debate": ["Debate", "DebateResult"],
-    "decision_model": ["DecisionModel", "Evaluation"],
+    "decision_model": ["DecisionModel"],
+    "model_results": ["Evaluation"],
     "deletion": ["Deletion"],
     "documents": ["Document"],
     "gates": ["Answer", "Corrections", "Decision", "Gate"],

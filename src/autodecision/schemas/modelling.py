@@ -9,15 +9,10 @@ from pydantic import Field
 
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.case import CASE_FILES, LOOK_UP_READS, LOOK_UP_WRITES
-from autodecision.schemas.decision_model import (
-    ConstraintVerdict,
-    DecisionModel,
-    Goal,
-    ModelInput,
-    ReviewFinding,
-)
+from autodecision.schemas.decision_model import DecisionModel, Goal, ModelInput
 from autodecision.schemas.loop.finding_out import ROUND_FILES
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, NEXT_HYPOTHESES
+from autodecision.schemas.model_results import ConstraintVerdict, ReviewFinding
 from autodecision.schemas.replies import (
     Label,
     Paragraph,

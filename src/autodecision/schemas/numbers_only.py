@@ -5,8 +5,9 @@ from typing import Literal
 from pydantic import Field
 
 from autodecision.schemas.base import File, Record, Stored, is_empty
-from autodecision.schemas.decision_model import DecisionModel, Evaluation, ModelResult
+from autodecision.schemas.decision_model import DecisionModel
 from autodecision.schemas.loop.scrutiny import Level
+from autodecision.schemas.model_results import Evaluation, ModelResult
 from autodecision.schemas.people import Contribution
 
 Fit = Literal["fits", "ruled-out", "overtaken", "no-view"]

@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, AwareDatetime, Field
 
 from autodecision.schemas.base import File, Record, Stored, Strict
-from autodecision.schemas.decision_model import MODEL_RESULT, Estimate
+from autodecision.schemas.decision_model import Estimate
+from autodecision.schemas.model_results import MODEL_RESULT
 from autodecision.schemas.steps import Step
 
 MOST_PEOPLE = 20

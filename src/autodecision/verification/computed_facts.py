@@ -9,8 +9,8 @@ from autodecision.analysis.keyed_figures import figures_of, question_figures
 from autodecision.analysis.model_facts import formula_computation, what_if_computation
 from autodecision.documents.sql import QueryRefused
 from autodecision.errors import BadInput
-from autodecision.schemas.decision_model import MODEL_RESULT, ModelResult
 from autodecision.schemas.evidence import SOURCE, Computation, KeyedFigure
+from autodecision.schemas.model_results import MODEL_RESULT, ModelResult
 from autodecision.store.case import find_case_with_paper
 from autodecision.verification.audit import Audit
 

@@ -16,9 +16,9 @@ from autodecision.analysis.decision_model.takeover import own_draft
 from autodecision.analysis.decision_model.text import write_model
 from autodecision.calls.stored import stored_reply
 from autodecision.schemas.case import Case
-from autodecision.schemas.decision_model import MODEL_RESULT, MODEL_YAML, ModelResult
 from autodecision.schemas.loop.hypotheses import Slate
 from autodecision.schemas.loop.judge import JUDGE_SCORE
+from autodecision.schemas.model_results import MODEL_RESULT, MODEL_YAML, ModelResult
 from autodecision.schemas.modelling import (
     AMENDED_DRAFT,
     DRAFT_MODEL,

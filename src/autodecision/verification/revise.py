@@ -5,8 +5,8 @@ import asyncio
 from autodecision.analysis.decision_model.drafting import Context
 from autodecision.analysis.decision_model.result import result_with
 from autodecision.analysis.decision_model.text import write_model
-from autodecision.schemas.decision_model import MODEL_RESULT, MODEL_YAML
 from autodecision.schemas.loop.steps import DECIDE
+from autodecision.schemas.model_results import MODEL_RESULT, MODEL_YAML
 from autodecision.schemas.numbers_only import NEW_NUMBERS
 from autodecision.schemas.revise import EARLIER_HYPOTHESES, REISSUE
 from autodecision.store.case import load_case

@@ -26,7 +26,8 @@ from autodecision.reports.html.embedded import (
 )
 from autodecision.reports.layout import one_line
 from autodecision.schemas.brief import Brief
-from autodecision.schemas.decision_model import MODEL_YAML, DecisionModel
+from autodecision.schemas.decision_model import DecisionModel
+from autodecision.schemas.model_results import MODEL_YAML
 from autodecision.schemas.rendering import FormatName
 from autodecision.schemas.runs import CONFIG, EXAMPLE_NOTICE, Run
 from autodecision.web.access import Viewer

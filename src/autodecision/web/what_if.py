@@ -12,7 +12,8 @@ from autodecision.errors import AutodecisionError, BadInput, UnknownRun
 from autodecision.reports.html.embedded import embedded_parts
 from autodecision.reports.what_if import Trial, switch_lines
 from autodecision.schemas.brief import Brief
-from autodecision.schemas.decision_model import DecisionModel, Evaluation
+from autodecision.schemas.decision_model import DecisionModel
+from autodecision.schemas.model_results import Evaluation
 from autodecision.schemas.revise import Revise
 from autodecision.web.access import Viewer
 from autodecision.web.documents import reading_of

@@ -10,8 +10,8 @@ from autodecision.analysis.brief.forecasts import forecasts
 from autodecision.analysis.brief.recommendation import candidates
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.brief.writer import writer_reply_among
-from autodecision.schemas.decision_model import ModelResult
 from autodecision.schemas.loop.picture import Picture
+from autodecision.schemas.model_results import ModelResult
 from autodecision.schemas.runs import ModelAssignment, Thresholds
 from tests.support.briefs import MODEL, sample_brief, sample_dossier, sample_reply
 

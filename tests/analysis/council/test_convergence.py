@@ -8,10 +8,10 @@ from autodecision.analysis.council.hypotheses import next_slate
 from autodecision.analysis.council.judge import judge
 from autodecision.analysis.council.seats import statements
 from autodecision.calls.wire_schema import wire_schema
-from autodecision.schemas.decision_model import ModelResult
 from autodecision.schemas.loop.picture import Iteration, Picture
 from autodecision.schemas.loop.replies import SeatReply, VotingSeatReply
 from autodecision.schemas.loop.scrutiny import Adversary, AssumptionTest, Critique, Sensitivity
+from autodecision.schemas.model_results import ModelResult
 from autodecision.schemas.runs import Thresholds
 from tests.support.briefs import sample_dossier
 from tests.support.council import effect, pool_of, seat_reply, slate_of, voting

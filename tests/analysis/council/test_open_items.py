@@ -9,7 +9,7 @@ from autodecision.analysis.council.scrutiny import attack
 from autodecision.analysis.decision_model.evaluation import evaluate
 from autodecision.cli.forms import describe_gate, fill_in
 from autodecision.schemas.case import Case
-from autodecision.schemas.decision_model import DecisionModel, ModelResult
+from autodecision.schemas.decision_model import DecisionModel
 from autodecision.schemas.gates import Answer, Answers
 from autodecision.schemas.loop.finding_out import (
     Answered,
@@ -23,6 +23,7 @@ from autodecision.schemas.loop.finding_out import (
 from autodecision.schemas.loop.picture import Iteration, Picture
 from autodecision.schemas.loop.replies import AdversaryReply
 from autodecision.schemas.loop.scrutiny import Critique
+from autodecision.schemas.model_results import ModelResult
 from autodecision.workflows.finding_out import questions_gate
 from tests.support.council import adversary_reply, effect, pool_of, seat_reply, slate_of
 from tests.support.defaults.finding_out import finding

@@ -5,7 +5,8 @@ import pytest
 from autodecision.analysis.brief.figures import figures_in, model_figures
 from autodecision.analysis.decision_model.evaluation import evaluate
 from autodecision.analysis.decision_model.verdicts import verdicts
-from autodecision.schemas.decision_model import DecisionModel, ModelResult
+from autodecision.schemas.decision_model import DecisionModel
+from autodecision.schemas.model_results import ModelResult
 
 STOCK = {
     "unit": "$",

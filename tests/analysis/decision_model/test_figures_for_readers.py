@@ -13,8 +13,9 @@ from autodecision.analysis.model_facts import formula_computation, what_if_compu
 from autodecision.analysis.stated_figures import stated_figures
 from autodecision.analysis.text.queries import without_figures
 from autodecision.errors import BadInput
-from autodecision.schemas.decision_model import DecisionModel, ModelResult
+from autodecision.schemas.decision_model import DecisionModel
 from autodecision.schemas.evidence import KeyedFigure
+from autodecision.schemas.model_results import ModelResult
 
 CARRIERS = DecisionModel(
     unit="$",

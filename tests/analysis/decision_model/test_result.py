@@ -17,8 +17,9 @@ from autodecision.analysis.decision_model.takeover import inherited_draft
 from autodecision.analysis.decision_model.text import read_model, write_model
 from autodecision.calls.wire_schema import wire_schema
 from autodecision.errors import BadInput
-from autodecision.schemas.decision_model import DecisionModel, ModelResult
+from autodecision.schemas.decision_model import DecisionModel
 from autodecision.schemas.evidence import Computation
+from autodecision.schemas.model_results import ModelResult
 from autodecision.schemas.modelling import (
     AmendmentReply,
     EstimatesReply,

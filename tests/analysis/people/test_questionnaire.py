@@ -9,8 +9,8 @@ from autodecision.analysis.people.questionnaire import Form, deadline_of
 from autodecision.errors import BadAnswer
 from autodecision.schemas import DecisionModel, PersonsAnswer
 from autodecision.schemas.case import Case
-from autodecision.schemas.decision_model import ModelResult
 from autodecision.schemas.loop.hypotheses import Hypothesis, Slate
+from autodecision.schemas.model_results import ModelResult
 from autodecision.schemas.people import Invitation
 from tests.support.decision_models import fact
 

@@ -10,9 +10,9 @@ from autodecision.activities.runtime import StepContext
 from autodecision.analysis.brief.figures import figures_in, model_figures
 from autodecision.analysis.model_facts import formula_computation, what_if_computation
 from autodecision.errors import BadInput
-from autodecision.schemas.decision_model import ModelResult
 from autodecision.schemas.evidence import Computation, Fact
 from autodecision.schemas.look_ups import LookUp
+from autodecision.schemas.model_results import ModelResult
 
 
 def tools_with_model(result: ModelResult | None) -> list[Tool]:

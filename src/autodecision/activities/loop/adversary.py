@@ -13,13 +13,13 @@ from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.errors import NoUsableReply
 from autodecision.prompts.compose import compose
 from autodecision.schemas.case import Case
-from autodecision.schemas.decision_model import MODEL_RESULT, ModelResult
 from autodecision.schemas.loop.effects import EFFECTS, Pool
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, Slate
 from autodecision.schemas.loop.judge import Verdict
 from autodecision.schemas.loop.replies import AdversaryReply
 from autodecision.schemas.loop.scrutiny import ADVERSARY, Adversary
 from autodecision.schemas.loop.steps import ATTACK, ATTACK_THE_REST
+from autodecision.schemas.model_results import MODEL_RESULT, ModelResult
 from autodecision.schemas.steps import Nothing
 from autodecision.store.case import load_case
 

@@ -46,11 +46,11 @@ from autodecision.schemas.brief import BRIEF, BRIEF_MARKDOWN, Brief, Circumstanc
 from autodecision.schemas.brief.phrasebook import TranslationReply
 from autodecision.schemas.brief.writer import WriterReply, writer_reply_among
 from autodecision.schemas.case import Case
-from autodecision.schemas.decision_model import MODEL_RESULT
 from autodecision.schemas.journal import TRACK_RECORDS, TrackRecords
 from autodecision.schemas.loop.ending import Ending
 from autodecision.schemas.loop.hypotheses import HYPOTHESES
 from autodecision.schemas.loop.steps import BRIEF_SO_FAR, DECIDE
+from autodecision.schemas.model_results import MODEL_RESULT
 from autodecision.schemas.models import Model, Spend
 from autodecision.schemas.numbers_only import NEW_NUMBERS
 from autodecision.schemas.paper import PAPER_MARKDOWN, Paper

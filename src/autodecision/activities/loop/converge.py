@@ -15,7 +15,6 @@ from autodecision.analysis.council.open_items import in_brief, open_items
 from autodecision.analysis.council.summary import summary
 from autodecision.reports.convergence import convergence_markdown, still_moving_markdown
 from autodecision.schemas.case import Case
-from autodecision.schemas.decision_model import MODEL_RESULT, ModelResult
 from autodecision.schemas.loop.finding_out import OpenItem
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, NEXT_HYPOTHESES
 from autodecision.schemas.loop.judge import (
@@ -27,6 +26,7 @@ from autodecision.schemas.loop.judge import (
 )
 from autodecision.schemas.loop.picture import Iteration, Picture
 from autodecision.schemas.loop.steps import CONVERGE, EVALUATE_MODEL, TAKE_STOCK, Judging, Stock
+from autodecision.schemas.model_results import MODEL_RESULT, ModelResult
 from autodecision.schemas.people import SITTING
 from autodecision.schemas.steps import Nothing
 from autodecision.store.case import load_case

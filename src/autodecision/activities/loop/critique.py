@@ -6,12 +6,12 @@ from autodecision.analysis.council.model_view import model_view
 from autodecision.analysis.council.scrutiny import critique, deal_letters, peer_review
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
-from autodecision.schemas.decision_model import MODEL_RESULT
 from autodecision.schemas.loop.effects import EFFECTS
 from autodecision.schemas.loop.hypotheses import HYPOTHESES
 from autodecision.schemas.loop.replies import CritiqueReply
 from autodecision.schemas.loop.scrutiny import CRITIQUE, PEER_REVIEW
 from autodecision.schemas.loop.steps import REVIEW
+from autodecision.schemas.model_results import MODEL_RESULT
 from autodecision.schemas.steps import Nothing
 from autodecision.store.case import load_case
 from autodecision.store.picture import load_analyses

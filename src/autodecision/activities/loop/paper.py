@@ -35,7 +35,7 @@ from autodecision.reports.markdown import to_markdown
 from autodecision.reports.paper import paper_outline
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.case import Case
-from autodecision.schemas.decision_model import ModelResult
+from autodecision.schemas.model_results import ModelResult
 from autodecision.schemas.models import Model
 from autodecision.schemas.paper import MOST_WORDS, PAPER, PAPER_MARKDOWN, Paper, Passage, Table
 from autodecision.schemas.paper_reply import PaperReply

@@ -5,12 +5,12 @@ from autodecision.analysis.council.model_view import model_view
 from autodecision.analysis.council.scrutiny import by_load, sensitivity
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
-from autodecision.schemas.decision_model import MODEL_RESULT
 from autodecision.schemas.loop.effects import EFFECTS
 from autodecision.schemas.loop.hypotheses import HYPOTHESES
 from autodecision.schemas.loop.replies import SensitivityReply
 from autodecision.schemas.loop.scrutiny import SENSITIVITY
 from autodecision.schemas.loop.steps import VARY_ASSUMPTIONS
+from autodecision.schemas.model_results import MODEL_RESULT
 from autodecision.schemas.steps import Nothing
 from autodecision.store.case import load_case
 

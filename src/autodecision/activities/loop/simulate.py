@@ -13,7 +13,6 @@ from autodecision.analysis.council.seats import own_votes, seat_analysis, shown_
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
 from autodecision.schemas.case import LATER_FACTS, Case, Queries
-from autodecision.schemas.decision_model import MODEL_RESULT
 from autodecision.schemas.loop.effects import EFFECTS, SEAT_ANALYSIS, Pool
 from autodecision.schemas.loop.finding_out import HELD_BY_SEAT
 from autodecision.schemas.loop.hypotheses import HYPOTHESES
@@ -21,6 +20,7 @@ from autodecision.schemas.loop.picture import Iteration
 from autodecision.schemas.loop.replies import NEW, NEW_ASSUMPTIONS, seat_reply_for
 from autodecision.schemas.loop.scrutiny import Critique
 from autodecision.schemas.loop.steps import POOL, SIMULATE
+from autodecision.schemas.model_results import MODEL_RESULT
 from autodecision.schemas.models import Model
 from autodecision.schemas.steps import Nothing, place_of
 from autodecision.store.case import load_case

@@ -7,14 +7,9 @@ from autodecision.analysis.brief.wording import spelled_out
 from autodecision.schemas.amounts import SHARE, amount
 from autodecision.schemas.brief import Boundary, RankedAssumption
 from autodecision.schemas.brief.phrasebook import Phrasebook
-from autodecision.schemas.decision_model import (
-    DecisionModel,
-    Evaluation,
-    InputResult,
-    ModelInput,
-    Switch,
-)
+from autodecision.schemas.decision_model import DecisionModel, ModelInput
 from autodecision.schemas.loop.picture import Picture
+from autodecision.schemas.model_results import Evaluation, InputResult, Switch
 
 _ABOVE = "{winner} overtakes {loser} if {input} is above {limit}; the model assumes {value}"
 _BELOW = "{winner} overtakes {loser} if {input} is below {limit}; the model assumes {value}"

@@ -7,9 +7,9 @@ from autodecision.analysis.brief.tags import COMPUTED, percent
 from autodecision.analysis.council.judge import WIDE_RANGE
 from autodecision.analysis.people.phrases import OfPeople
 from autodecision.schemas.brief import Brief, Confidence
-from autodecision.schemas.decision_model import Evaluation
 from autodecision.schemas.evidence import Evidence
 from autodecision.schemas.loop.scrutiny import Level
+from autodecision.schemas.model_results import Evaluation
 from autodecision.schemas.runs import Thresholds
 
 _LEVELS: tuple[Level, ...] = ("LOW", "MEDIUM", "HIGH")

@@ -10,10 +10,10 @@ from autodecision.analysis.brief.wording import Wording, question_tag
 from autodecision.schemas.brief import Circumstances, RunDigest
 from autodecision.schemas.brief.phrasebook import Phrasebook
 from autodecision.schemas.case import Case
-from autodecision.schemas.decision_model import ModelResult
 from autodecision.schemas.journal import TrackRecord
 from autodecision.schemas.loop.finding_out import Round
 from autodecision.schemas.loop.picture import Picture
+from autodecision.schemas.model_results import ModelResult
 from autodecision.schemas.models import Model
 from autodecision.schemas.numbers_only import NewNumbers
 from autodecision.schemas.people import PeopleView

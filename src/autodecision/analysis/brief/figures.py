@@ -8,17 +8,17 @@ from typing import NamedTuple
 from autodecision.analysis.brief.limits import ruled_out, switches_of
 from autodecision.analysis.brief.tags import COMPUTED, POOLED, percent, seat_tag
 from autodecision.schemas.amounts import SHARE, amount, currency_and_scale, telling_apart
-from autodecision.schemas.decision_model import (
+from autodecision.schemas.decision_model import DecisionModel
+from autodecision.schemas.evidence import KeyedFigure
+from autodecision.schemas.loop.effects import PooledEffect
+from autodecision.schemas.model_results import (
     BaseMeasure,
-    DecisionModel,
     Evaluation,
     MeasureResult,
     ModelResult,
     Spread,
     Switch,
 )
-from autodecision.schemas.evidence import KeyedFigure
-from autodecision.schemas.loop.effects import PooledEffect
 
 _PERIODS_LISTED = 12
 

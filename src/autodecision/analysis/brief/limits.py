@@ -2,7 +2,7 @@
 
 import math
 
-from autodecision.schemas.decision_model import ConstraintVerdict, Evaluation, ModelResult, Switch
+from autodecision.schemas.model_results import ConstraintVerdict, Evaluation, ModelResult, Switch
 
 
 def ruled_out(result: ModelResult | None) -> list[str]:

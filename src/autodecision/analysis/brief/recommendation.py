@@ -10,9 +10,9 @@ from autodecision.analysis.brief.limits import (
 from autodecision.analysis.brief.tags import COMPUTED, POOLED, percent, under
 from autodecision.analysis.brief.wording import spelled_out
 from autodecision.schemas.brief import Brief, Recommendation
-from autodecision.schemas.decision_model import ModelResult
 from autodecision.schemas.loop.effects import PooledEffect
 from autodecision.schemas.loop.scrutiny import Scenario
+from autodecision.schemas.model_results import ModelResult
 
 SEVERITY = {"HIGH": 9, "MEDIUM": 3, "LOW": 1}
 _SIZE = {"large": 9, "medium": 3, "small": 1}

@@ -16,9 +16,9 @@ from autodecision.analysis.brief.wording import spelled_out
 from autodecision.analysis.people.phrases import OfPeople
 from autodecision.schemas.brief import CouncilSeat, Reference
 from autodecision.schemas.case import STATED_BY_AGENT
-from autodecision.schemas.decision_model import MODEL_YAML
 from autodecision.schemas.evidence import Fact
 from autodecision.schemas.loop.effects import EFFECTS
+from autodecision.schemas.model_results import MODEL_YAML
 from autodecision.schemas.people import SITTINGS
 
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from autodecision.analysis.decision_model.readable import input_in_words, limit_in_words
-from autodecision.schemas.decision_model import DecisionModel, ModelResult, branches
+from autodecision.schemas.decision_model import DecisionModel, branches
+from autodecision.schemas.model_results import ModelResult
 
 _NAME = re.compile(r"[^\W\d]\w*")
 

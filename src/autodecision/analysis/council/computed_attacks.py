@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from autodecision.analysis.decision_model.evaluation import what_if
 from autodecision.errors import BadInput
-from autodecision.schemas.decision_model import DecisionModel, ModelResult
+from autodecision.schemas.decision_model import DecisionModel
 from autodecision.schemas.loop.picture import Picture
 from autodecision.schemas.loop.scrutiny import Adversary, ComputedAttack, Scenario
+from autodecision.schemas.model_results import ModelResult
 
 
 def with_results(adversary: Adversary, result: ModelResult | None) -> Adversary:

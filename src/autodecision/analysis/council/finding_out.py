@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Sequence
 
 from autodecision.analysis.told import said_to, value_in
-from autodecision.schemas.decision_model import ModelResult
 from autodecision.schemas.gates import Answers, Question
 from autodecision.schemas.loop.finding_out import Finding, FindOutReply, OpenItem, Round, Told
+from autodecision.schemas.model_results import ModelResult
 from autodecision.schemas.modelling import ModelDraft
 from autodecision.schemas.runs import RunConfig
 

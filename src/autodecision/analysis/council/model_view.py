@@ -7,7 +7,8 @@ from autodecision.analysis.brief.limits import switches_of
 from autodecision.analysis.decision_model.readable import model_lines
 from autodecision.analysis.text.tokens import count_tokens
 from autodecision.schemas.amounts import amount
-from autodecision.schemas.decision_model import DecisionModel, Evaluation, ModelResult
+from autodecision.schemas.decision_model import DecisionModel
+from autodecision.schemas.model_results import Evaluation, ModelResult
 from autodecision.schemas.models import Model
 
 _MOST_SWITCHES = 8

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator, Mapping
 from statistics import fmean
 
 from autodecision.analysis.council.scrutiny import distance
-from autodecision.schemas.decision_model import ModelResult
 from autodecision.schemas.loop.effects import Pool, PooledEffect
 from autodecision.schemas.loop.judge import MovingEffect, OptionValue
+from autodecision.schemas.model_results import ModelResult
 
 
 def effects_that_matter(before: Pool, now: Pool) -> list[tuple[PooledEffect, PooledEffect | None]]:

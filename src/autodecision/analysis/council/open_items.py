@@ -8,10 +8,11 @@ from autodecision.analysis.decision_model.base_case import base_inputs
 from autodecision.analysis.decision_model.setting import reach_of
 from autodecision.schemas.amounts import amount
 from autodecision.schemas.case import Case
-from autodecision.schemas.decision_model import DecisionModel, ModelResult, Switch
+from autodecision.schemas.decision_model import DecisionModel
 from autodecision.schemas.gates import MOST_QUESTIONS, Question
 from autodecision.schemas.loop.finding_out import AskedQuestion, Finding, OpenItem, OpenKind, Round
 from autodecision.schemas.loop.picture import Picture
+from autodecision.schemas.model_results import ModelResult, Switch
 
 MOST_SOUGHT = 6
 _MOST_INPUTS = 4

@@ -8,7 +8,8 @@ from autodecision.analysis.decision_model.operations import slack
 from autodecision.analysis.decision_model.program import CompiledModel, Measured
 from autodecision.analysis.decision_model.sampling import Sample, middles
 from autodecision.schemas.amounts import tidy
-from autodecision.schemas.decision_model import BaseMeasure, BasePeriod, DecisionModel
+from autodecision.schemas.decision_model import DecisionModel
+from autodecision.schemas.model_results import BaseMeasure, BasePeriod
 
 
 def base_inputs(model: DecisionModel) -> dict[str, float]:

@@ -8,13 +8,8 @@ from autodecision.analysis.decision_model.estimates import pooled
 from autodecision.analysis.decision_model.sampling import bounds, quantiles
 from autodecision.analysis.decision_model.setting import reach_of
 from autodecision.schemas.amounts import tidy
-from autodecision.schemas.decision_model import (
-    Blend,
-    DecisionModel,
-    Estimate,
-    ModelInput,
-    ModelResult,
-)
+from autodecision.schemas.decision_model import DecisionModel, Estimate, ModelInput
+from autodecision.schemas.model_results import Blend, ModelResult
 from autodecision.schemas.people import Contribution, GivenRange
 
 

@@ -18,16 +18,9 @@ from autodecision.analysis.decision_model.verdicts import hard_constraints, is_c
 from autodecision.errors import BadInput
 from autodecision.schemas.amounts import SHARE
 from autodecision.schemas.case import Case
-from autodecision.schemas.decision_model import (
-    MAX_PERIODS,
-    ConstraintVerdict,
-    DecisionModel,
-    Estimate,
-    HardConstraint,
-    ModelInput,
-    ReviewFinding,
-)
+from autodecision.schemas.decision_model import MAX_PERIODS, DecisionModel, Estimate, ModelInput
 from autodecision.schemas.loop.hypotheses import Slate
+from autodecision.schemas.model_results import ConstraintVerdict, HardConstraint, ReviewFinding
 from autodecision.schemas.modelling import (
     AmendmentReply,
     DraftedChoice,

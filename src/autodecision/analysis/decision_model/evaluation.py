@@ -35,12 +35,11 @@ from autodecision.analysis.decision_model.spread import (
 from autodecision.analysis.decision_model.values import Setting
 from autodecision.errors import BadInput
 from autodecision.schemas.amounts import tidy
-from autodecision.schemas.decision_model import (
-    DecisionModel,
+from autodecision.schemas.decision_model import DecisionModel, ModelInput
+from autodecision.schemas.model_results import (
     Evaluation,
     InputResult,
     MeasureResult,
-    ModelInput,
     OptionResult,
     Switch,
 )

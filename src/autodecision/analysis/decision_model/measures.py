@@ -12,7 +12,7 @@ from autodecision.analysis.decision_model.sampling import Sample, joined
 from autodecision.analysis.decision_model.spread import LARGEST, lacks_mean, spreads
 from autodecision.errors import BadInput
 from autodecision.schemas.amounts import tidy
-from autodecision.schemas.decision_model import MeasureResult, PeriodResult
+from autodecision.schemas.model_results import MeasureResult, PeriodResult
 
 _MOST_KEPT = 4_000_000
 """Values of measures that are kept for their percentiles. Means and chances use every draw."""

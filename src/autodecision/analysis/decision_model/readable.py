@@ -4,13 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from autodecision.schemas.amounts import IN_FULL, SHARE, amount
-from autodecision.schemas.decision_model import (
-    Choice,
-    DecisionModel,
-    Measure,
-    ModelInput,
-    ModelResult,
-)
+from autodecision.schemas.decision_model import Choice, DecisionModel, Measure, ModelInput
+from autodecision.schemas.model_results import ModelResult
 
 _MOST_LISTED = 12
 

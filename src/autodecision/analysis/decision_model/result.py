@@ -16,7 +16,8 @@ from autodecision.analysis.decision_model.verdicts import (
 )
 from autodecision.errors import BadInput
 from autodecision.schemas.case import Case
-from autodecision.schemas.decision_model import ConstraintVerdict, DecisionModel, ModelResult
+from autodecision.schemas.decision_model import DecisionModel
+from autodecision.schemas.model_results import ConstraintVerdict, ModelResult
 from autodecision.schemas.modelling import ModelDraft
 from autodecision.schemas.people import Contribution
 

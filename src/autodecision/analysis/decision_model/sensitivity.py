@@ -20,7 +20,8 @@ from autodecision.analysis.decision_model.operations import Array
 from autodecision.analysis.decision_model.program import CompiledModel
 from autodecision.analysis.decision_model.sampling import bounds, normal_shares, outcomes, quantiles
 from autodecision.schemas.amounts import SHARE, tidy
-from autodecision.schemas.decision_model import InputResult, ModelInput, Switch
+from autodecision.schemas.decision_model import ModelInput
+from autodecision.schemas.model_results import InputResult, Switch
 
 _LANDMARKS = np.array([0.001, 0.1, 0.5, 0.9, 0.999])
 _SCORES = np.linspace(-5.5, 5.5, 441)

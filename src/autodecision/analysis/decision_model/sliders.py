@@ -9,14 +9,8 @@ from autodecision.analysis.decision_model.result import DRAWS_IN_A_RUN
 from autodecision.analysis.decision_model.sampling import bounds
 from autodecision.analysis.decision_model.setting import pinned
 from autodecision.schemas.amounts import SHARE, currency_and_scale, tidy
-from autodecision.schemas.decision_model import (
-    DecisionModel,
-    Evaluation,
-    InputResult,
-    ModelInput,
-    Switch,
-    read_number,
-)
+from autodecision.schemas.decision_model import DecisionModel, ModelInput, read_number
+from autodecision.schemas.model_results import Evaluation, InputResult, Switch
 
 _STEPS = 50
 _FAR_FOR_A_KNOWN_VALUE = 0.25

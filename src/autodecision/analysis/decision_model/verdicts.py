@@ -6,10 +6,10 @@ from autodecision.analysis.brief.tags import TAG
 from autodecision.analysis.decision_model.readable import limit_in_words
 from autodecision.schemas.amounts import SHARE, amount
 from autodecision.schemas.case import Case
-from autodecision.schemas.decision_model import (
+from autodecision.schemas.decision_model import DecisionModel
+from autodecision.schemas.model_results import (
     BasePeriod,
     ConstraintVerdict,
-    DecisionModel,
     Evaluation,
     HardConstraint,
     MeasureResult,

@@ -17,8 +17,8 @@ from autodecision.analysis.paper.sources import footnotes_for
 from autodecision.analysis.people.passages import paper_section
 from autodecision.analysis.text.locales import local_figure
 from autodecision.schemas.brief import Brief
-from autodecision.schemas.decision_model import ModelResult
 from autodecision.schemas.evidence import KeyedFigure
+from autodecision.schemas.model_results import ModelResult
 from autodecision.schemas.paper import Cell, Paper, PaperBlock, PaperSection, Passage, Points, Table
 from autodecision.schemas.paper_reply import PaperPoint, PaperReply, PaperSectionReply, PaperStep
 from autodecision.schemas.runs import EXAMPLE_NOTICE

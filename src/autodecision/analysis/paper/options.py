@@ -18,13 +18,8 @@ from autodecision.analysis.brief.tags import percent, without_tags
 from autodecision.analysis.brief.wording import OPTION_ID, Wording, spelled_out
 from autodecision.analysis.paper.phrases import Say
 from autodecision.schemas.brief import Brief
-from autodecision.schemas.decision_model import (
-    DecisionModel,
-    Evaluation,
-    MeasureResult,
-    ModelResult,
-    Switch,
-)
+from autodecision.schemas.decision_model import DecisionModel
+from autodecision.schemas.model_results import Evaluation, MeasureResult, ModelResult, Switch
 from autodecision.schemas.paper import Cell, Passage, Table
 
 NOTHING = "–"

@@ -8,9 +8,10 @@ from autodecision.analysis.decision_model.colleagues import as_range, pooled_as
 from autodecision.analysis.decision_model.evaluation import what_if
 from autodecision.errors import BadInput
 from autodecision.schemas.amounts import SHARE, amount
-from autodecision.schemas.decision_model import DecisionModel, Estimate, ModelInput, ModelResult
+from autodecision.schemas.decision_model import DecisionModel, Estimate, ModelInput
 from autodecision.schemas.loop.effects import SeatRanking
 from autodecision.schemas.loop.picture import Picture
+from autodecision.schemas.model_results import ModelResult
 from autodecision.schemas.people import (
     Colleague,
     ComparedOption,

@@ -23,10 +23,10 @@ from autodecision.reports.outline import (
 )
 from autodecision.schemas.amounts import amount
 from autodecision.schemas.brief import Brief
-from autodecision.schemas.decision_model import (
+from autodecision.schemas.decision_model import DecisionModel
+from autodecision.schemas.model_results import (
     BaseMeasure,
     ConstraintVerdict,
-    DecisionModel,
     Evaluation,
     ModelResult,
 )

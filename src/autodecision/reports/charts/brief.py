@@ -10,7 +10,8 @@ from autodecision.reports.outline import tagged
 from autodecision.reports.palette import Ink
 from autodecision.schemas.amounts import SHARE, amount
 from autodecision.schemas.brief import Brief
-from autodecision.schemas.decision_model import DecisionModel, Evaluation, InputResult, OptionResult
+from autodecision.schemas.decision_model import DecisionModel
+from autodecision.schemas.model_results import Evaluation, InputResult, OptionResult
 
 _MOST_INPUTS = 8
 

@@ -19,11 +19,11 @@ from autodecision.schemas.brief.parts import (
     WeighedHypothesis,
 )
 from autodecision.schemas.brief.phrasebook import Phrasebook
-from autodecision.schemas.decision_model import Evaluation, ModelResult
 from autodecision.schemas.evidence import Fact
 from autodecision.schemas.loop.effects import PooledEffect, Proposal
 from autodecision.schemas.loop.judge import Insight, JudgeScore
 from autodecision.schemas.loop.scrutiny import Adversary, Critique, PeerReview
+from autodecision.schemas.model_results import Evaluation, ModelResult
 from autodecision.schemas.people import PeopleView
 from autodecision.schemas.personas import Tilt
 

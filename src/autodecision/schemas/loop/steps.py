@@ -3,7 +3,6 @@
 from autodecision.schemas.base import Record
 from autodecision.schemas.brief import BRIEF, SEAL, Circumstances
 from autodecision.schemas.case import CASE_FILES, LATER_FACTS, LOOK_UP_READS, LOOK_UP_WRITES
-from autodecision.schemas.decision_model import MODEL_RESULT
 from autodecision.schemas.evidence import SOURCE
 from autodecision.schemas.gates import Decision
 from autodecision.schemas.journal import TRACK_RECORDS
@@ -23,6 +22,7 @@ from autodecision.schemas.loop.finding_out import (
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, NEXT_HYPOTHESES
 from autodecision.schemas.loop.judge import JUDGE_SCORE, Verdict
 from autodecision.schemas.loop.scrutiny import ADVERSARY, CRITIQUE, PEER_REVIEW, SENSITIVITY
+from autodecision.schemas.model_results import MODEL_RESULT
 from autodecision.schemas.modelling import EVALUATION_READS
 from autodecision.schemas.paper import PAPER
 from autodecision.schemas.runs import Outcome
