@@ -100,6 +100,7 @@ def record_of(case: ExampleCase, files: Files) -> Files:
     changes = {
         "name": case.run,
         "example": True,
+        "started_by": "",
         "version": __version__,
         "casting": ModelAssignment(models=[config.casting.models[0].model_copy(update=nameless)]),
         "search": "folder:articles" if config.search.startswith("folder:") else config.search,

@@ -242,7 +242,7 @@ def test_a_judged_verdict_says_so():
 def test_what_only_the_asker_knows_has_its_threshold_on_page_one():
     text = page(written(warehouse_dossier(only_asker_knows=["ebitda"]))).partition("\n## The")[0]
     assert "Only you know this: EBITDA over the last twelve months." in text
-    assert "Below $2.37M, “Renew” breaks a limit: Debt over trailing EBITDA." in text
+    assert "Below $2.37M, “Renew” no longer meets the requirement of 3.00x." in text
 
 
 def test_unmended_faults_and_a_short_run_are_said_first_and_lower_confidence():
@@ -380,6 +380,6 @@ def test_a_threshold_is_the_base_cases_alone():
     switches = dossier.decision_model.evaluation.inputs["ebitda"].switches
     switches[:] = [each.model_copy(update={"base_at": 1500.0}) for each in switches]
     text = page(written(dossier))
-    assert "Below $1.5M, “Renew” breaks a limit" in text
+    assert "Below $1.5M, “Renew” no longer meets" in text
     assert "$2.37M" not in text
     assert "The base case holds our guess, " in text

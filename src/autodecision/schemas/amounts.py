@@ -39,14 +39,14 @@ def amount(value: float, unit: str = "", error: float = 0, *, exact: bool = Fals
     if error > 0:
         value = round(value, -math.floor(math.log10(error))) + 0.0
     size, money = abs(value), _MONEY.fullmatch(unit)
-    digits = 4 if is_term or not unit or tidy(size, 3) >= 100 else 3
+    digits = 4 if is_term or not unit or tidy(size, 3) >= (1000 if money else 100) else 3
     if unit == "%" or (money and money[2]):
         text = _digits(size, 4 if money else digits)
     elif unit in ("x", "×") and 0.1 <= size < 100 and error < 0.1:
         text = _two_decimals(size, is_term=is_term)
     elif 1000 <= size < min(whole_below, 1e15):
         text = f"{size:,.0f}"
-    elif money and size < 1000 and tidy(size) % 1:
+    elif money and size < (100 if tidy(size * 100) % 1 else 1000) and tidy(size) % 1:
         text = _two_decimals(size, is_term=is_term or size < 1)
     else:
         text = _scaled(size, digits, is_term=is_term)

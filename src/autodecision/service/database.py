@@ -42,8 +42,14 @@ def compact(folder: Path, runs: Collection[str]) -> None:
     ids = b"|".join(re.escape(name.encode()) for name in runs)
     # In every kind of task, the workflow's id is protobuf field 2 and its execution's is field 3.
     task = re.compile(rb"\x12[\x80-\xff]?[\x00-\x7f](?:%b)(?:/[^\x1a]*)?\x1a\x24" % ids)
+    branch = re.compile(rb":(?:%b)(?:/[^:]*)?:" % ids)
     try:
         with closing(sqlite3.connect(folder / DATABASE, isolation_level=None)) as db:
+            db.create_function("is_their_history", 1, lambda data: bool(branch.search(data)))
+            # The server removes a history after its workflow, and may have been stopped in between.
+            theirs = "SELECT tree_id FROM history_tree WHERE is_their_history(data)"
+            for table in ("history_node", "history_tree"):
+                db.execute(f"DELETE FROM {table} WHERE tree_id IN ({theirs})")
             db.create_function("is_theirs", 1, lambda data: bool(task.search(data)))
             # The server keeps a deleted workflow's timers until they are due, for up to 90 days.
             for table in _TASK_TABLES:

@@ -10,7 +10,6 @@ from autodecision.analysis.brief.keys import KEY
 from autodecision.analysis.brief.limits import (
     breach_basis,
     breaches,
-    has_downside,
     ruled_out,
     switches_of,
 )
@@ -143,7 +142,7 @@ class Options:
         for name in (each for each in self.result.only_asker_knows if each in evaluation.inputs):
             key, switches = f"model.input.{name}", switches_of(self.result, name)
             turns = (
-                self._threshold(model, each, key, number)
+                self._threshold(each, key, number)
                 for number, each in enumerate(switches, start=1)
                 if self._decides(each)
             )
@@ -160,10 +159,10 @@ class Options:
             return bool(switch.below and switch.above)
         return switch.changes_best or switch.option == self.brief.recommendation.hypothesis_id
 
-    def _threshold(self, model: DecisionModel, switch: Switch, key: str, number: int) -> str:
+    def _threshold(self, switch: Switch, key: str, number: int) -> str:
         """Gives the base case's value alone, since a second one would contradict it in between."""
         own = f"{key}.{'switch' if switch.base_at is None else 'base_switch'}{number}"
-        return self._turn(model, switch, self._figure(own))
+        return self._turn(switch, self._figure(own))
 
     def _untold_guesses(self) -> list[str]:
         """Returns what only the asker knows, if no threshold says that it is a guess."""
@@ -177,16 +176,12 @@ class Options:
             and not any(map(self._decides, switches_of(self.result, name)))
         ]
 
-    def _turn(self, model: DecisionModel, switch: Switch, value: str) -> str:
+    def _turn(self, switch: Switch, value: str) -> str:
         say = self.wording.say
         if switch.option and switch.measure:
             told = Say.BREAKS_ABOVE if switch.met == "below" else Say.BREAKS_BELOW
-            limits = (m for m in model.measures.values() if (m.at_most, m.at_least) != (None, None))
-            if len(list(limits)) == 1:  # The table has just named it.
-                told = Say.MISSES_ABOVE if switch.met == "below" else Say.MISSES_BELOW
-                return say(told, value=value, option=self.name(switch.option))
-            measure = _label(model.measure_label(switch.measure))
-            return say(told, value=value, option=self.name(switch.option), measure=measure)
+            limit = self._figure(f"model.{switch.option}.{switch.measure}.limit")
+            return say(told, value=value, option=self.name(switch.option), limit=limit)
         below, above = self.name(switch.below or ""), self.name(switch.above or "")
         return say(Say.BETTER_ABOVE, value=value, above=above, below=below)
 
@@ -200,11 +195,9 @@ class Options:
 
     def notes(self) -> Iterator[str]:
         """Yields what the table rests on, for the small print."""
-        say, evaluation = self.wording.say, self.result.evaluation
+        say = self.wording.say
         if guesses := self._untold_guesses():
             yield say(Say.GUESSED, inputs="; ".join(guesses))
-        if evaluation and has_downside(evaluation):
-            yield say(Say.BASE_CASE)
         chosen, verdicts = self.brief.recommendation.hypothesis_id, self.result.verdicts
         judged = {v.verdict for v in verdicts if v.option == chosen and v.basis == "judged"}
         if chosen and judged == {"holds"}:

@@ -73,10 +73,6 @@ class Say(StrEnum):
     DEPENDS = "met, subject to what only you know"
     RISK = "met, with an estimated {chance} risk"
     RISK_TOO_HIGH = "an estimated {chance} risk, where {accepted} is allowed"
-    BASE_CASE = (
-        "Figures follow the sources, with our central estimate where they give none."
-        " Risks are our estimates."
-    )
     BAD_CASES = (
         "When we vary our estimates (chiefly: {estimates}), the worst 5% of outcomes average:"
         " {values}."
@@ -94,10 +90,8 @@ class Say(StrEnum):
     GUESSED = "The base case holds our guess at what only you know: {inputs}."
     LEFT_OUT = "The table leaves it out."
     BETTER_ABOVE = "Above {value}, “{above}” is best; below it, “{below}”."
-    MISSES_ABOVE = "Above {value}, “{option}” no longer meets the requirement."
-    MISSES_BELOW = "Below {value}, “{option}” no longer meets the requirement."
-    BREAKS_ABOVE = "Above {value}, “{option}” breaks a limit: {measure}."
-    BREAKS_BELOW = "Below {value}, “{option}” breaks a limit: {measure}."
+    BREAKS_ABOVE = "Above {value}, “{option}” no longer meets the requirement of {limit}."
+    BREAKS_BELOW = "Below {value}, “{option}” no longer meets the requirement of {limit}."
 
     ACTION = "Action"
     OWNER = "Owner"
