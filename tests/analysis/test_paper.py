@@ -86,6 +86,15 @@ def test_page_one_has_every_option_with_its_verdict_limits_and_downside():
     )
 
 
+def test_a_limit_on_the_value_itself_gives_one_row():
+    evaluation = warehouse_dossier().decision_model.evaluation.model_copy(deep=True)
+    for name, each in evaluation.options.items():
+        evaluation.options[name] = each.model_copy(
+            update={"base": each.measures["cash"].base.value}
+        )
+    assert len(written(warehouse_dossier(evaluation=evaluation)).opening[0].rows) == 3
+
+
 def test_a_grave_bad_case_is_on_page_one_whatever_the_writer_says():
     evaluation = warehouse_dossier().decision_model.evaluation.model_copy(deep=True)
     chosen = evaluation.options["H1"]

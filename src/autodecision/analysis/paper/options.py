@@ -76,7 +76,8 @@ class Options:
         say = self.wording.say
         rows = [[Cell(text=say(Say.STANDING)), *map(self._standing, self.ids)], *added]
         if (model := self.result.model) and (evaluation := self.result.evaluation):
-            rows += [self._value_row(model, evaluation), *self._limit_rows(model, evaluation)]
+            rows += [] if _limit_is_on_value(evaluation) else [self._value_row(model, evaluation)]
+            rows += self._limit_rows(model, evaluation)
         head = [Cell(text=say(Say.OPTION)), *(Cell(text=self.name(each)) for each in self.ids)]
         if not self.short_names:  # Whole titles are too long to head columns.
             head, *rows = map(list, zip(head, *rows, strict=True))
@@ -302,6 +303,19 @@ class Options:
                     parts += [f"t{each.period}" for each in base.periods if not each.met]
                 keys |= {f"model.{option}.{name}.{part}" for part in parts}
         return keys
+
+
+def _limit_is_on_value(evaluation: Evaluation) -> bool:
+    """Says if a limit's row gives every option's value already, as that of a target does."""
+    repeating = (
+        {
+            n
+            for n, m in own.measures.items()
+            if m.limit is not None and m.base and m.base.value == own.base
+        }
+        for own in evaluation.options.values()
+    )
+    return bool(set.intersection(*repeating))
 
 
 def _as_sentence(text: str) -> str:
