@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from statistics import fmean
+from statistics import fmean, median
 
 from autodecision.analysis.computed_facts import with_values
 from autodecision.reports.charts.kinds import Chart
@@ -191,7 +191,7 @@ def figure_columns(grid: Grid) -> list[bool]:
 
     def share_of_figures(place: int) -> float:
         cells = [text for row in grid.rows if any(map(str.isalnum, text := plain(row[place])))]
-        if not place or not cells or max(map(len, cells)) > _LONGEST_FIGURE:
+        if not place or not cells or median(map(len, cells)) > _LONGEST_FIGURE:
             return 0
         return fmean(bool(_FIGURE.match(each)) and not _DATE.match(each) for each in cells)
 
