@@ -37,7 +37,7 @@ async def _to_try(client: Client, run: str) -> dict[str, str]:
     name, guess = next((name, e.estimate) for name, e in model.inputs.items() if e.estimate)
     purposes = {
         f"show {run} --paper": "This paper again. Without --paper, the full brief.",
-        f"explain {run} {tag}": "The source's own words behind a tag in the notes.",
+        f"explain {run} {tag}": "The source's own words behind one of the brief's tags.",
         f"render {run} --to pdf": "A PDF. Also html, docx, pptx, and xlsx with live formulas.",
         f"evaluate {run} --set {name}={guess.p90:.12g}": "A what-if on its decision model.",
         f"verify {run}": "Every figure worked out again, and every quotation checked.",
