@@ -8,7 +8,7 @@ from autodecision.analysis.brief.figures import figures_in, middle_key, model_fi
 from autodecision.analysis.brief.limits import ruled_out
 from autodecision.analysis.brief.recommendation import candidates
 from autodecision.analysis.brief.tags import COMPUTED, under, without_tags
-from autodecision.analysis.brief.wording import spelled_out
+from autodecision.analysis.brief.wording import as_label, spelled_out
 from autodecision.analysis.decision_model.readable import input_in_words
 from autodecision.analysis.paper.phrases import Say
 from autodecision.schemas.brief import Brief
@@ -133,21 +133,17 @@ def _readings(
     }
     for key, given in model.inputs.items():
         text = under(COMPUTED, spelled_out(input_in_words(given)), closing=True)
-        yield ("input", key), (_label(model.input_label(key)), Reading(text))
+        yield ("input", key), (as_label(model.input_label(key)), Reading(text))
     yield ("best",), (say(Say.BEST_ON_FIGURES), Reading(name(found.best) if found.best else ""))
     for option, own in found.options.items():
         is_out, called = option in out, name(option)
         verdict = Reading(say(Say.RULED_OUT if is_out else Say.POSSIBLE), breach=is_out)
         yield ("verdict", option), (called, verdict)
         value = Reading("{value}", (figures[f"{option}.{middle_key(own)}"],))
-        yield ("value", option), (f"{called}: {_label(model.name) or say(Say.VALUE)}", value)
+        yield ("value", option), (f"{called}: {as_label(model.name) or say(Say.VALUE)}", value)
         for measure, at in own.measures.items():
             if limit := figures.get(f"{option}.{measure}.limit"):
                 text = f"{say(Say.AGAINST)}: {say(Say.HOLDS if at.met else Say.BREAKS)}"
                 both = (figures[f"{option}.{measure}.{middle_key(at)}"], limit)
-                subject = f"{called}: {_label(model.measure_label(measure))}"
+                subject = f"{called}: {as_label(model.measure_label(measure))}"
                 yield ("limit", option, measure), (subject, Reading(text, both, not at.met))
-
-
-def _label(text: str) -> str:
-    return spelled_out(without_tags(text)).rstrip(". ")

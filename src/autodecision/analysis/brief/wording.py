@@ -288,3 +288,8 @@ class Wording:
                 text, after = f"{text}{shown}{after[:reach]} [{figure.tag}]", after[reach:]
             text += with_tag(after, ESTIMATED, self._find)
         return text
+
+
+def as_label(text: str) -> str:
+    """Returns a model's text as the label of a row, without tags, ids or a full stop."""
+    return spelled_out(without_tags(text)).rstrip(". ")

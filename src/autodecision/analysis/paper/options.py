@@ -14,7 +14,7 @@ from autodecision.analysis.brief.limits import (
     switches_of,
 )
 from autodecision.analysis.brief.tags import percent, without_tags
-from autodecision.analysis.brief.wording import OPTION_ID, Wording, spelled_out
+from autodecision.analysis.brief.wording import OPTION_ID, Wording, as_label
 from autodecision.analysis.paper.phrases import Say
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.decision_model import DecisionModel
@@ -103,7 +103,7 @@ class Options:
         varied = sorted(swings, key=lambda name: -swings[name])[:_MOST_NAMED_ESTIMATES]
         if not (cases and varied):
             return ""
-        estimates = "; ".join(_label(model.input_label(name)) for name in varied)
+        estimates = "; ".join(as_label(model.input_label(name)) for name in varied)
         return say(Say.BAD_CASES, estimates=estimates, values=", ".join(cases))
 
     def why_out(self, option: str) -> str:
@@ -152,7 +152,7 @@ class Options:
                 value = self._figure(plain).replace(f" ({say(Say.ESTIMATE)})", "")
                 left_out = model.inputs[name].plain == 0
                 assumed = say(Say.LEFT_OUT) if left_out else say(Say.ASSUMED, value=value)
-                lead = say(Say.ONLY_YOU, input=_label(model.input_label(name)))
+                lead = say(Say.ONLY_YOU, input=as_label(model.input_label(name)))
                 yield Passage(lead=lead, text=" ".join([*told, assumed]), asks=True)
 
     def _decides(self, switch: Switch) -> bool:
@@ -170,7 +170,7 @@ class Options:
         if not ((model := self.result.model) and (evaluation := self.result.evaluation)):
             return []
         return [
-            _label(model.input_label(name))
+            as_label(model.input_label(name))
             for name in self.result.only_asker_knows
             if name in evaluation.inputs
             and model.inputs[name].plain != 0
@@ -214,7 +214,7 @@ class Options:
             for option, own in evaluation.options.items()
         }
         cells = (texts.get(option, say(Say.NOT_VALUED)) for option in self.ids)
-        return [Cell(text=each) for each in (_label(model.name) or say(Say.VALUE), *cells)]
+        return [Cell(text=each) for each in (as_label(model.name) or say(Say.VALUE), *cells)]
 
     def _limit_rows(self, model: DecisionModel, evaluation: Evaluation) -> Iterator[list[Cell]]:
         say = self.wording.say
@@ -227,7 +227,7 @@ class Options:
             }
             if not limits:
                 continue
-            label = _label(model.measure_label(name))
+            label = as_label(model.measure_label(name))
             if len(limits) == 1 and None in (measure.at_least, measure.at_most):
                 limit = self._figure(f"model.{next(iter(limits.values()))}.{name}.limit")
                 side = Say.AT_LEAST if measure.at_most is None else Say.AT_MOST
@@ -320,7 +320,3 @@ def _limit_is_on_value(evaluation: Evaluation) -> bool:
 
 def _as_sentence(text: str) -> str:
     return text + "." * (not without_tags(text).endswith("."))
-
-
-def _label(text: str) -> str:
-    return spelled_out(without_tags(text)).rstrip(". ")
