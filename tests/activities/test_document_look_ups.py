@@ -11,10 +11,11 @@ from autodecision.analysis.evidence import passages_of, with_evidence
 from autodecision.analysis.picked_facts import picked_facts
 from autodecision.analysis.text.units import units_of
 from autodecision.documents.reading import read_document
-from autodecision.schemas.case import CASE, INHERITED_CASE, Case
+from autodecision.schemas.case import CASE, Case
 from autodecision.schemas.documents import DOCUMENT, TABLES, Attachment, SqlTables
 from autodecision.schemas.evidence import Evidence
 from autodecision.schemas.look_ups import LookUp
+from autodecision.schemas.opening import INHERITED_CASE
 from autodecision.schemas.opening_replies import FactsReply
 from autodecision.schemas.runs import CONFIG
 from autodecision.store.runs import RunFolder, inheritance

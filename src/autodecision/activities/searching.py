@@ -27,9 +27,10 @@ from autodecision.providers.search.hits import (
     is_web_address,
 )
 from autodecision.schemas.base import File
-from autodecision.schemas.case import FURTHER_RESULT, FURTHER_SEARCHES_BY_EFFORT
+from autodecision.schemas.case import FURTHER_RESULT
 from autodecision.schemas.evidence import SEARCH_RESULT, SearchResult, Source
 from autodecision.schemas.models import Citation
+from autodecision.schemas.opening import FURTHER_SEARCHES_BY_EFFORT
 
 _LEAST_TOKENS_PER_HIT = 300
 _HEADING_TOKENS = 40

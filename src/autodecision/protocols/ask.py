@@ -20,10 +20,11 @@ from autodecision.schemas.ask import (
     FollowUp,
 )
 from autodecision.schemas.brief import BRIEF
-from autodecision.schemas.case import CASE, INHERITED_CASE, Case
+from autodecision.schemas.case import CASE, Case
 from autodecision.schemas.evidence import SOURCE, Evidence
 from autodecision.schemas.look_ups import TURNS_BY_EFFORT
 from autodecision.schemas.model_results import MODEL_RESULT
+from autodecision.schemas.opening import INHERITED_CASE
 from autodecision.schemas.paper import PAPER_MARKDOWN
 from autodecision.schemas.requests import PlannedPhase
 from autodecision.schemas.runs import CONFIG, ModelAssignment, RunConfig, RunState

@@ -14,10 +14,11 @@ from autodecision.protocols.opening import opening_phases, opening_terms
 from autodecision.protocols.own_model import option_titles, own_model_files, read_own_model
 from autodecision.registry import ProtocolSpec
 from autodecision.schemas.brief import BRIEF, BRIEF_MARKDOWN, Brief
-from autodecision.schemas.case import CONSTRAINT, OpeningTerms
+from autodecision.schemas.case import CONSTRAINT
 from autodecision.schemas.journal import JournalAssumption, JournalEffect, JournalForecast
 from autodecision.schemas.look_ups import TURNS_BY_EFFORT
 from autodecision.schemas.loop.requests import Decide, LoopTerms, Quick
+from autodecision.schemas.opening import OpeningTerms
 from autodecision.schemas.personas import MAX_PERSONAS, Persona, Tilt
 from autodecision.schemas.requests import USUAL_TURNS, PlannedPhase
 from autodecision.schemas.runs import RunConfig

@@ -8,13 +8,13 @@ from autodecision.analysis.text.chunks import expected_parts
 from autodecision.errors import BadInput
 from autodecision.protocols.earlier_runs import Privacy
 from autodecision.schemas.base import describe
-from autodecision.schemas.case import (
+from autodecision.schemas.look_ups import TURNS_BY_EFFORT
+from autodecision.schemas.opening import (
     FURTHER_SEARCHES_BY_EFFORT,
     QUERIES_BY_EFFORT,
     RESEARCH_TURNS_BY_EFFORT,
     OpeningTerms,
 )
-from autodecision.schemas.look_ups import TURNS_BY_EFFORT
 from autodecision.schemas.requests import PlannedPhase, Request
 from autodecision.schemas.runs import RunConfig
 from autodecision.session import Session

@@ -33,13 +33,14 @@ from autodecision.protocols.people import Carried
 from autodecision.protocols.quick import quick_phases
 from autodecision.schemas.amounts import amount
 from autodecision.schemas.brief import Brief
-from autodecision.schemas.case import OWN_QUESTION, Case, OpeningTerms, Scope
+from autodecision.schemas.case import OWN_QUESTION, Case, Scope
 from autodecision.schemas.contract import ContractLayer
 from autodecision.schemas.decision_model import DecisionModel
 from autodecision.schemas.loop.hypotheses import Slate
 from autodecision.schemas.loop.requests import LoopTerms
 from autodecision.schemas.model_results import MODEL_YAML
 from autodecision.schemas.modelling import OWN_MODEL, Pins
+from autodecision.schemas.opening import OpeningTerms
 from autodecision.schemas.requests import PlannedPhase
 from autodecision.schemas.revise import (
     EARLIER_BRIEF,

@@ -16,9 +16,10 @@ from autodecision.reports.outline import (
     listed,
     tagged,
 )
-from autodecision.schemas.case import REVIEW_PAGE, Case
+from autodecision.schemas.case import Case
 from autodecision.schemas.evidence import Fact
 from autodecision.schemas.gates import Corrections
+from autodecision.schemas.opening import REVIEW_PAGE
 from autodecision.schemas.personas import Persona
 
 _HEADINGS = {

@@ -7,9 +7,10 @@ from pydantic import Field
 
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.brief import SEAL, Circumstances, Reference
-from autodecision.schemas.case import LOOK_UP_READS, LOOK_UP_WRITES, OpeningTerms
+from autodecision.schemas.case import LOOK_UP_READS, LOOK_UP_WRITES
 from autodecision.schemas.evidence import Fact
 from autodecision.schemas.loop.scrutiny import Level
+from autodecision.schemas.opening import OpeningTerms
 from autodecision.schemas.replies import (
     Label,
     Paragraph,

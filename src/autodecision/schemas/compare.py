@@ -6,10 +6,11 @@ from pydantic import Field, model_validator
 
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.brief import SEAL, Brief, Reference
-from autodecision.schemas.case import CASE_FILES, LOOK_UP_READS, LOOK_UP_WRITES, OpeningTerms
+from autodecision.schemas.case import CASE_FILES, LOOK_UP_READS, LOOK_UP_WRITES
 from autodecision.schemas.documents import DOCUMENT, TABLE_FILES
 from autodecision.schemas.evidence import INHERITED_ATTACHMENTS, SOURCE
 from autodecision.schemas.gates import Line
+from autodecision.schemas.opening import OpeningTerms
 from autodecision.schemas.personas import Tilt
 from autodecision.schemas.replies import Paragraph, Reply, Sentence, items
 from autodecision.schemas.requests import Request

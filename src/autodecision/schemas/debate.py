@@ -8,10 +8,11 @@ from pydantic import AfterValidator, Field, model_validator
 
 from autodecision.schemas.base import File, Record, Stored
 from autodecision.schemas.brief import SEAL
-from autodecision.schemas.case import LOOK_UP_READS, LOOK_UP_WRITES, OpeningTerms
+from autodecision.schemas.case import LOOK_UP_READS, LOOK_UP_WRITES
 from autodecision.schemas.documents import DOCUMENT
 from autodecision.schemas.evidence import Fact
 from autodecision.schemas.gates import Decision
+from autodecision.schemas.opening import OpeningTerms
 from autodecision.schemas.replies import Label, Paragraph, Reply, Sentence, items, length, one_of
 from autodecision.schemas.repository import SNAPSHOT, SNAPSHOT_FILES
 from autodecision.schemas.requests import Question, Request

@@ -1,5 +1,6 @@
 """Sources as they were seen, and the facts that quote them."""
 
+import re
 from datetime import date, datetime
 from typing import Literal
 
@@ -15,6 +16,12 @@ TAG_LETTERS: dict[SourceKind, str] = {
     "computed": "Q",
 }
 _BYTES_OF_A_KEY = 12
+_TAG = re.compile(r"\b[A-Z]\d+\b")
+
+
+def tags_in(text: str) -> list[str]:
+    """Returns each tag in the text once, in order. The key `D7.2` counts as its tag, `D7`."""
+    return list(dict.fromkeys(_TAG.findall(text)))
 
 
 class Origin(Record):

@@ -13,10 +13,11 @@ from autodecision.analysis.evidence import may_be_shown_whole, passages_of
 from autodecision.errors import DamagedFile, StoreUnavailable, UnknownRun
 from autodecision.schemas.base import File, RecordT
 from autodecision.schemas.brief import SEAL, Seal
-from autodecision.schemas.case import INHERITED_CASE, Case
+from autodecision.schemas.case import Case
 from autodecision.schemas.deletion import DELETED_MEMBER
 from autodecision.schemas.documents import DOCUMENT, Attachment
 from autodecision.schemas.evidence import INHERITED_ATTACHMENTS, SOURCE, InheritedAttachments
+from autodecision.schemas.opening import INHERITED_CASE
 from autodecision.schemas.runs import CONFIG, MEMBER_CONFIG, STATE, RunConfig, RunState
 from autodecision.store.base import Store
 from autodecision.store.parsing import find_stored

@@ -5,7 +5,6 @@ from itertools import count
 from temporalio import workflow
 
 from autodecision.analysis.debate import HINT
-from autodecision.schemas.case import QUERIES_BY_EFFORT
 from autodecision.schemas.debate import (
     ADVOCATES,
     ARGUE,
@@ -28,6 +27,7 @@ from autodecision.schemas.debate import (
     Reframing,
 )
 from autodecision.schemas.gates import Gate, Option, Text
+from autodecision.schemas.opening import QUERIES_BY_EFFORT
 from autodecision.schemas.runs import Outcome, RunStart
 from autodecision.schemas.steps import Nothing, Step
 from autodecision.workflows.engine.concurrency import gather_all

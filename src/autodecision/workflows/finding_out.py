@@ -1,6 +1,5 @@
 """Finding out after an iteration: one call with look-ups, and one gate."""
 
-from autodecision.schemas.case import KEEP_SEARCHES
 from autodecision.schemas.gates import Gate, Option
 from autodecision.schemas.loop.finding_out import Asking
 from autodecision.schemas.loop.steps import (
@@ -12,6 +11,7 @@ from autodecision.schemas.loop.steps import (
     Putting,
     questions_gate_id,
 )
+from autodecision.schemas.opening import KEEP_SEARCHES
 from autodecision.schemas.steps import Nothing
 from autodecision.workflows.engine.run import RunWorkflow
 from autodecision.workflows.queries import search_approved

@@ -3,7 +3,8 @@
 import asyncio
 from itertools import count
 
-from autodecision.schemas.case import (
+from autodecision.schemas.gates import Corrections, Gate, Option, Text
+from autodecision.schemas.opening import (
     QUERIES_BY_EFFORT,
     READ,
     RECONCILE,
@@ -26,7 +27,6 @@ from autodecision.schemas.case import (
     SearchOrder,
     WrittenCase,
 )
-from autodecision.schemas.gates import Corrections, Gate, Option, Text
 from autodecision.workflows.engine.concurrency import gather_all
 from autodecision.workflows.engine.gates import STOP
 from autodecision.workflows.engine.run import RunWorkflow

@@ -8,7 +8,8 @@ In the opening, what `search_held` gathers goes into the case as it is written. 
 
 from collections.abc import Mapping, Sequence
 
-from autodecision.schemas.case import (
+from autodecision.schemas.gates import Decision, Gate, Option, Text
+from autodecision.schemas.opening import (
     MAX_QUERY,
     MOST_HELD_QUERIES,
     SEARCH_APPROVED,
@@ -16,7 +17,6 @@ from autodecision.schemas.case import (
     Found,
     Gathered,
 )
-from autodecision.schemas.gates import Decision, Gate, Option, Text
 from autodecision.schemas.steps import Step, TakesT, place_of
 from autodecision.workflows.engine.concurrency import gather_all
 from autodecision.workflows.engine.gates import STOP

@@ -3,10 +3,10 @@
 from temporalio import workflow
 
 from autodecision.analysis.revise import restart_point
-from autodecision.schemas.case import QUERIES_BY_EFFORT
 from autodecision.schemas.loop.ending import Ending
 from autodecision.schemas.loop.requests import Resumption
 from autodecision.schemas.modelling import DraftOrder
+from autodecision.schemas.opening import QUERIES_BY_EFFORT
 from autodecision.schemas.revise import (
     KEEP_HYPOTHESES,
     REISSUE,

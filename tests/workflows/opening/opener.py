@@ -7,7 +7,8 @@ from autodecision.protocols.base import Design
 from autodecision.protocols.opening import opening_phases, opening_terms
 from autodecision.registry import ProtocolSpec
 from autodecision.schemas.base import Record
-from autodecision.schemas.case import CASE, OpeningTerms
+from autodecision.schemas.case import CASE
+from autodecision.schemas.opening import OpeningTerms
 from autodecision.schemas.requests import Request
 from autodecision.schemas.runs import Outcome, RunStart
 from autodecision.store.runs import inheritance

@@ -12,11 +12,12 @@ from autodecision.analysis.evidence import source_of
 from autodecision.errors import BadInput
 from autodecision.providers.search.pages import PageFetcher
 from autodecision.registry import public_protocols
-from autodecision.schemas.case import CASE, STATED_BY_AGENT, Case, Gathered, OpeningTerms
+from autodecision.schemas.case import CASE, STATED_BY_AGENT, Case
 from autodecision.schemas.documents import Attachment
 from autodecision.schemas.evidence import FINDINGS, Evidence, Fact
 from autodecision.schemas.gates import Answer
 from autodecision.schemas.look_ups import LookUp
+from autodecision.schemas.opening import Gathered, OpeningTerms
 from autodecision.settings import PROJECT_FILE, load_settings
 from autodecision.store.case import load_case
 from autodecision.workflows.queries import held_queries_gate

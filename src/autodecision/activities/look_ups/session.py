@@ -5,7 +5,6 @@ reply = await step.models.ask(model, prompt, SeatReply, look_ups=look_ups)
 await look_ups.keep_cited(reply)
 """
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -19,7 +18,7 @@ from autodecision.analysis.keyed_figures import for_prompt, question_fact
 from autodecision.analysis.text.tokens import count_tokens
 from autodecision.prompts.compose import compose
 from autodecision.schemas.case import LATER_FACTS, Case
-from autodecision.schemas.evidence import SOURCE, TAG_LETTERS, Evidence, Fact
+from autodecision.schemas.evidence import SOURCE, TAG_LETTERS, Evidence, Fact, tags_in
 from autodecision.schemas.look_ups import (
     CLAIMED_TAG,
     LOOK_UP_TURN,
@@ -41,7 +40,6 @@ LOCAL_TOOLS = (
     READ_DOCUMENT,
 )
 """They send nothing anywhere."""
-_TAG = re.compile(r"\b[A-Z]\d+\b")
 
 
 @dataclass
@@ -88,7 +86,7 @@ class LookUps:
 
     def cited_in(self, reply: Reply) -> list[Fact]:
         """Returns the new facts whose tag or key is in the reply, and those that they rest on."""
-        tags, old = set(_TAG.findall(reply.model_dump_json())), {f.tag for f in self.case.facts}
+        tags, old = set(tags_in(reply.model_dump_json())), {f.tag for f in self.case.facts}
         new = [fact for fact in self.known if fact.tag not in old]
         for fact in reversed(new):
             if fact.tag in tags and fact.computation:

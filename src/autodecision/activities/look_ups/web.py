@@ -18,15 +18,10 @@ from autodecision.analysis.text.queries import safe_queries
 from autodecision.analysis.text.relevance import best_first
 from autodecision.analysis.text.units import units_of
 from autodecision.providers.search.choice import FOLDER, WEB_SERVICES
-from autodecision.schemas.case import (
-    MAX_QUERY,
-    MOST_HELD_QUERIES,
-    OWN_QUESTION,
-    STATED_BY_AGENT,
-    OpeningTerms,
-)
+from autodecision.schemas.case import OWN_QUESTION, STATED_BY_AGENT
 from autodecision.schemas.evidence import Fact, Origin, SearchResult
 from autodecision.schemas.look_ups import LookUp
+from autodecision.schemas.opening import MAX_QUERY, MOST_HELD_QUERIES, OpeningTerms
 from autodecision.schemas.runs import RunConfig
 
 _PAGE_TOKENS = 6000

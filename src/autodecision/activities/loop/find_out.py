@@ -18,7 +18,7 @@ from autodecision.analysis.council.open_items import open_items, questions_for_a
 from autodecision.analysis.evidence import distinct
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
-from autodecision.schemas.case import MAX_QUERY, MOST_HELD_QUERIES, Case
+from autodecision.schemas.case import Case
 from autodecision.schemas.gates import Answers, Decision
 from autodecision.schemas.loop.finding_out import (
     AGENDA,
@@ -45,6 +45,7 @@ from autodecision.schemas.loop.steps import (
     ToSend,
 )
 from autodecision.schemas.model_results import MODEL_RESULT
+from autodecision.schemas.opening import MAX_QUERY, MOST_HELD_QUERIES
 from autodecision.schemas.steps import Nothing
 from autodecision.store.case import load_case
 from autodecision.store.finding_out import load_directions, load_round, load_rounds

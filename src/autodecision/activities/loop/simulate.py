@@ -12,7 +12,7 @@ from autodecision.analysis.council.pooling import has_quorum, pool
 from autodecision.analysis.council.seats import own_votes, seat_analysis, shown_effects, statements
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
-from autodecision.schemas.case import LATER_FACTS, Case, Queries
+from autodecision.schemas.case import LATER_FACTS, Case
 from autodecision.schemas.loop.effects import EFFECTS, SEAT_ANALYSIS, Pool
 from autodecision.schemas.loop.finding_out import HELD_BY_SEAT
 from autodecision.schemas.loop.hypotheses import HYPOTHESES
@@ -22,6 +22,7 @@ from autodecision.schemas.loop.scrutiny import Critique
 from autodecision.schemas.loop.steps import POOL, SIMULATE
 from autodecision.schemas.model_results import MODEL_RESULT
 from autodecision.schemas.models import Model
+from autodecision.schemas.opening import Queries
 from autodecision.schemas.steps import Nothing, place_of
 from autodecision.store.case import load_case
 from autodecision.store.finding_out import load_directions, load_rounds

@@ -14,21 +14,18 @@ from autodecision.analysis.evidence import (
 )
 from autodecision.analysis.reconciling import with_reconciled
 from autodecision.reports.opening import opening_pages
-from autodecision.schemas.case import (
-    CASE,
-    CONSTRAINT,
+from autodecision.schemas.case import CASE, CONSTRAINT, STATED_BY_AGENT, Case
+from autodecision.schemas.evidence import FINDINGS, SOURCE, Evidence, Fact
+from autodecision.schemas.gates import Corrections
+from autodecision.schemas.opening import (
     INHERITED_CASE,
     RECONCILED,
     SCOPE,
-    STATED_BY_AGENT,
     WRITE_CASE,
-    Case,
     CaseInputs,
     Gathered,
     WrittenCase,
 )
-from autodecision.schemas.evidence import FINDINGS, SOURCE, Evidence, Fact
-from autodecision.schemas.gates import Corrections
 
 
 @implements(WRITE_CASE)

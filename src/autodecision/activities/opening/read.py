@@ -11,10 +11,11 @@ from autodecision.analysis.text.units import Unit, parts_of, units_of, with_lead
 from autodecision.calls.look_up_turns import LookUpSource
 from autodecision.calls.model_call import load_earlier_calls
 from autodecision.prompts.compose import compose
-from autodecision.schemas.case import READ, SCOPE, Found, Reading, Scope
+from autodecision.schemas.case import Scope
 from autodecision.schemas.documents import DOCUMENT, Document, Passage
 from autodecision.schemas.evidence import FINDINGS, SOURCE, Evidence, Fact, Source
 from autodecision.schemas.models import Image
+from autodecision.schemas.opening import READ, SCOPE, Found, Reading
 from autodecision.schemas.opening_replies import (
     MOST_PICKS,
     FactsReply,

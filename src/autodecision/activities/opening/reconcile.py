@@ -7,7 +7,7 @@ from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.brief.wording import Wording
 from autodecision.analysis.reconciling import flaw_in_reconciling, reconciled, reconcilers_wording
 from autodecision.prompts.compose import compose
-from autodecision.schemas.case import RECONCILE, RECONCILED, CaseInputs, Reconciling
+from autodecision.schemas.opening import RECONCILE, RECONCILED, CaseInputs, Reconciling
 from autodecision.schemas.reconciling import ReconcileReply
 
 

@@ -15,9 +15,9 @@ from autodecision.activities.runtime import StepContext
 from autodecision.activities.searching import fetch_page, further_search
 from autodecision.analysis.text.units import Unit, parts_of, units_of
 from autodecision.prompts.compose import compose
-from autodecision.schemas.case import FURTHER_SEARCHES_BY_EFFORT, RESEARCH_TURNS_BY_EFFORT
 from autodecision.schemas.evidence import SearchResult
 from autodecision.schemas.look_ups import LookUp
+from autodecision.schemas.opening import FURTHER_SEARCHES_BY_EFFORT, RESEARCH_TURNS_BY_EFFORT
 
 _PER_TURN = 2
 

@@ -11,21 +11,19 @@ from autodecision.analysis.evidence import distinct, with_meanings
 from autodecision.analysis.text.chunks import part_tokens, reading_shares
 from autodecision.analysis.text.material import fit_documents
 from autodecision.prompts.compose import compose
-from autodecision.schemas.case import (
+from autodecision.schemas.case import Case, Meaning, Scope
+from autodecision.schemas.documents import DOCUMENT, Document
+from autodecision.schemas.models import Model
+from autodecision.schemas.opening import (
     INHERITED_CASE,
     SCOPE,
     SCOPE_QUESTION,
     TAKE_QUESTION,
-    Case,
     Inheritance,
-    Meaning,
     Reading,
-    Scope,
     Scoped,
     ScopeOrder,
 )
-from autodecision.schemas.documents import DOCUMENT, Document
-from autodecision.schemas.models import Model
 from autodecision.schemas.opening_replies import ScopeReply
 from autodecision.schemas.personas import Persona, persona_named
 

@@ -13,10 +13,10 @@ from autodecision.analysis.evidence import distinct
 from autodecision.analysis.text.queries import safe_queries, without_figures
 from autodecision.analysis.text.units import parts_of, units_of
 from autodecision.prompts.compose import compose
-from autodecision.schemas.case import (
+from autodecision.schemas.case import LATER_FACTS, OWN_QUESTION, Meaning, Scope
+from autodecision.schemas.evidence import FINDINGS, Evidence
+from autodecision.schemas.opening import (
     KEEP_SEARCHES,
-    LATER_FACTS,
-    OWN_QUESTION,
     QUERIES,
     SEARCH,
     SEARCH_APPROVED,
@@ -25,14 +25,11 @@ from autodecision.schemas.case import (
     Asked,
     Found,
     Gathered,
-    Meaning,
     Queries,
     QueriesWritten,
     QueryOrder,
-    Scope,
     SearchOrder,
 )
-from autodecision.schemas.evidence import FINDINGS, Evidence
 from autodecision.schemas.opening_replies import QueriesReply
 from autodecision.store.case import load_case
 

@@ -1,16 +1,14 @@
 """Reads what was found and answered, and puts it into the decision model's draft."""
 
-import re
 from collections.abc import Collection, Sequence
 
 from autodecision.analysis.told import said_to, value_in
+from autodecision.schemas.evidence import tags_in
 from autodecision.schemas.gates import Answers, Question
 from autodecision.schemas.loop.finding_out import Finding, FindOutReply, OpenItem, Round, Told
 from autodecision.schemas.model_results import ModelResult
 from autodecision.schemas.modelling import ModelDraft
 from autodecision.schemas.runs import RunConfig
-
-_TAG = re.compile(r"\b[A-Z]\d+\b")
 
 
 def finds_out(config: RunConfig) -> bool:
@@ -44,7 +42,7 @@ def findings_in(
         if (said := given.get(label)) is None:
             findings.append(Finding(item=item))
             continue
-        sources = [tag for tag in dict.fromkeys(_TAG.findall(said.finding)) if tag in tags]
+        sources = [tag for tag in tags_in(said.finding) if tag in tags]
         is_found = said.outcome == "found"
         named = dict.fromkeys([item.input, *said.inputs] if is_found else said.inputs)
         findings.append(

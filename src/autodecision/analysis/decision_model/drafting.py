@@ -19,6 +19,7 @@ from autodecision.errors import BadInput
 from autodecision.schemas.amounts import SHARE
 from autodecision.schemas.case import Case
 from autodecision.schemas.decision_model import MAX_PERIODS, DecisionModel, Estimate, ModelInput
+from autodecision.schemas.evidence import tags_in
 from autodecision.schemas.loop.hypotheses import Slate
 from autodecision.schemas.model_results import ConstraintVerdict, HardConstraint, ReviewFinding
 from autodecision.schemas.modelling import (
@@ -38,7 +39,6 @@ from autodecision.schemas.replies import Reply
 BEYOND_REASON = 1e15
 _TRIAL_DRAWS = 256
 _NOT_OF_A_NAME = re.compile(r"\W+")
-_TAG = re.compile(r"\b[A-Z]\d+\b")
 _NAMED = ("inputs", "derived", "series")
 
 
@@ -63,7 +63,7 @@ class Context:
         return hard_constraints(self.case)
 
     def unknown_tags(self, reply: Reply) -> list[str]:
-        tags = set(_TAG.findall(reply.model_dump_json()))
+        tags = set(tags_in(reply.model_dump_json()))
         return sorted(tags - {*self.titles, *(fact.tag for fact in self.case.facts)})
 
 

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from autodecision.analysis.evidence import distinct
 from autodecision.analysis.text.figures import Figure, find_figures, same_figure
 from autodecision.analysis.text.quotations import fold
-from autodecision.schemas.case import MAX_QUERY
+from autodecision.schemas.opening import MAX_QUERY
 
 # In bytes, so that it is about eight words in any script.
 _LONGEST_SHARED = 36

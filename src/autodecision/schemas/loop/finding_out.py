@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from autodecision.schemas.base import File, Record, Stored
-from autodecision.schemas.case import Queries
 from autodecision.schemas.decision_model import ModelInput
 from autodecision.schemas.gates import Decider, Question
+from autodecision.schemas.opening import Queries
 from autodecision.schemas.replies import Paragraph, Reply, Sentence, one_of
 
 OpenKind = Literal["direction", "feasibility", "value", "split", "blind-spot", "attack", "unknown"]

@@ -6,8 +6,8 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import BeforeValidator, Field
 
 from autodecision.schemas.base import Record
-from autodecision.schemas.case import OpeningTerms
 from autodecision.schemas.gates import Line
+from autodecision.schemas.opening import OpeningTerms
 from autodecision.schemas.personas import MAX_PERSONAS, Persona, Tilt, persona_named
 from autodecision.schemas.requests import Question, Request
 
