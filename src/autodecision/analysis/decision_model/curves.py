@@ -9,8 +9,9 @@ import numpy as np
 
 from autodecision.analysis.decision_model.measures import ROUNDING
 from autodecision.analysis.decision_model.operations import Array, bent_by
-from autodecision.analysis.decision_model.program import DECIDE, CompiledModel, Node, Slots
+from autodecision.analysis.decision_model.program import CompiledModel
 from autodecision.analysis.decision_model.sampling import Sample
+from autodecision.analysis.decision_model.slots import DECIDE, Node, Slots
 from autodecision.analysis.decision_model.spread import certainty_equivalent
 
 Curve = Callable[[Array], Array]

@@ -5,7 +5,7 @@ from statistics import median
 
 import numpy as np
 
-from autodecision.analysis.decision_model.drafting import BEYOND_REASON
+from autodecision.analysis.decision_model.builder import BEYOND_REASON
 from autodecision.analysis.decision_model.sampling import estimate_quantiles
 from autodecision.schemas.amounts import SHARE, tidy
 from autodecision.schemas.decision_model import Estimate, ModelInput

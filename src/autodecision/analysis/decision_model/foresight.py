@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from autodecision.analysis.decision_model.operations import Array
-from autodecision.analysis.decision_model.program import CompiledModel, Node, Slots
+from autodecision.analysis.decision_model.program import CompiledModel
 from autodecision.analysis.decision_model.sampling import Sample, batches
+from autodecision.analysis.decision_model.slots import Node, Slots
 from autodecision.schemas.decision_model import DecisionModel
 
 _DRAWS = 1000

@@ -3,14 +3,11 @@
 A series becomes one value for each period. What is the same in two places is computed once.
 """
 
-import heapq
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from graphlib import CycleError, TopologicalSorter
-from typing import NamedTuple
 
 import numpy as np
 
@@ -25,22 +22,14 @@ from autodecision.analysis.decision_model.expressions import (
     Whole,
 )
 from autodecision.analysis.decision_model.formula import Operation
-from autodecision.analysis.decision_model.operations import OPERATIONS, Array, apply_carefully
+from autodecision.analysis.decision_model.operations import OPERATIONS, Array
+from autodecision.analysis.decision_model.ordering import in_order
 from autodecision.analysis.decision_model.sampling import Sample, outcomes
+from autodecision.analysis.decision_model.slots import DECIDE, Node, Slots
 from autodecision.errors import BadInput
 from autodecision.schemas.decision_model import Choice, DecisionModel
 
-DECIDE = "decide"
 _MOST_THAT_FOLLOW = 12
-
-_Cell = tuple[str, int]
-"""A name and a period, which is 0 for what is no series."""
-
-
-class Node(NamedTuple):
-    slot: int
-    symbol: str
-    arguments: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -59,50 +48,9 @@ class Measured:
     tolerance: float
 
 
-@dataclass
-class Slots:
-    """The values in a program, over a sample."""
-
-    values: dict[int, Array]
-    decide: Callable[[int, list[Array]], Array]
-    """Makes a later choice, given its slot and its arguments."""
-    any_undefined: bool = False
-    undefined: dict[int, int] = field(default_factory=dict)
-    """For each watched slot that is undefined somewhere, the first such draw."""
-
-    def compute(
-        self,
-        nodes: Iterable[Node],
-        spent: Mapping[int, Sequence[int]],
-        watched: Mapping[int, object],
-    ) -> None:
-        """`spent` has, by a node's slot, the values that nothing needs after it."""
-        values, fetch = self.values, self.values.__getitem__
-        with np.errstate(all="raise", under="ignore"):
-            for slot, symbol, arguments in nodes:
-                if symbol == DECIDE:
-                    with np.errstate(all="ignore"):
-                        values[slot] = self.decide(slot, list(map(fetch, arguments)))
-                elif self.any_undefined:
-                    self._compute_carefully(slot, symbol, arguments, watched)
-                else:
-                    try:
-                        values[slot] = OPERATIONS[symbol](*map(fetch, arguments))
-                    except FloatingPointError:
-                        self.any_undefined = True
-                        self._compute_carefully(slot, symbol, arguments, watched)
-                for each in spent.get(slot, ()):
-                    del values[each]
-
-    def _compute_carefully(
-        self, slot: int, symbol: str, arguments: Sequence[int], watched: Mapping[int, object]
-    ) -> None:
-        self.values[slot] = apply_carefully(symbol, [self.values[each] for each in arguments])
-        if slot in watched and (gaps := np.isnan(self.values[slot])).any():
-            self.undefined[slot] = int(gaps.argmax())
-
-
 class CompiledModel:
+    """A model as nodes in the order of computing. Every value has a number, its slot."""
+
     def __init__(self, model: DecisionModel) -> None:
         """Raises `BadInput` for a formula that does not parse, an unknown name or a cycle."""
         self.model = model
@@ -122,7 +70,7 @@ class CompiledModel:
         self._periods = range(1, (model.periods or 0) + 1)
         self.cells = {(name, 0): slot for name, slot in self.inputs.items()}
         self._add_given_series()
-        for name, period in _in_order(expressions, self._periods):
+        for name, period in in_order(expressions, self._periods):
             self.cells[name, period] = self._add(expressions.named[name], period)
         self.derived = {name: self.cells[name, 0] for name in model.derived}
         self.branches = {path: self._add(each, 0) for path, each in expressions.options.items()}
@@ -421,40 +369,3 @@ def _compiled(shaped: _Shaped) -> CompiledModel:
     program = CompiledModel(shaped.model)
     _ = program.most_at_once, program.after_division  # Its copies then share these.
     return program
-
-
-def _in_order(expressions: Expressions, periods: range) -> Iterator[_Cell]:
-    """Yields each value after those it needs, period by period, so that few are held at once."""
-    named, sorter = expressions.named, TopologicalSorter[_Cell]()
-    for name, expression in named.items():
-        steps = dict.fromkeys(expression.steps)
-        same = [step for step in steps if isinstance(step, str) and step in named]
-        earlier = [step.name for step in steps if isinstance(step, Previous) and step.name in named]
-        wholes = [step.name for step in steps if isinstance(step, Whole) and step.name in named]
-        for whole in wholes:  # A series' cell 0 stands for all of it.
-            sorter.add((whole, 0), *((whole, period) for period in periods))
-        for period in periods if expression.is_series else [0]:
-            sorter.add(
-                (name, period),
-                *((each, period if named[each].is_series else 0) for each in same),
-                *((each, period - 1) for each in earlier if period > 1),
-                *((each, 0) for each in wholes),
-            )
-    try:
-        sorter.prepare()
-    except CycleError as error:
-        raise _cycle(named, [name for name, _ in reversed(error.args[1])]) from None
-    ready: list[tuple[int, str]] = []
-    while sorter.is_active():
-        for name, period in sorter.get_ready():
-            heapq.heappush(ready, (period, name))
-        period, name = heapq.heappop(ready)
-        if period or not named[name].is_series:
-            yield name, period
-        sorter.done((name, period))
-
-
-def _cycle(named: Mapping[str, Expression], names: list[str]) -> BadInput:
-    own = [name for name in dict.fromkeys(names) if not name.startswith("#")]
-    hint = " For an earlier period's value, use prev." if named[own[0]].is_series else ""
-    return BadInput(f"{named[own[0]].place}: a cycle, {' -> '.join([*own, own[0]][:12])}.{hint}")

@@ -10,8 +10,8 @@ from typing import Any
 
 from autodecision.analysis.brief.tags import without_tags
 from autodecision.analysis.brief.wording import Wording, spelled_out
+from autodecision.analysis.decision_model.builder import BEYOND_REASON
 from autodecision.analysis.decision_model.colleagues import as_range, open_to_people
-from autodecision.analysis.decision_model.drafting import BEYOND_REASON
 from autodecision.analysis.decision_model.setting import reach_of
 from autodecision.analysis.people.comparison import range_in_words
 from autodecision.analysis.told import value_in
