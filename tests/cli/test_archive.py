@@ -85,7 +85,7 @@ def test_a_live_run_arrives_at_rest_until_a_later_archive_ends_it(tmp_path, comm
             decision("a").model_dump_json().replace("decision.a", "a./../"),
             "Line 1",
         ),
-        ("autodecision.json", '{"format": 2, "version": "9"}', "later version"),
+        ("autodecision.json", '{"format": 99, "version": "9"}', "later version"),
     ],
     ids=range(9),
 )

@@ -1,6 +1,7 @@
 import asyncio
 import inspect
 import itertools
+import json
 import os
 import runpy
 import shutil
@@ -8,6 +9,7 @@ import shutil
 import pytest
 
 from autodecision.errors import BadInput, DamagedFile, StoreUnavailable
+from autodecision.schemas.base import FORMAT
 from autodecision.schemas.runs import CONFIG, STATE
 from autodecision.store.folder import FolderStore
 from autodecision.store.runs import RunDeleted, RunFolder
@@ -37,9 +39,18 @@ async def test_a_store_that_cannot_be_written_says_so(tmp_path):
 
 async def test_a_document_from_a_later_version_is_refused(tmp_path):
     folder = RunFolder(FolderStore(tmp_path), "run")
-    await folder.write(STATE.path, '{"format": 2}')
+    await folder.write(STATE.path, json.dumps({"format": FORMAT + 1}))
     with pytest.raises(DamagedFile, match="a later version"):
         await folder.load(STATE)
+
+
+async def test_a_document_of_format_1_is_saved_in_a_format_that_format_1_refuses(tmp_path):
+    """It may have gained fields, such as its owner, which that release would drop in silence."""
+    path = unpack_home(FINISHED, tmp_path) / "runs/base/state.json"
+    folder = RunFolder(FolderStore(tmp_path / "home"), "base")
+    assert json.loads(path.read_bytes())["format"] == 1
+    await folder.save(STATE, await folder.load(STATE))
+    assert json.loads(path.read_bytes())["format"] == FORMAT > 1
 
 
 async def test_a_draft_of_another_container_with_this_pid_is_left_alone(tmp_path, monkeypatch):

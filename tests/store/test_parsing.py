@@ -11,7 +11,7 @@ from autodecision.store.folder import FolderStore
 )
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b'{"format": 2, "type": "new"}', "a later version"), (b'{"format": 0.5}', "is damaged")],
+    [(b'{"format": 99, "type": "new"}', "a later version"), (b'{"format": 0.5}', "is damaged")],
 )
 async def test_a_later_format_is_told_from_damage(tmp_path, folder, read, content, cause):
     store = FolderStore(tmp_path)

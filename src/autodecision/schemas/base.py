@@ -1,11 +1,12 @@
 """What all schemas share."""
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Annotated, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
-FORMAT = 1
+FORMAT = 2
+"""One more with each release whose documents the release before would misread."""
 
 
 class Record(BaseModel):
@@ -23,7 +24,8 @@ class Strict(Record):
 class Stored(Record):
     """A document in the store. One written by a later version is refused rather than misread."""
 
-    format: int = Field(default=FORMAT, le=FORMAT)
+    format: Annotated[int, Field(le=FORMAT), AfterValidator(lambda _: FORMAT)] = FORMAT
+    """An older document is read into today's fields, so it has today's format if saved again."""
 
 
 RecordT = TypeVar("RecordT", bound=BaseModel)

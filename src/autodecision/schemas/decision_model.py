@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from autodecision.schemas.amounts import SHARE
-from autodecision.schemas.base import FORMAT, Record, Strict
+from autodecision.schemas.base import Record, Strict
 
 MAX_MODEL_BYTES = 2**20
 MAX_INPUTS = 200
@@ -296,7 +296,8 @@ class Measure(Strict):
 class DecisionModel(Strict):
     """In a run's model, the options are hypotheses' ids, and `labels` has their titles."""
 
-    format: int = Field(default=FORMAT, le=FORMAT)
+    format: int = Field(default=1, le=1)
+    """A model's file has its own number. Every release refuses a field that it does not know."""
     name: str = ""
     unit: str = ""
     goal: Goal = "maximize"

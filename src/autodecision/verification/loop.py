@@ -1,8 +1,9 @@
 """Verifies a loop's run: its iterations, its decision model and its brief, each worked out anew."""
 
-import json
 from dataclasses import replace
 from functools import partial
+
+from pydantic import TypeAdapter
 
 from autodecision.activities.loop.brief import (
     TRANSLATION,
@@ -36,7 +37,7 @@ from autodecision.schemas.brief.writer import writer_reply_among
 from autodecision.schemas.case import Case
 from autodecision.schemas.loop.effects import EFFECTS, SEAT_ANALYSIS, Pool, SeatAnalysis
 from autodecision.schemas.loop.hypotheses import HYPOTHESES, Slate
-from autodecision.schemas.loop.judge import CONVERGENCE_LOG, JUDGE_SCORE
+from autodecision.schemas.loop.judge import CONVERGENCE_LOG, JUDGE_SCORE, JudgeScore
 from autodecision.schemas.loop.picture import Iteration, Picture
 from autodecision.schemas.loop.replies import (
     AdversaryReply,
@@ -122,7 +123,8 @@ async def check_iterations(audit: Audit) -> None:
             audit.compare(file, getattr(found, part), getattr(wanted, part), FROM_REPLIES)
         if wanted.pool:
             await _check_seats(audit, wanted.slate, wanted.pool)
-    log = json.loads(await audit.folder.read_text(CONVERGENCE_LOG) or "[]")
+    logged = await audit.folder.read_text(CONVERGENCE_LOG) or "[]"
+    log = TypeAdapter(list[JudgeScore]).validate_json(logged)
     scores = [score for score in rebuilt.scores if score.state != "single-pass"]
     audit.compare(CONVERGENCE_LOG, log, scores, FROM_REPLIES)
     effects = sum(len(pool.effects) for pool in rebuilt.pools)
