@@ -4,39 +4,48 @@ The worker and the server are killed, the server stalls while calls are out, the
 and runs are cancelled. The provider misbehaves, goes down for minutes, and limits tokens. Its
 replies are scripted. The driver does only what a person would: it repeats a command that failed,
 answers gates, and retries. Some runs invite two colleagues: both answer, or the deadline passes,
-or the owner goes on.
+or the owner goes on. The models ask for look-ups, some of them faulty, and cite the results.
+
+SIGTERM ends it early: it begins no more runs, and checks those that it began. If a promise is
+broken, the store and the service's logs are kept.
 """
 
 import asyncio
 import os
 import random
+import shutil
 import signal
 import sys
 import tempfile
 import threading
+import time
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 from autodecision.errors import AlreadyAnswered, BadInput, ServiceUnavailable, StoreUnavailable
-from autodecision.schemas import Run, TribunalQuestion
+from autodecision.schemas import Request, Run, TribunalQuestion
 from autodecision.schemas.people import Invite, Invited, PersonsAnswer, TypedRange
 from autodecision.store.web_address import save_web_address
 from benchmarks.report import Report
+from benchmarks.scripted_look_ups import count_look_ups, tags_given_twice, with_look_ups
 from tests.support.decision_models import script_decision_model
 from tests.support.model_server import Call, Failure, Reply
 from tests.support.outages import TokenLimit
-from tests.support.protocols import PROTOCOLS, finish_base, request_for
+from tests.support.protocols import BASE, MEMO, PROTOCOLS, request_for
 from tests.support.receipts import Receipts, lost_to_passing_failures
+from tests.support.repository import commit
 from tests.support.world import World, open_world
 
 _T = TypeVar("_T")
-_AT_ONCE = 24
-_HANG_SECONDS = 1500
+_AT_ONCE = 32
+_HANG_SECONDS = 600
+"""A run that stores no call for so long is hung. One that is only slow keeps storing them."""
+_RUNS_BETWEEN_CHECKS = 100
 _MOST_RETRIES = 5
-_CALL_TIMEOUT_SECONDS = 25
+_CALL_TIMEOUT_SECONDS = 40
 _PAST_THE_HEARTBEAT_SECONDS = 12
 _FAULTS = {"429": 2, "529": 2, "stall": 0.5, "slow reply": 1, "cut stream": 2, "bad JSON": 2}
 """Percent of all calls."""
@@ -47,6 +56,7 @@ EVENTS = (
 PROMISES = (
     *("lost or hung", "lost to a passing failure", "paid for twice", "thrown away"),
     *("over budget", "cost understated", "failed verify", "lost a colleague's answer"),
+    "tag given twice",
 )
 _SEATING = ("run", "quick", "revise")
 _PEOPLE = ("Head of sales", "Controller")
@@ -69,6 +79,9 @@ class Campaign:
         self.store = world.folder / "files"
         self.receipts = Receipts(world.server)
         self._outage_seconds = outage_seconds
+        self.stopping = False
+        self._began = time.monotonic()
+        self._checked: set[str] = set()
         self._accepted = 0
         self._refusing: Callable[[Call], Failure | None] = lambda _: None
         self._hold: threading.Event | None = None
@@ -85,10 +98,17 @@ class Campaign:
         async def one(number: int) -> None:
             protocol = kinds[number % len(kinds)]
             async with turns:
+                if self.stopping or chaos.done():
+                    return
                 try:
-                    await asyncio.wait_for(self._drive(protocol, number), _HANG_SECONDS)
+                    await self._unless_hung(protocol, number)
                 except Exception as error:
-                    self.broken["lost or hung"].append(f"{protocol}-{number}: {error!r}")
+                    self._break("lost or hung", [f"{protocol}-{number}: {error!r}"])
+                self.done["runs"] += 1
+                if self.done["runs"] % 10 == 0:
+                    self._say(f"{self.done['runs']} of {runs} runs, {self._accepted} calls")
+                if self.done["runs"] % _RUNS_BETWEEN_CHECKS == 0:
+                    await self._say_suspects()
 
         try:
             await asyncio.gather(*map(one, range(runs)))
@@ -97,13 +117,47 @@ class Campaign:
             await asyncio.wait([chaos])
         if not chaos.cancelled():
             chaos.result()
-        for seal in self.store.glob("runs/*/seal.json"):
-            if (await self.client.get(seal.parent.name)).finished:
-                await self._verify(seal.parent.name)
-        self.broken["paid for twice"] = list(map(str, self.receipts.paid_twice(self.store)))
-        self.broken["lost to a passing failure"] += lost_to_passing_failures(self.store)
-        over_limit, self.broken["cost understated"] = self.receipts.overbilled(self.store)
-        self.broken["over budget"] += over_limit
+        for state in self.store.glob("runs/*/state.json"):
+            if state.parent.name not in self._checked:
+                await self._check_folder(state.parent.name)
+        for promise, cases in self._check_ledgers().items():
+            self._break(promise, cases)
+
+    def _say(self, text: str) -> None:
+        print(f"{time.monotonic() - self._began:6.0f} s  {text}", file=sys.stderr, flush=True)
+
+    def _break(self, promise: str, cases: Iterable[str]) -> None:
+        for case in cases:
+            self.broken[promise].append(case)
+            self._say(f"BROKEN, {promise}: {case}")
+
+    def _check_ledgers(self) -> dict[str, list[str]]:
+        over_limit, understated = self.receipts.overbilled(self.store)
+        return {
+            "paid for twice": list(map(str, self.receipts.paid_twice(self.store))),
+            "lost to a passing failure": lost_to_passing_failures(self.store),
+            "over budget": over_limit,
+            "cost understated": understated,
+        }
+
+    async def _say_suspects(self) -> None:
+        """Only the check at the end counts, since calls that are still out can mislead this one."""
+        ended = set(self._checked)
+        for promise, cases in (await asyncio.to_thread(self._check_ledgers)).items():
+            for case in cases:
+                if promise != "cost understated" or case.partition(":")[0] in ended:
+                    self._say(f"suspected, {promise}: {case}")
+
+    async def _unless_hung(self, protocol: str, number: int) -> None:
+        driving, name = asyncio.create_task(self._drive(protocol, number)), f"{protocol}-{number}"
+        stored = 0
+        while not (await asyncio.wait([driving], timeout=_HANG_SECONDS))[0]:
+            own_and_members = (f"runs/*{name}{end}/calls/*.json" for end in ("", "[.-]*"))
+            before, stored = stored, sum(len(list(self.store.glob(p))) for p in own_and_members)
+            if stored == before:
+                driving.cancel()
+                raise TimeoutError(f"it stored no call for {_HANG_SECONDS} s")
+        driving.result()
 
     async def _drive(self, protocol: str, number: int) -> None:
         client, name = self.client, f"{protocol}-{number}"
@@ -113,7 +167,7 @@ class Campaign:
             return
         # Three shares no factor with the count of protocols, so each gets its tight budgets.
         tight = {"max_cost": 0.2} if number % 3 == 0 else {}
-        request = request_for(protocol, name, self.world.folder, rows=2, **tight)
+        request = _request(protocol, name, self.world.folder, **tight)
         turn = sum(divmod(number, len(PROTOCOLS) + 1))
         ending = _ENDINGS[turn % len(_ENDINGS)] if protocol in _SEATING else None
         deadline = "90s" if ending == "deadline" else "1d"
@@ -132,9 +186,10 @@ class Campaign:
                 self._driven.remove(name)
                 if ending:
                     await self._check_answers(name, ending)
+                await self._check_folder(name)
                 return
             if "retry the run" in (run.error or ""):
-                self.broken["lost to a passing failure"].append(f"{name}: {run.error}")
+                self._break("lost to a passing failure", [f"{name}: {run.error}"])
             self.done[f"retry after: {(run.error or '')[:40]}"] += 1
             with suppress(BadInput):  # A try that seemed to fail may have started it.
                 await _patiently(lambda: client.retry(name))
@@ -143,7 +198,7 @@ class Campaign:
     async def _answer(self, run: Run) -> None:
         assert run.gate and run.course.limit
         if not run.course.limit.covers(run.spent):
-            self.broken["over budget"].append(run.name)
+            self._break("over budget", [run.name])
         # A cancel may have closed the gate meanwhile.
         with suppress(BadInput, ServiceUnavailable, StoreUnavailable):
             await self.client.answer(run.name, run.gate.options[0].id, gate_id=run.gate.id)
@@ -181,12 +236,18 @@ class Campaign:
         people = await _patiently(lambda: self.client.invitations(name))
         self.done["colleagues' answers"] += len(self._answered[name])
         for person in self._answered[name] - {e.person for e in people if e.standing in kept}:
-            self.broken["lost a colleague's answer"].append(f"{name}: {person}")
+            self._break("lost a colleague's answer", [f"{name}: {person}"])
 
-    async def _verify(self, name: str) -> None:
-        self.done["verified"] += 1
-        if differences := (await self.client.verify(name)).differences:
-            self.broken["failed verify"].append(f"{name}: {differences[0]}")
+    async def _check_folder(self, name: str) -> None:
+        folder = self.store / "runs" / name
+        self._checked.add(name)
+        self.done.update(count_look_ups(folder))
+        self._break("tag given twice", tags_given_twice(folder))
+        finished = (await _patiently(lambda: self.client.get(name))).finished
+        if finished and (folder / "seal.json").exists():
+            self.done["verified"] += 1
+            if differences := (await _patiently(lambda: self.client.verify(name))).differences:
+                self._break("failed verify", [f"{name}: {differences[0]}"])
 
     def _misbehave(self, call: Call) -> Failure | Reply:
         if refusal := self._refusing(call):
@@ -211,7 +272,8 @@ class Campaign:
         if fault == "bad JSON":
             reply.value = '{"cut off'
             self.receipts.spoiled.add(call.number)
-        return reply
+            return reply
+        return with_look_ups(reply, call, rng)
 
     async def _cause_outages(self) -> None:
         rng = random.Random(self.seed)
@@ -222,19 +284,20 @@ class Campaign:
                 while self._accepted < due:
                     await asyncio.sleep(0.05)
                 self.done[event] += 1
+                self._say(event)
                 await self._cause(event, rng)
 
     async def _cause(self, event: str, rng: random.Random) -> None:
         service = self.client.session.local_service
+        # The first of each kind is the longest, so that a long campaign is not mostly waiting.
+        seconds = self._outage_seconds * (1 if self.done[event] == 1 else rng.uniform(0.03, 0.15))
         if event == "store outage":
             await self._take_store_down(rng.uniform(1, 4))
         elif event == "provider outage":
-            # The first is the longest, so that a long campaign is not mostly waiting.
-            share = 1 if self.done[event] == 1 else rng.uniform(0.1, 0.4)
             failure = Failure(rng.choice((503, 529)), "down", "overloaded_error")
-            await self._refuse(lambda _: failure, self._outage_seconds * share)
+            await self._refuse(lambda _: failure, seconds)
         elif event == "token limit":
-            await self._refuse(TokenLimit(200_000, burst=10_000), self._outage_seconds / 2)
+            await self._refuse(TokenLimit(200_000, burst=10_000), seconds / 2)
         elif event == "run cancelled":
             with suppress(BadInput, ServiceUnavailable, StoreUnavailable):
                 await self.client.cancel(rng.choice(sorted(self._driven) or ["none"]))
@@ -242,7 +305,8 @@ class Campaign:
             if event == "server stalled":
                 await self._stall(process.pid)
             else:
-                os.kill(process.pid, signal.SIGKILL)
+                with suppress(ProcessLookupError):
+                    os.kill(process.pid, signal.SIGKILL)
 
     async def _refuse(self, rule: Callable[[Call], Failure | None], seconds: float) -> None:
         self._refusing = rule
@@ -263,11 +327,11 @@ class Campaign:
         await asyncio.sleep(5)
         self._hold = None
         hold.set()
-        for _ in range(20):
+        for _ in range(60):
             if not (missing := self.receipts.thrown_away(self.store, self._held)):
                 break
-            await asyncio.sleep(1)
-        self.broken["thrown away"] += [f"call {number}" for number in missing]
+            await asyncio.sleep(2)
+        self._break("thrown away", (f"call {number}" for number in missing))
 
     async def _take_store_down(self, seconds: float) -> None:
         # A link to itself makes every access fail, for root too.
@@ -276,6 +340,16 @@ class Campaign:
             await asyncio.sleep(seconds)
         finally:
             _point(self.world.folder / "store", self.store)
+
+
+def _request(protocol: str, name: str, folder: Path, **fields: float) -> Request:
+    """Returns the protocol's sample, with a table or a repository to look things up in."""
+    request: Request = request_for(protocol, name, folder, rows=2, **fields)
+    if protocol == "consensus":
+        return request.model_copy(update={"repository": folder / "repository"})
+    if getattr(request, "context", None):
+        return request.model_copy(update={"context": [MEMO, MEMO.with_name("quarters.csv")]})
+    return request
 
 
 def _tokens(invited: Invited | None) -> dict[str, str]:
@@ -299,31 +373,38 @@ def run_campaign(
 ) -> Campaign:
     (folder / "files").mkdir()
     _point(folder / "store", folder / "files")
+    commit(folder / "repository", {"prices.py": "PRICE = 50\nDISCOUNT = 0.2\n"})
     with open_world(folder) as world:
         world.set(
             store=folder / "store", call_timeout_seconds=_CALL_TIMEOUT_SECONDS, retry_seconds=0.2
         )
         script_decision_model(world.server)
-        finish_base(world)
+        world.finish(_request("run", BASE, folder))
         # Without an address, the first invitation would start the web app.
         world.background.do(save_web_address(world.client.session.store, "http://127.0.0.1:1"))
         world.server.keep_calls = False
         campaign = Campaign(world, seed, calls_between, outage_seconds)
-        world.background.do(campaign.run(runs), 3600 + 15 * runs)
+        before = signal.signal(signal.SIGTERM, lambda *_: setattr(campaign, "stopping", True))
+        try:
+            world.background.do(campaign.run(runs), seconds=None)
+        finally:
+            signal.signal(signal.SIGTERM, before)
     return campaign
 
 
 def main(runs: int = 200, seed: int = 1) -> None:
     report = Report()
-    with tempfile.TemporaryDirectory() as folder:
-        campaign = run_campaign(Path(folder), runs, seed, (70, 150), outage_seconds=150)
-    report.note(f"{runs} runs, seed {seed}")
+    folder = Path(tempfile.mkdtemp(prefix="faults-"))
+    report.note(f"Seed {seed}, in {folder}")
+    campaign = run_campaign(folder, runs, seed, (150, 350), outage_seconds=150)
     for what, count in sorted(campaign.done.items()):
         report.note(f"{what}: {count}")
     for promise, cases in campaign.broken.items():
         report.at_most(promise, len(cases), 0)
         for case in cases:
             report.note(case)
+    if not any(campaign.broken.values()):
+        shutil.rmtree(folder)
     report.finish()
 
 

@@ -15,6 +15,7 @@ import json
 import random
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -39,6 +40,8 @@ class Reply:
     output_tokens: int = 200
     delta: dict | None = None
     """OpenAI's protocol only: what is sent in place of {"content": text}."""
+    edit: Callable[[dict], dict] | None = None
+    """Changes the JSON that the earlier rules give."""
 
 
 def asking(*look_ups):
@@ -168,6 +171,8 @@ class ModelServer(HttpServer):
         if isinstance(reply, Failure):
             error = {"type": "error", "error": {"type": reply.kind, "message": reply.message}}
             return HttpResponse.of(error, reply.status, headers=reply.headers)
+        if reply.edit and isinstance(reply.value, dict):
+            reply = replace(reply, value=reply.edit(reply.value))
         if call.tools and isinstance(reply.value, dict) and "look_ups" not in reply.value:
             reply = replace(reply, value={"look_ups": [], "answer": reply.value})
         if self.thinking:

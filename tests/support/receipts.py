@@ -38,7 +38,9 @@ class Receipts:
             entry = _read(path)
             number = _number(entry)
             if number and number not in self.spoiled:
-                first.setdefault((path.parent, entry["call"], entry["mends"]), (number, path))
+                # Each turn of look-ups is a request of its own within the call.
+                request = self._requests[number][0]
+                first.setdefault((path.parent, entry["call"], request), (number, path))
         # Two calls may be worded alike, as two blind openings are. Then the later one counts.
         stored, seen = {}, set()
         for number, path in first.values():
@@ -46,7 +48,7 @@ class Receipts:
                 stored[self._requests[number][0]] = path
                 seen.add(number)
         sent = defaultdict(float)
-        for digest, at in self._requests.values():
+        for digest, at in list(self._requests.values()):
             sent[digest] = max(sent[digest], at)
         assert stored, "no reply was matched"
         # A file's time comes from a coarse clock, and may lag by a few milliseconds.
@@ -54,14 +56,16 @@ class Receipts:
             path for digest, path in stored.items() if sent[digest] > path.stat().st_mtime + 0.02
         ]
 
-    def stored(self, store):
+    def stored(self, store, since=0):
         """The run that holds each numbered reply."""
-        paths = sorted(store.glob("runs/*/calls/*.json"), key=lambda p: -p.stat().st_mtime)
+        times = {path: path.stat().st_mtime for path in store.glob("runs/*/calls/*.json")}
+        paths = sorted((p for p in times if times[p] >= since), key=times.get, reverse=True)
         return {n: path.parts[-3] for path in paths if (n := _number(_read(path)))}
 
     def thrown_away(self, store, numbers):
         """Those of these calls whose reply is in no ledger."""
-        return sorted(set(numbers) - self.stored(store).keys())
+        since = min(self._requests[number][1] for number in numbers) - 1
+        return sorted(set(numbers) - self.stored(store, since).keys())
 
     def bills(self, store):
         """Dollars by run, without its members. Under None, for calls that fit no single run.
@@ -72,7 +76,7 @@ class Receipts:
         for number, run in stored.items():
             owners[self._requests[number][0]].add(run)
         settings = load_settings()
-        for number, (model, usage) in self._most.items():
+        for number, (model, usage) in list(self._most.items()):
             alike = owners[self._requests[number][0]]
             run = stored.get(number) or (next(iter(alike)) if len(alike) == 1 else None)
             if number in stored:
