@@ -221,8 +221,19 @@ def test_the_only_allowed_option_is_recommended_though_every_seat_put_it_last(wo
     server.on("ScopeReply", lambda call: call.random(is_decision=True, constraints=[]))
     server.on("SeatReply", seat_reply(ranking=["H1", "H2", "H3"]))
     server.on("ModelDraftReply", draft_reply(["H1", "H2", "H3"], verdicts=verdicts))
+    server.on(
+        "SensitivityReply",
+        lambda call: {
+            "assumptions": [each | {"best_if_false": "H3"} for each in call.random()["assumptions"]]
+        },
+    )
     run = decide(world, iterations=1, constraint=["No pilots"])
 
+    assert "H1 ruled out, H2 ruled out, H3 leading." in server.titled("SensitivityReply")[0].prompt
+    tests = world.read(run, "iteration-1/sensitivity.json")["assumptions"]
+    assert {each["flips_leader"] for each in tests} == {False}
+    page = world.read(run, "iteration-1/still-moving.md")
+    assert "In the lead: H3" in page and "Ruled out: H1" in page
     assert world.read(run, RESULT)["ruled_out"] == ["H1", "H2"]
     assert world.read(run, "paper.json")["option"] == "H3"
     assert world.client.verify(run.name).differences == []

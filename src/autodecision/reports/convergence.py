@@ -22,7 +22,12 @@ def still_moving_markdown(
 ) -> str:
     """Gives the words for the ids in the gate's question, which goes into Temporal's history."""
     effects = {key: each for pool in picture.pools for key, each in pool.by_key.items()}
-    lines = [f"In the lead: {each}, {picture.slate.by_id[each].title}" for each in score.leaders]
+    places = dict.fromkeys(score.leaders, "In the lead") | dict.fromkeys(
+        score.passed_over, "Ruled out"
+    )
+    lines = [
+        f"{place}: {each}, {picture.slate.by_id[each].title}" for each, place in places.items()
+    ]
     for each in score.moving[:_MOST_EFFECTS]:
         effect = effects[each.effect]
         now = "dropped" if each.now is None else f"now {each.now:.0%}"

@@ -9,6 +9,7 @@ from autodecision.activities.decision_model import (
     estimated,
     slate_of,
 )
+from autodecision.analysis.brief.limits import ruled_out
 from autodecision.analysis.council.movement import option_values
 from autodecision.analysis.decision_model import drafting
 from autodecision.analysis.decision_model.drafting import Context
@@ -49,6 +50,9 @@ async def check_decision_model(audit: Audit) -> None:
         if score := each.score:
             file = JUDGE_SCORE.at(iteration=score.iteration)
             audit.compare(file.path, score.values, option_values(result), FROM_REPLIES)
+            if each.pool:
+                passed_over = each.pool.passed_over(ruled_out(result))
+                audit.compare(file.path, score.passed_over, passed_over, FROM_REPLIES)
     if judged:
         result = await recompute_model(audit.folder, judged[-1].slate, result, after=True)
     assert result

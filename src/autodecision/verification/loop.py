@@ -152,10 +152,12 @@ async def recount(folder: RunFolder) -> list[Iteration]:
         this = await _scrutiny(folder, config, case, Iteration(slate, pooled), pooled)
         if iteration.score:
             this = replace(this, pool=pool(slate, analyses, council, before, this.critique))
-            # `check_decision_model` checks the values.
+            # `check_decision_model` checks the values and what is ruled out.
             single, values = iteration.score.state == "single-pass", iteration.score.values
-            picture = Picture([*rebuilt, this])
-            score = judge(picture, config.thresholds, single_pass=single, values=values)
+            picture, out = Picture([*rebuilt, this]), iteration.score.passed_over
+            score = judge(
+                picture, config.thresholds, single_pass=single, values=values, ruled_out=out
+            )
             this = replace(this, score=score)
         rebuilt.append(this)
     return rebuilt
@@ -221,7 +223,9 @@ async def _scrutiny(
         tags = [fact.tag for fact in case.facts if fact.verified]
         this = replace(this, review=review, critique=critique(reviewed, pooled, tags))
     if varied := await stored_reply(folder, place_of(VARY_ASSUMPTIONS.name, at), SensitivityReply):
-        this = replace(this, sensitivity=sensitivity(varied, pooled))
+        stored = await folder.find(SENSITIVITY.at(iteration=at))
+        out = stored.passed_over if stored else []
+        this = replace(this, sensitivity=sensitivity(varied, pooled, out))
     calls = {place_of(ATTACK.name, at): pooled.standing}
     targets = dict.fromkeys([*pooled.standing, *this.slate.by_id])
     calls |= {f"{place_of(ATTACK_THE_REST.name, at)}--{each}": [each] for each in targets}

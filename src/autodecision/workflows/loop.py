@@ -249,9 +249,6 @@ def iteration_gate(verdict: Verdict, cost: str, *, planned: bool) -> Gate:
     done, number = verdict.iteration, verdict.iteration + 1
     state = "has converged" if verdict.converged else "has not converged"
     action = f"Run iteration {number} as planned" if planned else "Run one more than planned"
-    lead = (
-        f"{verdict.leaders[0]} leads" if len(verdict.leaders) == 1 else "No hypothesis leads alone"
-    )
     moving = "".join(f" {each}." for each in verdict.failures)
     if (worth := verdict.worth_finding_out) is not None:
         listed = f"Still worth finding out: {'; '.join(worth)}"
@@ -259,7 +256,7 @@ def iteration_gate(verdict: Verdict, cost: str, *, planned: bool) -> Gate:
     return Gate(
         id=f"iteration-{number}",
         kind="iteration",
-        question=f"The picture {state} after {done} iterations. {lead}.{moving}"
+        question=f"The picture {state} after {done} iterations. {_lead(verdict)}.{moving}"
         f" {action}, for {cost}? Spending cannot be undone.",
         options=[
             Option(id=GO_ON, label=f"Run iteration {number}: {cost}"),
@@ -270,3 +267,11 @@ def iteration_gate(verdict: Verdict, cost: str, *, planned: bool) -> Gate:
         yes_no=(GO_ON, FINISH),
         detail_file=STILL_MOVING.format(iteration=done),
     )
+
+
+def _lead(verdict: Verdict) -> str:
+    leaders, out = verdict.leaders, verdict.passed_over
+    if out and not leaders:
+        return "Every hypothesis breaks a hard constraint"
+    lead = f"{leaders[0]} leads" if len(leaders) == 1 else "No hypothesis leads alone"
+    return f"{lead}, with {' and '.join(out)} ruled out" if out else lead

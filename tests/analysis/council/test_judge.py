@@ -3,13 +3,14 @@ from dataclasses import replace
 import pytest
 
 from autodecision.analysis.council.hypotheses import next_slate
-from autodecision.analysis.council.judge import judge
+from autodecision.analysis.council.judge import judge, verdict
 from autodecision.schemas.loop.effects import SeatRanking
 from autodecision.schemas.loop.hypotheses import Assumption
 from autodecision.schemas.loop.judge import OptionValue
 from autodecision.schemas.loop.picture import Iteration, Picture
 from autodecision.schemas.loop.scrutiny import Critique, Opposition, PeerReview
 from autodecision.schemas.runs import Thresholds
+from autodecision.workflows.loop import iteration_gate
 from tests.support.council import PRICE_SENSITIVITY, effect, pool_of, seat_reply, slate_of, voting
 
 BELIEFS = [Assumption(assumption_id=f"a{n}", text=f"Belief {n}") for n in range(10)]
@@ -169,3 +170,28 @@ def test_ranking_flips_only_warn():
 
     found = score(seat_reply(), seat_reply(), before=reviewed("abc"), now=reviewed("cba"))
     assert (found.ranking_flips, found.converged, len(found.warnings)) == (3, True, 1)
+
+
+def test_the_lead_is_judged_among_the_hypotheses_that_are_not_ruled_out():
+    def judged(*rankings, out):
+        slate, iterations = slate_of(), []
+        for ranking in rankings:
+            before = iterations[-1].pool if iterations else None
+            slate = next_slate(slate, before, "") if before else slate
+            pool = pool_of(*[seat_reply(ranking=ranking)] * 3, slate=slate, before=before)
+            found = judge(
+                Picture([*iterations, Iteration(slate, pool)]), Thresholds(), ruled_out=out
+            )
+            iterations.append(Iteration(slate, pool, score=found))
+        gate = iteration_gate(
+            verdict(Picture(iterations), found, Thresholds(), out), "", planned=True
+        )
+        return found, gate.question
+
+    first, swapped = ["H1", "H2", "H3"], ["H1", "H3", "H2"]
+    found, asked = judged(first, swapped, out=["H1"])
+    assert (found.converged, found.failures) == (False, ["The lead passed from H2 to H3"])
+    assert "H3 leads, with H1 ruled out." in asked
+    found, asked = judged(first, first, out=["H3"])
+    assert found.converged and "H1 leads." in asked
+    assert "Every hypothesis breaks a hard constraint." in judged(first, first, out=first)[1]

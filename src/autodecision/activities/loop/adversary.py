@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from autodecision.activities.look_ups.session import LookUps
 from autodecision.activities.runtime import StepContext, implements
+from autodecision.analysis.brief.limits import ruled_out
 from autodecision.analysis.council.computed_attacks import with_results
 from autodecision.analysis.council.model_view import model_view
 from autodecision.analysis.council.scrutiny import attack
@@ -44,9 +45,8 @@ async def attack_the_rest(step: StepContext, verdict: Verdict) -> Nothing:
     attacks = [earlier] if earlier else []
     outcomes = dict(zip(verdict.unattacked, results, strict=True))
     # With no leader to recommend, a brief would pass a failure off as a result.
-    has_leader = any(
-        not isinstance(outcomes.get(each), BaseException) for each in attacker.pool.leaders
-    )
+    leaders = attacker.pool.leaders_without(ruled_out(attacker.result))
+    has_leader = any(not isinstance(outcomes.get(each), BaseException) for each in leaders)
     for target, result in outcomes.items():
         if isinstance(result, NoUsableReply) and has_leader:
             await step.note(f"{target} was not attacked, and cannot be recommended. {result}")
@@ -90,6 +90,7 @@ class _Attacker:
                 model=model,
                 slate=self.slate,
                 pool=self.pool,
+                out=ruled_out(self.result),
                 numbers=numbers,
                 targets=targets,
                 effects=effects[: model.profile.listed_items // 2],

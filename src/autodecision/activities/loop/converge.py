@@ -84,9 +84,10 @@ async def _score(step: StepContext, picture: Picture, one_planned: bool) -> Verd
     single_pass = one_planned and slate.iteration == 1
     result, case = await folder.find(MODEL_RESULT), await load_case(folder)
     values, still_open = option_values(result), await _still_open(step, picture, result, case)
-    score = judge(picture, thresholds, single_pass=single_pass, values=values)
+    out = ruled_out(result)
+    score = judge(picture, thresholds, single_pass=single_pass, values=values, ruled_out=out)
     tokens = max(model.profile.summary_tokens for model in step.config.casting.models)
-    summary_text = summary(picture, tokens)
+    summary_text = summary(picture, tokens, out)
     log = [] if single_pass else [*Picture(picture.iterations[:-1]).scores, score]
     at = {"iteration": slate.iteration}
     word = Wording.of(case)
@@ -98,7 +99,7 @@ async def _score(step: StepContext, picture: Picture, one_planned: bool) -> Verd
     await folder.write(STILL_MOVING.format(**at), page)
     await folder.save(JUDGE_SCORE.at(**at), score)
     names = None if still_open is None else in_brief(still_open)
-    found = verdict(picture, score, thresholds, ruled_out(result))
+    found = verdict(picture, score, thresholds, out)
     return found.model_copy(update={"worth_finding_out": names})
 
 

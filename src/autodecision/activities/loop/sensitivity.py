@@ -1,6 +1,7 @@
 """Sensitivity: the assumptions that carry the most are supposed false, one at a time."""
 
 from autodecision.activities.runtime import StepContext, implements
+from autodecision.analysis.brief.limits import ruled_out
 from autodecision.analysis.council.model_view import model_view
 from autodecision.analysis.council.scrutiny import by_load, sensitivity
 from autodecision.analysis.text.tokens import reply_tokens
@@ -25,7 +26,7 @@ async def vary_assumptions(step: StepContext, _: Nothing) -> Nothing:
         return Nothing()
     resting = {key for each in varied for key in each.effects}
     effects = [each for each in pool.effects if each.key in resting][: model.profile.listed_items]
-    case = await load_case(folder)
+    case, result = await load_case(folder), await folder.find(MODEL_RESULT)
     reply = await step.models.ask(
         model,
         compose(
@@ -34,7 +35,8 @@ async def vary_assumptions(step: StepContext, _: Nothing) -> Nothing:
             model=model,
             slate=slate,
             pool=pool,
-            numbers=model_view(await folder.find(MODEL_RESULT), model, with_definition=False),
+            out=ruled_out(result),
+            numbers=model_view(result, model, with_definition=False),
             varied=[each.assumption for each in varied],
             effects=effects,
             tilt=step.config.tilt,
@@ -48,5 +50,5 @@ async def vary_assumptions(step: StepContext, _: Nothing) -> Nothing:
         },
         max_tokens=reply_tokens(model, 6000),
     )
-    await folder.save(SENSITIVITY.at(iteration=at), sensitivity(reply, pool))
+    await folder.save(SENSITIVITY.at(iteration=at), sensitivity(reply, pool, ruled_out(result)))
     return Nothing()

@@ -61,7 +61,8 @@ def assumption_boundaries(
     by_id = {each.assumption_id: each for each in assumptions}
     boundaries = []
     for iteration in [each for each in picture.iterations if each.sensitivity][-1:]:
-        leaders = iteration.pool.leaders if iteration.pool else []
+        out = iteration.sensitivity.passed_over if iteration.sensitivity else []
+        leaders = iteration.pool.leaders_without(out) if iteration.pool else []
         for test in iteration.sensitivity.assumptions if iteration.sensitivity else []:
             if not (test.flips_leader and (assumption := by_id.get(test.assumption_id))):
                 continue

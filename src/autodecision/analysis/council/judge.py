@@ -35,10 +35,11 @@ def judge(
     *,
     single_pass: bool = False,
     values: Mapping[str, OptionValue] | None = None,
+    ruled_out: Collection[str] = (),
 ) -> JudgeScore:
     """Scores the picture's last iteration against the one before. All of them must be pooled.
 
-    `values` are the decision model's, as they stand now.
+    `values` and `ruled_out` are the decision model's, as they stand now.
     """
     now = picture.pools[-1]
     contradicting = contradictions(now, _nominated(picture))
@@ -46,7 +47,8 @@ def judge(
         iteration=now.iteration,
         state="single-pass" if single_pass else "baseline",
         converged=False,
-        leaders=now.leaders,
+        leaders=now.leaders_without(ruled_out),
+        passed_over=now.passed_over(ruled_out),
         contradictions=len(contradicting),
         contradicting=contradicting,
         values=dict(values or {}),
@@ -55,20 +57,21 @@ def judge(
         return score
     past = Picture(picture.iterations[:-1])
     before = past.pools[-1]
+    led_before = past.score.leaders if past.score else before.leaders
     new = {each.hypothesis_id for each in picture.slate.hypotheses if each.new}
     changed = changed_effects(before, now, thresholds.move)
     effective = sum(hypothesis not in new for hypothesis, _ in changed)
-    stability = assumption_stability(before, now)
+    stability = assumption_stability(before, now, led_before)
     flipped = _ranking_flips(picture)
     score = score.model_copy(
         update={
-            "same_leader": len(now.leaders) == 1 and now.leaders == before.leaders,
+            "same_leader": len(score.leaders) == 1 and score.leaders == led_before,
             "vote_movement": vote_movement(before, now),
             "moving": moving_effects(before, now, thresholds.move),
         }
     )
 
-    failures = list(_unsettled(score, past, now, thresholds.move))
+    failures = list(_unsettled(score, led_before, past, now, thresholds.move))
     if effective > thresholds.effective_delta:
         failures.append(
             f"{effective} effects changed, over the cap of {thresholds.effective_delta}"
@@ -101,23 +104,26 @@ def judge(
     )
 
 
-def _unsettled(score: JudgeScore, past: Picture, now: Pool, move: float) -> Iterator[str]:
+def _unsettled(
+    score: JudgeScore, led_before: list[str], past: Picture, now: Pool, move: float
+) -> Iterator[str]:
     """Describes what still changes in the conclusion itself."""
-    if len(now.leaders) > 1:
-        yield f"{' and '.join(now.leaders)} tie for the lead"
+    contenders = list(dict.fromkeys([*now.contenders, *score.leaders]))
+    if len(score.leaders) > 1:
+        yield f"{' and '.join(score.leaders)} tie for the lead"
     elif not score.same_leader:
-        yield f"The lead passed from {' and '.join(past.pools[-1].leaders)} to {now.leaders[0]}"
+        yield f"The lead passed from {' and '.join(led_before)} to {score.leaders[0]}"
     if score.vote_movement is None:
         yield "No effect that a majority had voted on was voted on again"
     elif score.vote_movement > move:
         yield f"Seats moved their votes by {100 * score.vote_movement:.0f} points on average"
-    for name in now.contenders:
+    for name in contenders:
         own = (each for each in score.moving if each.effect.startswith(f"{name}."))
         if count := sum(shift(each) > 2 * move for each in own):
             effects = "One main effect" if count == 1 else f"{count} main effects"
             yield f"{effects} of {name} moved by more than {200 * move:.0f} points"
     yield from moving_values(
-        past.score.values if past.score else {}, score.values, now.contenders, move
+        past.score.values if past.score else {}, score.values, contenders, move
     )
 
 
@@ -125,12 +131,14 @@ def verdict(
     picture: Picture, score: JudgeScore, thresholds: Thresholds, ruled_out: Collection[str]
 ) -> Verdict:
     still = score.effects_delta is not None and score.effects_delta < thresholds.effects_delta
+    pool = picture.pools[-1]
     return Verdict(
         iteration=score.iteration,
         converged=score.converged,
         settled=still and bool(score.same_leader),
         unattacked=to_attack(picture, ruled_out),
-        leaders=score.leaders,
+        leaders=[each for each in pool.leaders_without(ruled_out) if each not in ruled_out],
+        passed_over=pool.passed_over(ruled_out),
         failures=score.failures,
     )
 
@@ -183,7 +191,7 @@ def planned_iterations(contract: Contract, asked_for: int | None) -> int:
 
 
 def next_move(contract: Contract, asked_for: int | None, verdict: Verdict) -> Onward | EndReason:
-    """How to go on, or why not to."""
+    """Returns how the loop goes on, or the reason that it ends."""
     if verdict.followed:
         return "go-on"
     planned = planned_iterations(contract, asked_for)
@@ -207,7 +215,7 @@ def is_full(before: Verdict | None) -> bool:
 
 
 def what_remains(picture: Picture, ending: Ending) -> list[str]:
-    """One short phrase each. Empty for a run that took its course."""
+    """Lists the work that an unfinished run has left undone. A finished run has none."""
     if not ending.cut_short and ending.reason != "in-progress":
         return []
     phases = {
@@ -230,7 +238,10 @@ def what_remains(picture: Picture, ending: Ending) -> list[str]:
 
 
 def insights(picture: Picture, thresholds: Thresholds) -> list[Insight]:
-    """The weightiest first. An effect with a majority that is new or on the move is neither."""
+    """Returns the stable and the fragile effects, the weightiest first.
+
+    An effect that is not fragile is left out while it is new or still moving.
+    """
     if (pool := picture.pool) is None:
         return []
     earlier = picture.pools[-2:-1]

@@ -56,13 +56,13 @@ def changed_effects(before: Pool, now: Pool, move: float) -> set[tuple[str, str]
     return moved | (old.keys() ^ new.keys())
 
 
-def assumption_stability(before: Pool, now: Pool) -> float | None:
+def assumption_stability(before: Pool, now: Pool, leaders: Collection[str]) -> float | None:
     """Returns the share of the leader's main assumptions that are still held, if any.
 
     To doubt what a rival needed confirms the conclusion, so those do not count.
     """
     effects = (each for each, _ in effects_that_matter(before, now))
-    old = {a for e in effects if e.hypothesis_id in before.leaders for a in e.main_assumptions}
+    old = {a for e in effects if e.hypothesis_id in leaders for a in e.main_assumptions}
     held = {
         each for effect in now.effects if not effect.carried for each in effect.main_assumptions
     }

@@ -165,14 +165,16 @@ def key_assumptions(picture: Picture) -> list[KeyAssumption]:
     return [*ranked, *used.values()]
 
 
-def sensitivity(reply: SensitivityReply, pool: Pool) -> Sensitivity:
+def sensitivity(
+    reply: SensitivityReply, pool: Pool, ruled_out: Collection[str] = ()
+) -> Sensitivity:
     known = {each.assumption_id for each in pool.assumptions}
     probabilities = {effect.key: effect.probability for effect in pool.effects}
     tests: dict[str, AssumptionTest] = {}
     dropped = 0
     for varied in reply.assumptions:
         if varied.assumption in known and varied.assumption not in tests:
-            tests[varied.assumption] = test = _test(varied, pool, probabilities)
+            tests[varied.assumption] = test = _test(varied, pool, probabilities, ruled_out)
             dropped += len(varied.shifts) - len(test.shifts)
         else:
             dropped += 1
@@ -184,10 +186,12 @@ def sensitivity(reply: SensitivityReply, pool: Pool) -> Sensitivity:
             _LEVELS.index(t.fragility),
         ),
     )
-    return Sensitivity(assumptions=ranked, dropped=dropped)
+    return Sensitivity(assumptions=ranked, passed_over=pool.passed_over(ruled_out), dropped=dropped)
 
 
-def _test(varied: VariedAssumption, pool: Pool, now: Mapping[str, float]) -> AssumptionTest:
+def _test(
+    varied: VariedAssumption, pool: Pool, now: Mapping[str, float], ruled_out: Collection[str]
+) -> AssumptionTest:
     if_false = {each.effect: each.probability_if_false / 100 for each in varied.shifts}
     shifts = [
         EffectShift(effect=key, probability=now[key], probability_if_false=probability)
@@ -195,7 +199,7 @@ def _test(varied: VariedAssumption, pool: Pool, now: Mapping[str, float]) -> Ass
         if key in now
     ]
     named = any(each.hypothesis_id == varied.best_if_false for each in pool.standings)
-    flips = named and varied.best_if_false not in pool.leaders
+    flips = named and varied.best_if_false not in pool.leaders_without(ruled_out)
     return AssumptionTest(
         assumption_id=varied.assumption,
         sensitivity=_level(flips, shifts),

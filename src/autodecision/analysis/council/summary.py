@@ -1,6 +1,6 @@
 """Summarises an iteration for the next one's seats, without saying who said what."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain, zip_longest
 
 from autodecision.analysis.text.names import one_line
@@ -11,10 +11,13 @@ from autodecision.schemas.loop.picture import Picture
 _LINE_CHARACTERS = 220
 
 
-def summary(picture: Picture, most_tokens: int) -> str:
+def summary(picture: Picture, most_tokens: int, ruled_out: Collection[str] = ()) -> str:
     """Takes a line of each kind in turn, so that no kind crowds out the others."""
     pool = picture.pools[-1]
-    standing = ", ".join(f"{each.hypothesis_id} {each.status}" for each in pool.standings)
+    statuses: dict[str, str] = {each.hypothesis_id: each.status for each in pool.standings}
+    statuses |= dict.fromkeys(pool.leaders_without(ruled_out), "leading")
+    statuses |= dict.fromkeys(pool.passed_over(ruled_out), "ruled out")
+    standing = ", ".join(f"{name} {status}" for name, status in statuses.items())
     text = f"After iteration {pool.iteration}: {standing}.\n"
     kinds = (_weak_points(picture), _disputes(pool), _objections(picture), _threats(picture))
     for line in filter(None, chain.from_iterable(zip_longest(*kinds))):

@@ -1,5 +1,7 @@
 """What each seat foresees, and what the council foresees once code has pooled it."""
 
+from collections.abc import Collection
+from math import inf
 from typing import Literal
 
 from autodecision.schemas.base import File, Record, Stored
@@ -194,6 +196,18 @@ class Pool(Stored):
     def leaders(self) -> list[str]:
         """Several in a tie, and all of them when no ranking counted."""
         return [each.hypothesis_id for each in self.standings if each.status == "leading"]
+
+    def leaders_without(self, ruled_out: Collection[str]) -> list[str]:
+        """Returns the best ranked of the hypotheses that are allowed, or of all if none is."""
+        allowed = [each for each in self.standings if each.hypothesis_id not in ruled_out]
+        best = [each.hypothesis_id for each in allowed if each.rank == allowed[0].rank]
+        return best or self.leaders
+
+    def passed_over(self, ruled_out: Collection[str]) -> list[str]:
+        """Returns those that lose the lead, or a share in it, by being ruled out."""
+        ranks = {each.hypothesis_id: each.rank for each in self.standings}
+        best = min((rank for each, rank in ranks.items() if each not in ruled_out), default=inf)
+        return [each for each, rank in ranks.items() if each in ruled_out and rank <= best]
 
     @property
     def contenders(self) -> list[str]:

@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-from autodecision.schemas.base import File, Record, Stored
+from pydantic import Field
+
+from autodecision.schemas.base import File, Record, Stored, is_empty
 from autodecision.schemas.loop.effects import PooledEffect
 from autodecision.schemas.loop.scrutiny import Opposition
 
@@ -34,6 +36,9 @@ class JudgeScore(Stored):
     state: Convergence
     converged: bool
     leaders: list[str]
+    """The best ranked of the hypotheses that are not ruled out, or of all if every one is."""
+    passed_over: list[str] = Field(default=[], exclude_if=is_empty)
+    """Those that rank at least as high, and are ruled out."""
     same_leader: bool | None = None
     """One hypothesis leads alone, and it did so in the iteration before."""
     effects_delta: int | None = None
@@ -63,6 +68,8 @@ class Verdict(Record):
     unattacked: list[str]
     """The hypotheses still standing that the adversary has yet to attack."""
     leaders: list[str] = []
+    """Empty if every hypothesis is ruled out."""
+    passed_over: list[str] = []
     failures: list[str] = []
     worth_finding_out: list[str] | None = None
     """Names what is still open. None in a run that does not find out."""

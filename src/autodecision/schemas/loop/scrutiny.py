@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from autodecision.schemas.base import File, Record, Stored
+from pydantic import Field
+
+from autodecision.schemas.base import File, Record, Stored, is_empty
 from autodecision.schemas.loop.effects import SeatRanking
 
 Level = Literal["HIGH", "MEDIUM", "LOW"]
@@ -132,6 +134,8 @@ class AssumptionTest(Record):
 class Sensitivity(Stored):
     assumptions: list[AssumptionTest] = []
     """The most sensitive first."""
+    passed_over: list[str] = Field(default=[], exclude_if=is_empty)
+    """The hypotheses that did not count as the leader, since they were ruled out."""
     dropped: int = 0
 
 
