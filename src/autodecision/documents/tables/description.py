@@ -20,7 +20,7 @@ ADDED = {
 }
 LISTED = 30
 """A column with no more different texts than this has them all listed."""
-FIRST_ROWS, LAST_ROWS, MARKED_ROWS = 3, 2, 12
+_FIRST_ROWS, _LAST_ROWS, _MARKED_ROWS = 3, 2, 12
 _ALL_ROWS = 14
 _FEW_NUMBERS = 8
 _CELL_CHARACTERS, _REMARK_CHARACTERS, _LABEL_CHARACTERS = 120, 2000, 300
@@ -96,8 +96,13 @@ def shown_rows(columns: Sequence[SqlColumn], rows: Sequence[list[Cell]]) -> list
         return list(rows)
     marks = [at for at, column in enumerate(columns) if column.name in (SUM_OF, MARKS)]
     marked = (n for n, row in enumerate(rows if marks else ()) if any(row[at] for at in marks))
-    ends = [*range(FIRST_ROWS), *range(len(rows) - LAST_ROWS, len(rows))]
-    return [rows[n] for n in sorted({*ends, *islice(marked, MARKED_ROWS)})]
+    return [rows[n] for n in shown_positions(len(rows), marked)]
+
+
+def shown_positions(count: int, marked: Iterable[int]) -> list[int]:
+    """Returns which rows a description shows: the first, the last and some marked ones."""
+    ends = [*range(_FIRST_ROWS), *range(count - _LAST_ROWS, count)]
+    return sorted({*ends, *islice(marked, _MARKED_ROWS)})
 
 
 def shortest(remarks: Sequence[str], characters: int) -> Mapping[int, str]:

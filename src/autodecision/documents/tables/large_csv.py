@@ -21,21 +21,25 @@ from autodecision.documents.tables.database import add_rows, scratch_database, t
 from autodecision.documents.tables.dates import holds_day_counts, moments
 from autodecision.documents.tables.delimited import PADDING, delimited_sheets, delimiter_of
 from autodecision.documents.tables.description import (
-    FIRST_ROWS,
-    LAST_ROWS,
-    LISTED,
-    MARKED_ROWS,
     ROW,
     SUM_OF,
     quoted,
+    shown_positions,
 )
 from autodecision.documents.tables.numbers import readings
 from autodecision.documents.tables.sheet import MISSING, Row, Sheet
-from autodecision.documents.tables.sql_table import SHORT_ROWS, Values, adds_up, typed, unique_names
+from autodecision.documents.tables.sql_table import (
+    SHORT_ROWS,
+    Values,
+    adds_up,
+    summarize,
+    typed,
+    unique_names,
+)
 from autodecision.documents.tables.sums import span_texts, sum_rows
 from autodecision.documents.tables.writing import write_description
 from autodecision.errors import BadInput
-from autodecision.schemas.documents import SqlColumn, SqlTable
+from autodecision.schemas.documents import SqlColumn, SqlTable, SqlType
 
 Database = duckdb.DuckDBPyConnection
 _END = 200_000
@@ -203,10 +207,10 @@ def _convert(database: Database, folder: Path, sheet: Sheet) -> SqlTable:
         Values(ROW, "BIGINT", []),
         *(v._replace(name=n) for v, n in zip(own, names, strict=True)),
     ]
-    columns = [_summed_up(database, *each) for each in zip(sources, own, strict=True)]
+    columns = [_summary(database, *each) for each in zip(sources, own, strict=True)]
     if marked := _mark_sums(database, sources, columns):
         sources.append("sums")
-        columns.append(_summed_up(database, "sums", Values(SUM_OF, "VARCHAR", [])))
+        columns.append(_summary(database, "sums", Values(SUM_OF, "VARCHAR", [])))
     return _table(database, folder, sheet, sources, columns, marked)
 
 
@@ -273,36 +277,14 @@ def _plain(name: str, kind: str) -> str:
     return f"{name}::VARCHAR" if kind in ("DATE", "TIMESTAMP") else name
 
 
-def _summed_up(database: Database, source: str, column: Values) -> SqlColumn:
-    low, high = (
-        "NULL" if column.type == "VARCHAR" else _plain(f"{end}(v)", column.type)
-        for end in ("min", "max")
-    )
-    [(count, nulls, *ends)] = database.execute(
-        f"SELECT count(*), count(*) - count(v), {low}, {high} FROM {source}"
-    ).fetchall()
-    distinct, common = count, []
-    if column.name != ROW:
-        database.execute(
-            "CREATE OR REPLACE TABLE counts AS SELECT v, count(*) AS times, min(rowid) AS n"
-            f" FROM {source} WHERE v IS NOT NULL GROUP BY v"
-        )
-        [(distinct,)] = database.execute("SELECT count(*) FROM counts").fetchall()
-        common = database.execute(
-            f"SELECT {_plain('v', column.type)}, times FROM counts"
-            f" ORDER BY times DESC, n LIMIT {LISTED}"
-        ).fetchall()
-    return SqlColumn(
-        name=column.name,
-        type=column.type,
-        unit=column.unit,
-        about=column.about,
-        nulls=nulls,
-        distinct=distinct,
-        low=ends[0],
-        high=ends[1],
-        common=common,
-    )
+def _values_in(database: Database, source: str, kind: SqlType) -> list[Any]:
+    query = f"SELECT {_plain('v', kind)} AS v FROM {source}"
+    return list(database.sql(query).fetchnumpy()["v"].tolist())
+
+
+def _summary(database: Database, source: str, column: Values) -> SqlColumn:
+    """Only one column's values are in memory at a time."""
+    return summarize(column._replace(values=_values_in(database, source, column.type)))
 
 
 def _mark_sums(
@@ -312,14 +294,10 @@ def _mark_sums(
     figures = [at for at, each in enumerate(columns) if at and adds_up(each.type, each.unit)]
     if not figures:
         return []
-
-    def values(source: str) -> list[Any]:
-        return list(database.sql(f"FROM {source}").fetchnumpy()["v"].tolist())
-
-    source = sources[max(figures[::-1], key=lambda at: columns[at].distinct)]
-    if not (sums := sum_rows([values(source)])):
+    at = max(figures[::-1], key=lambda at: columns[at].distinct)
+    if not (sums := sum_rows([_values_in(database, sources[at], columns[at].type)])):
         return []
-    texts = span_texts(sums, values("lines"))
+    texts = span_texts(sums, _values_in(database, "lines", "BIGINT"))
     named = [SqlColumn(name="n", type="BIGINT"), SqlColumn(name="span", type="VARCHAR")]
     add_rows(database, "spans", named, list(texts.items()))
     database.execute(
@@ -340,7 +318,7 @@ def _table(
     count = columns[0].distinct
     named = (f"{at}.v AS {quoted(each.name)}" for at, each in zip(sources, columns, strict=True))
     query = f"SELECT {', '.join(named)} FROM {' POSITIONAL JOIN '.join(sources)}"
-    shown = sorted({*range(FIRST_ROWS), *range(count - LAST_ROWS, count), *marked[:MARKED_ROWS]})
+    shown = shown_positions(count, marked)
     cells = [
         database.execute(
             f"SELECT {_plain('v', each.type)} FROM {source} WHERE rowid IN {shown} ORDER BY rowid"

@@ -18,7 +18,7 @@ _LARGEST_WHOLE = 10**15
 
 
 class Values(NamedTuple):
-    """A column before it is summed up."""
+    """A column's typed values."""
 
     name: str
     type: SqlType
@@ -54,7 +54,7 @@ def sql_table(sheet: Sheet, columns: Sequence[Column]) -> SqlTable:
     whole = [Values(ROW, "BIGINT", lines), *own, *(each for each in added if any(each.values))]
     names = unique_names([each.name for each in own])
     whole[1 : len(own) + 1] = [each._replace(name=n) for each, n in zip(own, names, strict=True)]
-    described = list(map(_summed_up, whole))
+    described = list(map(summarize, whole))
     rows = [list(row) for row in zip(*(each.values for each in whole), strict=True)]
     packed = b""
     if is_long:
@@ -169,7 +169,8 @@ def _sections(sheet: Sheet) -> list[str | None]:
     return sections
 
 
-def _summed_up(column: Values) -> SqlColumn:
+def summarize(column: Values) -> SqlColumn:
+    """Returns the counts and the range by which a column is described to a model."""
     counts = Counter(column.values)
     nulls = counts.pop(None, 0)
     return SqlColumn(
