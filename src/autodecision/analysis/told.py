@@ -7,13 +7,11 @@ from autodecision.analysis.decision_model.values import read_setting
 from autodecision.schemas.amounts import SHARE, amount, currency_and_scale
 from autodecision.schemas.decision_model import ModelInput
 from autodecision.schemas.gates import Answers, Question
+from autodecision.schemas.written_amounts import parse_typed_amount
 
 _DONT_KNOW = ("", "?", "i don't know", "don't know", "unknown")
 _EVENT = {"yes": "true", "no": "false"}
-_NUMBER = r"[-+−]? ?[$€£¥₹]? ?[-+−]?(?:[\d,_]|\.(?!\.))*\d ?(?:%|(?:k|mn?|bn?)? ?[$€£¥₹]?)"
-_BETWEEN = r" ?(?:\.\.|–|-| to ) ?"
-_FIGURES = re.compile(rf"({_NUMBER})(?:{_BETWEEN}({_NUMBER}))?(?:{_BETWEEN}({_NUMBER}))?", re.I)
-_DOT_IN_DOUBT = re.compile(r"(?<![\d.,])([1-9]\d{0,2})\.(\d{3})(?![\d.,%kmb])", re.I)
+_BETWEEN = re.compile(r"(?<=[\d%kmbn$€£¥₹]) ?(?:\.\.|–|-| to ) ?", re.IGNORECASE)
 _BEYOND_A_SHARE, _BEYOND_AN_AMOUNT = 3, 100
 """A figure this many times the top of the guessed range was probably meant in another unit."""
 
@@ -37,11 +35,14 @@ def value_in(text: str, question: Question) -> ModelInput | None:
         return None
     if old.bernoulli is not None and text.casefold() in _EVENT:
         return read_setting(old, question.reach, _EVENT[text.casefold()])
-    if not (figures := _FIGURES.fullmatch(text.removesuffix(f" {old.unit}"))):
+    parts = _BETWEEN.split(text.removesuffix(f" {old.unit}"))
+    written = list(filter(None, map(parse_typed_amount, parts)))
+    if len(written) < len(parts) or len(parts) > 3:
         return None
-    parts = [_sign_first(each.replace(" ", "")) for each in figures.groups() if each]
-    if doubt := _DOT_IN_DOUBT.search(" ".join(parts)):
-        raise ValueError(f"{doubt[0]} is ambiguous: write {doubt[1]}{doubt[2]} or {doubt[0]}0")
+    for each in written:
+        if each.is_ambiguous and "." in each.digits and each.unit != "%" and not each.scale:
+            whole = each.digits.replace(".", "")
+            raise ValueError(f"{each.digits} is ambiguous: write {whole} or {each.digits}0")
     if parts[-1].endswith("%"):
         parts = [f"{each}%" if each[-1].isdigit() else each for each in parts]
     return read_setting(old, question.reach, parts)
@@ -80,10 +81,6 @@ def _check_scale(text: str, question: Question) -> None:
             )
         if not currency and figures.endswith("m") and value.unit.casefold().startswith("m"):
             raise ValueError(f"m is read as million, so write the number of {value.unit} alone")
-
-
-def _sign_first(number: str) -> str:
-    return number[-1] + number[:-1] if number[-1] in "$€£¥₹" else number
 
 
 def _ids(questions: Sequence[Question]) -> dict[str, str]:

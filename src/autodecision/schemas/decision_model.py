@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterator
-from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -19,6 +18,7 @@ from pydantic import (
 
 from autodecision.schemas.amounts import SHARE
 from autodecision.schemas.base import Record, Strict
+from autodecision.schemas.written_amounts import read_number
 
 MAX_MODEL_BYTES = 2**20
 MAX_INPUTS = 200
@@ -42,24 +42,6 @@ RESERVED_WORDS = frozenset({"and", "or", "not", "if", "else", "true", "false", "
 Goal = Literal["maximize", "minimize"]
 
 _NAME = re.compile(r"[^\W\d]\w{0,79}")
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3}){2,}(\.\d+)?")
-
-
-def read_number(value: object) -> float:
-    """A number as people write it: `1e6`, `1_000`, `1,000,000`, `5%`."""
-    if isinstance(value, float) and math.isfinite(value):
-        return value
-    if isinstance(value, bool) or not isinstance(value, int | float | str):
-        raise ValueError("a number is needed")
-    text = str(value).strip().replace("−", "-")
-    text = text.replace(",", "") if _GROUPED.fullmatch(text) else text
-    try:
-        number = float(Decimal(text[:-1]) / 100) if text.endswith("%") else float(text)
-    except (ValueError, ArithmeticError):
-        raise ValueError(f"{text[:40]!r} is not a number; write it like 1200.5 or 5%") from None
-    if not math.isfinite(number):
-        raise ValueError(f"{text[:40]!r} is not a finite number")
-    return number
 
 
 def _check_name(name: str) -> str:

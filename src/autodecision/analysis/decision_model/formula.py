@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from autodecision.errors import BadInput
-from autodecision.schemas.decision_model import MAX_FORMULA_CHARACTERS, RESERVED_WORDS, read_number
+from autodecision.schemas.decision_model import MAX_FORMULA_CHARACTERS, RESERVED_WORDS
+from autodecision.schemas.written_amounts import read_number
 
 MAX_DEPTH = 60
 FUNCTIONS = {
@@ -37,7 +38,7 @@ _HINTS = {
     "$": "; write amounts without their unit",
     ",": "; write numbers without commas",
 }
-_GROUPED = re.compile(r"(?<![\w.])[1-9][0-9]{0,2}(?:,[0-9]{3})+(?![0-9_])")
+_COMMAS_IN_DIGITS = re.compile(r"(?<![\w.])[1-9][0-9]{0,2}(?:,[0-9]{3})+(?![0-9_])")
 _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+(?:_[0-9]+)*\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
     # A percent sign before an operand is the remainder.
@@ -65,7 +66,7 @@ def parse(
     if len(formula) > MAX_FORMULA_CHARACTERS:
         raise BadInput(f"{place}: a formula has at most {MAX_FORMULA_CHARACTERS:,} characters.")
     postfix = _Parser(formula, place, functions).whole()
-    for found in _GROUPED.finditer(formula):
+    for found in _COMMAS_IN_DIGITS.finditer(formula):
         # `max(1,200)` has two arguments, unless the formula's other commas are spaced.
         if ",0" in found[0] or ", " in formula:
             raise BadInput(

@@ -9,8 +9,9 @@ from autodecision.analysis.decision_model.result import DRAWS_IN_A_RUN
 from autodecision.analysis.decision_model.sampling import bounds
 from autodecision.analysis.decision_model.setting import pinned
 from autodecision.schemas.amounts import SHARE, currency_and_scale, tidy
-from autodecision.schemas.decision_model import DecisionModel, ModelInput, read_number
+from autodecision.schemas.decision_model import DecisionModel, ModelInput
 from autodecision.schemas.model_results import Evaluation, InputResult, Switch
+from autodecision.schemas.written_amounts import read_number
 
 _STEPS = 50
 _FAR_FOR_A_KNOWN_VALUE = 0.25

@@ -5,15 +5,18 @@ import re
 from collections.abc import Sequence
 
 from autodecision.schemas.amounts import SHARE, amount, currency_and_scale, tidy
-from autodecision.schemas.decision_model import Estimate, ModelInput, Reach, read_number
+from autodecision.schemas.decision_model import Estimate, ModelInput, Reach
+from autodecision.schemas.written_amounts import (
+    WrittenAmount,
+    parse_typed_amount,
+    read_amount,
+    read_number,
+)
 
 Setting = float | str | Sequence[float | str]
 """A value, or a range: its 10th and 90th percentiles, with or without the median between them."""
 
 _RANGE = re.compile(r"\s*\.\.\s*|\s+to\s+|\s*–\s*")
-_AMOUNT = re.compile(r"([-+−]?)\s*([$€£¥₹]?)\s*([-+−]?[\d.,_]+)\s*(k|m|mn|b|bn)?", re.IGNORECASE)
-_GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
-_SUFFIXES = {"k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9}
 
 
 def read_setting(old: ModelInput, reach: Reach, given: Setting) -> ModelInput:
@@ -24,8 +27,8 @@ def read_setting(old: ModelInput, reach: Reach, given: Setting) -> ModelInput:
         raise ValueError("a range is LOW..HIGH or LOW..MIDDLE..HIGH")
     if len(texts) > 1 and (old.bernoulli is not None or old.by_period):
         raise ValueError("it takes one value, not a range")
-    scaled = [text.endswith("%") or text[-1:].isalpha() for text in texts]
-    if scaled[-1] and not scaled[0] and texts[0].lstrip("$€£¥₹") != "0":
+    first, last = parse_typed_amount(texts[0]), parse_typed_amount(texts[-1])
+    if first and last and first.point and _is_scaled(last) and not _is_scaled(first):
         raise ValueError("write both ends of a range in full, as in 3%..5% or $9M..$11M")
     kept = ModelInput(value=0, unit=old.unit, about=old.about).model_copy(update={"value": None})
     if old.by_period:
@@ -36,6 +39,10 @@ def read_setting(old: ModelInput, reach: Reach, given: Setting) -> ModelInput:
             raise ValueError("it takes a probability, from 0 to 1")
         return kept.model_copy(update={"bernoulli": values[0]})
     return kept.model_copy(update=_quantity(old, reach, values))
+
+
+def _is_scaled(written: WrittenAmount) -> bool:
+    return bool(written.scale) or written.unit == "%"
 
 
 def _quantity(old: ModelInput, reach: Reach, values: list[float]) -> dict[str, object]:
@@ -67,19 +74,16 @@ def _value(old: ModelInput, reach: Reach, text: str) -> float:
     currency, scale = currency_and_scale(old.unit)
     if text.endswith("%"):
         return _percentage(old, reach, text, currency)
-    found = _AMOUNT.fullmatch(text)
-    if not found or not (found[2] or found[4]):
-        value = read_number(text)
+    value, written = read_amount(text)
+    if not (written.unit or written.scale):
         if old.unit == SHARE and abs(value) > 1 and reach.size <= 1 and old.bernoulli is None:
             raise ValueError(f"it is a share, so write {text}% or {value / 100:g}")
         return value
-    sign, symbol, digits, suffix = found.groups()
-    if symbol and (old.unit in (SHARE, "%") or currency not in ("", symbol)):
-        raise ValueError(f"its unit is {old.unit}, not {symbol}")
-    if suffix and suffix == old.unit:
-        return read_number(sign + digits)
-    digits = digits.replace(",", "") if _GROUPED.fullmatch(digits) else digits
-    return tidy(read_number(sign + digits) * _SUFFIXES.get((suffix or "").lower(), 1) / scale, 15)
+    if written.unit and (old.unit in (SHARE, "%") or currency not in ("", written.unit)):
+        raise ValueError(f"its unit is {old.unit}, not {written.unit}")
+    if written.scale and written.scale == old.unit:  # `5m`, where the unit is metres.
+        return read_amount(text.replace(written.scale, ""))[0]
+    return tidy(value / scale, 15)
 
 
 def _percentage(old: ModelInput, reach: Reach, text: str, currency: str) -> float:

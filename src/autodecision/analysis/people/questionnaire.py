@@ -35,12 +35,11 @@ from autodecision.schemas.people import (
     ShownRange,
     TypedRange,
 )
+from autodecision.schemas.written_amounts import parse_typed_amount
 
 _SPAN = re.compile(r"(\d{1,7}) ?([smhdw])")
 _SPANS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _LONGEST_FIGURE = 40
-_GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}(\.\d+)?")
-_THOUSANDS = re.compile(r"(?<=\d)[ '’\u00a0\u202f](?=\d{3}\b)")
 
 
 def deadline_of(given: str | datetime, now: datetime) -> datetime:
@@ -189,12 +188,10 @@ class Form:
         if not (is_event or (typed.low and typed.high)):
             raise ValueError("give both a low and a high figure, or leave all three empty")
         parts = [
-            _THOUSANDS.sub("", each.removesuffix(f" {held.unit}").strip())
+            _without_commas(each.removesuffix(f" {held.unit}").strip())
             for each in (typed.low, typed.middle, typed.high)
             if each
         ]
-        # `read_number` finds "45,000" ambiguous. Here the person sees how it was read.
-        parts = [each.replace(",", "") if _GROUPED.fullmatch(each) else each for each in parts]
         reach = reach_of(held)
         # The size of the models' range must not show in what is refused.
         blind = reach.model_copy(update={"size": 1}) if held.unit == SHARE else reach
@@ -206,6 +203,12 @@ class Form:
         if max(-estimate.p10, estimate.p90) > BEYOND_REASON:
             raise ValueError("that is too large to compute with")
         return GivenRange(about=held.about, unit=held.unit, is_event=is_event, estimate=estimate)
+
+
+def _without_commas(typed: str) -> str:
+    """Takes "45,000" for 45000. A gate finds it ambiguous, but here a receipt shows the reading."""
+    written = parse_typed_amount(typed)
+    return typed.replace(",", "") if written and written.point is not None else typed
 
 
 def _is_withheld(fact: Fact) -> bool:

@@ -9,8 +9,8 @@ from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
-from autodecision.documents.tables.numbers import CURRENCY
 from autodecision.documents.tables.sheet import Amount, RichCell, StoredNumber
+from autodecision.schemas.written_amounts import CURRENCY
 
 _TOKEN = re.compile(
     r'"(?P<quoted>[^"]*)"|\\(?P<escaped>.)|\[\$(?P<currency>[^]-]*)[^]]*]|\[[^]]*]|[_*].'

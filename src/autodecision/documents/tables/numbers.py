@@ -1,6 +1,5 @@
-"""Numbers as people write them: `1.234,50 €`, `($1,200)`, `12 %`."""
+"""Reads a table's numbers. Its other cells settle whether `1.234` is 1.234 or 1234."""
 
-import math
 import re
 from collections.abc import Iterable
 from functools import lru_cache
@@ -13,29 +12,11 @@ from autodecision.documents.tables.sheet import (
     Sheet,
     StoredNumber,
 )
+from autodecision.schemas.written_amounts import parse_amount
 
-CURRENCY = (
-    r"(?:US|CA|AU|NZ|HK|[ACRS])?\$|[€£¥₹₩₽₺₪₫฿]|zł|Kč|kr\.?"
-    r"|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|SGD|HKD"
-)
-_AMOUNT = re.compile(
-    rf"(?P<sign>[-+(]?) ?(?P<before>{CURRENCY})? ?(?P<inner>[-(]?) ?"
-    r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?)(?P<power>[eE][-+]?[0-9]{1,3})?"
-    rf" ?(?P<scale>[kKmMB]|bn)? ?(?P<closed>\)?) ?(?P<after>%|{CURRENCY})? ?(?P<end>[-)]?)"
-)
-_WITH_POINT = re.compile(
-    r"(?:[0-9]*|[1-9][0-9]{0,2}(?:[, '][0-9]{3})+|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3})(?:\.[0-9]+)?"
-)
-_WITH_COMMA = re.compile(r"(?:[0-9]*|[1-9][0-9]{0,2}(?:[. '][0-9]{3})+)(?:,[0-9]+)?")
 _PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(\.(?:[0-9]{1,2}|[0-9]{4,20}))?")
 """Most cells: no mark but a point, which cannot be one of thousands."""
 _CODE = re.compile(r"0[0-9]+|[0-9]{16,}")
-_TYPOGRAPHY = str.maketrans(
-    "−–’\xa0\u202f\u2009０１２３４５６７８９．，－％", "--'   0123456789.,-%"
-)
-_AS_POINT, _AS_COMMA = str.maketrans("", "", ", '"), str.maketrans(",", ".", ". '")
-_POWERS = {"k": 3, "m": 6, "b": 9, "bn": 9}
-_LONGEST = 60
 
 
 class Readings(NamedTuple):
@@ -56,26 +37,15 @@ def readings(text: str) -> Readings | None:
         number = float(text)
         amount = Amount(int(number) if number.is_integer() else number)
         return Readings(amount, None if plain[1] else amount)
-    return _dressed_readings(text)
+    return _written_readings(text)
 
 
-def _dressed_readings(text: str) -> Readings | None:
-    if len(text) > _LONGEST or not (match := _AMOUNT.fullmatch(text.translate(_TYPOGRAPHY))):
+def _written_readings(text: str) -> Readings | None:
+    if not (written := parse_amount(text)) or _CODE.fullmatch(written.digits):
         return None
-    sign, before, inner, digits, power, scale, closed, after, end = match.groups("")
-    marks, unit = sign + inner + closed + end, before or after
-    if marks not in ("", "+", "-", "()") or (before and after) or _CODE.fullmatch(digits):
+    if written.scale and not written.unit:  # Without a currency, `5m` may as well be metres.
         return None
-    if scale and unit in ("", "%"):  # Without a currency, `5m` may as well be metres.
-        return None
-    exponent = int(power[1:] or 0) + _POWERS.get(scale.lower(), 0) - 2 * (unit == "%")
-    minus = "-" if marks in ("-", "()") else ""
-    point, comma = (
-        _amount(f"{minus}{digits.translate(plain)}e{exponent}", unit)
-        if spelling.fullmatch(digits)
-        else None
-        for spelling, plain in ((_WITH_POINT, _AS_POINT), (_WITH_COMMA, _AS_COMMA))
-    )
+    point, comma = _amount(written.point, written.unit), _amount(written.comma, written.unit)
     return Readings(point, comma) if point or comma else None
 
 
@@ -110,9 +80,8 @@ def read_amounts(sheet: Sheet, column: int) -> list[Amount | None]:
     return amounts
 
 
-def _amount(text: str, unit: str) -> Amount | None:
-    value = float(text)
-    if not math.isfinite(value) or abs(value) >= 1e100:
+def _amount(value: float | None, unit: str) -> Amount | None:
+    if value is None or abs(value) >= 1e100:
         return None
     return Amount(int(value) if value.is_integer() and abs(value) < 1e15 else value, unit)
 
