@@ -1,5 +1,8 @@
 """Questions to a finished run, with scripted replies."""
 
+import re
+import threading
+
 import pytest
 
 from autodecision.analysis.text.tokens import count_tokens
@@ -12,7 +15,7 @@ from tests.support.council import script_council
 from tests.support.decision_models import script_decision_model
 from tests.support.defaults.ask import answer
 from tests.support.defaults.sentence_check import verdicts
-from tests.support.model_server import asking
+from tests.support.model_server import Reply, asking
 from tests.support.protocols import BASE
 from tests.support.traces import traces
 
@@ -75,6 +78,28 @@ def test_answers_are_cited_kept_verified_exported_and_erased_with_their_run(worl
     assert traces(world.home, "Zorblax") == []
     world.client.import_archive(archive)
     assert world.client.answers("cut")[0] == first
+
+
+def test_questions_at_the_same_time_give_their_results_different_tags(world):
+    unpack_home(FINISHED, world.folder)
+    both_began = threading.Event()
+
+    def reply(call):
+        if tag := re.search(r"\[(Q\d+)\]", call.prompt):
+            return answer(f"It is {{{tag[1]}.1}}.")
+        asked_figure = max(re.findall(r"\{U0\.\d\}", call.prompt))
+        return Reply(asking(("calculate", f"2 * {asked_figure}")), hold=both_began)
+
+    world.server.on("AnswerReply", reply)
+    asked = [world.client.start(FollowUp(run=BASE, question=f"Twice ${n}?")) for n in (21, 36)]
+    both_began.set()
+    for run in asked:
+        world.wait(run.name)
+
+    figures = [each.figures[0] for each in world.client.answers(BASE)]
+    assert {each.key for each in figures} == {"Q1.1", "Q2.1"}
+    assert [world.client.explain(BASE, each.key).figure.value for each in figures] == [42, 72]
+    assert world.client.verify(BASE).differences == []
 
 
 def test_runs_of_format_1_are_asked_and_still_verify(world):

@@ -79,6 +79,14 @@ class AskedRun(Stored):
     earlier: list[Exchange] = []
 
 
+class ReservedTag(Stored):
+    """Creating this file in the asked run's folder gives a tag to one of its questions."""
+
+    seed: int
+    """That of the question's run. It holds no text, so it can stay when the question is deleted."""
+
+
+RESERVED_TAG = File("question-tags/{tag}.json", ReservedTag)
 ASKED_RUN = File("asked-run.json", AskedRun)
 ANSWER = File("answer.json", FollowUpAnswer)
 ANSWER_PAGE = "ANSWER.md"

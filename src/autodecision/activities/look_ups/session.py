@@ -31,6 +31,7 @@ from autodecision.schemas.look_ups import (
 )
 from autodecision.schemas.models import Model
 from autodecision.schemas.replies import Reply
+from autodecision.store.questions import reserve_tag
 from autodecision.store.runs import RunFolder
 
 LOCAL_TOOLS = (
@@ -166,6 +167,8 @@ async def _claim_tag(folder: RunFolder, fact: Fact, known: Sequence[Fact]) -> Fa
     numbers = count(last + 1)
     while True:
         claim = fact.model_copy(update={"tag": f"{TAG_LETTERS[fact.kind]}{next(numbers)}"})
+        if not await reserve_tag(folder, claim.tag):
+            continue
         file = CLAIMED_TAG.at(tag=claim.tag)
         if await folder.create(file, ClaimedTag(fact=claim)):
             return claim
