@@ -188,11 +188,13 @@ class Session:
         except BadInput:
             pass
         names = [name for name in await self.store.children(RUNS) if run and name.startswith(run)]
-        names = [name for name in names if await self.may_see(name)]
+        names = [name for name in names if await self.may_see(name) and await self._has_files(name)]
         if run in names or len(names) == 1:
             return RunFolder(self.store, names[0])
         if names:
-            raise UnknownRun(f"{run!r} fits several runs: {', '.join(names[:8])}.")
+            raise UnknownRun(
+                f"{run!r} fits several runs: {', '.join(names[:8])}. Give more of the name."
+            )
         raise UnknownRun(f"There is no run {run!r}. See: autodecision list")
 
     async def owned_folder(self, run: str, wish: str) -> RunFolder:
@@ -210,7 +212,7 @@ class Session:
         """Returns the run's state. Raises if the folder holds none."""
         if state := await self.find_state(folder):
             return state
-        if not await self.store.children(folder.key()):
+        if not await self._has_files(folder.name):
             raise UnknownRun(f"{folder.name} was deleted.")
         return await folder.load(STATE)
 
@@ -270,6 +272,9 @@ class Session:
                     break
                 await asyncio.sleep(0.05)
         return run
+
+    async def _has_files(self, run: str) -> bool:
+        return bool(await self.store.children(RunFolder(self.store, run).key()))
 
     async def _rebuild_state(self, folder: RunFolder) -> RunState:
         from autodecision.cluster.recovery import last_recorded, rebuild_state
