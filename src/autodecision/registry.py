@@ -52,10 +52,10 @@ class Entry:
 
 # The key also names the protocol's workflow, its command and its MCP tool.
 PROTOCOLS: dict[str, Entry] = {
-    "run": Entry(".protocols.loop", ".cli.loop", "Take a question through the council to a brief"),
-    "quick": Entry(".protocols.quick", ".cli.loop", "One grounded analyst, no council"),
+    "run": Entry(".protocols.loop", ".cli.loop", "Have a council of models weigh a decision"),
+    "quick": Entry(".protocols.quick", ".cli.loop", "Have one analyst weigh it, for far less"),
     "compare": Entry(
-        ".protocols.compare", ".cli.compare", "Set two courses, or two finished runs, side by side"
+        ".protocols.compare", ".cli.compare", "Set two options, or two finished runs, side by side"
     ),
     "revise": Entry(
         ".protocols.revise",
@@ -63,10 +63,16 @@ PROTOCOLS: dict[str, Entry] = {
         "Run again with one thing changed, reusing what still holds",
     ),
     "ask": Entry(".protocols.ask", ".cli.ask", "Put a question to a finished run", listed=False),
-    "challenge": Entry(".protocols.challenge", ".cli.challenge", "Find out how an action fails"),
-    "debate": Entry(".protocols.debate", ".cli.debate", "Two advocates and a moderator"),
+    "challenge": Entry(
+        ".protocols.challenge", ".cli.challenge", "Find out how a planned action could fail"
+    ),
+    "debate": Entry(
+        ".protocols.debate", ".cli.debate", "Have two advocates argue, and a moderator decide"
+    ),
     "consensus": Entry(
-        ".protocols.consensus", ".cli.consensus", "Two models work toward one decision"
+        ".protocols.consensus",
+        ".cli.consensus",
+        "Have two models agree on a design or a code change",
     ),
     "tribunal": Entry(
         ".protocols.tribunal",
@@ -75,7 +81,9 @@ PROTOCOLS: dict[str, Entry] = {
         shortcut=".cli.piped",
         listed=False,
     ),
-    "batch": Entry(".protocols.batch", ".cli.batch", "One run per line or row of a file"),
+    "batch": Entry(
+        ".protocols.batch", ".cli.batch", "Start one run for each line or row of a file"
+    ),
     "backtest": Entry(
         ".protocols.backtest",
         ".cli.backtest",

@@ -3,15 +3,60 @@ import subprocess
 import sys
 
 import pytest
+from cyclopts import App
 
 from autodecision import Client
+from autodecision.cli.flags import command_app
 from autodecision.cli.table import command_modules
 from autodecision.errors import BadInput
+from autodecision.registry import load_module
 
 
 @pytest.mark.parametrize("name", command_modules())
 def test_every_command_has_help_with_an_example(command, name):
     assert f"autodecision {name}" in command(name, "--help").out.split("Example", 1)[1]
+
+
+@pytest.mark.parametrize(("name", "module"), command_modules().items())
+def test_every_argument_and_flag_is_explained(name, module):
+    found = vars(load_module(module))
+    app = found.get(f"{name}_command") or found[name]
+    if not isinstance(app, App):
+        function, app = app, command_app(name)
+        app.default(function)
+    for each in (app, *(app[word] for word in app if not word.startswith("-"))):
+        if each.default_command:
+            arguments = each.assemble_argument_collection(parse_docstring=True)
+            assert not [one.name for one in arguments if one.show and not one.parameter.help]
+
+
+def test_help_takes_a_commands_name(command):
+    assert command("help", "show").out == command("show", "--help").out
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["run", "Cut", "our", "prices"], "'our prices'. Put text that has spaces in quotes."),
+        (["show"], "RUN is missing."),
+        (["render", "x"], "--to needs a value."),
+        (["run", "--context", "a.csv", "Cut prices?"], "Put it before --context"),
+        (["run", "Cut?", "--max-cost", "0"], "--max-cost: "),
+        (["run", "Cut?", *["--option", "Wait"] * 5], "--option: it can be given at most 4 times"),
+        (["revise", "x", "More", "--kind", "odd"], "--kind: "),
+        (["run", ""], "Error: question: it is empty."),
+    ],
+)
+def test_a_mistake_is_named_as_it_was_typed(command, words, message):
+    assert message in command(*words, expect=1).err
+
+
+def test_an_empty_folder_is_no_run(command, tmp_path):
+    command("example")
+    for name in ("example", "stray"):
+        (tmp_path / "home" / "runs" / name).mkdir()
+    assert "There is no run 'stray'" in command("show", "stray", expect=1).err
+    assert command("show", "example", "--json").json["name"] == "example-warehouse"
 
 
 def test_help_loads_no_library():

@@ -49,6 +49,7 @@ def preview(config: RunConfig, phases: Sequence[PlannedPhase]) -> Preview:
         look_up_turns=len(turns),
         models=list(dict.fromkeys(model for row in rows for model in row.models)),
         search=config.search,
+        cost_expected_usd=None if usd is None else round(usd, 4),
         cost_low_usd=None if usd is None else round(usd * _LOW, 4),
         cost_high_usd=None
         if usd is None

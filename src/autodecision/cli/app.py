@@ -15,6 +15,9 @@ from autodecision.registry import PROTOCOLS, load_module
 
 INTERRUPTED = 130
 PIPE_CLOSED = 141
+_FOR_NEWCOMERS = """\
+A run is one decision being worked out. A gate is a question at which a run waits for you.
+To see a finished run, with no key and no cost: autodecision example"""
 
 
 def main() -> None:
@@ -65,13 +68,15 @@ def _as_value(word: str) -> str:
 
 
 def _dispatch(words: list[str]) -> int:
+    modules = command_modules()
+    if len(words) == 2 and words[0] == "help" and words[1] in modules:
+        words = [words[1], "--help"]
     if not words or words[0] in ("--help", "-h", "help"):
         print(_overview())
         return 0
     if words[0] == "--version":
         print(__version__)
         return 0
-    modules = command_modules()
     name, rest = (words[0], words[1:]) if words[0] in modules else ("run", _as_question(words))
     shortcut = PROTOCOLS[name].shortcut if name in PROTOCOLS else None
     if shortcut and load_module(shortcut).run_without_parser(rest):
@@ -97,28 +102,38 @@ def _as_question(words: list[str]) -> list[str]:
 
 
 def _invoke(name: str, command: object, words: list[str]) -> int:
-    from cyclopts import App, CycloptsError, Parameter
+    from cyclopts import App, CycloptsError
+
+    from autodecision.cli.flags import command_app
 
     if isinstance(command, App):
         app = command
     else:
         assert callable(command)
-        app = App(
-            name=f"autodecision {name}",
-            default_command=command,
-            default_parameter=Parameter(negative=()),
-            version_flags=[],
-        )
+        app = command_app(name)
+        app.default(command)
     try:
         function, bound, _ = app.parse_args(words, exit_on_error=False, print_error=False)
     except CycloptsError as error:
-        raise BadInput(f"{error} See: autodecision {name} --help") from None
+        raise BadInput(f"{_usage_fault(error)} See: autodecision {name} --help") from None
     result = function(*bound.args, **bound.kwargs)
     if hasattr(result, "__await__"):
         import asyncio
 
         result = asyncio.run(result)
     return result if isinstance(result, int) else 0
+
+
+def _usage_fault(error: Exception) -> str:
+    from cyclopts import MissingArgumentError, UnusedCliTokensError
+
+    if isinstance(error, UnusedCliTokensError):
+        extra = " ".join(error.unused_tokens or ())
+        return f"There are words too many: {extra!r}. Put text that has spaces in quotes."
+    if isinstance(error, MissingArgumentError) and error.argument:
+        name = error.argument.name
+        return f"{name} needs a value." if name.startswith("-") else f"{name} is missing."
+    return str(error)
 
 
 def _report(error: Exception, *, verbose: bool, as_json: bool) -> int:
@@ -141,11 +156,11 @@ def _report(error: Exception, *, verbose: bool, as_json: bool) -> int:
 
 def _overview() -> str:
     lines = [
-        "Take a hard call to a council of models, and get a paper that can be checked.",
+        "Take a hard decision to a council of models, and get a paper that can be checked.",
         "",
         "Usage: autodecision COMMAND [--help] [--json] [--verbose]",
         '       autodecision "Should we cut prices by 20%?" --context sales.csv',
     ]
     for group, commands in command_groups().items():
         lines += ["", group, *(f"  {name:<13}{line}" for name, (_, line) in commands.items())]
-    return "\n".join(lines)
+    return "\n".join([*lines, "", _FOR_NEWCOMERS])

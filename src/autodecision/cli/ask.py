@@ -29,15 +29,15 @@ async def ask(
     run
         A finished run. Its documents stay as they are.
     question
-        Without one, the earlier questions and answers are printed.
+        Your question. Without one, the earlier questions and answers are printed.
     model
         PROVIDER:NAME. By default the model that wrote the run's documents.
     effort
-        minimal, balanced, thorough or exhaustive. It sets the turns of look-ups.
+        How much it may look up: minimal, balanced (the default), thorough or exhaustive.
     max_cost
-        Dollars for this question; 5 by default. Reaching it opens a gate.
+        The limit in dollars; 5 by default. It asks you before a call could pass it.
     dry_run
-        Print the calls and their cost, and call nothing.
+        Print the planned calls and an estimate of their cost, and call nothing.
     detach
         Print the name of the question's own run and return.
     """

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from cyclopts import App, Parameter
+from cyclopts import Parameter
 
-from autodecision.cli.flags import Json, RunFlags
+from autodecision.cli.flags import Json, RunFlags, command_app
 from autodecision.cli.output import print_json, print_table, say, tell
 
-backtest = App(name="backtest", default_parameter=Parameter(negative=()), version_flags=[])
+backtest = command_app("backtest")
 
 
 @Parameter(name="*", group="Backtest")
@@ -62,6 +62,8 @@ async def score(
 
     Parameters
     ----------
+    file
+        A table with a row for each question, its outcome and the forecasts.
     column
         A column of probabilities; repeatable. By default, all with "prob" in their name.
     by

@@ -36,9 +36,9 @@ async def batch(
     at_once
         How many runs at a time; 4 by default.
     quick
-        Quick runs instead of full ones.
+        Give each question to one analyst, as `quick` does, and not to the council.
     iterations
-        How many to plan for each run, from 1 to 5.
+        How many passes of the council to plan for each run, from 1 to 5.
     wait_at_gates
         A row that needs a person waits in the inbox. By default it is set aside and reported.
     """

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from autodecision.cli.flags import Json
+from autodecision.cli.flags import Json, RunName
 from autodecision.cli.output import print_json, print_table, say, tell
 from autodecision.client.api import Client
 from autodecision.errors import BadInput
@@ -20,10 +20,10 @@ _SHOWN_FOR_A_FILE = 5
 _CITATIONS_SHOWN = 10
 
 
-async def verify(run: str, /, *, json: Json = False) -> int:
+async def verify(run: RunName, /, *, json: Json = False) -> int:
     """Recompute a run's figures from its stored replies, and recheck its quotations and brief.
 
-    Exits with 3 and names what differs. No model and no server take part.
+    If anything differs, it says what and exits with 3. It needs no model and no server.
 
     Example: `autodecision verify cut-prices`
     """
@@ -40,12 +40,16 @@ async def verify(run: str, /, *, json: Json = False) -> int:
     return 0 if result.ok else 3
 
 
-async def explain(run: str, tag: str, /, *, json: Json = False) -> None:
-    """Show a tag's quotation in its surroundings, or its sum or query, and what rests on it.
+async def explain(run: RunName, tag: str, /, *, json: Json = False) -> None:
+    """Show where a figure comes from: the source's own words, or the sum or query behind it.
 
-    It also takes the number of one of the paper's footnotes, or a figure as the paper prints it.
+    Example: `autodecision explain cut-prices 2`
 
-    Example: `autodecision explain cut-prices G3`
+    Parameters
+    ----------
+    tag
+        The number of a footnote in the paper, a figure as the paper prints it, or a tag of the
+        brief, such as D3.
     """
     found = await Client(notify=tell).explain(run, tag)
     if json:
@@ -126,21 +130,21 @@ async def evaluate(
     seed: int | None = None,
     json: Json = False,
 ) -> None:
-    """Evaluate a decision model, with no language model and no server.
+    """Work out a run's formulas again, or try other numbers in them. It calls no model.
 
     Example: autodecision evaluate model.yaml --set churn=5%
 
     Parameters
     ----------
     file_or_run
-        A model in YAML or JSON, or the name of a run that has one.
+        The name of a run, or a decision model in a YAML or JSON file.
     pins
-        NAME=VALUE holds an input fixed; for a bernoulli input, it sets the probability.
+        NAME=VALUE holds an input fixed; for an event, it sets the probability.
         NAME=LOW..HIGH gives it a range, from the 10th to the 90th percentile.
     draws
-        How many draws to take, where the model is sampled.
+        How many random samples to take of the uncertain inputs.
     seed
-        Another seed for the draws.
+        Another seed for those samples.
     """
     client = Client(notify=tell)
     model = await client.decision_model(file_or_run, read_pins(pins or []), draws=draws, seed=seed)

@@ -18,7 +18,7 @@ async def compare(
     private: Private = False,
     flags: RunFlags = RunFlags(),
 ) -> int:
-    """Set two courses side by side, after a quick run of each on the same evidence.
+    """Set two options side by side, after a quick run of each on the same evidence.
 
     Example: autodecision compare "Cut prices by 20%" vs "Add a free plan"
 
@@ -27,9 +27,9 @@ async def compare(
     sides
         "A" vs "B", each in quotes.
     existing
-        The two are finished runs. Only the call that weighs them is paid for.
+        The two sides are the names of finished runs. You pay only for weighing them.
     question
-        What the choice is for, where the two courses do not say.
+        What the choice is for, if the two options do not say.
     """
     named = [each for each in sides if each.casefold() not in _BETWEEN]
     if len(named) != len(SIDES):

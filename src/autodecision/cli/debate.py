@@ -35,7 +35,7 @@ async def debate(
     no_repository
         Give them those documents and commits only.
     private
-        Show the search queries for approval before sending.
+        Ask you before any web search is sent.
     override
         Record this course as the result of a debate that has ended. TOPIC is then the run's name.
     """

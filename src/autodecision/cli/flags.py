@@ -1,11 +1,11 @@
-"""The flags that commands have in common."""
+"""The flags and arguments that commands have in common."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from cyclopts import Parameter
+from cyclopts import App, Parameter
 
 from autodecision.cli.output import tell
 from autodecision.errors import BadInput
@@ -13,15 +13,22 @@ from autodecision.errors import BadInput
 _T = TypeVar("_T")
 Json = Annotated[bool, Parameter(name="--json", negative=(), help="Print one JSON document.")]
 Yes = Annotated[bool, Parameter(name="--yes", negative=(), help="Agree without being asked.")]
+RunName = Annotated[str, Parameter(help="A run's name, or a unique start of it.")]
+
+
+def command_app(name: str, help: str | None = None) -> App:
+    """Returns a command's parser. Each flag's help says its default in words."""
+    plain = Parameter(negative=(), show_default=False)
+    return App(name=f"autodecision {name}", help=help, default_parameter=plain, version_flags=[])
 
 
 @Parameter(name="*", group="Run")
 @dataclass(frozen=True, kw_only=True)
 class RunFlags:
     name: str | None = None
-    """The run's name. By default made from the question."""
+    """A name for the run. By default it is made from the question."""
     model: list[str] | None = None
-    """PROVIDER:NAME. Given several times, seats are dealt among the models."""
+    """The model, as PROVIDER:NAME. Repeat it to share the council's seats among several."""
     local: bool = False
     """Use a model on this machine, installing one if need be. No web search without --search."""
     confidential: bool = False
@@ -29,25 +36,25 @@ class RunFlags:
     recall: bool = False
     """Tell the models of similar earlier decisions and their outcomes. The brief quotes them."""
     context: Annotated[list[Path] | None, Parameter(consume_multiple=True)] = None
-    """Documents to attach."""
+    """Files or folders to take as evidence. It takes every word up to the next flag."""
     search: str | None = None
-    """auto, anthropic, tavily, searxng, ddgs, folder:DIR or none."""
+    """Where to search: auto (the default), anthropic, tavily, searxng, ddgs, folder:DIR or none."""
     approve_queries: bool = False
     """Let models that have seen your documents search the web, without asking you first."""
     max_cost: float | None = None
-    """Dollars; 5 by default. Reaching it opens a gate."""
+    """The limit in dollars; 5 by default. The run asks you before a call could pass it."""
     dry_run: bool = False
-    """Print the phases, calls, models and cost, and call nothing."""
+    """Print the planned calls and an estimate of their cost, and call nothing."""
     detach: bool = False
-    """Print the run's name and return."""
+    """Start the run in the background, and print its name."""
     unattended: bool = False
-    """Short for --ask until-blocked."""
+    """Ask you only when the run cannot go on. Short for --ask until-blocked."""
     effort: str | None = None
-    """minimal, balanced, thorough or exhaustive."""
+    """How hard it works: minimal, balanced (the default), thorough or exhaustive."""
     stopping: str | None = None
-    """criteria-met, diminishing-returns, budget or user-anytime."""
+    """When it stops: criteria-met (the default), diminishing-returns, budget or user-anytime."""
     ask: str | None = None
-    """forks-only, every-step or until-blocked."""
+    """When it asks you: forks-only (the default), every-step or until-blocked."""
     json: Json = False
 
     def request_fields(self) -> dict[str, Any]:
@@ -62,9 +69,9 @@ class RunFlags:
 @dataclass(frozen=True, kw_only=True)
 class Length:
     limit: int = 20
-    """Show at most this many."""
+    """Show at most this many; 20 by default."""
     all: bool = False
-    """Show all."""
+    """Show all of them."""
 
     @property
     def to_fetch(self) -> int | None:

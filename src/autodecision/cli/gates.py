@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from cyclopts import App, Parameter
+from cyclopts import Parameter
 
-from autodecision.cli.flags import Json, Yes
+from autodecision.cli.flags import Json, RunName, Yes, command_app
 from autodecision.cli.output import (
     confirm,
     contract_fields,
@@ -26,13 +26,14 @@ from autodecision.schemas.contract import ContractLayer
 from autodecision.schemas.gates import Gate
 
 User = Annotated[
-    bool, Parameter(name="--user", negative=(), help="Your own default, not the project's.")
+    bool,
+    Parameter(name="--user", negative=(), help="Change your own defaults, and not the project's."),
 ]
-autonomy = App(name="autodecision autonomy", version_flags=[])
+autonomy = command_app("autonomy")
 
 
 async def inbox(*, alerts: bool = False, dismiss: str | None = None, json: Json = False) -> None:
-    """List the open gates of all runs, and the decisions that actual values have overturned.
+    """List the questions at which runs wait, and the decisions that actual values overturned.
 
     Example: `autodecision inbox`
 
@@ -70,7 +71,7 @@ async def inbox(*, alerts: bool = False, dismiss: str | None = None, json: Json 
 
 
 async def answer(
-    run: str,
+    run: RunName,
     option: str | None = None,
     /,
     *,
@@ -91,14 +92,15 @@ async def answer(
     by: str | None = None,
     json: Json = False,
 ) -> int:
-    """Answer a run's open gate. With no option, ask on the terminal.
+    """Answer the question at which a run waits. With no option, it asks you on the terminal.
+
+    Before its council starts, a run shows the facts that it found. The flags that correct them go
+    with the option `correct`.
 
     Example: `autodecision answer cut-prices raise --max-cost 10`
 
     Parameters
     ----------
-    run
-        A run's name, or the start of it.
     option
         The option's id or number, as `inbox` shows them.
     text
@@ -106,29 +108,29 @@ async def answer(
     value
         An answer to one of the run's questions, as ID=VALUE or NUMBER=VALUE: 1=27%.
     query
-        A query to send in the place of the held ones, with the option `send`.
+        A web search to send in place of those that wait for approval, with the option `send`.
     max_cost
-        The new limit, at a budget gate.
+        The new limit in dollars, with the option `raise`.
     fact
-        A fact to add, at elicit.
+        A fact to add. Repeatable.
     constraint
-        A hard constraint to add, at elicit.
+        A hard constraint to add.
     assume
-        An assumption to add, at elicit.
+        An assumption to add.
     remove
-        The tag of a fact (D3) or the label of a statement (conflict-1) to remove, at elicit.
+        The tag of a fact (D3) or the label of a statement (conflict-1) to remove.
     pin
-        A course of action that must be examined, at elicit.
+        A course of action that must be examined.
     add_persona
-        The id of a suggested persona to add, at elicit.
+        The id of a suggested persona to add.
     remove_persona
-        The id of a persona to remove, at elicit.
+        The id of a persona to remove.
     recall
-        The label of a similar decision to take in, at elicit. `inbox` shows them.
+        The label of a similar decision to take in. `inbox` shows them.
     file
         The answer as JSON: {"option": …, "data": {…}}.
     gate_id
-        Answer only if this is the open gate.
+        Answer only if the open gate has this id.
     by
         Who answers. By default, your user name.
     """
@@ -197,7 +199,7 @@ def _read_answer(file: Path) -> dict[str, Any]:
 
 
 async def steer(
-    run: str,
+    run: RunName,
     /,
     *phrase: str,
     fact: str = "",
@@ -210,10 +212,9 @@ async def steer(
     Example: autodecision steer pricing "wrap up"
 
     Args:
-        run: The run's name, or a unique start of it.
-        phrase: leave it here, that's enough, wrap up; go deeper, be thorough; keep going,
-            keep pushing; go light, just the MVP; check with me more; run with it, don't ask.
-        fact: Something that you know. It joins the case as a fact of your own.
+        phrase: One of "wrap up", "go deeper", "keep going", "go light", "check with me more" and
+            "don't ask".
+        fact: Something that you know. The run cites it as a fact of yours.
         direction: What the council should look into from now on.
     """
     client, words, write = Client(notify=tell), " ".join(phrase), tell if json else say
@@ -221,7 +222,7 @@ async def steer(
     if words:
         show_change(shown, write)
     # A fact or a direction alone is just what was typed, so there is nothing to confirm.
-    if not words or confirm("Steer the run so?", yes=yes):
+    if not words or confirm("Make this change?", yes=yes):
         taken = await client.steer(run, words, fact=fact, direction=direction)
         if words and taken.after != shown.after:
             tell("Another steer came first. The contract is now:")
@@ -237,7 +238,7 @@ async def steer(
 
 @autonomy.default
 def show(*, json: Json = False) -> None:
-    """Show how hard runs push, when they stop and when they ask, and where each was set.
+    """Show how hard runs work, when they stop and when they ask, and where each was set.
 
     Example: autodecision autonomy --json
     """

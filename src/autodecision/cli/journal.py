@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from autodecision.analysis.text.names import one_line
-from autodecision.cli.flags import USUAL_LENGTH, Json, Length
+from autodecision.cli.flags import USUAL_LENGTH, Json, Length, RunName
 from autodecision.cli.output import (
     confirm,
     day,
@@ -128,6 +128,11 @@ async def review(
     """List past decisions, show one beside its outcomes, or record what happened.
 
     Example: `autodecision review cut-prices --chose H2 --outcome "Sign-ups rose by 12%."`
+
+    Parameters
+    ----------
+    run
+        A run's name, or a unique start of it. Without one, all past decisions are listed.
     """
     client = Client(notify=tell)
     if run is None:
@@ -147,7 +152,7 @@ async def review(
 
 
 async def resolve(
-    run: str,
+    run: RunName,
     claim: str,
     result: Annotated[str, Parameter(allow_leading_hyphen=True)],
     /,
@@ -168,6 +173,8 @@ async def resolve(
     result
         yes or no (held or failed), or void if it was never put to the test. For an input, its
         value, such as 5% or $10.2M. open takes either back.
+    note
+        Where you have this from.
     """
     from autodecision.journal.entries import subject_named
 

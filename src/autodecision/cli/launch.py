@@ -1,9 +1,11 @@
-"""What every command that starts a run does with its request."""
+"""Checks a command's request, and previews its run or starts and follows it."""
 
 from dataclasses import replace
+from math import ceil
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
 
 from autodecision.cli.flags import RunFlags
 from autodecision.cli.follow import attach
@@ -19,13 +21,22 @@ from autodecision.cli.output import (
 from autodecision.cli.people import describe_links
 from autodecision.client.api import Client
 from autodecision.errors import BadInput
-from autodecision.schemas.base import describe
+from autodecision.schemas.models import Spend
 from autodecision.schemas.people import Invite
 from autodecision.schemas.requests import Preview, Request
+from autodecision.settings import Settings
 
 _ModelT = TypeVar("_ModelT", bound=BaseModel)
+_FAULTS_SHOWN = 3
+# A request's required fields are arguments, and the others are flags of their name, but for these.
+_OTHER_NAMES = {
+    "change": "change",
+    "change_kind": "--kind",
+    "forecasters": "--forecaster",
+    "pins": "--set",
+}
 _QUESTIONS = {
-    "effort": "How hard should a run push?",
+    "effort": "How hard should a run work?",
     "stopping": "When should it stop?",
     "ask": "When should it ask you?",
 }
@@ -36,7 +47,21 @@ def checked(kind: type[_ModelT], **fields: Any) -> _ModelT:
     try:
         return kind(**{key: value for key, value in fields.items() if value is not None})
     except ValidationError as error:
-        raise BadInput(f"{describe(error)}.") from None
+        faults = (_fault(kind, each) for each in error.errors()[:_FAULTS_SHOWN])
+        raise BadInput(f"{'; '.join(faults)}.") from None
+
+
+def _fault(kind: type[BaseModel], error: ErrorDetails) -> str:
+    """Words a validation error with the name that the person typed."""
+    problem = error["msg"].removeprefix("Value error, ")
+    if error["type"] == "too_long":
+        problem = f"it can be given at most {error['ctx']['max_length']} times"
+    if not error["loc"]:
+        return problem
+    field = str(error["loc"][0])
+    is_argument = field in kind.model_fields and kind.model_fields[field].is_required()
+    name = field if is_argument else f"--{field.replace('_', '-')}"
+    return f"{_OTHER_NAMES.get(field, name)}: {problem}"
 
 
 async def launch(
@@ -48,7 +73,8 @@ async def launch(
     client = Client(notify=tell, approve_queries=flags.approve_queries or None)
     request = checked(kind, **flags.request_fields() | fields)
     if flags.dry_run:
-        (print_json if flags.json else _print_preview)(await client.preview(request))
+        preview = await client.preview(request)
+        print_json(preview) if flags.json else _print_preview(preview, client.settings)
         return 0
     run = await client.start(request, invite=invite)
     if run.invited:
@@ -61,17 +87,35 @@ async def launch(
     return 0
 
 
-def _print_preview(preview: Preview) -> None:
+def _print_preview(preview: Preview, settings: Settings) -> None:
     rows = [(each.phase, each.calls, ", ".join(each.models)) for each in preview.phases]
     print_table(["Phase", "Calls", "Models"], rows)
-    cost = "at an unknown price"
-    if preview.cost_high_usd is not None:
-        cost = f"for about ${preview.cost_low_usd:.2f} to ${preview.cost_high_usd:.2f}"
-    say(f"\n{preview.calls} calls, {cost}, within a limit of ${preview.max_cost_usd:.2f}.")
-    if preview.look_up_turns:
-        turns = f"{preview.look_up_turns} turn{'s' * (preview.look_up_turns > 1)}"
-        say(f"The range allows for up to {turns} of look-ups besides.")
-    say(f"Search: {preview.search}. Nothing was called.")
+    turns = preview.look_up_turns
+    say(f"\nCalls:  {preview.calls}" + f", and up to {turns} more for look-ups" * bool(turns))
+    say(f"Search: {preview.search}")
+    for line in _cost_lines(preview, settings):
+        say(line)
+    say("\nNothing was called. To start the run, leave out --dry-run.")
+
+
+def _cost_lines(preview: Preview, settings: Settings) -> list[str]:
+    expected, high, limit = preview.cost_expected_usd, preview.cost_high_usd, preview.max_cost_usd
+    at_limit = "        Before a call could pass it, the run waits for you to raise it or to stop."
+    if expected is None or high is None:
+        return [
+            "Cost:   unknown, since a model's price is not in the catalog",
+            f"Limit:  ${limit:.2f}, and {settings.max_unpriced_tokens:,} tokens of unknown price",
+            at_limit,
+        ]
+    if not high:
+        return ["Cost:   nothing"]
+    advice = f". The estimate is higher, so consider --max-cost {ceil(2 * expected)}"
+    return [
+        f"Cost:   about {Spend(usd=expected)}, and more if the models think at length",
+        f"        Up to {Spend(usd=high)} if every call used all its thinking and look-ups.",
+        f"Limit:  ${limit:.2f}" + advice * (expected > limit),
+        at_limit,
+    ]
 
 
 def offer_interview(flags: RunFlags) -> RunFlags:

@@ -14,32 +14,37 @@ from autodecision.errors import BadInput
 from autodecision.schemas.loop.requests import Decide, Quick
 
 Template = Annotated[
-    str | None, Parameter(help="pricing, expansion, build-vs-buy, hiring, your own, or a file.")
+    str | None,
+    Parameter(
+        help="The kind of decision: pricing, expansion, build-vs-buy, hiring, or your own"
+        " template's name or file."
+    ),
 ]
 Tilt = Annotated[
     str | None,
     Parameter(
-        help="What rankings favour: balanced, enterprise-value, moat, capital-efficiency,"
-        " time-to-market or risk."
+        help="What to favour in ranking the options: balanced (the default), enterprise-value,"
+        " moat, capital-efficiency, time-to-market or risk."
     ),
 ]
 Options = Annotated[
-    list[str] | None, Parameter(help="A course of action that must be examined. Up to four times.")
+    list[str] | None, Parameter(help="An option that must be examined. Give up to four.")
 ]
 Constraints = Annotated[
-    list[str] | None, Parameter(help="What must hold, whatever is chosen. Repeatable.")
+    list[str] | None, Parameter(help="A limit that must hold, whatever is chosen. Repeatable.")
 ]
 Personas = Annotated[
     list[str] | None,
     Parameter(
-        help='An id, to seat only those named, or "NAME: what they pursue" to add one. Repeatable.'
+        help="Who sits on the council: optimist, pessimist, competitor, regulator or customer,"
+        ' all by default. "NAME: what they pursue" adds your own. Repeatable.'
     ),
 ]
 OwnModel = Annotated[
     Path | None,
-    Parameter(help="Your own decision model, as a file. It is reviewed, and used as it is."),
+    Parameter(help="A file with your own formulas. They are reviewed, and used as they are."),
 ]
-Private = Annotated[bool, Parameter(help="Show the search queries for approval before sending.")]
+Private = Annotated[bool, Parameter(help="Ask you before any web search is sent.")]
 
 
 async def run(
@@ -60,7 +65,7 @@ async def run(
     deadline: Deadline = None,
     flags: RunFlags = RunFlags(),
 ) -> int:
-    """Take a question through the council to a brief.
+    """Have a council of models weigh a decision, and get a two-page paper and a full brief.
 
     Example: autodecision run "Should we cut prices by 20%?" --template pricing --context plan.pdf
 
@@ -71,7 +76,7 @@ async def run(
     plan
         A file that `plan` saved. Other flags win over it, and documents are added to its own.
     iterations
-        How many to plan, from 1 to 5. 1 is medium mode: one pass and no check.
+        How many passes of the council to plan, from 1 to 5. By default --effort sets it.
     skip_elicit
         Do not stop to show the facts and personas for correction.
     """
@@ -94,7 +99,10 @@ async def run(
         planned = saved.model_dump(exclude_defaults=True, exclude=flagged)
         given = planned | {name: value for name, value in given.items() if value is not None}
     elif question is None:
-        raise BadInput("Give a question in quotes, or --plan FILE. See: autodecision run --help")
+        order = " Put it before --context, which takes every word after it." * bool(flags.context)
+        raise BadInput(
+            f"Give a question in quotes, or --plan FILE.{order} See: autodecision run --help"
+        )
     return await launch(Decide, flags, invite_for(invite, deadline), **given)
 
 
@@ -111,7 +119,7 @@ async def quick(
     deadline: Deadline = None,
     flags: RunFlags = RunFlags(),
 ) -> int:
-    """One grounded analyst and a decision model, with no council and no iteration.
+    """Have one analyst weigh a decision on the evidence. It costs far less than `run`.
 
     Example: autodecision quick "Should we move the launch to March?"
 

@@ -24,13 +24,13 @@ MEANINGS = {
         "exhaustive": "5 iterations, the most searches",
     },
     "stopping": {
-        "criteria-met": "stop when the council converges",
+        "criteria-met": "stop when the council's view holds still",
         "diminishing-returns": "stop when an iteration changes little",
         "budget": "stop at the last iteration or the cost limit",
         "user-anytime": "as criteria-met, with a brief after every iteration",
     },
     "ask": {
-        "forks-only": "ask at real forks",
+        "forks-only": "ask where the run could go two ways",
         "every-step": "also confirm each phase that costs money",
         "until-blocked": "ask only when the run cannot go on",
     },
@@ -42,7 +42,7 @@ def say(text: object = "") -> None:
 
 
 def tell(text: object = "") -> None:
-    """Progress, a warning or a hint."""
+    """Prints progress, a warning or a hint on stderr."""
     print(printable(text), file=sys.stderr, flush=True)
 
 
@@ -100,7 +100,7 @@ def prompt(question: str, default: str = "") -> str:
 
 
 def prompt_until(withdrawn: threading.Event, question: str, default: str = "") -> str:
-    """Is `prompt` for a thread. Raises `Withdrawn` if the event comes before a line does."""
+    """Reads one line, in a thread. Raises `Withdrawn` if the event is set before a line comes."""
     _put_question(question, default)
     while not withdrawn.is_set():
         if not sys.stdin.isatty() or _is_typed():

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from autodecision.cli.flags import Json
+from autodecision.cli.flags import Json, RunName
 from autodecision.cli.output import print_json, print_table, say, tell
 from autodecision.client.api import Client
 from autodecision.errors import BadInput
@@ -16,18 +16,18 @@ if TYPE_CHECKING:
 
 Invitees = Annotated[
     list[str] | None,
-    Parameter(help="A colleague whose blind estimates the run waits for. Repeatable."),
+    Parameter(help="A colleague to ask for estimates. The run waits for them. Repeatable."),
 ]
 Deadline = Annotated[
     str | None,
     Parameter(
-        help=f"How long it waits for them: 4h, 3d, a date or a time. {USUAL_DEADLINE} by default."
+        help=f"How long to wait for them: 4h, 3d, a date or a time. {USUAL_DEADLINE} by default."
     ),
 ]
 
 
 async def invite(
-    run: str,
+    run: RunName,
     /,
     *people: str,
     deadline: Deadline = None,
@@ -85,7 +85,7 @@ def describe_links(invited: Invited) -> str:
 
 
 async def record(
-    run: str,
+    run: RunName,
     option: str | None = None,
     /,
     *,

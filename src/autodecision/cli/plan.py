@@ -19,7 +19,8 @@ from autodecision.publishing.outputs import check_free
 from autodecision.schemas.loop.requests import Plan
 
 Documents = Annotated[
-    list[Path] | None, Parameter(consume_multiple=True, help="Documents to attach.")
+    list[Path] | None,
+    Parameter(consume_multiple=True, help="Files or folders to take as evidence."),
 ]
 
 _ONE_ANSWER = {
@@ -28,7 +29,7 @@ _ONE_ANSWER = {
 }
 _MANY_ANSWERS = {
     "constraint": "What must hold, whatever is chosen? A budget, a deadline, a promise.",
-    "option": "Which courses must be examined? The council adds others, and doing nothing.",
+    "option": "Which options must be examined? The council adds others, and doing nothing.",
     "persona": "Who sits on the council? By default: optimist, pessimist, competitor, regulator,"
     ' customer. Name those that you want, or add your own as "NAME: what they pursue".',
     "context": "Which documents should it read?",
@@ -51,7 +52,7 @@ async def plan(
     dry_run: bool = False,
     json: Json = False,
 ) -> int:
-    """Scope a decision and save it for `run --plan`. On a terminal it asks for what is missing.
+    """Describe a decision and save it for `run --plan`. On a terminal it asks for what is missing.
 
     Example: autodecision plan "Open in Spain?" --constraint "No new debt" --out spain.yaml
 
@@ -60,7 +61,7 @@ async def plan(
     question
         The decision that you face.
     iterations
-        How many to plan, from 1 to 5.
+        How many passes of the council to plan, from 1 to 5.
     out
         Where to save it. By default a YAML file here, named after the question.
     force

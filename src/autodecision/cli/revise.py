@@ -40,9 +40,9 @@ async def revise(
     kind
         What the change is: assumption, option or data. By default it is inferred.
     pins
-        NAME=VALUE or NAME=LOW..HIGH. Sets an input of the run's decision model.
+        Set an input of the run's decision model, as NAME=VALUE or NAME=LOW..HIGH. Repeatable.
     numbers_only
-        Issue the paper again on the numbers of --set or --decision-model, with no council.
+        Only write the paper again, on the numbers of --set or --decision-model. No council sits.
     late_answers
         Take in the colleagues' answers that came too late for the run.
     """

@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from autodecision.analysis.text.names import one_line
-from autodecision.cli.flags import USUAL_LENGTH, Json, Length, Yes
+from autodecision.cli.flags import USUAL_LENGTH, Json, Length, RunName, Yes
 from autodecision.cli.output import (
     confirm,
     day,
@@ -65,13 +65,13 @@ async def list_command(
         )
         print_table(["Run", "Started", "Protocol", "Status", "Cost", "Question"], rows)
     elif status or protocol or match:
-        say("No run fits.")
+        say("No run matches.")
     else:
         say('There are no runs yet. To start one: autodecision "Should we cut prices by 20%?"')
 
 
-async def show(run: str, /, *, paper: bool = False, json: Json = False) -> None:
-    """Print a run's document, or the picture so far.
+async def show(run: RunName, /, *, paper: bool = False, json: Json = False) -> None:
+    """Print a run's full result, or what it has so far.
 
     Example: `autodecision show cut-prices --paper`
 
@@ -105,8 +105,8 @@ async def show(run: str, /, *, paper: bool = False, json: Json = False) -> None:
         tell(describe_gate(state.gate))
 
 
-async def watch(run: str, /, *, json: Json = False) -> int:
-    """Follow a run live, and answer its gates in place. Ctrl-C detaches.
+async def watch(run: RunName, /, *, json: Json = False) -> int:
+    """Follow a run live, and answer its questions. Ctrl-C leaves the run going.
 
     Example: `autodecision watch cut-prices`
     """
@@ -117,9 +117,14 @@ async def watch(run: str, /, *, json: Json = False) -> int:
 
 
 async def wait(
-    run: str, /, *, timeout: float | None = None, through_gates: bool = False, json: Json = False
+    run: RunName,
+    /,
+    *,
+    timeout: float | None = None,
+    through_gates: bool = False,
+    json: Json = False,
 ) -> int:
-    """Wait quietly until a run ends or needs a person. The exit code says which.
+    """Wait quietly until a run ends or needs a person. Exits with 4 if it needs one.
 
     Example: `autodecision wait cut-prices && autodecision open cut-prices`
 
@@ -141,7 +146,7 @@ async def wait(
     return code
 
 
-async def cancel(run: str, /, *, json: Json = False) -> None:
+async def cancel(run: RunName, /, *, json: Json = False) -> None:
     """Stop a run. What it paid for stays, and `retry` goes on from there.
 
     Example: `autodecision cancel cut-prices`
@@ -156,7 +161,7 @@ async def cancel(run: str, /, *, json: Json = False) -> None:
         say(f"{state.name} will stop as soon as a worker takes it up.")
 
 
-async def retry(run: str, /, *, detach: bool = False, json: Json = False) -> int:
+async def retry(run: RunName, /, *, detach: bool = False, json: Json = False) -> int:
     """Go on with a failed or cancelled run. No stored reply is paid for again.
 
     Example: `autodecision retry cut-prices`
@@ -164,7 +169,7 @@ async def retry(run: str, /, *, detach: bool = False, json: Json = False) -> int
     Parameters
     ----------
     detach
-        Print the run's name and return.
+        Go on in the background, and print the run's name.
     """
     from autodecision.cli.follow import attach
 
@@ -176,7 +181,7 @@ async def retry(run: str, /, *, detach: bool = False, json: Json = False) -> int
     return 0
 
 
-async def logs(run: str, /, *, json: Json = False) -> None:
+async def logs(run: RunName, /, *, json: Json = False) -> None:
     """Print what a run did: each call, warning and answer, in order.
 
     Example: `autodecision logs cut-prices`
@@ -228,7 +233,7 @@ def _describe(deletion: Deletion) -> str:
         ("With it:", deletion.with_runs),
         ("Its row goes from:", deletion.batches),
         ("These runs hold some of its text, and stay until you delete them:", deletion.held_by),
-        ("Out of reach:", deletion.not_reached),
+        ("What deleting cannot erase:", deletion.not_reached),
     ):
         lines += [title, *(f"  {item}" for item in items)] if items else []
     return "\n".join(lines)

@@ -1,11 +1,11 @@
 """`schedule` and its subcommands."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import App, Parameter
+from cyclopts import Parameter
 
 from autodecision.cli.backtest import BacktestFlags
-from autodecision.cli.flags import Json
+from autodecision.cli.flags import Json, command_app
 from autodecision.cli.output import print_json, print_table, say, tell
 from autodecision.errors import BadInput
 
@@ -13,18 +13,17 @@ if TYPE_CHECKING:
     from autodecision.client.api import Client
     from autodecision.schemas.schedules import Schedule
 
-schedule = App(
-    name="schedule",
-    help="Run backtests and the due check on a schedule.\n\n"
+Name = Annotated[str, Parameter(help="The schedule's name.")]
+schedule = command_app(
+    "schedule",
+    help="Run backtests and the check for due forecasts on a schedule.\n\n"
     "Example: `autodecision schedule create weekly --backtest journal --every 1w`",
-    default_parameter=Parameter(negative=()),
-    version_flags=[],
 )
 
 
 @schedule.command
 async def create(
-    name: str,
+    name: Name,
     /,
     *,
     backtest: str | None = None,
@@ -83,7 +82,7 @@ async def list_schedules(*, json: Json = False) -> None:
 
 
 @schedule.command
-async def pause(name: str, /, *, json: Json = False) -> None:
+async def pause(name: Name, /, *, json: Json = False) -> None:
     """Stop a schedule from starting its work.
 
     Example: `autodecision schedule pause weekly`
@@ -92,7 +91,7 @@ async def pause(name: str, /, *, json: Json = False) -> None:
 
 
 @schedule.command
-async def resume(name: str, /, *, json: Json = False) -> None:
+async def resume(name: Name, /, *, json: Json = False) -> None:
     """Let a paused schedule start its work again.
 
     Example: `autodecision schedule resume weekly`
@@ -101,7 +100,7 @@ async def resume(name: str, /, *, json: Json = False) -> None:
 
 
 @schedule.command
-async def trigger(name: str, /, *, json: Json = False) -> None:
+async def trigger(name: Name, /, *, json: Json = False) -> None:
     """Start a schedule's work now, unless the last is still running.
 
     Example: `autodecision schedule trigger weekly`
@@ -110,7 +109,7 @@ async def trigger(name: str, /, *, json: Json = False) -> None:
 
 
 @schedule.command
-async def delete(name: str, /, *, json: Json = False) -> None:
+async def delete(name: Name, /, *, json: Json = False) -> None:
     """Delete a schedule. The runs that it made stay.
 
     Example: `autodecision schedule delete weekly`

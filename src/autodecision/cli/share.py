@@ -54,7 +54,7 @@ async def render(
     Parameters
     ----------
     run
-        A run's name, or the start of it.
+        A run's name, or a unique start of it.
     to
         The format. xlsx and pptx need a decision brief. docx is the decision paper alone.
     out
@@ -75,7 +75,7 @@ async def open_command(run: str, /, *, json: Json = False) -> None:
     Parameters
     ----------
     run
-        A run's name, or the start of it.
+        A run's name, or a unique start of it.
     """
     page = await Client(notify=tell).render_for_browser(run)
     _report(page, json)
@@ -114,9 +114,9 @@ async def publish(
     Parameters
     ----------
     run
-        A run's name, or the start of it.
+        A run's name, or a unique start of it.
     to
-        The target.
+        Where to send it.
     dest
         A folder (local, email), a channel's ID (slack), the parent page's link (notion) or
         REMOTE:FOLDER (drive).
@@ -180,7 +180,7 @@ async def export(
     Parameters
     ----------
     file
-        By default autodecision-DATE.zip in this folder.
+        The file to write. By default autodecision-DATE.zip in this folder.
     force
         Replace the file if it exists.
     """
@@ -196,6 +196,8 @@ async def import_command(file: Path, /, *, skip_taken: bool = False, json: Json 
 
     Parameters
     ----------
+    file
+        A zip file that `export` wrote.
     skip_taken
         Leave out the runs whose names belong to other runs here.
     """

@@ -4,10 +4,10 @@ from json import loads
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import App, Parameter
+from cyclopts import Parameter
 
 from autodecision.analysis.text.names import one_line
-from autodecision.cli.flags import USUAL_LENGTH, Json, Length
+from autodecision.cli.flags import USUAL_LENGTH, Json, Length, command_app
 from autodecision.cli.output import day, print_json, print_table, say, tell
 from autodecision.cli.piped import ask_piped, read_stdin
 from autodecision.client.api import Client
@@ -24,9 +24,7 @@ Rules = Annotated[
         consume_multiple=True, help="Text files to judge by, in place of the standing rules."
     ),
 ]
-tribunal = App(
-    name="autodecision tribunal", version_flags=[], default_parameter=Parameter(negative=())
-)
+tribunal = command_app("tribunal")
 
 
 @tribunal.default
@@ -46,7 +44,7 @@ async def ask(
     autodecision tribunal --mode binding
 
     Args:
-        wait: Put a defer in the inbox, and print the person's answer.
+        wait: If the tribunal defers, put the question in the inbox, and print the person's answer.
         local: Use a model on this machine, installing one if need be.
         confidential: Keep the question out of the webhook's text.
     """

@@ -72,7 +72,7 @@ async def share(run: str, person: str | None = None, /, *, as_json: Json = False
     Parameters
     ----------
     run
-        A run's name, or the start of it.
+        A run's name, or a unique start of it.
     person
         The email address that they sign in with.
     """
@@ -88,7 +88,7 @@ async def unshare(run: str, person: str, /, *, as_json: Json = False) -> None:
     Parameters
     ----------
     run
-        A run's name, or the start of it.
+        A run's name, or a unique start of it.
     person
         The email address that it was shared with.
     """

@@ -66,7 +66,10 @@ async def examine(client: "Client", *, live: bool = False) -> list[Finding]:
 
 async def _live(client: "Client", findings: list[Finding]) -> list[Finding]:
     try:
-        assignment, store = await _casting(client, lambda _: None), open_store(client.settings)
+        assignment, store = (
+            await _default_models(client, lambda _: None),
+            open_store(client.settings),
+        )
     except AutodecisionError:
         detail = "Nothing was called. Mend the problems above first."
         return [Finding(subject="cost", level="warning", detail=detail, cost_usd=0)]
@@ -109,7 +112,7 @@ async def _temporal(client: "Client") -> Verdict:
 
 
 async def _model(client: "Client", *, live: bool) -> Verdict:
-    models = (await _casting(client, client.notify)).everyone
+    models = (await _default_models(client, client.notify)).everyone
     managed = managed_ollama(client.settings)
     # On a cluster, keys and servers are the workers' own.
     for model in () if configured_address() else models:
@@ -124,14 +127,14 @@ async def _model(client: "Client", *, live: bool) -> Verdict:
 
 async def _search(client: "Client") -> Verdict:
     try:
-        assignment = await _casting(client, lambda _: None)
+        assignment = await _default_models(client, lambda _: None)
     except AutodecisionError:
         return "warning", f"{client.settings.search}, not checked until there is a model"
     settings, here = client.settings, not configured_address()
     return "ok", choose_search(settings.search, assignment, settings, keys_are_here=here)
 
 
-async def _casting(client: "Client", notify: Callable[[str], None]) -> ModelAssignment:
+async def _default_models(client: "Client", notify: Callable[[str], None]) -> ModelAssignment:
     return await assign_models(client.settings, (), local=False, install=False, notify=notify)
 
 
@@ -284,7 +287,5 @@ def _failed(error: AutodecisionError, remedy: str) -> Verdict:
     said = redact(str(error))
     if isinstance(error, ProviderError) and error.transient:
         return "problem", f"{said} Try again later. If it lasts: {remedy}"
-    # Other errors bring their own remedy.
-    return "problem", f"{said} {remedy}" if type(error) is ProviderError or isinstance(
-        error, SearchFailed
-    ) else said
+    lacks_remedy = type(error) is ProviderError or isinstance(error, SearchFailed)
+    return "problem", f"{said} {remedy}" if lacks_remedy else said

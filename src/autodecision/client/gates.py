@@ -236,7 +236,7 @@ async def _signal(
     message: Answer | Steer,
     arrived: Callable[[Run, str], object],
 ) -> Run:
-    """Stores a message and signal its key. Returns the run once `arrived(run, key)` holds."""
+    """Stores a message and signals its key. Returns the run once `arrived(run, key)` holds."""
     from temporalio.service import RPCError, RPCStatusCode
 
     from autodecision.cluster import awaits_takeover

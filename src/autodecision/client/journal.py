@@ -349,7 +349,8 @@ async def _decision_from_files(client: "Client", folder: "RunFolder") -> "tuple[
     if state.protocol == PLUGIN:
         return bare_decision(state.name, state.question, state.created), False
     if not can_be_reviewed(config := await folder.load(CONFIG)):
-        raise BadInput(f"The journal keeps no {config.protocol} like {state.name}.")
+        kind = "example" if config.example else f"{config.protocol} like {state.name}"
+        raise BadInput(f"The journal keeps no {kind}. It holds only your own decisions.")
     return decided(config, state, await concluded(folder, config.protocol)), joins_journal(config)
 
 

@@ -19,6 +19,7 @@ _QUICK_ROLES: tuple[Role, ...] = ("extractor", "tribunal")
 _WAYS_FORWARD = (
     "No model to use. Set ANTHROPIC_API_KEY, OPENAI_API_KEY or OPENROUTER_API_KEY, name a model"
     " with --model PROVIDER:NAME, or add --local to run one on this machine, with no key."
+    " To see a recorded run instead: autodecision example"
 )
 
 

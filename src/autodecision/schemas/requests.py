@@ -76,6 +76,10 @@ class Preview(Record):
     """How many the high end of the cost allows for, beside the calls."""
     models: list[str]
     search: str
+    cost_expected_usd: float | None = None
+    """The planned calls at list prices. Long thinking comes on top."""
     cost_low_usd: float | None
+    """With short replies, and most prompts read from the provider's cache."""
     cost_high_usd: float | None
+    """With long replies and repairs, and all the room for thinking and look-ups used."""
     max_cost_usd: float
