@@ -9,7 +9,10 @@ from collections.abc import Sequence
 import httpx2
 import psutil
 
+from autodecision import Client
 from autodecision.analysis.decision_model.sliders import sliders
+from autodecision.journal.spend import check_cap
+from autodecision.schemas.rights import HOME_OWNER
 from benchmarks.report import Report
 from benchmarks.warm import default_run, warm_world
 from tests.support.journals import add_decisions, decision
@@ -83,6 +86,9 @@ async def home(report: Report, world: World, web: httpx2.AsyncClient, runs: int)
     assert f"branch {runs - 1}?" in (await web.get("/")).text
     times = [await seconds_for(web, "/") for _ in range(9)]
     report.at_most(f"the home page with {runs:,} runs, median", statistics.median(times), 0.5, " s")
+    began = time.perf_counter()
+    await check_cap(Client().session.journal(), HOME_OWNER, cap=1e9, usd=1)
+    report.note(f"the monthly cap's check of {runs:,} runs: {time.perf_counter() - began:.2f} s")
 
 
 async def measure(report: Report, world: World, runs: int) -> None:

@@ -13,6 +13,7 @@ from autodecision import BadInput, Client, NotAllowed, UnknownRun
 from autodecision.activities.schedules import _earlier_backtests, create_scheduled_run
 from autodecision.client.rights import FOR_THE_HOMES_OWNER
 from autodecision.journal.recall import Memory
+from autodecision.protocols.colleagues import own_name
 from autodecision.schemas import (
     Backtest,
     Batch,
@@ -24,8 +25,8 @@ from autodecision.schemas import (
     Revise,
 )
 from autodecision.schemas.batch import BATCH_PAGE
-from autodecision.schemas.rights import HOME_OWNER
 from autodecision.schemas.schedules import ScheduledTime
+from autodecision.store.rights import account_key
 from autodecision.store.web_address import save_web_address
 from tests.support.environment import eventually
 from tests.support.http_server import HttpResponse, HttpServer
@@ -187,8 +188,6 @@ def test_a_live_run_is_its_starters_and_the_webhook_links_to_it(world):
             assert post["url"] in post["text"]
             assert QUESTION not in str(post)
 
-            with pytest.raises(BadInput, match="belongs to another request"):
-                second.start(Probe(question=QUESTION, gate=True, name=name))
             first.share(name, SECOND)
             assert second.answer(second.inbox()[0].name, "left").by == SECOND
             first.wait(name, through_gates=True)
@@ -204,12 +203,12 @@ def test_a_batch_tells_nothing_of_a_run_that_took_a_rows_name_since(world):
         (file := folder / "rows.csv").write_text("question,name\nGo?,depot\n")
         batch = second.start(Batch(file=file, search="none", ask="every-step")).name
     assert second.wait(batch, timeout=150).gate
-    first = as_person(world, FIRST)
-    first.start(Probe(question=QUESTION, name="depot"))
-    assert first.wait("depot", timeout=150).status == "done"
+    first, row = as_person(world, None), own_name(second.session, "depot")
+    first.start(Probe(question=QUESTION, name=row))
+    assert first.wait(row, timeout=150).status == "done"
     before = second.batch_rows(batch)
 
-    assert first.delete("depot", dry_run=True).batches == []
+    assert first.delete(row, dry_run=True).batches == []
     second.answer(batch, "stop")
 
     assert second.wait(batch, through_gates=True, timeout=150).finished
@@ -218,9 +217,9 @@ def test_a_batch_tells_nothing_of_a_run_that_took_a_rows_name_since(world):
 
 
 def test_a_row_does_not_take_over_the_folder_of_a_plugins_run(world):
-    (theirs := world.home / "runs/depot").mkdir(parents=True)
-    (theirs / "DECISION-BRIEF.md").write_text(QUESTION)
     second = as_person(world, SECOND)
+    (theirs := world.home / "runs" / own_name(second.session, "depot")).mkdir(parents=True)
+    (theirs / "DECISION-BRIEF.md").write_text(QUESTION)
     with second.uploads() as folder:
         (file := folder / "rows.csv").write_text("question,name\nGo?,depot\n")
         batch = second.start(Batch(file=file, quick=True, search="none", ask="until-blocked"))
@@ -229,16 +228,25 @@ def test_a_row_does_not_take_over_the_folder_of_a_plugins_run(world):
     assert [each.name for each in theirs.iterdir()] == ["DECISION-BRIEF.md"]
 
 
-def test_a_schedule_neither_uses_nor_takes_a_colleagues_run_of_its_name(world):
-    second, store = as_person(world, SECOND), world.client.session.store
-    name = second.start(Probe(question=QUESTION, name="weekly.20300101-060000")).name
-    second.wait(name, timeout=150)
+def test_a_colleagues_name_neither_meets_nor_takes_another_persons(world):
+    first, second = as_person(world, FIRST), as_person(world, SECOND)
+    taken = [each.start(Probe(name="depot")).name for each in (world.client, first)]
+    for name in [*taken, "weekly.20300101-060000"]:
+        own = second.start(Probe(question=QUESTION, name=name)).name
+        assert own == f"{name}-{account_key(SECOND)[:6]}"
+        assert second.start(Probe(question=QUESTION, name=own)).name == own
+    assert first.get("depot").name == taken[1]
+
+
+def test_a_schedule_neither_uses_nor_takes_another_persons_run_of_its_name(world):
+    store, name = world.client.session.store, "weekly.20300101-060000"
+    world.finish(Probe(question=QUESTION, name=name))
     before = world.read(name, "config.json")
-    pattern = json.dumps(before | {"owner": HOME_OWNER}).encode()
+    pattern = json.dumps(before | {"owner": FIRST}).encode()
     world.background.do(store.put("schedules/weekly/config.json", pattern))
     firing = ScheduledTime(schedule="weekly", at=datetime(2030, 1, 1, 6, tzinfo=UTC))
 
-    assert world.background.do(_earlier_backtests(store, "weekly", "", HOME_OWNER)) == []
+    assert world.background.do(_earlier_backtests(store, "weekly", "", FIRST)) == []
     with pytest.raises(BadInput, match="belongs to another"):
         world.background.do(create_scheduled_run.perform(SimpleNamespace(store=store), firing))
     assert world.read(name, "config.json") == before

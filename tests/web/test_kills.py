@@ -43,3 +43,15 @@ def test_a_kill_loses_no_answer(own_world):
             run = client.wait(victim, through_gates=True, timeout=150)
             assert run.status == "done"
             assert [each.data for each in run.course.decisions] == [{"facts": [typed["facts"]]}]
+
+
+def test_status_restarts_an_app_that_was_killed_and_not_one_that_was_stopped(own_world):
+    client = own_world.client
+    app = client.web()
+    kill(app.pid)
+    revived = client.status()
+    assert revived.web_pid not in (None, app.pid)
+    with http_client(follow_redirects=True) as browser:
+        assert browser.get(client.web_link().url).status_code == 200
+    client.down()
+    assert client.status().web_pid is None

@@ -105,7 +105,7 @@ def test_the_run_hears_of_an_answer_that_the_app_died_before_signalling(world):
     script_people(world)
     run = world.client.start(decision(), invite=Invite(people=[SALES]))
     assert world.wait(run.name, expect="waiting").gate.kind == "people"
-    dying = mock.patch("autodecision.client.people._tell_workflow", side_effect=OSError)
+    dying = mock.patch("autodecision.client.people._tell_workflow", side_effect=[True, OSError])
     with dying as signal:
         world.background.do(do_upkeep(world.client.inner))
         assert not signal.called

@@ -76,6 +76,8 @@ def test_a_setting_is_worked_out_with_no_model_and_a_bad_one_gives_no_figures(we
         return web.get("/runs/sample/what-if/result", params=fields).json()
 
     assert tried()["tone"] == "" and "is best on the numbers" in tried()["verdict"]
+    for option in sample_brief().evaluation.options.values():
+        assert option.shown("base", sample_brief().evaluation.unit) in tried()["html"]
     moved = tried(volume_gain="100%")
     assert moved["tone"] == "changed" and moved["verdict"].startswith("The best option changes")
     assert "$1.68M" in moved["html"]  # 4.2M * (0.6 * 2 - 0.8)

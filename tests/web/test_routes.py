@@ -7,6 +7,7 @@ import pytest
 from fastapi.routing import iter_route_contexts
 
 from autodecision.schemas.people import Invite
+from autodecision.store.rights import account_key
 from autodecision.web.access import OPEN_ENDPOINTS, cookie_name
 from autodecision.web.guard import HEADERS, MAX_FORM_BYTES, MAX_UPLOAD_BYTES
 from tests.support.people import decision, script_people
@@ -14,7 +15,8 @@ from tests.support.world import Blocking
 from tests.support.writer import recommend
 
 FIRST, SECOND = "first@example.com", "second@example.com"
-RUN, SECRET, RESULT = "the-hidden-run", "Tilburg", "Keep the depot until spring"
+RUN = f"the-hidden-run-{account_key(FIRST)[:6]}"
+SECRET, RESULT = "Tilburg", "Keep the depot until spring"
 VALUES = {"protocol": "quick", "to": "html"}
 """For the parameters that do not take "1"."""
 OPEN_TO_ALL = ("/sign-in", "/invitations/{token}")

@@ -117,7 +117,7 @@ def test_fifty_watchers_share_one_reading(tmp_path, monkeypatch):
         await asyncio.sleep(0)
 
     async def first_board(run):
-        async for event in live.events(client, run):
+        async for event in live.events(client, run, lambda: client.session.may_see(run.name)):
             if event.startswith(b"event: board"):
                 return event
         return None
@@ -170,3 +170,27 @@ def test_gates_that_take_words_or_a_limit_or_show_a_document(world, web):
     world.client.start(Debate(topic=f"Cut or hold? {HOSTILE}", name="debate", **usual))
     page, _ = answer("debate", option=world.wait("debate", expect="waiting").gate.cheapest)
     assert "What this rests on" in page and HOSTILE not in page
+
+
+@pytest.mark.parametrize("ending", ["unshare", "sign out"])
+def test_a_stream_tells_nothing_more_once_the_right_has_ended(world, site, monkeypatch, ending):
+    add_run(world.home, "cut", status="running")
+    (world.home / "runs/cut/config.json").unlink()
+    world.client.share("cut", "ben@example.com")
+    boards = iter(["Before"])
+
+    async def read_by_another_watcher(board, _):
+        board.html = next(boards, board.html)
+
+    monkeypatch.setattr(live.Board, "refresh", read_by_another_watcher)
+    monkeypatch.setattr(live, "_STREAM_SECONDS", 3600)
+    ben = site.signed_in("ben@example.com")
+    with ben.stream("GET", "/runs/cut/events") as stream:
+        data = (line for line in stream.iter_lines() if line.startswith("data: "))
+        assert [next(data), next(data)] == ["data: running", "data: Before"]
+        if ending == "unshare":
+            world.client.unshare("cut", "ben@example.com")
+        else:
+            ben.post("/sign-out")
+        boards = iter(["After"])
+        assert next(data) == "data: gone"

@@ -47,21 +47,19 @@ def test_a_run_starts_once_and_only_as_it_was_priced(world, web):
     assert not list(world.home.glob("uploads/**/memo.txt"))
 
 
-def test_deleting_a_run_erases_its_owners_uploads_and_nobody_elses(world, site, web):
-    typed = {"action": "Cut prices", "search": "none"}
-    web.post("/start/challenge", data=typed, files={"context": MEMO})  # It is abandoned.
-    other = {"context": ("other.txt", b"Rent is due.")}
-    site.signed_in("ben@example.com").post("/start/challenge", data=typed, files=other)
+def test_deleting_a_run_leaves_the_uploads_of_an_open_form(world, web):
+    typed = {"action": "Raise prices", "search": "none"}
+    priced = web.post("/start/challenge", data=typed, files={"context": MEMO})
     add_run(world.home, "cut-prices")
     draft = uploads.Draft(world.client.session.store, world.client.session.owner, "")
-    world.background.do(draft.finish("digest", "/runs/cut-prices"))
+    world.background.do(draft.finish("digest", "cut-prices"))
 
-    def stored():
-        return sorted(each.name for each in world.home.glob("uploads/**/*") if each.is_file())
+    assert "start forms that started no run" in world.client.delete("cut-prices").not_reached[0]
 
-    assert stored() == ["digest", "memo.txt", "other.txt"]
-    world.client.delete("cut-prices")
-    assert stored() == ["other.txt"]
+    assert world.background.do(draft.started("digest")) is None
+    started = web.post("/start/challenge", data=typed | hidden_fields(priced))
+    assert started.url.path == "/runs/raise-prices"
+    assert world.read("raise-prices", "config.json")["attachments"][0]["name"] == "memo.txt"
 
 
 def test_old_uploads_are_erased_and_a_form_left_open_takes_new_ones(world, web, monkeypatch):

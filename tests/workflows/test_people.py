@@ -1,11 +1,16 @@
 """Colleagues sit on a run's council. Every model's reply is scripted."""
 
+import asyncio
 import json
+import re
 import threading
 import zipfile
+from datetime import timedelta
 
 import pytest
 
+from autodecision.activities import people as people_steps
+from autodecision.client import people as people_client
 from autodecision.errors import AlreadyAnswered, BadInput, UnknownInvitation
 from autodecision.schemas import Challenge, Invite, PersonsAnswer, Quick, Revise
 from tests.support.brief_rules import assert_well_formed
@@ -183,3 +188,54 @@ def test_an_answer_between_iterations_reaches_the_next_seats_and_verifies(world)
     assert "uptake" in finished(world, "prices", "full").decision_model.people
     told = [WORRY in each.prompt for each in world.server.calls if each.title.endswith("SeatReply")]
     assert told == [False] * 5 + [True] * 5
+
+
+def test_an_answer_whose_sender_died_after_storing_it_is_found_soon(world, monkeypatch):
+    script_people(world)
+    (token,) = tokens(world.client.start(decision(), invite=Invite(people=[SALES])).invited)
+    world.wait("prices", expect="waiting")
+    tell, told = people_client._tell_workflow, []
+
+    async def only_once(client, folder):
+        if told:
+            raise OSError
+        told.append(await tell(client, folder))
+        # The run has looked in vain before the answer is stored.
+        await asyncio.to_thread(eventually, lambda: looks)
+
+    looks, load = [], people_steps.load_invitations
+
+    async def counted(folder):
+        looks.append(found := await load(folder))
+        return found
+
+    monkeypatch.setattr("autodecision.workflows.people._LOOK_AGAIN", timedelta(seconds=5))
+    monkeypatch.setattr(people_steps, "load_invitations", counted)
+    monkeypatch.setattr(people_client, "_tell_workflow", only_once)
+    with pytest.raises(OSError):
+        world.client.answer_invitation(token, PersonsAnswer(worry=WORRY))
+    assert finished(world, "prices").people.colleagues[0].worry == WORRY
+
+
+def test_a_confidential_run_in_another_language_takes_colleagues(world):
+    def translate(call):
+        phrases = re.findall(r"^(\w+): (.+)$", call.prompt, re.MULTILINE)
+        return {"translations": [{"phrase": key, "text": f"¡{text}"} for key, text in phrases]}
+
+    script_people(world)
+    world.server.on("ScopeReply", lambda call: call.random(is_decision=True, language="Spanish"))
+    world.server.on("TranslationReply", translate)
+    asked = decision(question="¿Bajamos los precios?", name=None, confidential=True)
+    run = world.client.start(asked, invite=Invite(people=["Dirección"]))
+    assert any("confidential" in note for note in run.invited.notes)
+    world.wait(run.name, expect="waiting")
+    (token,), worry = tokens(run.invited), "Se irá el mayor distribuidor."
+    form = world.client.open_invitation(token)
+    world.client.answer_invitation(token, doubting(form, title(world, run.name, "H2"), worry))
+
+    assert world.client.wait(run.name, through_gates=True, timeout=150).status == "done"
+    assert world.client.verify(run.name).differences == []
+    paper = world.read(run.name, "DECISION-PAPER.md")
+    assert "¡What colleagues said" in paper and "Dirección" in paper and worry in paper
+    assert "¡They rank" in paper or "¡Like the models" in paper
+    assert "precios" not in run.name and "Dirección" not in run.name

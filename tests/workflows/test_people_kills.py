@@ -22,13 +22,13 @@ def test_answers_outlive_the_app_the_worker_and_the_server(tmp_path):
         world.wait(run.name, expect="waiting")
 
         # The app dies between storing this answer and signalling it.
-        dying = mock.patch("autodecision.client.people._tell_workflow", side_effect=OSError)
+        dying = mock.patch("autodecision.client.people._tell_workflow", side_effect=[True, OSError])
         with dying, pytest.raises(OSError):
             client.answer_invitation(sales, PersonsAnswer(worry="Resellers."))
         for daemon in (service.worker, service.server):
             os.kill(daemon.running().pid, signal.SIGKILL)
         client.answer_invitation(controller, PersonsAnswer(worry="Cash."))
-        # A signal that meets a restart may be lost too, and the run would look only in an hour.
+        # A signal that meets a restart may be lost too. A repeated answer signals again.
         with pytest.raises(AlreadyAnswered):
             client.answer_invitation(controller, PersonsAnswer(worry="Cash."))
 

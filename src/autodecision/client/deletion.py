@@ -34,7 +34,6 @@ from autodecision.schemas.runs import CONFIG, STATE
 from autodecision.service.database import DAMAGED, DATABASE, compact, knows_workflow
 from autodecision.service.local import LocalService
 from autodecision.session import Session
-from autodecision.store.rights import uploads_of
 from autodecision.store.runs import RunFolder
 
 _NOT_PERMITTED = "Its workflows, which the cluster does not let this client delete."
@@ -182,8 +181,6 @@ async def _erase_files(
         if config and (spec := find_protocol(config.protocol)) and spec.rows:
             await spec.rows.remove(folder, tombstones)
     await erase_from_store(store, tombstones)
-    # Any form that its owner gave up on may hold its documents, in whatever version.
-    await erase_under(store, uploads_of(tombstones[deletion.run].owner))
     erase_from_home(session.settings.home, [*tombstones, *deletion.batches])
 
 

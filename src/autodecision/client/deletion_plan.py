@@ -21,12 +21,15 @@ from autodecision.schemas.runs import CONFIG, STATE, RunConfig
 from autodecision.schemas.schedules import SCHEDULES
 from autodecision.session import Session
 from autodecision.store.base import Store
-from autodecision.store.rights import owner_of
+from autodecision.store.rights import owner_of, uploads_of
 from autodecision.store.runs import RUNS, RunFolder
 
 _ELSEWHERE = (
     "Whatever was exported, rendered, published or backed up outside the store, and whatever was"
     " sent to a model, a search service or a webhook."
+)
+_IN_UNSENT_FORMS = (
+    "Files attached to start forms that started no run. The web app erases them after a day."
 )
 _ON_A_CLUSTER = (
     "The cluster's database files, archive and backups, and the logs and journal indexes of other"
@@ -85,6 +88,8 @@ async def plan_deletion(session: Session, run: str) -> Deletion:
     batches = await _batches_listing(survey, names)
     questions = [await question_of(session, name) for name in names]
     copies = [copy for name in names for copy in await _copies(RunFolder(store, name))]
+    uploads = await store.walk(uploads_of(await owner_of(RunFolder(store, run))))
+    copies += [_IN_UNSENT_FORMS] * bool(uploads)
     copies += [_ON_A_CLUSTER] * bool(session.cluster)
     copies += [_ON_A_BUCKET] * ("://" in store.location(RUNS))
     return Deletion(

@@ -43,7 +43,7 @@ _PATIENCE = timedelta(seconds=10)
 _LINK_OUTLASTS_DEADLINE = timedelta(days=MOST_DAYS)
 _THIS_MACHINE = (
     "These links work on this machine only, since public_url is not set. They open while the web"
-    " app runs: autodecision web"
+    " app runs. To start it: autodecision web"
 )
 _CONFIDENTIAL = "This run is confidential. Whoever has a link sees its question and evidence."
 _TOO_LATE = "The run will not wait for them. Their answers are kept for a revision."
@@ -78,6 +78,7 @@ async def checked_invite(
 ) -> Inviting:
     """Raises unless the run can take these people. Starts a web app that has no address yet."""
     from autodecision.analysis.people.questionnaire import deadline_of
+    from autodecision.client.service import revive_web_app
 
     if refusal := _refusal(config):
         raise BadInput(refusal)
@@ -91,6 +92,8 @@ async def checked_invite(
     if len(names) > MOST_PEOPLE:
         raise BadInput(f"A run takes at most {MOST_PEOPLE} people. This would make {len(names)}.")
     deadline = deadline_of(request.deadline, datetime.now().astimezone())
+    if client.session.account is None:  # Otherwise the app itself is asking.
+        await revive_web_app(client)
     address = client.settings.public_url or await web_address(client.session.store)
     return Inviting(request.people, deadline, address or (await client.web()).address)
 
@@ -209,6 +212,8 @@ async def answer_invitation(
         read = form.read(answer, datetime.now(UTC))
         if dry_run:
             return form.receipt(read, {})
+        if not state.finished:  # If this process dies after storing it, the run still looks soon.
+            await _tell_workflow(client, folder)
         is_new = await folder.create(file, read)
     if not state.finished:  # Also for a repeated answer, whose first signal may have been lost.
         await _tell_workflow(client, folder)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
 from autodecision.client.people import awaited_people
-from autodecision.errors import BadInput
+from autodecision.errors import AutodecisionError, BadInput
 from autodecision.store.runs import INBOX
 
 if TYPE_CHECKING:
@@ -46,6 +46,17 @@ async def web(client: "Client", *, host: str | None = None, port: int | None = N
     return (await client.web_link(address)).model_copy(update={"pid": app.pid})
 
 
+async def revive_web_app(client: "Client") -> None:
+    """Starts the app again where it was, if it has ended other than through `down`."""
+    daemon = client.session.local_service.web
+    last = daemon.last()
+    if last and not last.alive and not last.details.get("stopped") and daemon.began_here(last):
+        try:
+            await client.web(host=last.details["host"])
+        except AutodecisionError as error:
+            client.notify(f"The web app has died, and could not be started again. {error}")
+
+
 async def web_link(client: "Client", address: str | None = None, *, once: bool = False) -> "WebApp":
     """Returns a link that signs the home's owner in, by default at the app's last address."""
     from autodecision.schemas.rights import Token
@@ -69,6 +80,7 @@ async def calls_in_flight(client: "Client") -> int:
 
 async def status(client: "Client") -> "ServiceStatus":
     """Reports what is running and what runs wait for. It restarts a process that died."""
+    await revive_web_app(client)
     found = await _processes_and_runs(client)
     awaited = await awaited_people(client) if found.waiting else {}
     return found.model_copy(update={"awaited": awaited})

@@ -21,7 +21,7 @@ from autodecision.schemas.schedules import SCHEDULES
 from autodecision.store.base import Store
 from autodecision.store.consensus_index import BRIEFS
 from autodecision.store.people import LINKS
-from autodecision.store.rights import SHARES
+from autodecision.store.rights import SHARES, STARTED_FORMS
 from autodecision.store.runs import INBOX, RunFolder
 from autodecision.store.tribunal_log import TRIBUNAL_LOG
 
@@ -52,6 +52,7 @@ async def erase_from_store(store: Store, runs: Collection[str]) -> None:
     await _erase_matching(store, TRIBUNAL_LOG, rb'"run": ?"%b"' % names)
     await _erase_matching(store, _QUICK_RUNS, rb"\A%b\Z" % names)
     await _erase_matching(store, LINKS, rb"\A%b\Z" % names)
+    await _erase_matching(store, STARTED_FORMS, rb"\A%b\Z" % names)
     for folder in _NAMED_MARKS:
         for path in await store.walk(folder):
             group, _, name = path.rpartition("/")

@@ -131,7 +131,7 @@ class _Namer:
         digest = _digest(member.protocol, asked, *map(self._hash_of, member.context))
         telling = f"{slug(member.question)}-{digest}"
         name = neutral_name(member.protocol, digest) if member.confidential else telling
-        return member.model_copy(update={"name": member.name or own_name(self._session, name)})
+        return member.model_copy(update={"name": own_name(self._session, member.name or name)})
 
 
 async def _is_done(

@@ -10,11 +10,16 @@ from autodecision.schemas.requests import Request
 from autodecision.session import Session
 from autodecision.store.rights import account_key
 
+_FOLDERS = ("project", "repository")
+"""No upload can name these, so the home's owner may give them with a form too."""
+
 
 def check_paths(session: Session, request: Request) -> None:
     """Checks every field that holds a path, so that a new protocol's fields are checked too."""
     for name, field in type(request).model_fields.items():
         value = getattr(request, name)
+        if name in _FOLDERS and not session.is_colleague:
+            continue
         for each in value if isinstance(value, list) else [value]:
             if isinstance(each, Path) and value != field.default:
                 session.check_file(each)
@@ -46,5 +51,6 @@ def check_models(session: Session, named: Sequence[str], *, local: bool) -> None
 
 
 def own_name(session: Session, name: str) -> str:
-    """Marks a made-up name as a colleague's, or a "-2" would tell of another person's run."""
-    return f"{name}-{account_key(session.owner)[:6]}" if session.is_colleague else name
+    """Ends a colleague's name with their mark, so that it neither meets nor takes another's."""
+    mark = f"-{account_key(session.owner)[:6]}" if session.is_colleague else ""
+    return name.removesuffix(mark) + mark

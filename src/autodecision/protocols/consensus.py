@@ -173,8 +173,8 @@ def _refuse_rerun(request: Consensus, earlier: dict[str, float]) -> None:
     same = [name for name, likeness in earlier.items() if likeness >= NEARLY_IDENTICAL]
     if same and not request.changed:
         raise BadInput(
-            f"The run {same[0]} had nearly the same brief. Read it with `autodecision show"
-            f' {same[0]}`, or say what is new with --changed "…".'
+            f"The run {same[0]} had nearly the same brief. Say what is new with --changed"
+            f' "…". To read that run: autodecision show {same[0]}'
         )
 
 

@@ -54,7 +54,8 @@ async def prepare(
 ) -> Prepared:
     """Checks a request and freezes its run. Without `install`, it fetches no local model."""
     if request.name is not None:
-        check_name(request.name)
+        own = check_name(own_name(session, check_name(request.name)))
+        request = request.model_copy(update={"name": own})
     check_paths(session, request)
     settings = session.settings
     design = await get_protocol(request.protocol).design(session, request)

@@ -18,11 +18,16 @@ from autodecision.schemas.model_results import Evaluation, Switch
 _MOST_SWITCHES = 2
 
 
-class OptionRow(NamedTuple):
-    label: str
+class Figure(NamedTuple):
     value: str
     was: str
     """The run's own figure, if it differs."""
+
+
+class OptionRow(NamedTuple):
+    label: str
+    base: Figure
+    expected: Figure
     is_best: bool
     barred_by: list[str]
 
@@ -71,7 +76,7 @@ class Trial:
         order = sorted(now.options.items(), key=lambda o: (not o[1].feasible, sign * o[1].expected))
         rows = []
         for name, option in order:
-            value, was = (e.shown(unit=now.unit) for e in (option, self.before.options[name]))
+            base, expected = (self._figure(name, each) for each in ("base", "expected"))
             reasons = [
                 f"{without_tags(self.model.measure_label(measure))}:"
                 f" {now.shown_chance(found.p_breach)} chance of a breach"
@@ -81,8 +86,12 @@ class Trial:
             if name in self.model.ruled_out:
                 reasons.append(without_tags(self.model.ruled_out[name]))
             label = without_tags(self.model.option_label(name))
-            rows.append(OptionRow(label, value, was * (was != value), name == now.best, reasons))
+            rows.append(OptionRow(label, base, expected, name == now.best, reasons))
         return rows
+
+    def _figure(self, option: str, figure: str) -> Figure:
+        value, was = (e.options[option].shown(figure, e.unit) for e in (self.now, self.before))
+        return Figure(value, was if was not in (value, "–") else "")
 
     @property
     def charts(self) -> list[RangeChart]:

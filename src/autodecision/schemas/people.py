@@ -127,7 +127,7 @@ class AskedOption(Record):
     key: str
     """Unlike the option's id, it tells nothing of the planner's order."""
     title: str
-    description: str
+    """A model's description is not shown, since it may argue for the option or hold estimates."""
 
 
 class Receipt(Record):

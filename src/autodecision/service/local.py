@@ -107,6 +107,11 @@ class LocalService:
             return
         # First, or an open page would start the rest again. It may be the worker's parent.
         await self.web.stop(alone=True)
+        if app := self.web.last():
+            try:
+                self.web.amend(app, stopped=True)
+            except OSError:
+                self.web.forget()  # Or the next command would take this for a crash.
         if now:
             # Before the lock, which a command that waits for these calls may hold.
             self._mark_down()

@@ -39,10 +39,16 @@ def address_at(settings: Settings, host: str, port: int) -> str:
     return f"http://{'[::1]' if host == '::1' else host}:{port}"
 
 
+def repository_of(directory: Path | None) -> Path | None:
+    """Returns the root of the git repository that holds this folder, if one does."""
+    folders = (directory, *directory.parents) if directory else ()
+    return next((each for each in folders if os.path.exists(each / ".git")), None)
+
+
 async def ensure_web_app(
     daemon: Daemon, settings: Settings, directory: Path | None, host: str | None, port: int | None
 ) -> Started:
-    """Starts the app, or renews one whose code, settings or keys differ from this command's."""
+    """Starts the app, or renews one whose code, settings, keys or repository differ."""
     async with locked(daemon.folder / "web.lock"):
         last, running = daemon.last(), daemon.running()
         host = host or (running.details["host"] if running else LOOPBACK)
@@ -55,6 +61,8 @@ async def ensure_web_app(
             "build": renewal.build_id(),
             "settings": hashlib.sha256(shaping.encode()).hexdigest(),
         } | ({"port": port} if port else {})
+        if repository := repository_of(directory):
+            wanted["repository"] = str(repository)
         ready = daemon.folder / "web.ready"
         is_same = running and wanted.items() <= running.details.items() and not changed
         if not (running and is_same and daemon.began_here(running)):

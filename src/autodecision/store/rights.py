@@ -15,7 +15,9 @@ from autodecision.store.runs import SHARED, RunFolder
 SHARES = "shares"
 """Holds a mark for each share, so that a person's are found without a scan."""
 UPLOADS = "uploads"
-"""Holds, by account, what was sent with a start form."""
+"""Holds, by account, the files of start forms that have started no run yet."""
+STARTED_FORMS = "started-forms"
+"""Holds the name of what each start form started, so that a double click starts only one."""
 
 
 def account_key(account: str) -> str:

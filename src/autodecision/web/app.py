@@ -5,13 +5,21 @@ from importlib import import_module
 from pathlib import Path
 from urllib.parse import quote
 
+import structlog
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.staticfiles import StaticFiles
 
 from autodecision.client.api import Client
-from autodecision.errors import AutodecisionError, BadInput, NotAllowed, UnknownRun
+from autodecision.errors import (
+    AutodecisionError,
+    BadInput,
+    NotAllowed,
+    ServiceUnavailable,
+    StoreUnavailable,
+    UnknownRun,
+)
 from autodecision.web.access import admit
 from autodecision.web.guard import Guard
 from autodecision.web.pages import STATIC, page, problem
@@ -21,6 +29,12 @@ _TITLES = {
     404: "There is nothing here",
     413: "That is too large",
 }
+_UNAVAILABLE = (
+    "A service that this app needs does not answer. Nothing that was stored is lost. Try again in a"
+    " minute, and if it goes on, tell the owner of this installation."
+)
+
+_log = structlog.get_logger()
 
 
 def create_app(client: Client) -> Guard:
@@ -61,6 +75,9 @@ async def _error_page(request: Request, error: Exception) -> Response:
         case RequestValidationError():
             fields = ", ".join(str(each["loc"][-1]) for each in error.errors())
             status, message = 400, f"Something is missing or cannot be read: {fields}."
+        case StoreUnavailable() | ServiceUnavailable():
+            _log.warning("a page failed", error=type(error).__name__)
+            status, message = 503, _UNAVAILABLE
         case AutodecisionError():
             status, message = 400 if isinstance(error, BadInput) else 503, str(error)
         case _:

@@ -27,7 +27,7 @@ async def schedule_due_check(
         await client.create_schedule(name.strip(), every=every.strip(), cron=cron.strip())
     except BadInput as error:
         typed = {"name": name, "every": every, "cron": cron}
-        return await _show(request, client, typed, str(error).replace("--", ""))
+        return await _show(request, client, typed, str(error))
     return see("/backtests", "The schedule was made.")
 
 

@@ -8,7 +8,9 @@ from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive, Scope, Send
 
 from autodecision.client.api import Client
+from autodecision.store.runs import RUNS
 from autodecision.web.access import session_of
+from autodecision.web.messages import SERVER_FOLDERS
 from autodecision.web.pages import problem
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -35,11 +37,14 @@ class Guard:
 
     def __init__(self, app: FastAPI, home: Client) -> None:
         self.app, self._home, self._public = app, home, home.settings.public_url
+        store = home.session.store.location(RUNS).removesuffix(f"/{RUNS}")
+        self._folders = (f"{store}/{RUNS}", store, str(home.settings.home))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return
         request = Request(scope)
+        SERVER_FOLDERS.set(self._folders)
         origin = request.state.origin = self._own_origin(request)
 
         async def send_with_headers(message: Message) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from weakref import WeakValueDictionary
@@ -22,7 +22,7 @@ from autodecision.web.wording import PHASES, TOOLS
 
 REFRESH_SECONDS = 1.0
 _STREAM_SECONDS = 20
-"""The browser then connects again, and its right to watch is checked again."""
+"""The browser then connects again. A proxy may cut off a stream that is silent for longer."""
 _LOOK_FOR_STALLS_SECONDS = 5
 _MISSES_BEFORE_WARNING = 3
 
@@ -131,22 +131,31 @@ def board_of(run: Run) -> Board:
     return _BOARDS.setdefault(f"{run.folder} {run.created}", Board(run.name))
 
 
-async def events(client: Client, run: Run) -> AsyncIterator[bytes]:
-    """Yields `board` and `stage` whenever they change."""
+async def events(
+    client: Client, run: Run, may_watch: Callable[[], Awaitable[bool]]
+) -> AsyncIterator[bytes]:
+    """Yields `board` and `stage` whenever they change, as long as the visitor has the right."""
     board, until, shown = board_of(run), time.monotonic() + _STREAM_SECONDS, ""
     yield format_sse_event(event="stage", data_str=(stage := stage_of(run)), retry=500)
     while not run.finished and time.monotonic() < until:
+        news = {}
         try:
             await board.refresh(client)
             # The board may be older than this watcher's page, so a new stage is read anew.
             run = run if board.stage in ("", stage) else await client.get(run.name)
+            html = board.html
+            if html != shown or stage_of(run) != stage:
+                # Another watcher may have read the board, so that proves no right.
+                if not await may_watch():
+                    raise UnknownRun(run.name)
+                news = {"board": html} if html != shown else {}
+                news |= {"stage": stage_of(run)} if stage_of(run) != stage else {}
+                shown, stage = html, stage_of(run)
         except UnknownRun:
             yield format_sse_event(event="stage", data_str="gone")
             return
         except AutodecisionError:
             pass  # The store or the server may be back by the next look.
-        if board.html != shown:
-            yield format_sse_event(event="board", data_str=(shown := board.html))
-        if stage_of(run) != stage:
-            yield format_sse_event(event="stage", data_str=(stage := stage_of(run)))
+        for event, data in news.items():
+            yield format_sse_event(event=event, data_str=data)
         await asyncio.sleep(REFRESH_SECONDS / 2)

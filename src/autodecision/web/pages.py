@@ -9,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse
 
 from autodecision.analysis.text.names import one_line
+from autodecision.web.messages import for_browser
 
 STATIC = Path(__file__).with_name("static")
 _NOTICE = "autodecision-notice"
@@ -42,6 +43,7 @@ templates = Environment(
     auto_reload=False,
 )
 templates.filters.update(day=day, moment=moment, dollars=dollars, clipped=one_line)
+templates.filters.update(for_browser=for_browser)
 templates.globals.update(run_path=run_path)
 
 
@@ -67,5 +69,7 @@ def see(path: str, notice: str = "") -> RedirectResponse:
     """Sends the browser on after a form. The next page shows the notice, once."""
     response = RedirectResponse(path, 303)
     if notice:
-        response.set_cookie(_NOTICE, quote(notice[:400], safe=""), max_age=60, httponly=True)
+        response.set_cookie(
+            _NOTICE, quote(for_browser(notice)[:400], safe=""), max_age=60, httponly=True
+        )
     return response

@@ -29,6 +29,7 @@ _KINDS: dict[str, Kind] = dict.fromkeys(("question", "topic", "action", "brief",
 _KINDS |= {"path": "file", "template": "one", "search": "one"}
 _TABLES = {"file", "path"}
 NAMED_IN_ROWS = "row_documents"
+_READS_REPOSITORY = "read_repository"
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,18 @@ def form_fields(request: type[Request], settings: Settings) -> list[FormField]:
     """Returns the request's own fields, and then those that all protocols share."""
     fields = list(_fields(request, settings))
     return sorted(fields, key=lambda each: each.name in Request.model_fields)
+
+
+def repository_fields(request: type[Request], repository: Path) -> list[FormField]:
+    """Returns the fields with which the home's owner lets a run read this repository."""
+    if "no_repository" not in request.model_fields:
+        return []
+    label = f"Let the models read the repository {repository.name}"
+    hint = "Any file that git tracks there can be sent to them."
+    fields = [FormField(_READS_REPOSITORY, "flag", label, hint, first=True)]
+    if "diff" in request.model_fields:
+        fields.append(FormField("diff", "line", *FIELDS["diff"], first=True))
+    return fields
 
 
 def _fields(request: type[Request], settings: Settings) -> Iterator[FormField]:
@@ -110,8 +123,9 @@ def request_from(
     typed: Typed,
     uploads: Mapping[str, Sequence[Path]],
     folder: Path,
+    repository: Path | None,
 ) -> Request:
-    """Raises `FieldMistake` or Pydantic's `ValidationError`. Every path is one in `folder`."""
+    """Raises `FieldMistake` or Pydantic's `ValidationError`. Every file is one in `folder`."""
     given: dict[str, Any] = {"no_repository": True, "path": JOURNAL}
     for field in fields:
         paths = [str(each) for each in uploads.get(field.name, ())]
@@ -127,6 +141,10 @@ def request_from(
             value = written
         if value or field.kind == "several":
             given[field.name] = value
+    if given.get(_READS_REPOSITORY):
+        given |= {"no_repository": False, "repository": repository, "project": repository}
+    elif given.get("diff"):
+        given["repository"] = repository
     return request.model_validate({k: v for k, v in given.items() if k in request.model_fields})
 
 

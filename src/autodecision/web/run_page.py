@@ -15,7 +15,7 @@ from autodecision.schemas.case import CASE, Case
 from autodecision.schemas.gates import Decision
 from autodecision.schemas.runs import EXAMPLE_NOTICE, Run
 from autodecision.web import live, wording
-from autodecision.web.access import Viewer
+from autodecision.web.access import Viewer, session_of
 from autodecision.web.gate_forms import REWRITTEN_AS, answer_data
 from autodecision.web.pages import page, run_path, see
 
@@ -28,8 +28,13 @@ async def show(request: Request, run: str, client: Viewer) -> Response:
 
 
 @router.get("/runs/{run}/events")
-async def events(run: str, client: Viewer) -> Response:
-    stream = live.events(client, await client.get(run))
+async def events(request: Request, run: str, client: Viewer) -> Response:
+    state = await client.get(run)
+
+    async def may_watch() -> bool:
+        return bool(await session_of(request, client)) and await client.session.may_see(state.name)
+
+    stream = live.events(client, state, may_watch)
     return EventSourceResponse(stream, headers={"X-Accel-Buffering": "no"})
 
 

@@ -71,7 +71,7 @@ def _serve_in_background(host: str, port: str, directory: str, ready: str) -> No
     gc.set_threshold(200_000)
     try:
         settings = load_settings(directory=Path(directory))
-        client = Client.from_settings(settings, person=Client().person)
+        client = Client.from_settings(settings, person=Client().person, directory=directory)
         asyncio.run(serve(client, host, int(port), lambda _: Path(ready).touch()))
     except AutodecisionError as error:
         sys.exit(str(error))

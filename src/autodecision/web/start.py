@@ -1,125 +1,58 @@
 """Starts a run of any protocol. The form is first checked and priced, which spends nothing."""
 
 import asyncio
-import hashlib
-import json
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
 from pathlib import Path
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Request, Response
 from pydantic import ValidationError
 from starlette.datastructures import FormData, UploadFile
 
 from autodecision.client.api import Client
-from autodecision.decoding import MAX_FILE_BYTES
 from autodecision.errors import AutodecisionError, BadInput
-from autodecision.registry import PROTOCOLS, find_protocol, public_protocols
+from autodecision.registry import PROTOCOLS, public_protocols
 from autodecision.schemas import requests
 from autodecision.schemas.backtest import Backtest
-from autodecision.schemas.brief import BRIEF
-from autodecision.schemas.documents import Document
 from autodecision.web import wording
 from autodecision.web.access import Viewer
-from autodecision.web.guard import MAX_UPLOAD_BYTES
 from autodecision.web.pages import page, run_path, see
-from autodecision.web.people import INVITE_FIELDS, invite_in, people_page
-from autodecision.web.request_fields import FieldMistake, FormField, form_fields, request_from
-from autodecision.web.uploads import Draft, new_draft_id
+from autodecision.web.people import invite_in, people_page
+from autodecision.web.request_fields import FieldMistake, FormField, request_from
+from autodecision.web.start_form import SCHEDULE_FIELDS, StartForm, form_page, new_form, title_of
+from autodecision.web.uploads import new_draft_id
 
 router = APIRouter()
 
-_SCHEDULE = [
-    FormField("every", "line", "Repeat it every", "Such as 12h, 1d or 2w. Give it a name below."),
-    FormField("cron", "line", "Or repeat it by cron", "Such as 0 6 * * 1, in UTC."),
-]
-_SUGGESTED_RUNS = 30
-_LOOKS_FOR_TWIN = 300
-
-
-@dataclass
-class StartForm:
-    """A form as it was sent, with what came of checking it."""
-
-    request: type[requests.Request]
-    fields: list[FormField]
-    draft: Draft
-    typed: dict[str, list[str]]
-    kept: list[str] = field(default_factory=list)
-    """The uploads, as `FIELD/NAME`."""
-    mistakes: dict[str, str] = field(default_factory=dict)
-    """By the field's name, or under "" for the form as a whole."""
-    documents: list[Document] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    preview: requests.Preview | None = None
-
-    def text(self, name: str) -> str:
-        return next(iter(self.typed.get(name, ())), "")
-
-    def uploads_of(self, name: str) -> list[str]:
-        return [each for each in self.kept if each.startswith(f"{name}/")]
-
-    def has_entries(self, fields: list[FormField]) -> bool:
-        """Tells whether folding these fields would hide a mistake or something that was entered."""
-        return any(
-            each.name in self.mistakes
-            or self.uploads_of(each.name)
-            or self.text(each.name) != next(iter(each.default), "")
-            for each in fields
-        )
-
-    @property
-    def folded(self) -> dict[str, list[FormField]]:
-        rest = [each for each in self.fields if not each.first]
-        shared = [each for each in rest if each.name in requests.Request.model_fields]
-        return {
-            "More choices": [
-                each for each in rest if each not in shared + _SCHEDULE + INVITE_FIELDS
-            ],
-            "Give colleagues a seat": [each for each in rest if each in INVITE_FIELDS],
-            "Repeat it on a schedule": [each for each in rest if each in _SCHEDULE],
-            "Effort, models, cost and privacy": shared,
-        }
-
-    def refuse(self, name: str, message: str) -> None:
-        place = name if any(each.name == name for each in self.fields) else ""
-        self.mistakes[place] = f"{self.mistakes.get(place, '')} {message}".strip()
-
-    @property
-    def repeats(self) -> bool:
-        return any(self.text(each.name).strip() for each in _SCHEDULE)
-
-    @property
-    def digest(self) -> str:
-        """It tells whether the form is still the one that was priced."""
-        said = json.dumps([self.request.protocol, self.typed, sorted(self.kept)], sort_keys=True)
-        return hashlib.sha256(said.encode()).hexdigest()[:32]
+_LOOKS_FOR_FIRST_CLICK = 300
 
 
 @router.get("/start")
 async def choose(request: Request, client: Viewer) -> Response:
     order = dict.fromkeys([*wording.PROTOCOLS, *PROTOCOLS])
-    offered = {name: _title(name) for name in order if name in public_protocols()}
-    return page(request, "start.html", protocols=offered)
+    offered = {name: title_of(name) for name in order if name in public_protocols()}
+    pages = {f"/start/{name}": words for name, words in offered.items()} | {"/plan": wording.PLAN}
+    if not client.session.is_colleague:
+        pages["/tribunal"] = wording.TRIBUNAL
+    return page(request, "start.html", pages=pages)
 
 
 @router.get("/start/{protocol}")
 async def empty_form(request: Request, protocol: str, client: Viewer, run: str = "") -> Response:
-    form = _new_form(client, protocol, new_draft_id())
+    form = new_form(request, client, protocol, new_draft_id())
     form.typed = {each.name: list(each.default) for each in form.fields} | {"run": [run]}
-    return await _show(request, client, form)
+    return await form_page(request, client, form)
 
 
 @router.post("/start/{protocol}")
 async def send_form(request: Request, protocol: str, client: Viewer) -> Response:
     async with request.form() as sent:
-        form = _new_form(client, protocol, str(sent.get("draft", "")))
+        form = new_form(request, client, protocol, str(sent.get("draft", "")))
         form.typed = {e.name: _texts(sent, e.name) for e in form.fields if not e.is_upload}
         form.kept = _texts(sent, "kept")
         is_priced = sent.get("start") == form.digest and not _new_files(form, sent)
         if is_priced and await form.draft.started(form.digest) is not None:
-            return await _follow_twin(form)
+            return await _follow_first_click(form)
         await _take_uploads(form, sent)
     with client.uploads() as folder:
         try:
@@ -137,38 +70,7 @@ async def send_form(request: Request, protocol: str, client: Viewer) -> Response
     form.notes = [_unrooted(note, folder) for note in dict.fromkeys(form.notes)]
     if "start" in sent and not form.mistakes:
         form.notes.insert(0, "The form has changed, so nothing was started. This is the new price.")
-    return await _show(request, client, form)
-
-
-def _title(protocol: str) -> tuple[str, str]:
-    return wording.PROTOCOLS.get(protocol, (protocol.capitalize(), PROTOCOLS[protocol].help))
-
-
-def _new_form(client: Client, protocol: str, draft_id: str) -> StartForm:
-    if not ((spec := find_protocol(protocol)) and spec.public):
-        raise HTTPException(404, "There is no such protocol.")
-    fields = form_fields(spec.request, client.settings)
-    if spec.request is Backtest and not client.session.is_colleague:
-        fields += _SCHEDULE
-    if spec.result == BRIEF:
-        fields += INVITE_FIELDS
-    draft = Draft(client.session.store, client.session.owner, draft_id)
-    return StartForm(spec.request, fields, draft, {})
-
-
-async def _show(request: Request, client: Client, form: StartForm) -> Response:
-    names_a_run = "run" in form.request.model_fields
-    title, purpose = _title(form.request.protocol)
-    return page(
-        request,
-        "start_form.html",
-        400 if form.mistakes else 200,
-        form=form,
-        title=title,
-        purpose=purpose,
-        finished=await client.runs(_SUGGESTED_RUNS, status="done") if names_a_run else [],
-        limits={"data-most-each": MAX_FILE_BYTES, "data-most": MAX_UPLOAD_BYTES},
-    )
+    return await form_page(request, client, form)
 
 
 def _texts(sent: FormData, name: str) -> list[str]:
@@ -218,7 +120,7 @@ async def _check(client: Client, form: StartForm, folder: Path) -> requests.Requ
             form.refuse(field_name, f"{error} It was left out.")
             form.kept.remove(file)
             await form.draft.keep_only(form.kept)
-    wanted = request_from(form.request, form.fields, form.typed, uploads, folder)
+    wanted = request_from(form.request, form.fields, form.typed, uploads, folder, form.repository)
     if form.repeats:
         _check_schedule(form, wanted)
     invite_in(form.text("people"), form.text("deadline"))
@@ -244,34 +146,38 @@ async def _start(
     request: Request, client: Client, form: StartForm, wanted: requests.Request
 ) -> Response:
     if not await form.draft.claim(form.digest):
-        return await _follow_twin(form)
+        return await _follow_first_click(form)
     invited = None
     try:
         if isinstance(wanted, Backtest) and wanted.name and form.repeats:
-            every, cron = (form.text(each.name).strip() for each in _SCHEDULE)
+            every, cron = (form.text(each.name).strip() for each in SCHEDULE_FIELDS)
             unnamed = wanted.model_copy(update={"name": None})
-            await client.create_schedule(wanted.name, unnamed, every=every, cron=cron)
-            address = "/backtests"
+            name = (await client.create_schedule(wanted.name, unnamed, every=every, cron=cron)).name
         else:
             invite = invite_in(form.text("people"), form.text("deadline"))
             run = await client.start(wanted, invite=invite)
-            invited = run.invited
-            # After a double click, the links are lost. That page can make new ones.
-            address = run_path(run.name, "people") if invite else run_path(run.name)
+            name, invited = run.name, run.invited
     except BaseException:
         await form.draft.release(form.digest)
         raise
-    await form.draft.finish(form.digest, address)
-    return await people_page(request, client, invited.run, invited) if invited else see(address)
+    await form.draft.finish(form.digest, name)
+    return await people_page(request, client, name, invited) if invited else _go_to(form, name)
 
 
-async def _follow_twin(form: StartForm) -> Response:
+def _go_to(form: StartForm, started: str) -> Response:
+    if form.repeats:
+        return see("/backtests")
+    # After a double click, the links are lost. The People page can make new ones.
+    return see(run_path(started, "people") if form.text("people").strip() else run_path(started))
+
+
+async def _follow_first_click(form: StartForm) -> Response:
     """Leads to what an earlier sending of this same form started."""
-    for _ in range(_LOOKS_FOR_TWIN):
-        if (address := await form.draft.started(form.digest)) is None:
+    for _ in range(_LOOKS_FOR_FIRST_CLICK):
+        if (name := await form.draft.started(form.digest)) is None:
             raise BadInput("It could not be started. Go back, and try again.")
-        if address:
-            return see(address)
+        if name:
+            return _go_to(form, name)
         await asyncio.sleep(0.1)
     return see("/", "It is still being started, and will show here.")
 

@@ -12,6 +12,11 @@ PROTOCOLS = {
     "batch": ("Run a list of questions", "One run for each line or row of a file."),
     "backtest": ("Run a backtest", "Score the forecasters on questions with known answers."),
 }
+PLAN = ("Open a saved plan", "Start from a decision that was scoped earlier, and saved as a file.")
+TRIBUNAL = (
+    "Ask the tribunal",
+    "Three seats answer a yes/no question from your rules and facts.",
+)
 
 _LINES = "One on each line."
 FIELDS = {
@@ -49,6 +54,7 @@ FIELDS = {
         f"Left empty, all do. Name some, such as pessimist, or add “CFO: a long runway”. {_LINES}",
     ),
     "decision_model": ("Your own decision model", "A YAML or JSON file, which is used as it is."),
+    "diff": ("Changes to review", "A git range, such as main..HEAD, or HEAD for uncommitted work."),
     "consensus.first": ("Who speaks first", "1, 2 or a provider's name."),
     "max_turns": ("The most turns", ""),
     "judge": ("Let a judge rule", "If the two cannot agree."),

@@ -15,13 +15,16 @@ from autodecision.schemas.people import (
 )
 from autodecision.workflows.engine.run import RunWorkflow
 
+_LOOK_AGAIN = timedelta(seconds=30)
+"""A sender signals before and after it stores an answer, and may die before the second signal."""
 _LOOK_UNASKED = timedelta(hours=1)
-"""An answer is stored before it is signalled, and its sender may die in between."""
+"""Both signals are lost while Temporal is down. More looks would fill a month's history."""
 
 
 async def hear_people(run: RunWorkflow, after: int, *, last: bool = False) -> bool:
     """Holds the sitting after this iteration, and says whether it took an answer."""
     gate_id, awaited, seen = f"people-{after}", Awaited(), -1
+    looked_again_after = -1
 
     async def look() -> Gate | None:
         nonlocal awaited, seen
@@ -35,8 +38,11 @@ async def hear_people(run: RunWorkflow, after: int, *, last: bool = False) -> bo
                 return None
 
     async def until_news() -> None:
+        nonlocal looked_again_after
         assert awaited.first_deadline
-        left = min(awaited.first_deadline - workflow.now(), _LOOK_UNASKED).total_seconds()
+        pause = _LOOK_UNASKED if looked_again_after == seen else _LOOK_AGAIN
+        looked_again_after = seen
+        left = min(awaited.first_deadline - workflow.now(), pause).total_seconds()
         with suppress(TimeoutError):
             await workflow.wait_condition(
                 lambda: seen != run.people_signals or run.gates.has_mail or run.contract.wrap_up,

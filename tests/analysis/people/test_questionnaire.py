@@ -41,7 +41,7 @@ def form():
         key_figures=["Moving is cheapest [D1]."],
     )
     options = [
-        Hypothesis(hypothesis_id="H1", title="Move", description="Sign in May."),
+        Hypothesis(hypothesis_id="H1", title="Move", description="It saves $2M."),
         Hypothesis(hypothesis_id="H2", title="Sublet", description="It wins.", origin="proposed"),
     ]
     invitation = Invitation(id="a", person="Controller", by="owner", created=NOW, deadline=NOW)
@@ -57,8 +57,8 @@ def test_the_form_has_sources_and_guessed_inputs_and_no_reading_of_them():
     shown = form().blind_fields()
     assert shown["evidence"] == {"notes.md": ["Rent is due monthly."]}
     assert [each.name for each in shown["inputs"]] == ["churn", "cost", "delay", "rival"]
-    assert "Sign in May" in str(shown)
-    assert not any(hidden in str(shown) for hidden in ("cheapest", "founder", "It wins", "H1"))
+    assert {each.title for each in shown["options"]} == {"Move", "Sublet"}
+    assert not any(hidden in str(shown) for hidden in ("cheapest", "founder", "wins", "$2M", "H1"))
 
 
 @pytest.mark.parametrize(

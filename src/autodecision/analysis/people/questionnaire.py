@@ -107,10 +107,6 @@ class Form:
         for fact in case.facts:
             if fact.verified and not fact.computation:
                 evidence.setdefault(fact.origin.title or fact.origin.label, []).append(fact.in_full)
-        # A seat describes its own proposal after it has seen results.
-        described = {
-            e.title: e.description * (e.origin != "proposed") for e in self.slate.hypotheses
-        }
         inputs = [
             AskedInput(
                 name=name,
@@ -124,9 +120,7 @@ class Form:
             "question": case.question,
             "evidence": evidence,
             "options": [
-                AskedOption(
-                    key=key, title=self.plain(title), description=self.plain(described[title])
-                )
+                AskedOption(key=key, title=self.plain(title))
                 for key, title in sorted(self._titles.items())
             ],
             "inputs": sorted(inputs, key=lambda each: each.label.casefold()),

@@ -27,3 +27,11 @@ for (const input of document.querySelectorAll("input[type=file][data-most]")) {
 
 // A browser cannot point at a mistake that is folded away.
 document.addEventListener("invalid", (event) => event.target.closest("details")?.setAttribute("open", ""), true);
+
+// A form whose answer takes a while says so, and is not paid for twice by a second click.
+for (const form of document.querySelectorAll("form[data-waits]")) {
+  const button = form.querySelector("button");
+  const label = button.textContent;
+  form.addEventListener("submit", () => Object.assign(button, { disabled: true, textContent: form.dataset.waits }));
+  window.addEventListener("pageshow", () => Object.assign(button, { disabled: false, textContent: label }));
+}
