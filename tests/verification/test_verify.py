@@ -4,10 +4,12 @@ import json
 import shutil
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 
 from autodecision import Client
+from autodecision.analysis.decision_model import drafting
 from autodecision.errors import BadInput
 from autodecision.schemas.loop.requests import Decide
 from tests.support.council import course, hypotheses_reply
@@ -164,6 +166,21 @@ async def test_explain_shows_the_quotation_in_place_and_what_rests_on_it(client)
     assert "Growth Optimist" in (await client.explain("cut", "C1:optimist")).reference.claim
     with pytest.raises(BadInput, match=r"no tag 'G7'\. It has: D1, U1, C1"):
         await client.explain("cut", "G7")
+
+
+async def test_explain_shows_words_that_stand_twice_at_the_place_that_was_quoted(client, folder):
+    case = json.loads((folder / "case.json").read_text())
+    earlier = f"Last year's plan said: {QUOTATION} "
+    case["facts"][0]["start"] += len(earlier)
+    (folder / "case.json").write_text(json.dumps(case))
+    change(next(folder.glob("sources/*.json")), "A fictional", f"{earlier}A fictional")
+    assert (await client.explain("cut", "D1")).excerpt.before.endswith("company.\n\n")
+
+
+async def test_the_decision_model_is_drafted_once_for_all_checks(client, monkeypatch):
+    monkeypatch.setattr(drafting, "read_draft", spy := mock.Mock(wraps=drafting.read_draft))
+    assert await differences(client) == []
+    assert spy.call_count == 1
 
 
 async def test_a_run_of_the_plugin_is_shown_and_not_verified(client, folder):

@@ -13,6 +13,7 @@ from autodecision.store.folder import FolderStore
 from autodecision.store.picture import load_picture
 from autodecision.store.runs import RunFolder
 from autodecision.verification.loop import recount
+from autodecision.verification.rebuilt_model import RebuiltModel
 from tests.support.brief_rules import assert_well_formed, sections
 from tests.support.council import (
     COUNCIL,
@@ -46,7 +47,7 @@ def states(world, run):
 def assert_follows_from_the_ledger(world, run):
     folder = RunFolder(FolderStore(world.home), run.name)
     stored = world.background.do(load_picture(folder)).iterations
-    assert world.background.do(recount(folder)) == list(stored)
+    assert world.background.do(recount(folder, RebuiltModel(folder))) == list(stored)
 
 
 def calls_in_sequence(world, run):

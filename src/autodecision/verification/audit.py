@@ -5,6 +5,7 @@ import math
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from functools import cached_property
 from itertools import zip_longest
 from typing import Any
 
@@ -13,6 +14,7 @@ from pydantic_core import to_jsonable_python
 from autodecision.schemas.checking import Discrepancy
 from autodecision.schemas.runs import RunConfig, RunState
 from autodecision.store.runs import RunFolder
+from autodecision.verification.rebuilt_model import RebuiltModel
 
 FROM_REPLIES = "the stored replies give"
 _NAMING_FIELDS = ("tag", "effect_id", "scenario_id", "assumption_id", "id", "persona")
@@ -30,6 +32,10 @@ class Audit:
     checked: list[str] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)
     differences: list[Discrepancy] = field(default_factory=list)
+
+    @cached_property
+    def model(self) -> RebuiltModel:
+        return RebuiltModel(self.folder)
 
     @property
     def has_result(self) -> bool:

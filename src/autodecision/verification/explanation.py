@@ -151,10 +151,14 @@ def _behind(brief: Brief | None, key: str, fact: Fact | None) -> list[str]:
 
 async def _excerpt(folder: RunFolder, fact: Fact) -> Excerpt | None:
     text = (await folder.load(SOURCE.at(id=fact.origin.id))).text
-    span = (0, len(text)) if fact.quotation == text else locate(fact.quotation, text)
-    if span is None:
+    # The same words may stand twice in a source. A fact of format 1 has no start.
+    start = fact.start or 0
+    if text.startswith(fact.quotation, start):
+        end = start + len(fact.quotation)
+    elif span := locate(fact.quotation, text):
+        start, end = span
+    else:
         return None
-    start, end = span
     return Excerpt(
         before="…" * (start > _AROUND) + text[max(0, start - _AROUND) : start],
         quotation=text[start:end],

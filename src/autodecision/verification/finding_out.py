@@ -13,7 +13,6 @@ from autodecision.store.case import load_case
 from autodecision.store.finding_out import load_rounds
 from autodecision.store.picture import load_picture
 from autodecision.verification.audit import FROM_REPLIES, Audit
-from autodecision.verification.decision_model import recompute_model
 
 
 async def check_finding_out(audit: Audit) -> None:
@@ -31,10 +30,7 @@ async def check_finding_out(audit: Audit) -> None:
 async def _check_findings(
     audit: Audit, case: Case, picture: Picture, this: Round, earlier: list[Round]
 ) -> None:
-    file, result = (
-        SOUGHT.at(iteration=this.iteration),
-        await recompute_model(audit.folder, picture.slate),
-    )
+    file, result = SOUGHT.at(iteration=this.iteration), await audit.model.result(picture.slate)
     items = [each.item for each in this.findings]
     directions = [each.text for each in items if each.kind == "direction"]
     ranked = open_items(picture, result, case, earlier, directions)

@@ -68,9 +68,10 @@ from autodecision.store.case import load_case
 from autodecision.store.picture import load_analyses, load_picture
 from autodecision.store.runs import RunFolder
 from autodecision.verification.audit import FROM_REPLIES, Audit, Checks
-from autodecision.verification.decision_model import check_decision_model, recompute_model
+from autodecision.verification.decision_model import check_decision_model
 from autodecision.verification.finding_out import check_finding_out
 from autodecision.verification.paper import check_paper
+from autodecision.verification.rebuilt_model import RebuiltModel
 
 _FILES = {
     "slate": HYPOTHESES.path,
@@ -116,7 +117,8 @@ async def check_brief(audit: Audit, *, with_summary: bool, place: str = DECIDE.n
 
 
 async def check_iterations(audit: Audit) -> None:
-    stored, rebuilt = await load_picture(audit.folder), Picture(await recount(audit.folder))
+    stored = await load_picture(audit.folder)
+    rebuilt = Picture(await recount(audit.folder, audit.model))
     for found, wanted in zip(stored.iterations, rebuilt.iterations, strict=True):
         for part, path in _FILES.items():
             file = path.format(iteration=wanted.slate.iteration)
@@ -132,7 +134,7 @@ async def check_iterations(audit: Audit) -> None:
     audit.checked.append(f"Iterations, judged anew: {len(rebuilt.scores)}")
 
 
-async def recount(folder: RunFolder) -> list[Iteration]:
+async def recount(folder: RunFolder, model: RebuiltModel) -> list[Iteration]:
     """Works out the iterations anew from the stored replies."""
     config, case = await folder.load(CONFIG), await load_case(folder)
     stored = (await load_picture(folder)).iterations
@@ -149,7 +151,7 @@ async def recount(folder: RunFolder) -> list[Iteration]:
         analyses = await _analyses(folder, config, case, slate)
         council, before = [each.id for each in case.personas], Picture(rebuilt).pool
         pooled = pool(slate, analyses, council, before)
-        this = await _scrutiny(folder, config, case, Iteration(slate, pooled), pooled)
+        this = await _scrutiny(folder, config, case, model, Iteration(slate, pooled), pooled)
         if iteration.score:
             this = replace(this, pool=pool(slate, analyses, council, before, this.critique))
             # `check_decision_model` checks the values and what is ruled out.
@@ -215,7 +217,12 @@ async def _analyses(
 
 
 async def _scrutiny(
-    folder: RunFolder, config: RunConfig, case: Case, this: Iteration, pooled: Pool
+    folder: RunFolder,
+    config: RunConfig,
+    case: Case,
+    model: RebuiltModel,
+    this: Iteration,
+    pooled: Pool,
 ) -> Iteration:
     at = pooled.iteration
     if reviewed := await stored_reply(folder, place_of(REVIEW.name, at), CritiqueReply):
@@ -229,10 +236,10 @@ async def _scrutiny(
     calls = {place_of(ATTACK.name, at): pooled.standing}
     targets = dict.fromkeys([*pooled.standing, *this.slate.by_id])
     calls |= {f"{place_of(ATTACK_THE_REST.name, at)}--{each}": [each] for each in targets}
-    attacks, result = [], None
+    attacks = []
     for position, (call, against) in enumerate(calls.items()):
         if reply := await stored_reply(folder, call, AdversaryReply):
             # The model as it was then: the rest are attacked after the last answers.
-            result = await recompute_model(folder, this.slate, result, after=position > 0)
+            result = await model.result(this.slate, after=position > 0)
             attacks.append(with_results(attack(reply, against), result))
     return replace(this, adversary=Adversary.combining(attacks)) if attacks else this
