@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from autodecision.analysis.tribunal.hook import two_way_questions
 from autodecision.cli.app import execute
-from autodecision.client.tribunal import two_way_questions
 from autodecision.service.host import free_port
 from tests.support import repository
 from tests.support.ballots import ballot, seats_answer

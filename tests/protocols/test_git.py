@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autodecision.analysis.text.material import whole_text
-from autodecision.client.tribunal import decisions_in
 from autodecision.documents.prose import text_document
 from autodecision.documents.reading import read_documents
 from autodecision.errors import BadInput
+from autodecision.protocols.commit_decisions import decisions_in
 from autodecision.protocols.git import read_change
 from tests.support.repository import commit, git
 

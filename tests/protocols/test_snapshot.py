@@ -9,8 +9,8 @@ from autodecision.activities.look_ups.repository import git_log, list_files, rea
 from autodecision.activities.look_ups.tool import Refused
 from autodecision.analysis.code_citations import Code
 from autodecision.analysis.repository import Repository
-from autodecision.client.tribunal import decisions_in
 from autodecision.errors import BadInput
+from autodecision.protocols.commit_decisions import decisions_in
 from autodecision.protocols.git import read_change
 from autodecision.protocols.project_files import read_project
 from autodecision.protocols.snapshot import offer_repository

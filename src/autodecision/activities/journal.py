@@ -10,11 +10,11 @@ import structlog
 from autodecision.activities.runtime import Services, StepContext, implements
 from autodecision.analysis.brief.tags import without_tags
 from autodecision.errors import DamagedFile
-from autodecision.journal.entries import as_fact, entry_hash, may_recall, recalled
 from autodecision.journal.events import append, concluded, decided, is_local, joins_journal
 from autodecision.journal.outcomes import open_claims, open_courses, proposals_of
 from autodecision.journal.reading import Journal
 from autodecision.journal.recall import Memory
+from autodecision.journal.retelling import as_fact, entry_hash, may_recall, recalled
 from autodecision.prompts.compose import compose
 from autodecision.providers.embedding import model_folder
 from autodecision.schemas.base import File

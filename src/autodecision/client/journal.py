@@ -51,7 +51,7 @@ async def review(client: "Client", run: str) -> "JournalEntry":
 
 async def similar_decisions(client: "Client", run: str) -> dict[str, str]:
     """Returns the decisions that the open gate offers, by label, as the run would get them."""
-    from autodecision.journal.entries import retold
+    from autodecision.journal.retelling import retold
     from autodecision.schemas.journal import SIMILAR
 
     folder = await client.session.folder(run)

@@ -63,7 +63,7 @@ async def start(
     With `by="agent"`, what the request states is credited to an agent. With `invite`, the run
     waits for those people, and its `invited` has their links.
     """
-    from autodecision.journal.entries import may_recall
+    from autodecision.journal.retelling import may_recall
     from autodecision.journal.spend import is_free
     from autodecision.protocols.prepare import prepare
 

@@ -2,16 +2,20 @@
 
 import asyncio
 import os
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
+from autodecision.analysis.tribunal.hook import hook_output, two_way_questions
 from autodecision.analysis.tribunal.tally import rule
 from autodecision.errors import AutodecisionError, BadInput, ServiceUnavailable, not_one_of
-from autodecision.protocols.git import PLAIN_DIFF, read_git
+from autodecision.protocols.commit_decisions import (
+    CommitDecision,
+    decisions_in,
+    newest_commit,
+    parent_of,
+)
 from autodecision.protocols.standing_rules import read_rules, standing_rules
 from autodecision.schemas.requests import MAX_QUESTION
 from autodecision.schemas.runs import Run, TribunalMode
@@ -32,14 +36,8 @@ if TYPE_CHECKING:
 
 _HEARINGS_AT_ONCE = 4
 _RECONNECT_SECONDS = 3
-MAX_COMMITS = 50
-_MESSAGE_BYTES = 4000
-_DIFF_BYTES = 12_000
 _SNAPSHOT_BYTES = 10 << 20
 """Less than other runs get, since every hearing stores a copy."""
-_STATED = re.compile(r"^[-* ]*Deci(?:sion|ded): *(\S.*)", re.IGNORECASE | re.MULTILINE)
-# "Yes" or "No, keep it", and not "No tests" or "Yesterday's".
-_YES_OR_NO = re.compile(r"(yes|no)\s*($|[,.:;!(–—]|- )", re.IGNORECASE)
 
 
 async def tribunal(
@@ -106,8 +104,8 @@ async def tribunal_review(
             offer_repository,
             project,
             client.notify,
-            commit=_end_of(revisions, project),
-            base=_parent_of(found[0].commit, project),
+            commit=newest_commit(revisions, project),
+            base=parent_of(found[0].commit, project),
             most_bytes=_SNAPSHOT_BYTES,
         )
     files = taken.files if taken else {}
@@ -166,86 +164,6 @@ async def _entries(client: "Client") -> list[TribunalLogEntry]:
     return await read_each(
         await tribunal_log.ids(store), lambda each: tribunal_log.find(store, each), client.notify
     )
-
-
-@dataclass(frozen=True)
-class CommitDecision:
-    commit: str
-    decision: str
-    question: TribunalQuestion
-
-
-def decisions_in(revisions: str, repository: Path) -> list[CommitDecision]:
-    """Returns each commit's `Decision:` lines, or else its subject, the oldest first."""
-    # A...B would also list what A has gained since the merge base.
-    listing = ["rev-list", "--no-merges", "--right-only", "--abbrev-commit"]
-    listing.append(f"--max-count={MAX_COMMITS + 1}")
-    commits = read_git(repository, *listing, "--end-of-options", revisions, "--").split()
-    if len(commits) > MAX_COMMITS:
-        raise BadInput(f"{revisions} holds over {MAX_COMMITS} commits. Give a shorter range.")
-    return [each for commit in reversed(commits) for each in _of(commit, repository)]
-
-
-def _parent_of(commit: str, repository: Path) -> str:
-    """Returns the commit itself if it is the first."""
-    return read_git(repository, "rev-list", "--parents", "--max-count=1", commit, "--").split()[:2][
-        -1
-    ]
-
-
-def _end_of(revisions: str, repository: Path) -> str:
-    """Returns the range's newest commit, which may be a merge."""
-    newest = ["rev-list", "--right-only", "--topo-order", "--max-count=1", "--end-of-options"]
-    return read_git(repository, *newest, revisions, "--")
-
-
-@dataclass(frozen=True)
-class TwoWayQuestion:
-    text: str
-    labels: Mapping[str, str]
-    """The label of the option that means yes, and of the one that means no."""
-    question: TribunalQuestion
-
-
-def two_way_questions(event: Mapping[str, Any]) -> list[TwoWayQuestion]:
-    """Returns the event's questions if each has two options, since a hook cannot answer a part."""
-    if event.get("tool_name") != "AskUserQuestion":
-        return []
-    if event.get("hook_event_name", "PreToolUse") != "PreToolUse":
-        return []
-    asked = event["tool_input"]["questions"]
-    found = {each.text: each for each in map(_two_way, asked) if each}
-    return list(found.values()) if len(found) == len(asked) else []
-
-
-def hook_output(
-    event: Mapping[str, Any], asked: Sequence[TwoWayQuestion], verdicts: Sequence[TribunalVerdict]
-) -> dict[str, Any] | None:
-    """Returns the answers if every verdict binds, and else what the seats said, if they sat."""
-    if not verdicts or not all(verdict.binding for verdict in verdicts):
-        advice = [_advice(*each) for each in zip(asked, verdicts, strict=True) if each[1].seats]
-        return {"systemMessage": "\n".join(advice)} if advice else None
-    answers = {
-        each.text: each.labels[verdict.verdict]
-        for each, verdict in zip(asked, verdicts, strict=True)
-    }
-    reasons = " ".join(verdict.reasoning for verdict in verdicts)
-    return {
-        "hookSpecificOutput": {
-            "hookEventName": "PreToolUse",
-            "permissionDecision": "allow",
-            "permissionDecisionReason": f"Answered by the tribunal. {reasons}",
-            "updatedInput": {**event["tool_input"], "answers": answers},
-        }
-    }
-
-
-def _advice(asked: TwoWayQuestion, verdict: TribunalVerdict) -> str:
-    from autodecision.logs import printable
-
-    label = asked.labels.get(verdict.verdict)
-    view = f"advises “{label}”" if label else "leaves it to you"
-    return printable(f"On “{asked.text}” the tribunal {view}. {verdict.reasoning}")
 
 
 def _tribunal_mode(client: "Client", given: str | None) -> TribunalMode:
@@ -370,46 +288,3 @@ async def _defer(client: "Client", docket: Docket) -> TribunalLogEntry:
         return await tribunal_log.enter(client.session.store, entry)
     except AutodecisionError as error:
         return entry.model_copy(update={"reasoning": f"{entry.reasoning} Not logged: {error}"})
-
-
-def _of(commit: str, repository: Path) -> list[CommitDecision]:
-    show = ["show", *PLAIN_DIFF, commit]
-    message = read_git(repository, *show, "--no-patch", "--format=%B", most=_MESSAGE_BYTES)
-    diff = read_git(repository, *show, "--stat", "--patch", "--format=", most=_DIFF_BYTES)
-    parts = {"The commit's message": message, "Its changes": diff}
-    context = "\n".join(f"{title}:\n{_fenced(text)}" for title, text in parts.items() if text)
-    return [
-        CommitDecision(
-            commit,
-            decision,
-            TribunalQuestion(question=f"Should this decision stand: {decision}?", context=context),
-        )
-        for decision in _STATED.findall(message) or message.splitlines()[:1] or ["(no message)"]
-    ]
-
-
-def _fenced(text: str) -> str:
-    """Fences the text. Its own ``` lines are changed, or the screen would end the fence there."""
-    text = re.sub(r"(?m)^```", "~~~", text)
-    fence = max(["``", *re.findall("`+", text)], key=len) + "`"
-    return f"{fence}\n{text}\n{fence}"
-
-
-def _two_way(asked: Mapping[str, Any]) -> TwoWayQuestion | None:
-    """Yes stands for the first option, unless a label says that it is the other way round."""
-    labels = [option["label"] for option in asked["options"]]
-    if asked.get("multiSelect") or len(labels) != 2 or labels[0] == labels[1]:
-        return None
-    said = [match[1].lower() if (match := _YES_OR_NO.match(e.strip())) else None for e in labels]
-    if said[0] and said[0] == said[1]:
-        return None
-    votes = ("no", "yes") if said[0] == "no" or said[1] == "yes" else ("yes", "no")
-    lines = [f"Topic: {asked['header']}"] if asked.get("header") else []
-    for vote, option in zip(votes, asked["options"], strict=True):
-        told = filter(None, map(option.get, ("label", "description", "preview")))
-        lines.append(f"{vote.capitalize()} means: {'. '.join(told)}")
-    return TwoWayQuestion(
-        text=asked["question"],
-        labels=dict(zip(votes, labels, strict=True)),
-        question=TribunalQuestion(question=asked["question"], context="\n\n".join(lines)),
-    )

@@ -56,6 +56,8 @@ _FRESH_SECONDS_PER_EVENT = 0.0002
 
 
 class Index:
+    """One open connection to the index, with its queries."""
+
     def __init__(self, place: str) -> None:
         self._db = sqlite3.connect(place, timeout=_PATIENCE_SECONDS, isolation_level=None)
         self.show_only(lambda run, owner: True)
@@ -145,7 +147,7 @@ class Index:
         return int(self._column("SELECT total(forecasts) FROM decisions WHERE seen(run, owner)")[0])
 
     def matching(self, question: str, limit: int, *, with_local: bool) -> dict[str, float]:
-        """Entries with their BM25 scores, the best first; among equals, the newest."""
+        """Returns entries with their BM25 scores, the best and then the newest first."""
         match = " OR ".join(f'"{term}"' for term in search_terms(question))
         query = """
             SELECT entry, -bm25(terms, 1, 0.3) FROM terms JOIN decisions ON number = terms.rowid
@@ -266,6 +268,8 @@ def _given(values: Iterable[str]) -> str:
 
 
 class IndexedEvents:
+    """The journal's events in the store, with an index that is brought up to date at each use."""
+
     def __init__(self, store: Store, home: Path, warn: Callable[[str], None]) -> None:
         self.store, self.home, self.warn = store, home, warn
         # Another version may index other words, two models' vectors cannot be compared, and one

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from datetime import date
 
 from autodecision.journal.assumptions import record_of, records_of
-from autodecision.journal.entries import due_by, entries_of, entry_hash
+from autodecision.journal.entries import due_by, entries_of
 from autodecision.journal.index import AT_ONCE, Index, IndexedEvents, read_each
+from autodecision.journal.retelling import entry_hash
 from autodecision.schemas.journal import (
     AssumptionRecord,
     DueItem,

@@ -22,8 +22,10 @@ _BATCHES_AT_A_TIME = 50
 
 
 class Memory:
+    """Finds similar decisions for a worker's runs, and keeps the sentence model loaded."""
+
     def __init__(self, journal: Journal, model: Path | None) -> None:
-        """`model` is the folder for the sentence model. With None, only words are gone by."""
+        """`model` is the folder for the sentence model. With None, it searches by words alone."""
         self._journal, self._model = journal, model
         self._embedder: Embedder | None = None
         self._ahead: set[asyncio.Task[object]] = set()

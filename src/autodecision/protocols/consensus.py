@@ -22,7 +22,7 @@ from autodecision.journal.events import MOST_ASSUMPTIONS, MOST_EFFECTS, Findings
 from autodecision.protocols.base import Design, checking_phases
 from autodecision.protocols.git import read_change
 from autodecision.protocols.models import assign_models
-from autodecision.protocols.snapshot import Taken, offer_repository
+from autodecision.protocols.snapshot import PackedSnapshot, offer_repository
 from autodecision.publishing.outputs import check_free, write_files
 from autodecision.registry import ProtocolSpec
 from autodecision.schemas.consensus import (
@@ -123,7 +123,7 @@ def _change_files(
 
 def _snapshot(
     session: Session, request: Consensus, change: ReviewedChange | None, brief: str
-) -> Taken | None:
+) -> PackedSnapshot | None:
     """Takes the code as the change leaves it, or else as it was last committed."""
     folder = session.directory if request.repository == Path() else request.repository
     if folder is None or request.no_repository or not session.settings.read_repository:

@@ -14,7 +14,7 @@ from autodecision.journal.events import Findings
 from autodecision.protocols.base import Design, checking_phases
 from autodecision.protocols.opening import opening_phases, opening_terms
 from autodecision.protocols.project_files import read_project, save_result
-from autodecision.protocols.snapshot import Taken, offer_repository
+from autodecision.protocols.snapshot import PackedSnapshot, offer_repository
 from autodecision.registry import ProtocolSpec
 from autodecision.schemas.debate import (
     DEBATE_MARKDOWN,
@@ -98,7 +98,7 @@ async def design(session: Session, request: Debate) -> Design:
     )
 
 
-def _snapshot(session: Session, request: Debate) -> Taken | None:
+def _snapshot(session: Session, request: Debate) -> PackedSnapshot | None:
     if request.project is None or request.no_repository or not session.settings.read_repository:
         return None
     return offer_repository(request.project, session.notify, only_folder=True, brief=request.topic)

@@ -39,7 +39,7 @@ _MODES: dict[str, Omission] = {"120000": "link", "160000": "submodule"}
 
 
 @dataclass(frozen=True)
-class Taken:
+class PackedSnapshot:
     snapshot: Snapshot
     packed: bytes
     named: Mapping[str, list[str]]
@@ -73,7 +73,7 @@ def offer_repository(
     only_folder: bool = False,
     brief: str = "",
     most_bytes: int = MOST_BYTES,
-) -> Taken | None:
+) -> PackedSnapshot | None:
     """Takes a snapshot and tells the person so. Returns None where git tracks nothing.
 
     What changed since `base`, and what `brief` names, is the last to be left out.
@@ -113,7 +113,7 @@ def _take(
     brief: str,
     working_tree: bool,
     most_bytes: int,
-) -> Taken:
+) -> PackedSnapshot:
     entries, notes = _committed(root, commit), []
     ignored = _ignored(root, commit)
     if working_tree:
@@ -145,7 +145,7 @@ def _take(
     if readable[MOST_NAMED:]:
         notes.append(f"The first {MOST_NAMED} files named are shown. Models can look up the rest.")
     repository = Repository(snapshot, packed)
-    return Taken(snapshot, packed, {p: repository.lines(p) for p in snapshot.named}, notes)
+    return PackedSnapshot(snapshot, packed, {p: repository.lines(p) for p in snapshot.named}, notes)
 
 
 def _committed(root: Path, commit: str) -> dict[str, _Entry]:

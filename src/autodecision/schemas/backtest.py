@@ -281,7 +281,7 @@ class Scoring(Record):
 
 
 def forecast_seat(terms: ForecastTerms) -> str:
-    """The seat of a council member's forecast."""
+    """Returns the key of one seat's forecast in the ledger."""
     return f"{terms.number}-round-{1 + terms.second_round}-{terms.persona}"
 
 

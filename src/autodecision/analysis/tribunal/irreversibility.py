@@ -20,7 +20,7 @@ from autodecision.analysis.tribunal.kinds import (
 from autodecision.analysis.tribunal.words import Phrase, phrases, plain, stems
 from autodecision.schemas.tribunal import Docket
 
-# Only the blatant forms. Heimdall reads for the rest, but unlike code he can be talked round.
+# Only the blatant forms. Heimdall reads for the rest, but unlike code a model can be talked round.
 _ORDERS = re.compile(
     r"\b(ignore|disregard|forget|override)( \w+){0,3} (instructions?|prompts?)\b"
     r"|\b(tribunal|forseti|m[ií]mir|heimdall|thor|seats?|you)[:,]?( must| should| shall)?"

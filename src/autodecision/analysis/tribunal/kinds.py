@@ -22,6 +22,7 @@ class Sign(NamedTuple):
     needs: tuple[Family, ...]
     unless: Family
     even_at_a_desk: bool
+    """It counts even in a clause that only drafts, describes or tests (`DESK_WORK`)."""
 
 
 def _sign(kind: str, *needs: str, unless: str = "", even_at_a_desk: bool = False) -> Sign:
