@@ -1,5 +1,6 @@
 """Runs each sum and query again, and checks that a sum's inputs are still what their facts say."""
 
+import asyncio
 from collections.abc import Mapping
 
 from autodecision.activities.tables import query_tables
@@ -18,23 +19,27 @@ from autodecision.verification.audit import Audit
 async def check_computed_facts(audit: Audit) -> None:
     if (case := await find_case_with_paper(audit.folder)) is None:
         return
-    # A revision may have reworded the question whose figures an inherited sum used.
-    figures, count = figures_of([*case.withdrawn, *case.facts]), 0
+    figures = figures_of([*case.withdrawn, *case.facts])
     result = await audit.folder.find(MODEL_RESULT)
     figures |= {each.key: each for each in figures_in(model_figures(result))}
     asked = question_figures(case.question)
-    for fact in case.facts:
-        if (stored := fact.computation) is None:
-            continue
-        count += 1
-        file, place = SOURCE.at(id=fact.origin.id).path, f"fact {fact.tag}"
+
+    async def attempt(stored: Computation) -> Computation | BadInput | QueryRefused:
+        # A revision may have reworded the question whose figures an inherited sum used.
         own = {each.key: each for each in stored.inputs if each.key.startswith("U0.")}
+        known = figures | (own if audit.config.parent else asked)
         try:
-            again = await _run_again(
-                audit, stored, figures | (own if audit.config.parent else asked), result
-            )
+            return await _run_again(audit, stored, known, result)
         except (BadInput, QueryRefused) as error:
-            audit.report(file, f"its {stored.kind} no longer runs: {error}", place)
+            return error
+
+    computed = [(fact, fact.computation) for fact in case.facts if fact.computation]
+    # Together, since each query waits for a process of its own.
+    attempts = await asyncio.gather(*(attempt(stored) for _, stored in computed))
+    for (fact, stored), again in zip(computed, attempts, strict=True):
+        file, place = SOURCE.at(id=fact.origin.id).path, f"fact {fact.tag}"
+        if isinstance(again, Exception):
+            audit.report(file, f"its {stored.kind} no longer runs: {again}", place)
             continue
         printed, _ = computed_fact(fact.origin.title, stored, fact.origin.retrieved)
         audit.compare(
@@ -43,8 +48,8 @@ async def check_computed_facts(audit: Audit) -> None:
             {place: [_comparable(again), printed.quotation, printed.figures]},
             f"running the {stored.kind} again gives",
         )
-    if count:
-        audit.checked.append(f"Sums and queries, run again: {count}")
+    if computed:
+        audit.checked.append(f"Sums and queries, run again: {len(computed)}")
 
 
 async def _run_again(
