@@ -1,4 +1,5 @@
 import html
+import re
 from dataclasses import replace
 
 import pytest
@@ -6,11 +7,13 @@ from markdown_it import MarkdownIt
 
 from autodecision.analysis.brief.assembly import digest, draft_brief, with_prose
 from autodecision.reports.brief.document import markdown_files
+from autodecision.schemas.evidence import Context
 from autodecision.schemas.loop.effects import Proposal
 from autodecision.schemas.loop.picture import Iteration, Picture
 from autodecision.schemas.model_results import ModelResult
 from tests.support.brief_rules import assert_well_formed, rows, sections
 from tests.support.briefs import hostile_brief, sample_brief, sample_dossier, sample_reply
+from tests.support.warehouse import warehouse_brief, warehouse_dossier
 
 
 def markdown(brief):
@@ -114,3 +117,43 @@ def test_a_brief_that_is_dated_back_for_a_backtest_gives_no_time():
     policy = config.policy.model_copy(update={"background": True})
     text = markdown(written(config=config.model_copy(update={"policy": policy})))
     assert "Dated back, for a backtest" in text and "Time:" not in text
+
+
+def test_a_single_vote_is_given_no_range():
+    brief = sample_brief()
+    assert any(len(each.votes) == 1 for each in brief.top_effects)
+    assert not re.findall(r"\b([\d.]+)–\1% ?\)? \[C1:", markdown(brief))
+
+
+def test_constraints_with_the_same_verdicts_share_their_reasons():
+    brief = warehouse_brief(warehouse_dossier())
+    result = brief.decision_model
+    again = [e.model_copy(update={"constraint": f"Also: {e.constraint}"}) for e in result.verdicts]
+    twice = result.model_copy(update={"verdicts": [*result.verdicts, *again]})
+    once, both = (
+        sections(markdown(each))["Fragile Insights"]
+        for each in (brief, brief.model_copy(update={"decision_model": twice}))
+    )
+    assert "\nAlso: " in both
+    assert both.count("Breaks (computed)") == once.count("Breaks (computed)") > 0
+
+
+def test_the_formulas_name_each_measure_once_and_keep_every_formula():
+    brief = warehouse_brief(warehouse_dossier())
+    model = brief.decision_model.model
+    table = rows("| Measure | Option |" + markdown(brief).partition("| Measure | Option |")[2])
+    assert len([row for row in table if row[0]]) == len(model.measures)
+    options = [option for row in table for option in row[1].split(", ")]
+    assert sorted(options) == sorted(o for e in model.measures.values() for o in e.by_option)
+
+
+def test_a_context_that_another_fact_quotes_is_pointed_to():
+    brief = sample_brief()
+    fact = next(each for each in brief.facts if each.kind == "document" and each.verified)
+    note = "The roof has reached the end of its life and must be replaced."
+    quoting = fact.model_copy(update={"quotation": note, "context": []})
+    other = next(each.tag for each in brief.facts if each.tag != fact.tag)
+    needing = fact.model_copy(update={"tag": other, "context": [Context(text=note, source="s")]})
+    text = markdown(brief.model_copy(update={"facts": [quoting, needing]}))
+    facts = sections(text)["Data Foundation"]
+    assert facts.count("The roof has") == 1 and f"(Context: see {fact.tag})" in facts

@@ -85,3 +85,10 @@ def test_hostile_text_is_shown_and_makes_no_link_or_formula():
 
 def test_the_downside_is_among_the_risks():
     assert any("DOWNSIDE" in text_of(slide) for slide in deck_of(sample_brief()).slides)
+
+
+def test_the_last_slide_notes_the_evidence_and_lists_no_other_sources():
+    brief = sample_brief()
+    text = text_of(list(deck_of(brief).slides)[-1])
+    assert all(each in text for each in brief.evidence_notes) and "[C1]" in text
+    assert not [each for each in brief.facts if f"{each.origin.title}:" in text]

@@ -30,6 +30,7 @@ _UNPRINTABLE = re.compile(
 )
 _MINUS = re.compile(r"(?<![\w/-])-(?=[$€£¥₹]\d)")
 _LONGEST_WORD = 16
+_WORDIEST_CELL, _FAVOUR_WORDY = 400, 1.2
 _FIGURE = re.compile(r"\W{0,4}(?:[A-Z]{3} ?\W?)?\d")
 _DATE = re.compile(r"(?:\d\d?\b[^\d%$€£¥₹(]*){0,2}(?:19|20)\d\d\b")
 _LONGEST_FIGURE = 60
@@ -62,6 +63,8 @@ class TagNote:
     source: str
     url: str | None = None
     quotation: str = ""
+    beside: str = ""
+    """The quotation's context and translation."""
     flaw: str | None = None
     working: str = ""
     """The sum or the query behind a computed fact."""
@@ -115,9 +118,11 @@ def with_quotations(notes: Mapping[str, TagNote], facts: Iterable[Fact]) -> dict
 
 def _quoting(note: TagNote, fact: Fact) -> TagNote:
     if fact.computation:
-        return replace(note, claim=fact.claim, working=with_values(fact.computation))
-    words = f"{fact.quotation} {fact.beside}".rstrip()
-    return replace(note, claim="" if fact.verified else note.claim, quotation=words, flaw=fact.flaw)
+        # The label of its source would repeat the claim.
+        working = with_values(fact.computation)
+        return replace(note, claim=fact.claim, source=fact.origin.place, working=working)
+    claim = "" if fact.verified else note.claim
+    return replace(note, claim=claim, quotation=fact.quotation, beside=fact.beside, flaw=fact.flaw)
 
 
 def own_blocks(section: Section) -> tuple[Sequence[Block], Sequence[Block]]:
@@ -180,7 +185,8 @@ def column_shares(grid: Grid, max_width: float) -> list[float]:
         cells = [plain(row[place]) for row in grid.rows] or [name]
         words = (word[:_LONGEST_WORD] for cell in (name, *cells) for word in cell.split())
         least.append(max(map(ems, words), default=1) + 1.5)
-        wish.append(min(fmean(map(len, cells)), 120) + 1)
+        # A wordy column gains most from width, since it sets the height of its rows.
+        wish.append((min(fmean(map(len, cells)), _WORDIEST_CELL) + 1) ** _FAVOUR_WORDY)
     spare = max(max_width - sum(least), 0)
     widths = [need + spare * more / sum(wish) for need, more in zip(least, wish, strict=True)]
     return [width / sum(widths) for width in widths]

@@ -61,15 +61,18 @@ class SheetWriter:
             return
         self.row += 1
         self._fit(columns)
-        for column, (text, first) in enumerate(zip(columns, rows[0], strict=True)):
-            side = "right" if isinstance(first, Quantity) else "left"
+        sides = [
+            "right" if any(isinstance(cell, Quantity) for cell in cells) else "left"
+            for cells in zip(*rows, strict=True)
+        ]
+        for column, (text, side) in enumerate(zip(columns, sides, strict=True)):
             style = {"bold": True, "font_color": "white", "bg_color": _INK, "text_wrap": True}
             self._text(column, text, self._style(align=side, indent=1, valign="vcenter", **style))
         for cells in rows:
             self.row += 1
             self._fit(cells)
             for column, cell in enumerate(cells):
-                self._cell(column, cell)
+                self._cell(column, cell, sides[column])
         self.row += 1
 
     def listing(self, columns: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
@@ -105,9 +108,9 @@ class SheetWriter:
         self._text(0, text, style)
         self.row += 1
 
-    def _cell(self, column: int, cell: Cell) -> None:
+    def _cell(self, column: int, cell: Cell, side: str) -> None:
         if isinstance(cell, str):
-            self._text(column, cell, self._style(text_wrap=True, align="left", indent=1, **_BODY))
+            self._text(column, cell, self._style(text_wrap=True, align=side, indent=1, **_BODY))
             return
         if isinstance(cell, LiveText):
             style = self._style(align="left", indent=1, **_BODY)
@@ -118,7 +121,7 @@ class SheetWriter:
         if 0 < len(cell.formula) <= _MOST_IN_A_FORMULA:
             self._sheet.write_formula(self.row, column, cell.formula, style, cell.value)
         elif cell.formula:
-            self._cell(column, "Too long for a spreadsheet")
+            self._cell(column, "Too long for a spreadsheet", side)
         else:
             self._sheet.write_number(self.row, column, cell.value, style)
 
@@ -145,4 +148,6 @@ def _number_format(cell: Quantity) -> str:
 
 def _short(cell: Quantity) -> str:
     whole = cell.value.is_integer() and not cell.formula
-    return "0" if whole else "General" if 0 < abs(cell.value) < 0.01 else "#,##0.00#"
+    if 0 < abs(cell.value) < 0.01:
+        return "0.00000#" if abs(cell.value) >= 0.0001 else "0.00E+00"
+    return "0" if whole else "#,##0.00#"

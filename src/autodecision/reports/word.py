@@ -181,7 +181,7 @@ def _blank(title: str) -> Any:
             each.getparent().remove(each)
         if name in ("Lead", "Notice"):
             ground = COLOURS["wash" if name == "Lead" else "caution"]
-            style.element.get_or_add_pPr().append(_ground(ground))
+            style.element.get_or_add_pPr().extend([_padding(ground), _ground(ground)])
         style.font.name, style.font.size, style.font.color.rgb = "Calibri", Pt(size), _colour(ink)
         style.font.bold = name == "Heading 1"
         spacing = style.paragraph_format
@@ -210,6 +210,13 @@ def _xml(name: str, attributes: str = "", inside: str = "") -> Any:
 def _rule(ink: Ink) -> Any:
     line = f'<w:bottom w:val="single" w:sz="4" w:color="{COLOURS[ink][1:]}"/>'
     return _xml("tcBorders", inside=line)
+
+
+def _padding(colour: str) -> Any:
+    """Word has no padding, so a border in the colour of the ground stands in for it."""
+    line = f'w:val="single" w:sz="4" w:space="4" w:color="{colour[1:]}"'
+    sides = (f"<w:{side} {line}/>" for side in ("top", "left", "bottom", "right"))
+    return _xml("pBdr", inside="".join(sides))
 
 
 def _ground(colour: str) -> Any:

@@ -5,12 +5,14 @@ from typing import Any
 
 from xlsxwriter import Workbook
 
+from autodecision.analysis.computed_facts import with_values
 from autodecision.reports.brief.phrases import agreement, names, option, standing
 from autodecision.reports.live_model import write_live_model
 from autodecision.reports.sheets import Cell, Quantity, SheetWriter
 from autodecision.schemas.amounts import SHARE
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.decision_model import DecisionModel
+from autodecision.schemas.evidence import Fact
 from autodecision.schemas.loop.effects import PooledEffect
 from autodecision.schemas.model_results import Evaluation, ModelResult, Spread
 
@@ -38,7 +40,7 @@ def render_workbook(brief: Brief) -> bytes:
         result = brief.decision_model
         if result and result.model and result.evaluation:
             write_live_model(book, result.model, result.evaluation)
-            write_results(book, result, result.model, result.evaluation)
+            _write_results(book, result, result.model, result.evaluation)
         _write_effects(book, brief)
         _write_sources(book, brief)
     return file.getvalue()
@@ -72,7 +74,7 @@ def _write_summary(book: Any, brief: Brief) -> None:
 def _write_effects(book: Any, brief: Brief) -> None:
     sheet = SheetWriter(book, "Effects", list(_EFFECT_COLUMNS.values()))
     sheet.title("Effects")
-    sheet.remark("A probability is the median of the personas that named the effect.")
+    sheet.remark("A probability is the median of the personas' votes.")
     sheet.listing(list(_EFFECT_COLUMNS), [_effect_row(brief, each) for each in brief.effects])
 
 
@@ -91,22 +93,27 @@ def _effect_row(brief: Brief, effect: PooledEffect) -> list[Cell]:
 
 
 def _write_sources(book: Any, brief: Brief) -> None:
-    sheet = SheetWriter(book, "Sources", [15, 18, 50, 50, 36, 36])
+    sheet = SheetWriter(book, "Sources", [15, 18, 70, 60, 40, 30])
     sheet.title("Sources")
-    quotations = {
-        fact.tag: fact.in_full if fact.verified else f"Unverified: {fact.flaw}"
-        for fact in brief.facts
-    }
+    facts = {fact.tag: fact for fact in brief.facts}
     sheet.listing(
-        ["Tag", "Type", "Claim", "Quotation", "Source", "Address"],
+        ["Tag", "Type", "Claim", "Context or working", "Source", "Address"],
         [
-            [r.tag, r.type, r.claim, quotations.get(r.tag, ""), r.source, r.url or ""]
+            [r.tag, r.type, r.claim, _behind(facts.get(r.tag)), r.source, r.url or ""]
             for r in brief.references
         ],
     )
 
 
-def write_results(
+def _behind(fact: Fact | None) -> str:
+    if fact is None:
+        return ""
+    if fact.computation:
+        return with_values(fact.computation)
+    return fact.beside if fact.verified else f"Unverified: {fact.flaw}"
+
+
+def _write_results(
     book: Any, result: ModelResult, model: DecisionModel, evaluation: Evaluation
 ) -> None:
     sheet = SheetWriter(book, "Results", [40, 18, 16, 22, 22, 16, 16, 16, 16])
@@ -183,12 +190,13 @@ def _write_limits(sheet: SheetWriter, model: DecisionModel, evaluation: Evaluati
 
 
 def _write_inputs(sheet: SheetWriter, model: DecisionModel, evaluation: Evaluation) -> None:
-    ranked = sorted(evaluation.inputs.items(), key=lambda pair: -pair[1].evppi)
+    ranked = sorted(evaluation.inputs.items(), key=lambda pair: (-pair[1].evppi, -pair[1].swing))
     sheet.table(
         ["Input", "Worth of knowing it", "Swing of the best"],
         (
             [model.input_label(name), *(Quantity(v, model.unit) for v in (each.evppi, each.swing))]
             for name, each in ranked
+            if each.evppi or each.swing
         ),
     )
     sheet.table(

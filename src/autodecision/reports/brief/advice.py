@@ -1,7 +1,7 @@
 """The recommendation, and the steps that follow from it."""
 
 from autodecision.reports.brief.page_one import why_not_higher
-from autodecision.reports.brief.phrases import cell, claim, entry, listed, option, sentences
+from autodecision.reports.brief.phrases import bullets_or, cell, claim, entry, option, sentences
 from autodecision.reports.outline import Block, Grid, Prose, Section, labelled
 from autodecision.schemas.brief import Brief, EffectForecast
 
@@ -28,9 +28,9 @@ def recommendation(brief: Brief) -> Section:
             say("These will show how good this analysis was. Each presupposes its hypothesis.")
         )
         lines = [_forecast(brief, each) for each in brief.forecasts]
-        blocks.append(Section("Forecasts", [lead, listed(lines, "")]))
+        blocks.append(Section("Forecasts", [lead, bullets_or(lines, "")]))
     if brief.run_notes:
-        blocks.append(Section("About This Run", [listed(brief.run_notes, "")]))
+        blocks.append(Section("About This Run", [bullets_or(brief.run_notes, "")]))
     return Section("Recommendation", blocks)
 
 
@@ -55,7 +55,7 @@ def _steps(brief: Brief) -> Grid:
 def _labelled_list(label: str, items: list[str]) -> list[Block]:
     if not items:
         return [Prose(entry(label, "", "Nothing was named."))]
-    return [Prose(labelled(label)), listed(items, "")]
+    return [Prose(labelled(label)), bullets_or(items, "")]
 
 
 def _forecast(brief: Brief, forecast: EffectForecast) -> str:

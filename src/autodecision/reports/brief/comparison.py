@@ -35,7 +35,7 @@ def comparison(brief: Brief, quick: RunDigest) -> list[Block]:
             ["Measure", "Quick Mode", "Full Loop"], list(zip(measures, before, after, strict=True))
         ),
         Prose(labelled("Main effects with no like wording in the quick run")),
-        phrases.listed(new, brief.say("None.")),
+        phrases.bullets_or(new, brief.say("None.")),
     ]
 
 

@@ -12,7 +12,7 @@ from autodecision.analysis.brief.tags import (
 )
 from autodecision.analysis.brief.wording import spelled_out
 from autodecision.reports.brief import phrases
-from autodecision.reports.brief.phrases import NOTHING, entry, listed, sentences
+from autodecision.reports.brief.phrases import NOTHING, bullets_or, entry, sentences
 from autodecision.reports.outline import Block, Bullets, Grid, Phrase, Prose, Section, tagged
 from autodecision.schemas.amounts import amount
 from autodecision.schemas.brief import Brief, CouncilSeat
@@ -66,7 +66,7 @@ def council_dynamics(brief: Brief) -> Section:
         blocks.append(Prose(say(earlier, number=critique.iteration)))
     blocks.append(Bullets(bullets))
     if views := [_view(brief, seat) for seat in brief.seats if seat.model]:
-        blocks.append(Section("Each Seat's View", [listed(views, "")]))
+        blocks.append(Section("Each Seat's View", [bullets_or(views, "")]))
     return Section("Council Dynamics", [*blocks, *map(_found_out, brief.found_out)])
 
 
@@ -87,7 +87,7 @@ def adversarial_scenarios(brief: Brief) -> Section:
     return Section(
         "Adversarial Scenarios",
         [
-            Section(name, [listed([_scenario(brief, each) for each in found], brief.say(none))])
+            Section(name, [bullets_or([_scenario(brief, each) for each in found], brief.say(none))])
             for name, found in kinds.items()
         ],
     )
@@ -181,13 +181,16 @@ def _computed(brief: Brief, scenario: Scenario) -> str:
         for name, value in scenario.settings.items()
     )
     broken = "; ".join(map(model.measure_label, found.breaches))
+    value = amount(found.expected[target], model.unit)
+    usual = brief.evaluation.options[target].shown("expected", model.unit)
+    comes_to = "still comes to {value}" if value == usual else "then comes to {value}, not {usual}"
     text = sentences(
         say(
-            "In the decision model ({settings}), {option} then comes to {value}, not {usual}",
+            "In the decision model ({settings}), {option} " + comes_to,
             settings=settings,
             option=target,
-            value=amount(found.expected[target], model.unit),
-            usual=brief.evaluation.options[target].shown("expected", model.unit),
+            value=value,
+            usual=usual,
         ),
         broken and say("It breaks a limit: {limits}", limits=broken),
         say("The best option is then {option}", option=found.best) if found.best else "",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from autodecision.analysis.brief.tags import percent
 from autodecision.reports.brief import phrases
-from autodecision.reports.brief.phrases import cell, listed, sentences
+from autodecision.reports.brief.phrases import bullets_or, cell, sentences
 from autodecision.reports.outline import Block, Bullets, Grid, Prose, Section, labelled, tagged
 from autodecision.schemas.brief import Brief, RankedAssumption, WeighedHypothesis
 from autodecision.schemas.loop.effects import PooledEffect, Tier
@@ -43,7 +43,7 @@ def hypotheses_explored(brief: Brief) -> Section:
             )
             for each in brief.unexamined
         ]
-        blocks += [Prose(labelled("Proposed and left unexamined")), listed(proposals, "")]
+        blocks += [Prose(labelled("Proposed and left unexamined")), bullets_or(proposals, "")]
     return Section("Hypotheses Explored", blocks)
 
 
@@ -63,7 +63,7 @@ def effects_map(brief: Brief) -> Section:
             " by its cause's. A wide range is disagreement; a narrow one is no proof."
         )
     sections = [
-        Section(name, [listed([_effect(brief, each) for each in effects], brief.say("None."))])
+        Section(name, [bullets_or([_effect(brief, each) for each in effects], brief.say("None."))])
         for name, effects in groups.items()
     ]
     blocks: list[Block] = [Prose(brief.say(lead))]
@@ -72,7 +72,7 @@ def effects_map(brief: Brief) -> Section:
     if certain := [
         f"{h.hypothesis_id}: {each}." for h in brief.hypotheses for each in h.certainties
     ]:
-        blocks += [Prose(brief.say("These are facts, not forecasts:")), listed(certain, "")]
+        blocks += [Prose(brief.say("These are facts, not forecasts:")), bullets_or(certain, "")]
     return Section("Effects Map", [*blocks, *sections])
 
 
@@ -92,8 +92,8 @@ def complete_effects_map(brief: Brief) -> Section:
             tagged(_with_route(brief, each)),
             str(each.order),
             each.hypothesis_id,
-            percent(each.probability),
-            tagged(f"{phrases.range_of(each)} [{phrases.tag_of(each)}]"),
+            tagged(f"{percent(each.probability)} [{phrases.tag_of(each)}]"),
+            phrases.range_of(each) if phrases.has_range(each) else phrases.NOTHING,
             f"{phrases.agreement(brief, each)}, {brief.say(_ORIGINS[each.offered])}",
             tagged(_who(brief, each)),
             cell(_first_few(each.assumptions, ranks)),

@@ -8,6 +8,7 @@ from autodecision.analysis.computed_facts import with_values
 from autodecision.reports.brief.page_one import shortened
 from autodecision.reports.outline import (
     Block,
+    Bold,
     Bullets,
     Grid,
     Link,
@@ -17,6 +18,7 @@ from autodecision.reports.outline import (
     Section,
     Tag,
     inlines,
+    joined,
     labelled,
     listed,
     tagged,
@@ -28,6 +30,7 @@ from autodecision.schemas.evidence import Fact
 
 _LONGEST_CLAIM = 60
 _LONGEST_FORMULA = 140
+_SHORTEST_POINTED_TO = 40
 _LONGEST_RESULT = 400
 """Of a computed table. `explain` prints it whole."""
 
@@ -57,8 +60,10 @@ def _title(fact: Fact) -> str:
 
 def _source_line(facts: Sequence[Fact]) -> Phrase:
     """Names the source, with the context that all of its facts share."""
-    parts = [_title(facts[0]), *_shared_context(facts)]
-    return tagged(under(facts[0].tag, spelled_out(parts[0]) + ": " + " | ".join(parts[1:])).strip())
+    tag = facts[0].tag
+    name = inlines(tagged(under(tag, f"{spelled_out(_title(facts[0]))}:")))
+    bold = [[Bold(each) if isinstance(each, str) else each] for each in name]
+    return joined([*bold, tagged(under(tag, " | ".join(_shared_context(facts))))], " ")
 
 
 def _context(fact: Fact) -> list[str]:
@@ -80,11 +85,22 @@ def _facts(facts: Sequence[Fact], words: Mapping[str, str]) -> Iterator[Phrase]:
             yield tagged(_cut(fact.tag, claim, _LONGEST_RESULT))
         else:
             own = [each for each in _context(fact) if each not in shared]
-            context = "as above" if own and own == before else " | ".join(own)
+            context = "as above" if own and own == before else _joined_context(own, fact, facts)
             beside = {"Context": context, "A model's translation": fact.translation}
             parts = (f"({label}: {text})" for label, text in beside.items() if text)
             yield tagged(under(fact.tag, " ".join([fact.words, *parts]), closing=True))
             before = own
+
+
+def _joined_context(context: Sequence[str], fact: Fact, facts: Sequence[Fact]) -> str:
+    """Joins a fact's context, with a pointer for each passage that another fact has quoted."""
+
+    def part(text: str) -> str:
+        quoting = (each.tag for each in facts if each.tag != fact.tag and text in each.words)
+        tag = next(quoting, None) if len(text) > _SHORTEST_POINTED_TO else None
+        return f"see {tag}" if tag else text
+
+    return " | ".join(dict.fromkeys(map(part, context)))
 
 
 def _cut(tag: str, text: str, most: int) -> str:

@@ -3,7 +3,7 @@
 from autodecision.analysis.brief.tags import percent
 from autodecision.reports.brief import phrases
 from autodecision.reports.brief.numbers import decision_model
-from autodecision.reports.brief.phrases import listed, sentences
+from autodecision.reports.brief.phrases import bullets_or, sentences
 from autodecision.reports.outline import Section
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.loop.judge import Insight
@@ -12,14 +12,15 @@ from autodecision.schemas.loop.judge import Insight
 def stable_insights(brief: Brief) -> Section:
     lines = [_stable(brief, each) for each in brief.insights if each.kind == "stable"]
     return Section(
-        "Stable Insights", [listed(lines, brief.say("No effect has yet been shown to be stable."))]
+        "Stable Insights",
+        [bullets_or(lines, brief.say("No effect has yet been shown to be stable."))],
     )
 
 
 def fragile_insights(brief: Brief) -> Section:
     lines = [each.text for each in brief.boundaries]
     lines += [_fragile(brief, each) for each in brief.insights if each.kind == "fragile"]
-    found = listed([phrases.sentence(line) for line in lines], brief.say("None was found."))
+    found = bullets_or([phrases.sentence(line) for line in lines], brief.say("None was found."))
     return Section("Fragile Insights", [found, *decision_model(brief)])
 
 
@@ -27,7 +28,10 @@ def _stable(brief: Brief, insight: Insight) -> str:
     effect = insight.effect
     held = "It has been through one iteration only"
     if insight.shift is not None:
-        move = f"moved by {percent(insight.shift)[:-1]} points" if insight.shift else "did not move"
+        points = percent(insight.shift)[:-1]
+        move = (
+            f"moved by {points} point{'s' * (points != '1')}" if insight.shift else "did not move"
+        )
         held = f"It {move} in the last iteration"
     named = brief.say(
         "{count} seats named it, and {votes} voted on it",

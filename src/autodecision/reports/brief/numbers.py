@@ -1,12 +1,13 @@
 """Writes the brief's verdicts on the hard constraints, and its section on the decision model."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from autodecision.analysis.brief.boundaries import input_label
 from autodecision.analysis.brief.limits import has_downside
 from autodecision.analysis.brief.tags import COMPUTED, ESTIMATED, MEASURED, TAG, under
 from autodecision.analysis.brief.wording import spelled_out
-from autodecision.analysis.decision_model.readable import input_in_words, model_tables
+from autodecision.analysis.decision_model.readable import ModelTable, input_in_words, model_tables
 from autodecision.reports.brief import phrases
 from autodecision.reports.brief.phrases import NOTHING, entry, sentences
 from autodecision.reports.outline import (
@@ -28,6 +29,7 @@ from autodecision.schemas.model_results import (
     BaseMeasure,
     ConstraintVerdict,
     Evaluation,
+    MeasureResult,
     ModelResult,
 )
 
@@ -78,15 +80,13 @@ def decision_model(brief: Brief) -> list[Block]:
         say("Knowing every input would be worth {sum}", sum=amount(evaluation.evpi, model.unit)),
         say(f"It has no value for {', '.join(result.unvalued)}") if result.unvalued else "",
     )
-    by_worth = sorted(evaluation.inputs, key=lambda name: -evaluation.inputs[name].evppi)
-    rows = [_input(brief, model, evaluation, name) for name in by_worth]
     blocks: list[Block] = [
         Prose(_computed(lead)),
-        Grid(["Input", "Value", "From", "Worth of Knowing It", "In Formulas"], rows),
+        _inputs(brief, model, evaluation),
         Prose(f"{say('To try other values')}: autodecision evaluate {brief.run} --set NAME=VALUE"),
         *_reasons(brief, result),
         *_measures(model, evaluation),
-        Section("Formulas", [*_formulas(brief, model)]),
+        Section("Formulas", _formulas(brief, model)),
         *_review(brief, result),
     ]
     return [Section("Decision Model", blocks)]
@@ -99,15 +99,21 @@ def _verdict(brief: Brief, verdict: ConstraintVerdict | None) -> Phrase:
 
 
 def _reasons(brief: Brief, result: ModelResult) -> list[Block]:
-    """Each constraint is said once, and options with the same verdict and reason share a line."""
-    blocks: list[Block] = []
+    """Gives each reason once, for all the constraints and options that share it."""
     told = [each for each in result.verdicts if each.verdict != "holds" or each.basis == "judged"]
+    groups: list[tuple[list[str], list[Phrase]]] = []
     for constraint in dict.fromkeys(each.constraint for each in told):
         alike: dict[ConstraintVerdict, list[str]] = {}
         for each in (each for each in told if each.constraint == constraint):
             alike.setdefault(each.model_copy(update={"option": ""}), []).append(each.option)
         lines = [_reason(brief, verdict, options) for verdict, options in alike.items()]
-        blocks += [Prose(_written(brief, constraint)), Bullets(lines)]
+        if same := next((texts for texts, theirs in groups if theirs == lines), None):
+            same.append(constraint)
+        else:
+            groups.append(([constraint], lines))
+    blocks: list[Block] = []
+    for constraints, lines in groups:
+        blocks += [*(Prose(_written(brief, each)) for each in constraints), Bullets(lines)]
     return [Section("Hard Constraints", blocks)] if blocks else []
 
 
@@ -120,34 +126,46 @@ def _reason(brief: Brief, verdict: ConstraintVerdict, options: Sequence[str]) ->
 
 
 def _measures(model: DecisionModel, evaluation: Evaluation) -> list[Block]:
-    """A measure over periods is shown where it comes nearest to its limit, or else at its end."""
+    """Gives each measure with a limit its own table. The others share one."""
     blocks: list[Block] = []
+    others: list[list[Phrase]] = []
     for name, measure in model.measures.items():
-        rows, columns = [], ["Option", "Base Case", "Expected"]
-        if measure.at_least is not None or measure.at_most is not None:
-            columns += ["Limit", "Headroom", "Chance of a Breach"]
-        for option, found in ((o, e.measures.get(name)) for o, e in evaluation.options.items()):
-            if found is None:
-                continue
-            period = found.worst_period or (found.periods[-1].period if found.periods else None)
-            value = found.shown("expected" if found.has_mean else "p50", measure.unit)
-            texts = [
-                option,
-                _base_case(found.base, measure.unit),
-                value + (f", {model.period_label(period)}" if period else ""),
+        label = _computed(model.measure_label(name))
+        found = {option: each.measures.get(name) for option, each in evaluation.options.items()}
+        if measure.has_limit:
+            rows = [
+                [option, *map(_computed, _against_limit(model, evaluation, each, measure.unit))]
+                for option, each in found.items()
+                if each
             ]
-            if found.limit is None:
-                texts += [NOTHING] * (len(columns) - len(texts))
-            else:
-                headroom = amount(found.headroom or 0, measure.unit, found.standard_error)
-                texts += [
-                    amount(found.limit, measure.unit),
-                    headroom,
-                    evaluation.shown_chance(found.p_breach),
-                ]
-            rows.append(list(map(_computed, texts)))
-        blocks += [Prose(_computed(model.measure_label(name))), Grid(columns, rows)]
+            columns = ["Option", "Base Case", "Expected", "Limit", "Headroom", "Chance of a Breach"]
+            blocks += [Prose(label), Grid(columns, rows)]
+        else:
+            cells = (
+                each and _base_and_expected(model, each, measure.unit) for each in found.values()
+            )
+            others.append([label, *(_computed(" / ".join(e)) if e else NOTHING for e in cells)])
+    if others:
+        blocks.append(Grid(["Measure: Base Case / Expected", *evaluation.options], others))
     return [Section("Measures and Limits", blocks)] if blocks else []
+
+
+def _base_and_expected(model: DecisionModel, found: MeasureResult, unit: str) -> list[str]:
+    """A measure over periods is shown where it comes nearest to its limit, or else at its end."""
+    period = found.worst_period or (found.periods[-1].period if found.periods else None)
+    value = found.shown("expected" if found.has_mean else "p50", unit)
+    when = f", {model.period_label(period)}" if period else ""
+    return [_base_case(found.base, unit), value + when]
+
+
+def _against_limit(
+    model: DecisionModel, evaluation: Evaluation, found: MeasureResult, unit: str
+) -> list[str]:
+    values = _base_and_expected(model, found, unit)
+    if found.limit is None:
+        return [*values, NOTHING, NOTHING, NOTHING]
+    headroom = amount(found.headroom or 0, unit, found.standard_error)
+    return [*values, amount(found.limit, unit), headroom, evaluation.shown_chance(found.p_breach)]
 
 
 def _base_case(base: BaseMeasure | None, unit: str) -> str:
@@ -155,20 +173,28 @@ def _base_case(base: BaseMeasure | None, unit: str) -> str:
 
 
 def _formulas(brief: Brief, model: DecisionModel) -> list[Block]:
+    # Without their labels the options go by their ids, as in the rest of the brief.
     return [
-        Grid(
-            columns,
-            [
-                [
-                    _source(brief, text) or NOTHING if column == "Source" else _name(text)
-                    for column, text in zip(columns, row, strict=True)
-                ]
-                for row in rows
-            ],
-        )
-        for title, columns, rows in model_tables(model)
-        if title != "Inputs"
+        _measure_formulas(brief, table)
+        if table.title == "Measures"
+        else Grid(table.columns, [list(map(_name, row)) for row in table.rows])
+        for table in model_tables(model.model_copy(update={"labels": {}}))
+        if table.title != "Inputs"
     ]
+
+
+def _measure_formulas(brief: Brief, table: ModelTable) -> Grid:
+    """Names each measure and its limit once. Options with the same formula share a row."""
+    rows: list[list[Phrase]] = []
+    for (measure, limit, source), own in groupby(table.rows, lambda row: (row[0], *row[3:])):
+        sharing: dict[str, list[str]] = {}
+        for _, option, formula, *_ in own:
+            sharing.setdefault(formula, []).append(option)
+        named = _name(f"{measure}: {limit}" if limit else measure)
+        for place, (formula, options) in enumerate(sharing.items()):
+            first = "" if place else inlines(named, " ", _source(brief, source))
+            rows.append([first, _name(", ".join(options)), _name(formula)])
+    return Grid(["Measure", "Option", "Formula"], rows)
 
 
 def _review(brief: Brief, result: ModelResult) -> list[Block]:
@@ -185,6 +211,19 @@ def _review(brief: Brief, result: ModelResult) -> list[Block]:
         *listed("Review of the Model", (_written(brief, each) for each in lines)),
         *listed("Faults That Remain", faults),
     ]
+
+
+def _inputs(brief: Brief, model: DecisionModel, evaluation: Evaluation) -> Grid:
+    """Lists first the inputs that are most worth knowing, and last those that are known."""
+    found = evaluation.inputs
+    order = sorted(found, key=lambda name: (-found[name].evppi, model.inputs[name].is_known))
+    columns = ["Input", "Value", "From", "In Formulas"]
+    rows = [_input(brief, model, evaluation, name) for name in order]
+    if any(each.evppi for each in found.values()):
+        columns.append("Worth of Knowing It")
+        for row, worth in zip(rows, (found[name].evppi for name in order), strict=True):
+            row.append(_computed(amount(worth, model.unit)) if worth else NOTHING)
+    return Grid(columns, rows)
 
 
 def _input(brief: Brief, model: DecisionModel, evaluation: Evaluation, name: str) -> list[Phrase]:
@@ -205,7 +244,6 @@ def _input(brief: Brief, model: DecisionModel, evaluation: Evaluation, name: str
         _computed(input_label(model, name)),
         _computed(value),
         origin or brief.say("Set in the model"),
-        _computed(amount(found.evppi, model.unit)) if found.evppi else NOTHING,
         _name(name),
     ]
 

@@ -34,7 +34,7 @@ def entry(label: str, text: str, otherwise: str = "None was named.") -> list[Inl
     return labelled(label, tagged(sentence(text) or otherwise))
 
 
-def listed(items: Sequence[str], otherwise: str) -> Block:
+def bullets_or(items: Sequence[str], otherwise: str) -> Block:
     return Bullets([tagged(each) for each in items]) if items else Prose(otherwise)
 
 
@@ -67,15 +67,20 @@ def tag_of(effect: PooledEffect) -> str:
     return seat_tag(next(iter(effect.votes))) if len(effect.votes) == 1 else POOLED
 
 
+def has_range(effect: PooledEffect) -> bool:
+    """A consequence with one vote still has a range if the seats differ on its cause."""
+    low, high = effect.probability_range
+    return len(effect.votes) > 1 or low != high
+
+
 def range_of(effect: PooledEffect) -> str:
     low, high = effect.probability_range
     return f"{percent(low)[:-1]}–{percent(high)}"
 
 
 def chance(brief: Brief, effect: PooledEffect) -> str:
-    """Writes a probability with its range. Only that of a lone analyst has none."""
-    alone = brief.circumstances.mode == "quick"
-    spread = "" if alone else f" ({brief.say('range')} {range_of(effect)})"
+    """Writes a probability with its range. A single vote has none."""
+    spread = f" ({brief.say('range')} {range_of(effect)})" if has_range(effect) else ""
     return f"{percent(effect.probability)}{spread} [{tag_of(effect)}]"
 
 

@@ -61,10 +61,12 @@ def limit_charts(brief: Brief) -> list[RangeChart]:
         line = limits.pop() if len(limits) == 1 else None
         for option, each in results.items():
             when = f" in {model.period_label(each.worst_period)}" if each.worst_period else ""
+            breach = "Too risky" if each.too_risky else "Breaks the limit"
+            own_limit = each.limit if line is None else None
             notes = [
-                "Within the limit" if each.met else "Breaks the limit",
+                "Within the limit" if each.met else breach,
                 each.shown("expected" if each.has_mean else "p50", unit) + when,
-                f"limit {amount(each.limit, unit)}" if line is None and each.limit else "",
+                f"limit {amount(own_limit, unit)}" if own_limit is not None else "",
                 f"{found.shown_chance(each.p_breach)} chance of a breach" if each.p_breach else "",
             ]
             label, note = (
@@ -130,7 +132,7 @@ def probability_charts(brief: Brief, most: int | None = None) -> list[RangeChart
         caption = "One analyst's judgement, if the effect's hypothesis is chosen."
         return [RangeChart("The probability of each effect", caption, rows, SHARE)]
     caption = (
-        f"Each disc is a persona that named the effect. A long line is disagreement [{POOLED}]."
+        f"Each disc is a persona's vote on the effect. A long line is disagreement [{POOLED}]."
     )
     key = [without_tags(seat.name) for seat in brief.seats]
     title = "Each persona's probability per effect"

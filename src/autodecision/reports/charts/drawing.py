@@ -63,7 +63,7 @@ class _Ranges:
             canvas.words(0, y := y + _LEADING, line, _LABEL, "text")
         for line in wrapped(row.note, self.label_width / _SMALL):
             canvas.words(0, y := y + _LEADING - 2, line, _SMALL, "muted")
-        lanes = _lanes([self._x(value) for _, value in row.votes])
+        lanes = lanes_of([self._x(value) for _, value in row.votes], 2 * SEAT_RADIUS - 1)
         depth = max(lanes, default=0)
         height = 26 + depth * 2 * SEAT_RADIUS
         top = y + 5 if self.stacked else top
@@ -105,11 +105,11 @@ def _end(text: str) -> str:
     return "".join(wrapped(text, _LONGEST_END, 1))
 
 
-def _lanes(positions: Sequence[float]) -> list[int]:
+def lanes_of(positions: Sequence[float], diameter: float) -> list[int]:
     """Returns, for each disc, the first lane in which it covers no other."""
     placed: list[tuple[float, int]] = []
     for x in positions:
-        taken = {lane for other, lane in placed if abs(other - x) < 2 * SEAT_RADIUS - 1}
+        taken = {lane for other, lane in placed if abs(other - x) < diameter}
         placed.append((x, min(set(range(len(taken) + 1)) - taken)))
     return [lane for _, lane in placed]
 

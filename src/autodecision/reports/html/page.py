@@ -181,6 +181,8 @@ class PageBody:
             parts.append(self._element("p", f"Unverified: {note.flaw}.", ' class="notice"'))
         if note.quotation:
             parts.append(self._element("blockquote", note.quotation))
+        if note.beside:
+            parts.append(self._element("p", note.beside, ' class="source"'))
         if note.working:
             parts.append(self._element("p", note.working, ' class="working"'))
         if note.source or note.url:

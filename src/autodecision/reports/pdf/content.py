@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import Any
 
 from autodecision.analysis.brief.tags import without_tags
@@ -52,7 +53,10 @@ _PROSE: dict[type, str] = {Lead: "lead", SmallPrint: "small", Notice: "notice"}
 _LONGEST_LINK = 4000
 _LONG_TITLE = 90
 _MOST_ROWS_KEPT_TOGETHER, _MOST_KEPT_TOGETHER = 8, 900
-_UNBREAKABLE = re.compile(r"[!-~À-ɏЀ-ӿ]{14}(?=[!-~À-ɏЀ-ӿ]{10})")
+_LONGEST_UNBROKEN_ROW = 400
+# A line can break anyway after a hyphen that a letter follows.
+_JOINED = r"(?:(?!-[^\W\d])[!-~À-ɏЀ-ӿ])"
+_UNBREAKABLE = re.compile(rf"{_JOINED}{{14}}(?={_JOINED}{{10}})")
 
 
 def content_of(layout: PageLayout | PaperLayout) -> Node:
@@ -125,7 +129,7 @@ def _report(page_layout: PageLayout) -> Node:
             tag: {
                 "words": _text(f"“{note.quotation}”" if note.quotation else note.claim),
                 "working": _text(note.working),
-                "source": _text(note.source),
+                "source": _text(f"{note.source} {note.beside}".strip()),
                 "flaw": _text(note.flaw or ""),
             }
             for tag, note in page_layout.notes.items()
@@ -135,7 +139,7 @@ def _report(page_layout: PageLayout) -> Node:
 
 
 def _nodes(page_layout: PageLayout, blocks: Sequence[Block], level: int) -> Iterator[Node]:
-    for block in blocks:
+    for block, following in zip_longest(blocks, blocks[1:]):
         match block:
             case Section():
                 own, subsections = own_blocks(block)
@@ -150,7 +154,8 @@ def _nodes(page_layout: PageLayout, blocks: Sequence[Block], level: int) -> Iter
                     }
                 yield from _nodes(page_layout, subsections, level + 1)
             case Prose():
-                yield {"type": "prose", "text": _phrase(block.text)}
+                kind = "lead-in" if isinstance(following, Bullets | Grid) else "prose"
+                yield {"type": kind, "text": _phrase(block.text)}
             case Notice():
                 yield {"type": "notice", "text": _phrase(block.text)}
             case Bullets() if terms := as_terms(block):
@@ -163,6 +168,8 @@ def _nodes(page_layout: PageLayout, blocks: Sequence[Block], level: int) -> Iter
                     "type": "table",
                     "columns": list(map(_phrase, block.columns)),
                     "size": size,
+                    "long": max(len(plain(each)) for each in phrases_in([block]))
+                    > _LONGEST_UNBROKEN_ROW,
                     "shares": column_shares(block, _TABLE_POINTS / size),
                     "cells": [_phrase(cell) for row in block.rows for cell in row],
                 }

@@ -54,11 +54,12 @@
 #let setters = (
   heading: it => heading(level: it.level, it.text),
   prose: it => par(phrase(it.text)),
+  lead-in: it => block(sticky: true, par(phrase(it.text))),
   byline: it => par(text(size: 9pt, fill: ink("muted"), phrase(it.text))),
   notice: it => block(width: 100%, inset: 7pt, fill: ink("caution"), text(size: 9.5pt, phrase(it.text))),
   bullets: it => (if it.numbered { enum } else { list })(tight: false, ..it.items.map(phrase)),
   terms: it => block(above: 12pt, grid(
-    columns: (41mm, 1fr), column-gutter: 3mm, row-gutter: 9pt,
+    columns: (auto, 1fr), column-gutter: 5mm, row-gutter: 9pt,
     ..it.rows.map(((name, words)) => (text(size: 9.5pt, strong(name)), phrase(words))).flatten(),
   )),
   table: it => {
@@ -70,7 +71,7 @@
       table.header(..it.columns.map(name => table.cell(
         align: bottom, text(size: 0.9em, weight: "bold", fill: ink("muted"), phrase(name)),
       ))),
-      ..it.cells.map(phrase),
+      ..it.cells.map(cell => table.cell(breakable: it.long, phrase(cell))),
     )
   },
   small: it => small(phrase(it.text)),
@@ -178,6 +179,7 @@
 
   if quotations.len() > 0 { heading("Quotations") }
   for (name, quotation) in quotations {
+    set text(size: 9.5pt)
     grid(columns: (12mm, 1fr), [#strong(name)#label("quotation-" + name)], {
       quotation.words
       linebreak()
@@ -185,8 +187,8 @@
         text(font: "DejaVu Sans Mono", size: 7.5pt, quotation.working)
         linebreak()
       }
-      text(size: 9pt, fill: ink("muted"), quotation.source)
-      if quotation.flaw != "" { text(size: 9pt, fill: ink("harm"), " · Unverified: " + quotation.flaw) }
+      text(size: 8pt, fill: ink("muted"), quotation.source)
+      if quotation.flaw != "" { text(size: 8pt, fill: ink("harm"), " · Unverified: " + quotation.flaw) }
     })
   }
 }

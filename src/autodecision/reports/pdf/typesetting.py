@@ -92,6 +92,8 @@ def _report_as_text(page_layout: PageLayout) -> str:
             Prose(labelled("Confidence", f"{headline.confidence}. ", headline.limits)),
         ]
     notes = page_layout.notes.items()
-    if quoted := [labelled(tag, n.quotation or n.working) for tag, n in notes if n.has_proof]:
+    if quoted := [
+        labelled(tag, n.quotation or n.working, " ", n.beside) for tag, n in notes if n.has_proof
+    ]:
         blocks.append(Section("Quotations", [Bullets(quoted)]))
     return to_markdown(Outline(page_layout.outline.title, blocks))

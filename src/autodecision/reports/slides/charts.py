@@ -16,6 +16,7 @@ from pptx.oxml import parse_xml
 from pptx.oxml.ns import nsdecls
 from pptx.util import Pt
 
+from autodecision.reports.charts.drawing import lanes_of
 from autodecision.reports.charts.kinds import RangeChart, RangeRow
 from autodecision.reports.layout import one_line
 from autodecision.reports.outline import plain
@@ -24,6 +25,8 @@ from autodecision.reports.slides.deck import BODY, Area, Deck, Slide, SlideText,
 from autodecision.schemas.amounts import SHARE
 
 _AXIS, _LABELS, _SIDE, _ROOMY_ROW = 26, 400, 44, 84
+_DISC = 0.04
+"""The width of a vote's disc, on an axis from 0 to 1."""
 
 
 @dataclass(frozen=True)
@@ -95,11 +98,12 @@ def _series(chart: RangeChart, row: RangeRow, y: float) -> Iterator[_Series]:
     if row.span and row.ends:
         labels = list(zip(row.ends, (XL_LABEL_POSITION.LEFT, XL_LABEL_POSITION.RIGHT), strict=True))
         yield _Series("Ends", [(x, y) for x in row.span], "", labels=labels)
-    for seat, vote in row.votes:
-        alike = [other for other, value in row.votes if value == vote]
-        lane = (alike.index(seat) - (len(alike) - 1) / 2) * min(0.28, 0.8 / len(alike))
+    lanes = lanes_of([vote for _, vote in row.votes], _DISC)
+    depth = max(lanes, default=0)
+    for (seat, vote), lane in zip(row.votes, lanes, strict=True):
+        offset = (lane - depth / 2) * min(0.28, 0.9 / (depth + 1))
         labels = [(str(seat), XL_LABEL_POSITION.CENTER)]
-        yield _Series(f"Seat {seat}", [(vote, y - lane)], seat_colour(seat), labels=labels)
+        yield _Series(f"Seat {seat}", [(vote, y - offset)], seat_colour(seat), labels=labels)
 
 
 def _style(drawn: Any, series: _Series) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from autodecision.analysis.brief.tags import COMPUTED, ESTIMATED, POOLED, without_tags
 from autodecision.reports.brief.advice import decision_timeline
-from autodecision.reports.brief.evidence import data_foundation
 from autodecision.reports.brief.page_layout import headline
 from autodecision.reports.brief.page_one import executive_summary, masthead
 from autodecision.reports.brief.phrases import sentences
@@ -142,9 +141,8 @@ def _evidence(brief: Brief) -> list[Block]:
         for each in facts[:_MOST_FACTS]
     ]
     more = [f"The brief has {len(facts) - len(rows)} more."] if facts[_MOST_FACTS:] else []
-    notes = [plain(each.text) for each in data_foundation(brief).blocks if isinstance(each, Prose)]
     key = [f"[{each.tag}] {each.claim}" for each in brief.references if each.tag in _COUNCIL_TAGS]
-    small = SmallPrint(" ".join([*more, *notes, sentences(*key)]))
+    small = SmallPrint(" ".join([*more, *brief.evidence_notes, sentences(*key)]))
     return [Grid(["Tag", "Fact", "Source"], rows), small]
 
 

@@ -35,6 +35,8 @@ from autodecision.reports.slides.deck import (
 
 _SIZES = (20, 18, 16, 14, 13)
 _SMALL = 12
+_BOLD = 1.15
+"""How much wider bold type is."""
 _GAP, _INDENT = 12, 26
 _CELL_SIDES, _CELL_MARGIN = 15, 6
 _PLAIN_TABLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"
@@ -98,7 +100,11 @@ class _Flow:
         inner = [width - _CELL_SIDES for width in widths]
 
         def height(row: Sequence[Phrase]) -> float:
-            texts = (text_height(*each, size) for each in zip(row, inner, strict=True))
+            is_head = row is grid.columns
+            texts = (
+                text_height(cell, width / _BOLD if is_head or is_breach(cell) else width, size)
+                for cell, width in zip(row, inner, strict=True)
+            )
             return max(*texts, size * LEADING) + 2 * _CELL_MARGIN
 
         head, rows = height(grid.columns), list[Sequence[Phrase]]()
