@@ -30,7 +30,7 @@ _UNPRINTABLE = re.compile(
 )
 _MINUS = re.compile(r"(?<![\w/-])-(?=[$€£¥₹]\d)")
 _LONGEST_WORD = 16
-_WORDIEST_CELL, _FAVOUR_WORDY = 400, 1.2
+_LONGEST_CELL = 400
 _FIGURE = re.compile(r"\W{0,4}(?:[A-Z]{3} ?\W?)?\d")
 _DATE = re.compile(r"(?:\d\d?\b[^\d%$€£¥₹(]*){0,2}(?:19|20)\d\d\b")
 _LONGEST_FIGURE = 60
@@ -185,8 +185,7 @@ def column_shares(grid: Grid, max_width: float) -> list[float]:
         cells = [plain(row[place]) for row in grid.rows] or [name]
         words = (word[:_LONGEST_WORD] for cell in (name, *cells) for word in cell.split())
         least.append(max(map(ems, words), default=1) + 1.5)
-        # A wordy column gains most from width, since it sets the height of its rows.
-        wish.append((min(fmean(map(len, cells)), _WORDIEST_CELL) + 1) ** _FAVOUR_WORDY)
+        wish.append(min(fmean(map(len, cells)), _LONGEST_CELL) + 1)
     spare = max(max_width - sum(least), 0)
     widths = [need + spare * more / sum(wish) for need, more in zip(least, wish, strict=True)]
     return [width / sum(widths) for width in widths]

@@ -155,6 +155,8 @@ def _base_and_expected(model: DecisionModel, found: MeasureResult, unit: str) ->
     period = found.worst_period or (found.periods[-1].period if found.periods else None)
     value = found.shown("expected" if found.has_mean else "p50", unit)
     when = f", {model.period_label(period)}" if period else ""
+    if found.base and found.base.value == found.expected and not when:
+        return [value, value]  # Rounded in two ways, they would seem to differ.
     return [_base_case(found.base, unit), value + when]
 
 
