@@ -11,6 +11,7 @@ from lxml.html import defs
 from autodecision.documents.base import HIDDEN, STRUCK, Contents, check_cells, raised
 from autodecision.documents.grids import GridCell, add_table
 from autodecision.documents.images import add_embedded
+from autodecision.documents.white_text import HtmlWhiteText
 from autodecision.documents.word_styles import numeral
 from autodecision.errors import BadInput
 
@@ -52,6 +53,7 @@ class _Reader:
         self._root, self._file = root, file
         self._contents = Contents()
         self._rules = _style_rules(root)
+        self._white_text = HtmlWhiteText(root)
         self._pieces: list[str] = []
         self._paragraphs: list[tuple[int, str]] = []
         self._count = self._tables = self._inline = self._verbatim = self._quoted = 0
@@ -101,7 +103,8 @@ class _Reader:
         names = [f".{name}" for name in element.get("class", "").split()]
         rules = (self._rules.get(name, "") for name in (*names, f"#{element.get('id')}"))
         style = ";".join([*rules, element.get("style", "")])
-        if element.get("hidden") is not None or _HIDES.search(style):
+        is_hidden = element.get("hidden") is not None or _HIDES.search(style)
+        if is_hidden or self._white_text.hides(element):
             what = HIDDEN
         elif element.tag in ("s", "strike", "del") or "line-through" in style:
             what = STRUCK

@@ -27,7 +27,7 @@ from autodecision.documents.base import (
 )
 from autodecision.documents.grids import add_table
 from autodecision.documents.images import MAX_PIXELS, TOO_SMALL, add_embedded, is_too_small
-from autodecision.documents.pdf_hidden import visible_chars
+from autodecision.documents.pdf_hidden import Box, visible_chars
 from autodecision.documents.pdf_layout import Block, Span, page_blocks
 from autodecision.errors import BadInput
 
@@ -47,9 +47,6 @@ _RENDERING = threading.Lock()
 # The libraries log each flaw that they mend, and Python would print those beside our one line.
 for _library in ("pypdf", "pdfminer", "pdfplumber"):
     logging.getLogger(_library).setLevel(logging.CRITICAL)
-
-Box = tuple[float, float, float, float]
-"""Left, top, right and bottom, from the page's top left corner."""
 
 
 def read_pdf(data: bytes, file: str) -> Contents:
@@ -116,7 +113,9 @@ class _Pages:
             for each in annotations
             if isinstance(each, dict) and not _entry(each, "/F", 0) & _HIDDEN_FLAGS
         ]
-        chars = visible_chars(page, lambda: self._render(page, page.bbox))
+        top = float(source.mediabox.top)
+        squares = [_box(each, top) for each in annotations if _entry(each, "/Subtype") == "/Square"]
+        chars = visible_chars(page, squares, lambda: self._render(page, page.bbox))
         if len(chars) < len(page.chars):
             self.contents.leave_out(HIDDEN, place)
         # A font without a map to Unicode gives only the numbers of its shapes.
@@ -140,7 +139,7 @@ class _Pages:
                 ]
             if drawn:
                 self.contents.leave_out("Of drawings and charts only the words were read", place)
-        self._read_text(page, known, list(_fields(annotations, float(source.mediabox.top))), place)
+        self._read_text(page, known, list(_fields(annotations, top)), place)
         self.contents.add_text(f"{place}, comments", "\n".join(_comments(annotations)))
 
     def _read_text(self, page: Any, chars: list[Any], fields: list[Span], place: str) -> None:
@@ -302,10 +301,14 @@ def _fields(annotations: Sequence[Any], page_top: float) -> Iterator[Span]:
             value = ", ".join(map(str, value))
         if value:
             name = widget.get_inherited("/TU") or widget.get_inherited("/T") or "field"
-            x0, y0, x1, y1 = (float(each.get_object()) for each in widget["/Rect"])
-            middle = page_top - (y0 + y1) / 2
-            text = _valid(f"[{name}: {value}]")
-            yield Span(text, min(x0, x1), max(x0, x1), middle - 5, middle + 5)
+            left, top, right, bottom = _box(widget, page_top)
+            middle = (top + bottom) / 2
+            yield Span(_valid(f"[{name}: {value}]"), left, right, middle - 5, middle + 5)
+
+
+def _box(annotation: Any, page_top: float) -> Box:
+    x0, y0, x1, y1 = (float(each.get_object()) for each in annotation["/Rect"])
+    return min(x0, x1), page_top - max(y0, y1), max(x0, x1), page_top - min(y0, y1)
 
 
 def _comments(annotations: Sequence[Any]) -> Iterator[str]:

@@ -17,6 +17,7 @@ from autodecision.documents.office import (
     parse_part,
     related_parts,
 )
+from autodecision.documents.white_text import SlideWhiteText
 from autodecision.documents.word_styles import numeral
 
 _YES = ("1", "true")
@@ -42,6 +43,10 @@ def read_slides(data: bytes, file: str) -> Contents:
 
 
 def _read_slide(slide: Any, place: str, file: str, contents: Contents, drawings: Drawings) -> None:
+    white_text = SlideWhiteText(slide)
+    for run in [run for shape in slide.shapes for run in white_text.runs_in(shape)]:
+        run.getparent().remove(run)
+        contents.leave_out(HIDDEN, place)
     shapes = [shape.element for shape in _shapes(slide.shapes, place, contents)]
     # The library does not list shapes that only newer versions can show, such as equations.
     shapes += slide.element.iterfind(".//{*}spTree/{*}AlternateContent/{*}Choice")

@@ -17,6 +17,7 @@ from autodecision.documents.office import (
     parse_part,
     related_parts,
 )
+from autodecision.documents.white_text import WordWhiteText
 from autodecision.documents.word_styles import Numbering, Styles, W, is_on, numeral, setting
 
 _PARAGRAPH, _TABLE, _ROW, _CELL, _RUN = (W + name for name in ("p", "tbl", "tr", "tc", "r"))
@@ -48,6 +49,7 @@ class _Reader:
         absent = etree.Element("absent")
         self._styles = Styles(parts.get("styles", absent))
         self._numbering = Numbering(parts.get("numbering", absent), self._styles)
+        self._white_text = WordWhiteText(main, self._styles)
         self._part, self._place = main, ""
         self._note_numbers: dict[str, dict[str, str]] = {"footnote": {}, "endnote": {}}
         self._anchors: dict[str, str] = {}
@@ -173,6 +175,8 @@ class _Reader:
                 yield self._look(run, style, "vertAlign") if is_text else None, text
 
     def _left_out(self, run: Any, style: str | None) -> str | None:
+        if self._white_text.hides(run, self._look(run, style, "color")):
+            return HIDDEN
         looks = (("vanish", HIDDEN), ("strike", STRUCK), ("dstrike", STRUCK))
         return next((what for name, what in looks if is_on(self._look(run, style, name))), None)
 

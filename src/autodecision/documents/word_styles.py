@@ -1,7 +1,7 @@
 """What a Word document leaves to its styles and lists: how a run looks, and clause numbers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -26,6 +26,8 @@ def is_on(value: str | None) -> bool:
 class Styles:
     def __init__(self, root: Any) -> None:
         self._styles = {each.get(W + "styleId"): each for each in root.iter(W + "style")}
+        self._defaults = [each for each in self._styles.values() if is_on(each.get(W + "default"))]
+        self._defaults += root.iter(W + "docDefaults")
         self._found: dict[tuple[str | None, ...], str | None] = {}
 
     def inherited(self, style: str | None, *path: str) -> str | None:
@@ -34,6 +36,11 @@ class Styles:
             values = (setting(each, *path) for each in islice(self._chain(style), _DEEPEST_STYLE))
             self._found[key] = next(filter(None, values), None)
         return self._found[key]
+
+    def definitions(self, names: Iterable[str]) -> list[Any]:
+        """Returns these styles, those that they are based on, and the document's defaults."""
+        chains = (islice(self._chain(name), _DEEPEST_STYLE) for name in names)
+        return [*self._defaults, *(each for chain in chains for each in chain)]
 
     def _chain(self, style: str | None) -> Iterator[Any]:
         while (element := self._styles.get(style)) is not None:
