@@ -97,3 +97,16 @@ def test_parts_fit_lose_nothing_and_begin_with_what_they_stand_under():
     assert [unit for part in parts for unit in part] == found
     assert max(sum(count_tokens(unit.text) for unit in part) for part in parts) <= 500
     assert with_lead_in(parts[-1], found, 30) == [found[0], *parts[-1]]
+
+
+@pytest.mark.parametrize("file", ["row 5 notes.txt", "slide 2.txt", "notes.txt"])
+def test_a_files_name_does_not_change_how_its_text_is_cut(file):
+    first, second = "Sales in the north rose by 4.2%\nin the third quarter.", "Costs fell."
+    found = units((f"{file}, lines 1–4", f"{first}\n\n{second}"))
+    assert [each.text for each in found] == [first, second]
+
+
+@pytest.mark.parametrize("suffix", ["txt", "TXT", "markdown"])
+def test_a_speaker_does_not_reach_into_a_folders_next_file(suffix):
+    mail = (f"a.{suffix}, lines 1–3", "From: Bank\n\nWe might lend.")
+    assert context("I want", mail, (f"b.{suffix}, line 1", "I want it.")) == []

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from autodecision.analysis.text.chunks import split
+from autodecision.analysis.text.places import read_place
 
 Span = tuple[int, int]
 ROW = re.compile(r"[^:;\n]+: [^\n]*?; [^:;\n]+: ")
@@ -12,8 +13,6 @@ ROW = re.compile(r"[^:;\n]+: [^\n]*?; [^:;\n]+: ")
 BULLET = re.compile(r"[-*•–]\s+")
 ITEM = re.compile(r"(?:[-*•–†‡]+|\(?(?:\d\d?(?:\.\d\d?)*|[a-z])[.)])\s")
 ENDED = re.compile(r"[.!?。！？][\"'”’»)*]*\Z")
-_TABLE_PLACE = re.compile(r"\brows? \d")
-_UNWRAPPED_PLACE = re.compile(r"\b(?:slide \d|paragraphs? \d|headers\Z|footnotes\Z|endnotes\Z)")
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
 _FIELD = re.compile(r"[^\W\d][\w -]{0,30}: \S")
 _CELLS_AT_END = re.compile(r"(?:\s+[$€£]?\s?[(−-]?\d(?:[\d.,]*\d)?[%)]{0,2}){2}\Z")
@@ -28,21 +27,12 @@ _FULL_LINE = 0.75
 _LONGEST_UNIT_TOKENS = 700
 
 
-def is_table(place: str) -> bool:
-    return bool(_TABLE_PLACE.search(place))
-
-
-def is_wrapped(place: str) -> bool:
-    """Says whether a line at this place may end in mid-sentence, as in a PDF or a mail."""
-    return not (is_table(place) or _UNWRAPPED_PLACE.search(place))
-
-
 def cut(text: str, place: str = "") -> list[Span]:
     """Returns where each sentence or row starts and ends. Only spaces lie between them."""
     spans = [line.span() for line in _LINE.finditer(text)]
-    if not is_table(place):
+    if not read_place(place).is_table:
         words = set(_UNSTOPPED_WORD.findall(text))
-        blocks = _unwrapped(text, spans) if is_wrapped(place) else spans
+        blocks = _unwrapped(text, spans) if read_place(place).is_wrapped else spans
         spans = [each for block in blocks for each in _sentences(text, block, words)]
     return [each for span in spans for each in _within_limit(text, span)]
 

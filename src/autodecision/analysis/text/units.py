@@ -10,7 +10,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, takewhile
 
-from autodecision.analysis.text.sentences import ENDED, ITEM, ROW, cut, is_table, is_wrapped
+from autodecision.analysis.text.places import Place, read_place
+from autodecision.analysis.text.sentences import ENDED, ITEM, ROW, cut
 from autodecision.analysis.text.tokens import count_tokens
 from autodecision.schemas.evidence import Source
 
@@ -23,7 +24,6 @@ _LONGEST_NOTE = 4
 _OPENING_UNITS = 3
 _FOOTER_WORDS = 4
 _MAIL_FIELD = re.compile(r"(From|Date|Sent|Subject): ")
-_FILE = re.compile(r".*\.[a-z]{2,4}(?=,|\Z)")
 _NOTE_MARK = re.compile(r"\b[Nn]ote (\d\d?|[ivx]+)\b|(?<=[^\s*])(\*{1,3}|[†‡])(?=\s|\Z)")
 _NOTE = re.compile(r"\W?(?:(?:Foot|End)?[Nn]ote (\d\d?|[ivx]+)\b|(\d\d?)[.)]\s)|(\*{1,3}|[†‡])\s")
 
@@ -40,6 +40,10 @@ class Unit:
     @property
     def text(self) -> str:
         return self.source.text[self.start : self.end]
+
+    @property
+    def place(self) -> Place:
+        return read_place(self.source.origin.place)
 
     @property
     def begins_line(self) -> bool:
@@ -61,7 +65,7 @@ def units_of(passages: Iterable[Source]) -> list[Unit]:
         _link_speakers(in_order)
         _link_headings(by_passage)
         for each in by_passage:
-            (_link_titles if is_table(each[0].source.origin.place) else _link_lead_ins)(each)
+            (_link_titles if each[0].place.is_table else _link_lead_ins)(each)
         _link_across_passages(by_passage)
         _link_footnotes(in_order)
         units += in_order
@@ -95,8 +99,8 @@ def with_lead_in(part: Sequence[Unit], units: Sequence[Unit], tokens: int) -> li
 
 def _file_of(passage: Source) -> tuple[str, str | None, str]:
     """A folder and a mail are one document, whose places begin with their files' names."""
-    origin, inner = passage.origin, _FILE.match(passage.origin.place)
-    return origin.title, origin.url, inner[0] if inner else ""
+    origin = passage.origin
+    return origin.title, origin.url, read_place(origin.place).file
 
 
 def _link_speakers(units: Sequence[Unit]) -> None:
@@ -115,23 +119,22 @@ def _link_headings(by_passage: Sequence[Sequence[Unit]]) -> None:
     title: Unit | None = None
     page, cover = None, list[Unit]()
     for units in by_passage:
-        first, place = units[0], units[0].source.origin.place
-        here = re.search(r"\b(?:page|slide) \d+|\bsheet [^,]+|\Z", place)
-        if here and here[0] != page:
-            page, title = here[0], first if _is_title(first) else None
+        first = units[0]
+        if first.place.page != page:
+            page, title = first.place.page, first if _is_title(first) else None
         for unit in units:
             if hashes := re.match(r"#{1,6}(?= )", unit.text):
                 marked = {level: each for level, each in marked.items() if level < len(hashes[0])}
                 marked[len(hashes[0])] = unit
             unit.needs += filter(None, [*cover, title, *marked.values()])
-        if place.endswith("slide 1"):  # It names and dates the deck.
+        if first.place.is_first_slide:  # It names and dates the deck.
             cover = [each for each in units[:2] if len(each.text) <= _LONGEST_HEADING]
 
 
 def _is_title(unit: Unit) -> bool:
     text = unit.text
     is_other = ENDED.search(text) or ITEM.match(text) or _MAIL_FIELD.match(text)
-    in_prose = not (is_table(unit.source.origin.place) or ROW.match(text) or text[0] in "#|")
+    in_prose = not (unit.place.is_table or ROW.match(text) or text[0] in "#|")
     return in_prose and len(text) <= _LONGEST_HEADING and not is_other and not text[0].islower()
 
 
@@ -169,7 +172,7 @@ def _link_across_passages(by_passage: Sequence[Sequence[Unit]]) -> None:
     """Joins the halves of a sentence that a page break has cut."""
     last: Unit | None = None
     for units in by_passage:
-        if not is_wrapped(units[0].source.origin.place):
+        if not units[0].place.is_wrapped:
             continue
         if last:
             # A running header may stand before the second half.
