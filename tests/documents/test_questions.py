@@ -1,3 +1,4 @@
+import csv
 import json
 from datetime import date
 
@@ -107,3 +108,8 @@ def test_one_stray_value_does_not_turn_a_column_into_percent(tmp_path):
     assert prices(40, 0.5, 70) == [0.4, 0.005, 0.7]
     with pytest.raises(BadInput, match=r"line 4.*not a probability"):
         prices(0.4, 0.5, 70)
+
+
+def test_a_json_list_gives_the_same_questions_as_a_csv(tmp_path):
+    records = json.dumps(list(csv.DictReader(CLEAN.splitlines())), indent=2)
+    assert read(tmp_path, records, "q.json") == read(tmp_path, CLEAN)

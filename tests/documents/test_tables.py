@@ -30,6 +30,7 @@ SAVED = {
     "blank rows and columns": "".join(f",{line},,\n\n" for line in CLEAN.splitlines()),
     "decomposed accents": CLEAN.replace("ü", "u\u0308"),
     "units": CLEAN.replace("sales\n", "sales\n,-,$\n"),
+    "underlined header": CLEAN.replace("sales\n", "sales\n---,,-\n"),
     "padded with NUL": CLEAN.replace("Zürich", "Zürich\0"),
     "fenced": f"```csv\n{CLEAN}```\n",
     "american": 'day,city,sales\n1/15/24,Zürich,"$1,234.50"\n2/3/24,Málaga,($950)\n',
@@ -196,3 +197,8 @@ def test_the_command(saved, capsys):
 def test_versions_stay_as_they_are_written(name, read):
     [table] = read(f"{name},users\n1.9,5\n1.10,6\n").tables
     assert table.rows == [["1.9", 5], ["1.10", 6]]
+
+
+def test_semicolons_between_words_do_not_part_a_hand_typed_csv(read):
+    [table] = read("name, cost, steps\nA, 1, Buy; Wait\nB, 2, Stay; Go\n").tables
+    assert table.rows == [["A", 1, "Buy; Wait"], ["B", 2, "Stay; Go"]]

@@ -1,6 +1,7 @@
 """JSON and JSON Lines. A list of records is a table, and any other value a line with its path."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,33 +12,37 @@ from autodecision.documents.tables.writing import write_sheets
 from autodecision.errors import BadInput
 
 _DEEPEST = 100
+_NOT_SPACE = re.compile(r"\S")
 
 
 def read_json(text: str, file: str) -> Contents:
     check_cells(0, text.count(","), file)
+    values = [value for _, value in json_values(text, file)]
     try:
-        return _contents(_parse(text, file), file)
+        return _contents(values[0] if len(values) == 1 else values, file)
     except RecursionError:
-        raise BadInput(f"{file} is nested more than {_DEEPEST} levels deep.") from None
+        raise _too_deep(file) from None
 
 
-def _parse(text: str, file: str) -> Any:
-    """The file's one value, or the list of its values if it has several."""
-    decoder, at = json.JSONDecoder(), 0
-    values: list[Any] = []
+def json_values(text: str, file: str) -> Iterator[tuple[int, Any]]:
+    """Yields each value of JSON or JSON Lines, with the line on which it starts."""
+    decoder, line, at, counted = json.JSONDecoder(), 1, 0, 0
     try:
-        while True:
-            while at < len(text) and text[at].isspace():
-                at += 1
-            if at == len(text):
-                return values[0] if len(values) == 1 else values
-            value, at = decoder.raw_decode(text, at)
-            values.append(value)
+        while start := _NOT_SPACE.search(text, at):
+            line, counted = line + text.count("\n", counted, start.start()), start.start()
+            value, at = decoder.raw_decode(text, start.start())
+            yield line, value
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         raise BadInput(f"{file} is not valid JSON: {error.msg} ({where}).") from None
     except ValueError:
         raise BadInput(f"{file} holds a number with too many digits.") from None
+    except RecursionError:
+        raise _too_deep(file) from None
+
+
+def _too_deep(file: str) -> BadInput:
+    return BadInput(f"{file} is nested more than {_DEEPEST} levels deep.")
 
 
 def _contents(root: Any, file: str) -> Contents:

@@ -26,6 +26,7 @@ _BARE = re.compile(r"(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z]\w*", re.IGN
 
 
 def read_model(text: str) -> DecisionModel:
+    text = text.replace("\xa0", " ")  # Text that is copied from a web page has no-break spaces.
     try:
         try:
             document = json.loads(text, object_pairs_hook=_mapping)

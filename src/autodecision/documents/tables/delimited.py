@@ -19,7 +19,8 @@ _DELIMITERS = "\t;,|"
 _ONE_COLUMN = "\x1f"
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _FENCE = re.compile(r"^```\w*$", re.MULTILINE)
-_UNSPLIT = re.compile(r"[\t;|]|(?<!\d),\S|,[^\d\s]")
+_UNSPLIT = re.compile(r"[\t|]|;(?! [^\W\d])|(?<!\d),\S|,[^\d\s]")
+"""A delimiter that is left in a cell, unless it is the punctuation of words or of a number."""
 _ONE_VALUE = re.compile(r"-?[\d.]+,\d+|[^,;\t|]+|(?:[^,;\t|]|, )+[.?!]")
 PADDING = " \t\n\xa0\u202f\u200b\ufeff\x1a"
 _SAMPLE_CHARACTERS, _SAMPLE_ROWS = 200_000, 200

@@ -78,6 +78,8 @@ def _sheet(rows: Sequence[Row], at: int, has_header: bool, file: str, place: str
     # Exports that were made for print repeat their header on each page.
     body = [row for row in rows[at + has_header :] if row.cells != header]
     above = list(rows[:at])
+    if header and body and not "".join(body[0].cells).strip("-–—="):  # It underlines the header.
+        del body[0]
     if header and body:
         header = _stacked_header(above, rows[at], body[0])
     if header and len(body) > 1 and _gives_units(body[0], body[1]):
