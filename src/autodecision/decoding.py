@@ -119,7 +119,7 @@ def decode(data: bytes, name: str) -> str:
 
 
 def _is_mixed(data: bytes, detected: str) -> bool:
-    """Says whether this is UTF-8 with stray bytes, of which one makes chardet rule UTF-8 out."""
+    """Says whether this is UTF-8 with stray bytes. For one such byte, chardet misreads the file."""
     if detected.startswith("utf"):
         return detected == "utf-8-sig"
     text = data.decode(errors="replace")

@@ -79,7 +79,7 @@ def test_bad_arguments(command, words, message):
 def test_yaml_and_json_as_people_save_them(command, encoding):
     text, clean = BUILDING.read_text(), command("evaluate", BUILDING, "--json").json
     as_json = json.dumps(yaml.safe_load(text), indent="\t")
-    for each in (text.replace("\n", "\r\n"), as_json):
+    for each in (text.replace("\n", "\r\n"), text.replace(": ", ":\xa0"), as_json):
         assert command("evaluate", saved(each, encoding=encoding), "--json").json == clean
 
 

@@ -263,7 +263,7 @@ def test_the_undrawn_text_layer_of_a_scan_is_read(read):
 
 
 def test_scanned_pages_over_the_limit_are_named(read, monkeypatch):
-    monkeypatch.setattr("autodecision.documents.base.MAX_PICTURES", 1)
+    monkeypatch.setattr("autodecision.documents.contents.MAX_PICTURES", 1)
     found = read(joined(pdf(["One."]), scan(), scan(500)), "a.pdf")
     assert (text_of(found), [each.place for each in found.pictures]) == ("One.", ["page 2"])
     assert found.notes[0].endswith("were not read: page 3.")

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from autodecision.documents.base import Contents
+from autodecision.documents.contents import Contents
 from autodecision.documents.reading import read_documents
 from autodecision.documents.tables.delimited import delimited_sheets
 from autodecision.documents.tables.writing import write_sheets

@@ -111,7 +111,7 @@ async def _with_retries(step: StepContext, query: str, sample: str) -> _Hits:
     deadline, tried = time.monotonic() + step.config.outage_seconds, 0
     while True:
         try:
-            return await look_up(step, query, sample)
+            return await send_query(step, query, sample)
         except SearchBusy as error:
             pause = error.retry_after or step.config.policy.retry_seconds * 2 ** min(tried, 10)
             waits_out = isinstance(error, SearchOverloaded) and time.monotonic() < deadline
@@ -136,7 +136,7 @@ def _sources(hits: list[Hit], query: str, tokens: int) -> list[Source]:
     return sources
 
 
-async def look_up(step: StepContext, query: str, sample: str) -> _Hits:
+async def send_query(step: StepContext, query: str, sample: str) -> _Hits:
     service = step.config.search
     if service.startswith(FOLDER):
         from autodecision.documents.reading import read_document

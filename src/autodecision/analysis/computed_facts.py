@@ -105,8 +105,7 @@ def computed_fact(about: str, computation: Computation, at: datetime) -> tuple[F
         text += "\n" * bool(number)
         cells = zip_longest(row, computation.columns[: len(row)], units[: len(row)])
         for position, (cell, column, unit) in enumerate(cells):
-            value = None if unit in ("label", "date") else _number(cell)
-            shown = _label(cell) if value is None else amount(value, unit or "", exact=True)
+            shown, value = _printed(cell, unit)
             text += "; " * bool(position) + (f"{column}: {shown}" if column else shown)
             if value is not None:
                 figures.append(StatedFigure(end=len(text), value=value, shown=shown))
@@ -135,13 +134,16 @@ def _printing_units(computation: Computation) -> list[str]:
 
 def shown_rows(computation: Computation) -> list[list[str]]:
     """Returns the cells as the computed fact prints them."""
-
-    def shown(cell: Cell, unit: str | None) -> str:
-        value = None if unit in ("label", "date") else _number(cell)
-        return _label(cell) if value is None else amount(value, unit or "", exact=True)
-
     units = _printing_units(computation)
-    return [[shown(*e) for e in zip_longest(row, units[: len(row)])] for row in computation.rows]
+    return [
+        [_printed(*e)[0] for e in zip_longest(row, units[: len(row)])] for row in computation.rows
+    ]
+
+
+def _printed(cell: Cell, unit: str | None) -> tuple[str, float | None]:
+    """Returns a cell's text, and its value if it is a figure."""
+    value = None if unit in ("label", "date") else _number(cell)
+    return _label(cell) if value is None else amount(value, unit or "", exact=True), value
 
 
 def with_values(computation: Computation) -> str:

@@ -29,7 +29,7 @@ def source_of(
     place: str = "",
     published: str | None = None,
 ) -> Source:
-    """A source whose id follows from what it is, so that the same one is stored once."""
+    """Returns a source whose id is a hash of its content, so that the same one is stored once."""
     digest = text_hash(text)
     origin = Origin(
         id=text_hash(repr((kind, title, url, place, digest)))[:16],
@@ -57,14 +57,14 @@ def may_be_shown_whole(attachments: Iterable[Attachment]) -> bool:
 
 
 def distinct(texts: Iterable[str]) -> list[str]:
-    """Without empty texts and repeats."""
+    """Returns the texts in order, without empty ones and repeats."""
     return list(dict.fromkeys(text for text in texts if text))
 
 
 def with_evidence(
     case: Case, found: Sequence[Evidence], retired: Sequence[Fact] = (), *, whole: bool = False
 ) -> Case:
-    """The case with these facts added, in order. No tag of a `retired` fact is given again.
+    """Returns the case with these facts added in order. No tag of a `retired` fact is used again.
 
     Unless `whole`, those for which a case has no room are left out.
     """
@@ -94,7 +94,7 @@ def without_searches(case: Case) -> Case:
 
 
 def corrected(case: Case, corrections: Corrections) -> Case:
-    """The case as a person changed it, all but the facts that they add."""
+    """Returns the case with a person's corrections, except for the facts that they add."""
     gone = {*corrections.removed_facts, *corrections.corrected_facts}
     council = {
         each.id: each for each in case.personas if each.id not in corrections.removed_personas
@@ -112,7 +112,7 @@ def corrected(case: Case, corrections: Corrections) -> Case:
 
 
 def with_meanings(guessed: Sequence[Meaning], stated: Mapping[str, str]) -> list[Meaning]:
-    """One meaning for each name; a person's word wins."""
+    """Returns one meaning for each name. A person's replaces a model's."""
     own = [Meaning(name=name, meaning=meaning) for name, meaning in stated.items()]
     return list({each.name.casefold(): each for each in (*guessed, *own)}.values())
 
@@ -137,7 +137,7 @@ def _identity(fact: Fact) -> tuple[object, ...]:
 
 
 def _within(facts: list[Fact], room: int) -> list[Fact]:
-    """The weightiest facts, in their order. A person's own always stay."""
+    """Returns as many of the best-ranked facts as fit, in order. A person's own always stay."""
     order = sorted(range(len(facts)), key=lambda at: facts[at].precedence)
     kept = set(order[: max(room, 0)])
     return [fact for at, fact in enumerate(facts) if at in kept or fact.kind == "user"]

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from autodecision.documents.base import Contents, check_cells, check_unpacked
+from autodecision.documents.contents import Contents
+from autodecision.documents.limits import check_cells, check_unpacked
 from autodecision.documents.tables.layout import find_sheets, under_header
 from autodecision.documents.tables.numbers import readings
 from autodecision.documents.tables.sheet import RichCell, Row

@@ -8,9 +8,10 @@ from typing import Any
 from lxml import etree
 from lxml.html import defs
 
-from autodecision.documents.base import HIDDEN, STRUCK, Contents, check_cells, raised
+from autodecision.documents.contents import HIDDEN, STRUCK, Contents, raised
 from autodecision.documents.grids import GridCell, add_table
 from autodecision.documents.images import add_embedded
+from autodecision.documents.limits import check_cells, check_markup
 from autodecision.documents.white_text import HtmlWhiteText
 from autodecision.documents.word_styles import numeral
 from autodecision.errors import BadInput
@@ -26,13 +27,11 @@ _HIDES = re.compile(
 )
 _NUMERALS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _SPACES = re.compile(r"\s+")
-_MAX_TAGS = 6_000_000
 _WIDEST_CELL = 1000
 
 
 def read_html(text: str, file: str) -> Contents:
-    if text.count("<") > _MAX_TAGS:
-        raise BadInput(f"{file} is over the limit of {_MAX_TAGS:,} pieces of markup.")
+    check_markup(text.count("<"), file)
     parser = etree.HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
     )

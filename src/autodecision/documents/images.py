@@ -7,7 +7,8 @@ import warnings
 from PIL import Image as Pillow
 from PIL import ImageOps
 
-from autodecision.documents.base import Contents, refusing_damage
+from autodecision.documents.contents import Contents
+from autodecision.documents.limits import refusing_damage
 from autodecision.errors import BadInput
 from autodecision.schemas.models import Image
 

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from autodecision.documents.base import Contents, check_cells, check_unpacked
+from autodecision.documents.contents import Contents
+from autodecision.documents.limits import check_cells, check_unpacked
 from autodecision.documents.tables.layout import under_header
 from autodecision.documents.tables.sheet import Row, Sheet, StoredNumber
 from autodecision.documents.tables.writing import write_sheets

@@ -10,9 +10,10 @@ from contextlib import suppress
 from typing import Any
 
 from autodecision.decoding import decode
-from autodecision.documents.base import Contents, check_unpacked, refusing_damage
+from autodecision.documents.contents import Contents
 from autodecision.documents.html import read_html
 from autodecision.documents.images import add_embedded
+from autodecision.documents.limits import check_unpacked, refusing_damage
 from autodecision.documents.prose import read_plain
 from autodecision.errors import BadInput
 

@@ -6,22 +6,20 @@ from typing import Any
 
 from lxml import etree
 
-from autodecision.documents.base import Contents, members, place_in
+from autodecision.documents.contents import Contents, place_in
 from autodecision.documents.images import add_embedded
+from autodecision.documents.limits import check_markup, zipped_parts
 from autodecision.documents.tables.layout import under_header
 from autodecision.documents.tables.sheet import Row, StoredNumber
 from autodecision.documents.tables.writing import write_sheets
-from autodecision.errors import BadInput
 
 _RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
-_MAX_TAGS = 6_000_000
 _DAY_ZERO = date(1899, 12, 30)
 
 
 def check_package(data: bytes, file: str) -> None:
-    tags = sum(part.count(b"<") for name, part in members(data, file) if name.endswith(".xml"))
-    if tags > _MAX_TAGS:
-        raise BadInput(f"{file} is over the limit of {_MAX_TAGS:,} pieces of markup.")
+    parts = (part for name, part in zipped_parts(data, file) if name.endswith(".xml"))
+    check_markup(sum(part.count(b"<") for part in parts), file)
 
 
 def parse_part(part: Any) -> Any:

@@ -17,16 +17,10 @@ from PIL import Image
 from pypdf import PageObject, PasswordType, PdfReader
 from pypdf.errors import LimitReachedError
 
-from autodecision.documents.base import (
-    HIDDEN,
-    MAX_PAGES,
-    STRUCK,
-    Contents,
-    check_unpacked,
-    refusing_damage,
-)
+from autodecision.documents.contents import HIDDEN, STRUCK, Contents
 from autodecision.documents.grids import add_table
 from autodecision.documents.images import MAX_PIXELS, TOO_SMALL, add_embedded, is_too_small
+from autodecision.documents.limits import MAX_PAGES, check_unpacked, refusing_damage
 from autodecision.documents.pdf_hidden import Box, visible_chars
 from autodecision.documents.pdf_layout import Block, Span, page_blocks
 from autodecision.errors import BadInput

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from autodecision.documents.base import raised
+from autodecision.documents.contents import raised
 from autodecision.documents.grids import GridCell
 
 _GAP = 0.9

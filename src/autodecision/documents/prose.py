@@ -4,7 +4,8 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 
-from autodecision.documents.base import MAX_ROWS, PASSAGE_CHARACTERS, Contents
+from autodecision.documents.contents import PASSAGE_CHARACTERS, Contents
+from autodecision.documents.limits import MAX_ROWS
 from autodecision.documents.tables.layout import under_header
 from autodecision.documents.tables.sheet import Row
 from autodecision.documents.tables.writing import write_sheets

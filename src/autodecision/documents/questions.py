@@ -153,7 +153,7 @@ def _documents(decision: PastDecision | None) -> list[DatedText]:
 
 
 def read_forecasts(path: Path, columns: Sequence[str], by: str | None) -> tuple[Groups, int]:
-    """Forecasts by group, column and question, and the count of empty ones."""
+    """Returns the forecasts by group, column and question, and the number of empty ones."""
     sheet = _open_sheet(path, _OUTCOME_NAMES)
     question = _required(sheet, "question id", "question", "id")
     group = _required(sheet, by) if by else sheet.find("condition", "group")
@@ -189,7 +189,7 @@ def _required(sheet: Sheet, *names: str) -> int:
 
 
 def _outcomes(sheet: Sheet) -> list[bool | None]:
-    """None for a question that is still open."""
+    """Returns each row's outcome, or None for a question that is still open."""
     column = _required(sheet, *_OUTCOME_NAMES)
     for row in sheet.rows:
         if row.cells[column].lower() not in _OUTCOMES.keys() | MISSING:
@@ -198,7 +198,7 @@ def _outcomes(sheet: Sheet) -> list[bool | None]:
 
 
 def _probabilities(sheet: Sheet, column: int) -> list[float | None]:
-    """From 0 to 1, or in percent if values above 1 outnumber fractions: one stray is refused."""
+    """Reads the column as percentages if most values are above 1, and otherwise as fractions."""
     amounts = read_amounts(sheet, column)
     plain = [each.value for each in amounts if each and each.unit != "%"]
     scale = 100 if sum(v > 1 for v in plain) > sum(0 < v < 1 for v in plain) else 1

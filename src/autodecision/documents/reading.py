@@ -1,4 +1,4 @@
-"""From a user's files to documents. A format's library is loaded only for a file of its kind."""
+"""Reads a user's files as documents. A format's library is loaded only for a file of its kind."""
 
 import gc
 import hashlib
@@ -17,8 +17,9 @@ from autodecision.decoding import (
     read_bytes,
     system_path,
 )
-from autodecision.documents.base import MAX_DOCUMENTS, Contents, check_unpacked, stored_size
+from autodecision.documents.contents import Contents, stored_size
 from autodecision.documents.json_data import read_json
+from autodecision.documents.limits import MAX_DOCUMENTS, check_unpacked
 from autodecision.documents.prose import read_markdown, read_plain
 from autodecision.documents.tables.delimited import delimited_sheets, is_tabbed
 from autodecision.documents.tables.reading import WORKBOOK_SUFFIXES
@@ -56,7 +57,7 @@ _LARGE_CSV = 1_000_000
 
 
 def read_documents(paths: Sequence[Path], *, keep_rows: bool = True) -> list[Document]:
-    """The documents in order. A file that is given twice is read once.
+    """Returns the documents in order. A file that is given twice is read once.
 
     Without `keep_rows`, a large CSV is missing from `tables`, and is read far more quickly.
     """

@@ -8,8 +8,9 @@ from typing import Any
 import docx
 from lxml import etree
 
-from autodecision.documents.base import HIDDEN, STRUCK, Contents, raised, refusing_damage
+from autodecision.documents.contents import HIDDEN, STRUCK, Contents, raised
 from autodecision.documents.grids import GridCell, add_table
+from autodecision.documents.limits import refusing_damage
 from autodecision.documents.office import (
     Drawings,
     check_package,

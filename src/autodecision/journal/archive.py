@@ -12,7 +12,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from autodecision import __version__
-from autodecision.documents.base import refusing_damage
+from autodecision.documents.limits import refusing_damage
 from autodecision.errors import BadInput, DamagedFile
 from autodecision.journal.events import append, parse_event
 from autodecision.journal.plugin_runs import PLUGIN_FILES

@@ -102,7 +102,7 @@ class DocumentCache:
         """Reads one run's documents, in order. The limits count those from the cache too."""
         if not paths:
             return []
-        from autodecision.documents.base import MAX_DOCUMENTS, check_unpacked
+        from autodecision.documents.limits import MAX_DOCUMENTS, check_unpacked
         from autodecision.documents.reading import read_documents
 
         if len(paths) > MAX_DOCUMENTS:

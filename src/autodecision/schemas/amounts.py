@@ -1,4 +1,4 @@
-"""Computed numbers as people read them."""
+"""Prints computed numbers for people. `written_amounts` reads those that people write."""
 
 import math
 import re
@@ -24,7 +24,7 @@ _MULTIPLES = {"k": 1e3, "t": 1e3, "m": 1e6, "b": 1e9}
 
 
 def amount(value: float, unit: str = "", error: float = 0, *, exact: bool = False) -> str:
-    """To a few digits, and no more than `error` supports: `$1.25M`, `$21.50`, `12.5%`, `3.00x`.
+    """Prints a few digits, and no more than `error` supports: `$1.25M`, `$21.50`, `12.5%`, `3.00x`.
 
     An `exact` amount under a million keeps its whole units, as any does if its unit ends in
     `IN_FULL`.

@@ -76,7 +76,7 @@ QUERIES = File("grounding/queries-{key}.json", Queries)
 
 
 class Asked(Record):
-    """What was changed about the question at a gate."""
+    """What a person changed about the question at a gate."""
 
     question: str | None = None
     suggested: bool = False
@@ -139,7 +139,7 @@ class SearchOrder(Record):
 
 
 class ApprovedQuery(Record):
-    """One that a person saw or wrote. It is sent as it is."""
+    """A query that a person saw or wrote. It is sent as it is."""
 
     query: str
 
@@ -151,7 +151,7 @@ class Found(Record):
 
 class Gathered(Record):
     keys: list[str] = []
-    """Of stored findings, in the order in which their facts get tags."""
+    """The keys of stored findings, in the order in which their facts get tags."""
     lost: list[str] = []
     """Why the searches that left no findings failed."""
     skipped: list[str] = []
@@ -159,7 +159,7 @@ class Gathered(Record):
 
 
 class CaseInputs(Record):
-    """All that a case is made from, so that settling twice gives the same case."""
+    """All that a case is made from, so that writing it twice gives the same case."""
 
     terms: OpeningTerms
     scope: str

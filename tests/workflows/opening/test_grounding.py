@@ -6,7 +6,7 @@ from unittest.mock import AsyncMock
 import pytest
 
 from autodecision.activities import searching
-from autodecision.activities.searching import look_up
+from autodecision.activities.searching import send_query
 from autodecision.analysis.text.tokens import count_tokens
 from autodecision.errors import SearchFailed
 from autodecision.providers.search.pages import PageFetcher
@@ -86,9 +86,9 @@ def test_of_two_workers_results_the_first_stands(world, memo, monkeypatch, tavil
     async def overtaken(step, query, sample):
         first = SearchResult(error="The first worker's.")
         await step.folder.create(searching.SEARCH_RESULT.at(key=step.key), first)
-        return await look_up(step, query, sample)
+        return await send_query(step, query, sample)
 
-    monkeypatch.setattr(searching, "look_up", overtaken)
+    monkeypatch.setattr(searching, "send_query", overtaken)
     case = world.read(world.finish(Open(context=[memo])), "case.json")
     assert case["failed_searches"] == ["A search failed. The first worker's."]
 

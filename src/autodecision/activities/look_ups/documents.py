@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from autodecision.activities.attached import all_attachments
-from autodecision.activities.look_ups.tool import Found, Refused, Tool
+from autodecision.activities.look_ups.tool import LOOKED_UP_RANK, Found, Refused, Tool
 from autodecision.activities.runtime import StepContext
 from autodecision.analysis.evidence import passages_of
 from autodecision.analysis.picked_facts import fact_of
@@ -19,7 +19,6 @@ from autodecision.store.case import find_case
 _MOST_FOUND = 8
 _MOST_READ_CHARACTERS = 4000
 _MOST_PLACES = 40
-_RANK = 100
 _RANGE = re.compile(r"(.*?\b(?:row|line|paragraph))s? (\d+)(?:-(\d+))?")
 
 
@@ -87,7 +86,7 @@ async def _as_facts(
             continue
         if not (fact := next((each for each in known if _holds(each, unit)), None)):
             fact = fact_of([unit], notations=_notations_for(unit, known))
-            fact = fact.model_copy(update={"looked_up": True, "rank": _RANK})
+            fact = fact.model_copy(update={"looked_up": True, "rank": LOOKED_UP_RANK})
             sources |= {each.source.origin.id: each.source for each in (unit, *unit.needs)}
         if fact not in facts:
             facts.append(fact)

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from autodecision.activities.look_ups.tool import Found, Refused, Tool
+from autodecision.activities.look_ups.tool import LOOKED_UP_RANK, Found, Refused, Tool
 from autodecision.activities.runtime import StepContext
 from autodecision.analysis.evidence import source_of
 from autodecision.analysis.repository import (
@@ -31,7 +31,6 @@ _LINES_AROUND, _LINES_OF_A_FACT, _LONGEST_LINE = 20, 15, 400
 _MOST_HITS, _MOST_FILES_HIT, _MOST_COMMITS, _FILES_OF_A_COMMIT = 40, 400, 15, 10
 _SEARCH_SECONDS, _PATTERN_BYTES = 20, 1 << 20
 _LOOK_UPS_THAT_FIT = 4
-_RANK = 100
 
 
 @dataclass(frozen=True, order=True)
@@ -206,7 +205,7 @@ def _with_facts(repository: Repository, shown: Shown, step: StepContext) -> Foun
             start=0,
             figures=stated_figures(each.text),
             looked_up=True,
-            rank=_RANK,
+            rank=LOOKED_UP_RANK,
         )
         for each in sources
     ]

@@ -7,6 +7,9 @@ from autodecision.activities.runtime import StepContext
 from autodecision.schemas.evidence import Fact, Source
 from autodecision.schemas.look_ups import LookUp
 
+LOOKED_UP_RANK = 100
+"""When facts outgrow a prompt, a looked-up one gives way to those that were picked as decisive."""
+
 
 class Refused(Exception):
     """The look-up was not done. The model is shown the message, and the run goes on."""

@@ -8,7 +8,7 @@ import asyncio
 import re
 from collections.abc import Iterable, Sequence
 
-from autodecision.activities.look_ups.tool import Found, Held, Refused, Tool
+from autodecision.activities.look_ups.tool import LOOKED_UP_RANK, Found, Held, Refused, Tool
 from autodecision.activities.runtime import StepContext
 from autodecision.activities.searching import fetch_page, further_search
 from autodecision.analysis.evidence import distinct
@@ -26,7 +26,6 @@ from autodecision.schemas.runs import RunConfig
 
 _PAGE_TOKENS = 6000
 _MOST_FOUND = 8
-_RANK = 100
 _ADDRESS = re.compile(r"""https?://[^\s<>"“”]*[^\s<>"“”.,;:!?)\]']""")
 REPEATS = "It repeats the decision. Give a few keywords on its general subject instead."
 
@@ -100,7 +99,9 @@ async def _as_facts(result: SearchResult, sought: str) -> Found:
         raise Refused(result.error)
     units = await asyncio.to_thread(units_of, result.sources)
     best = [units[at] for at in best_first(sought, [each.text for each in units])] or units
-    facts = [fact_of([each]).model_copy(update={"rank": _RANK}) for each in best[:_MOST_FOUND]]
+    facts = [
+        fact_of([each]).model_copy(update={"rank": LOOKED_UP_RANK}) for each in best[:_MOST_FOUND]
+    ]
     quoted = {source for fact in facts for source in fact.source_ids}
     return Found(facts, [each for each in result.sources if each.origin.id in quoted])
 

@@ -1,4 +1,7 @@
-"""Cuts a passage into whole sentences and rows. Where a cut is in doubt, it is not made."""
+"""Cuts a passage into whole sentences and rows. Where a cut is in doubt, it is not made.
+
+Stored replies pick sentences by number, so a change to the cuts changes what those replies mean.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Dates as people write them. The order of day and month is never guessed."""
+"""Reads dates as people write them. The order of day and month is never guessed."""
 
 import re
 from collections.abc import Iterable
@@ -81,11 +81,11 @@ def read_moments(sheet: Sheet, column: int) -> list[datetime | None]:
     """
     found = [moments(row.cells[column]) for row in sheet.rows]
     values = [each and (each.day_first or each.month_first) for each in found]
-    open_cells = {at: each for at, each in enumerate(found) if each and _is_open(each)}
-    if not open_cells:
+    ambiguous = {at: each for at, each in enumerate(found) if each and _is_ambiguous(each)}
+    if not ambiguous:
         return values
     orders = _orders(found) or _orders(moments(cell) for row in sheet.rows for cell in row.cells)
-    for at, (day_first, month_first) in open_cells.items():
+    for at, (day_first, month_first) in ambiguous.items():
         if len(orders) != 1:
             problem = (
                 f"may be {day_first:%Y-%m-%d} or {month_first:%Y-%m-%d}. Write dates as YYYY-MM-DD."
@@ -141,7 +141,7 @@ def _day_from_digits(text: str) -> date | None:
         return None
 
 
-def _is_open(cell: Moments) -> bool:
+def _is_ambiguous(cell: Moments) -> bool:
     return None not in cell and cell.day_first != cell.month_first
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 
-from autodecision.documents.base import check_cells
+from autodecision.documents.limits import check_cells
 from autodecision.documents.tables.layout import find_sheets
 from autodecision.documents.tables.sheet import REMEMBERED_CELLS, Row, Sheet, column_key
 from autodecision.errors import BadInput
@@ -64,7 +64,7 @@ def delimiter_of(text: str, expected: Collection[str] = ()) -> str:
 
 
 def _fit(sample: str, delimiter: str) -> int:
-    """How many rows come out equally wide, and how many of those with no other delimiter left."""
+    """Scores a point for each row of the usual width, and two if no other delimiter is left."""
     rows: list[list[str]] = []
     with suppress(csv.Error):
         reader = csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=True)

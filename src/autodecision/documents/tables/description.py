@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from autodecision.documents.base import place_in
+from autodecision.documents.contents import place_in
 from autodecision.schemas.documents import Cell, SqlColumn, SqlTable
 
 ROW, SUM_OF, MARKS = "_row", "_sum_of", "_marks"

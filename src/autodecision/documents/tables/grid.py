@@ -7,7 +7,10 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import NamedTuple
 
-from autodecision.documents.base import MAX_CELLS, Contents, check_unpacked, place_in
+from openpyxl.utils.cell import get_column_letter
+
+from autodecision.documents.contents import Contents, place_in
+from autodecision.documents.limits import MAX_CELLS, check_unpacked
 from autodecision.documents.tables.formats import hides_value, shown
 from autodecision.documents.tables.layout import find_sheets
 from autodecision.documents.tables.sheet import ERRORS, RichCell, Row
@@ -198,7 +201,7 @@ def _left_out(grid: Grid) -> list[str]:
     found = {
         "hidden rows were left out ({})": rows,
         "hidden columns were left out ({})": [
-            _letters(column) for column in sorted(columns & grid.hidden_columns)
+            get_column_letter(column + 1) for column in sorted(columns & grid.hidden_columns)
         ],
         "cells that their format hides were left out ({})": addresses(grid.masked),
         "formulas with no saved result read as empty ({})."
@@ -217,8 +220,4 @@ def _some(names: Sequence[str]) -> str:
 
 
 def _address(position: Position) -> str:
-    return f"{_letters(position[1])}{position[0] + 1}"
-
-
-def _letters(column: int) -> str:
-    return (_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+    return f"{get_column_letter(position[1] + 1)}{position[0] + 1}"

@@ -15,7 +15,8 @@ from typing import Any
 
 import duckdb
 
-from autodecision.documents.base import MAX_CELLS, Contents, check_cells
+from autodecision.documents.contents import Contents
+from autodecision.documents.limits import MAX_CELLS, check_cells
 from autodecision.documents.tables.columns import SAMPLE, mostly, read_column
 from autodecision.documents.tables.database import add_rows, scratch_database, to_parquet
 from autodecision.documents.tables.dates import holds_day_counts, moments

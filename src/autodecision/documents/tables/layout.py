@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise, zip_longest
 
-from autodecision.documents.base import check_cells
+from autodecision.documents.limits import check_cells
 from autodecision.documents.tables.dates import moments
 from autodecision.documents.tables.numbers import readings
 from autodecision.documents.tables.sheet import (

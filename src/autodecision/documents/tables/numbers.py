@@ -27,7 +27,7 @@ class Readings(NamedTuple):
 
 
 def readings(text: str) -> Readings | None:
-    """None for what is no number, which includes codes such as `00417`."""
+    """Returns None if the cell holds no number. A code such as `00417` is no number."""
     if isinstance(text, RichCell) and text.amount:
         return Readings(text.amount, text.amount)
     if isinstance(text, StoredNumber):
@@ -62,18 +62,18 @@ def read_amounts(sheet: Sheet, column: int) -> list[Amount | None]:
     read = lru_cache(REMEMBERED_CELLS, typed=True)(readings)
     found = [read(row.cells[column]) for row in sheet.rows]
     amounts = [each and (each.point or each.comma) for each in found]
-    open_cells = [at for at, each in enumerate(found) if each and _is_open(each)]
-    if not open_cells:
+    ambiguous = [at for at, each in enumerate(found) if each and _is_ambiguous(each)]
+    if not ambiguous:
         return amounts
     marks = _decimal_marks(found) or _decimal_marks(
         readings(cell) for row in sheet.rows for cell in row.cells if "," in cell or "." in cell
     )
-    for at in open_cells:
+    for at in ambiguous:
         point, comma = found[at] or (None, None)
         assert point and comma
         if marks == {","}:
             amounts[at] = comma
-        elif marks != {"."} and (marks or not _point_goes_without_saying(sheet, point, comma)):
+        elif marks != {"."} and (marks or not _point_is_assumed(sheet, point, comma)):
             low, high = sorted((point.value, comma.value), key=abs)
             problem = f"may be {low} or {high}. Write it as {low}0 or {high}."
             raise sheet.refusal(sheet.rows[at], column, problem)
@@ -86,7 +86,7 @@ def _amount(value: float | None, unit: str) -> Amount | None:
     return Amount(int(value) if value.is_integer() and abs(value) < 1e15 else value, unit)
 
 
-def _is_open(cell: Readings) -> bool:
+def _is_ambiguous(cell: Readings) -> bool:
     return bool(cell.point and cell.comma and cell.point != cell.comma)
 
 
@@ -94,7 +94,7 @@ def _decimal_marks(cells: Iterable[Readings | None]) -> set[str]:
     return {"." if cell.point else "," for cell in cells if cell and None in cell}
 
 
-def _point_goes_without_saying(sheet: Sheet, point: Amount, comma: Amount) -> bool:
+def _point_is_assumed(sheet: Sheet, point: Amount, comma: Amount) -> bool:
     doubtful = point.unit in ("€", "EUR") or (sheet.stores_numbers and not point.unit)
     if doubtful and abs(point.value) < abs(comma.value):
         return False

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, fromstring, iterparse
 
 from pydantic import TypeAdapter
 
-from autodecision.documents.base import check_unpacked
+from autodecision.documents.limits import check_unpacked
 from autodecision.documents.tables.grid import Grid, Merge, Run, Style, check_extent, marked_text
 
 _OFFICE, _TABLE, _STYLE, _TEXT, _NUMBER, _DRAW = (

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection
 
-from autodecision.documents.base import Contents, members, refusing_damage
+from autodecision.documents.contents import Contents
+from autodecision.documents.limits import COMPOUND_FILE, refusing_damage, zipped_parts
 from autodecision.documents.tables.grid import Grid, write_grids
 from autodecision.documents.tables.layout import find_sheets
 from autodecision.documents.tables.sheet import Row, Sheet
 from autodecision.errors import BadInput
 
-_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _LOCKED_XLSX = "EncryptedPackage".encode("utf-16-le")
 
 
@@ -34,13 +34,13 @@ def workbook_sheets(
 
 def _grids(data: bytes, file: str, *, formatted: bool) -> tuple[list[Grid], list[str]]:
     with refusing_damage(file, "a workbook"):
-        if data.startswith(_COMPOUND_FILE) and _LOCKED_XLSX in data:
+        if data.startswith(COMPOUND_FILE) and _LOCKED_XLSX in data:
             raise BadInput(f"{file} is locked with a password. Save it without one.")
-        if data.startswith(_COMPOUND_FILE):
+        if data.startswith(COMPOUND_FILE):
             from autodecision.documents.tables.xls import read_xls
 
             return read_xls(data, file)
-        parts = dict(members(data, file))
+        parts = dict(zipped_parts(data, file))
         if b"encryption-data" in parts.get("META-INF/manifest.xml", b""):
             raise BadInput(f"{file} is locked with a password. Save it without one.")
         if b"opendocument.spreadsheet" in parts.get("mimetype", b""):

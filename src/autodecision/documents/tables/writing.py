@@ -1,8 +1,9 @@
-"""A table as the council is given it, under its titles: row by row, or described if it is long."""
+"""Writes a table as passages under its titles: row by row, or as a description if it is long."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from autodecision.documents.base import PASSAGE_CHARACTERS, Contents, check_unpacked, place_in
+from autodecision.documents.contents import PASSAGE_CHARACTERS, Contents, place_in
+from autodecision.documents.limits import check_unpacked
 from autodecision.documents.tables.columns import Column, as_written, read_column
 from autodecision.documents.tables.description import describe_rows, shortest
 from autodecision.documents.tables.marks import indent, indent_levels, row_marks, with_its_marks

@@ -1,4 +1,4 @@
-"""Excel's xlsx. Calamine reads the values, and one pass over the XML what calamine passes over.
+"""Reads xlsx. Calamine reads the values, and one pass over the XML reads formats and marks.
 
 openpyxl's own reader is not used: it shows hidden rows, merges and comments only after it has built
 an object for each cell, and for each cell that a merge covers.
@@ -16,7 +16,7 @@ from openpyxl.styles.numbers import BUILTIN_FORMATS
 from openpyxl.utils.cell import coordinate_to_tuple
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from autodecision.documents.base import check_unpacked
+from autodecision.documents.limits import check_unpacked
 from autodecision.documents.tables.formats import adds_meaning, hides_value, shown
 from autodecision.documents.tables.grid import (
     Grid,
@@ -40,14 +40,14 @@ def read_xlsx(
 ) -> tuple[list[Grid], list[str]]:
     parts = {name.lower().replace("\\", "/"): content for name, content in parts.items()}
     styles = _styles(parts.get("xl/styles.xml"))
-    strings = _Survey(file, styles)
+    strings = _Scan(file, styles)
     strings.parse(parts.get("xl/sharedstrings.xml", b"<sst/>"))
-    surveys, area, size = {}, 0, 0
+    scans, area, size = {}, 0, 0
     for name, content in parts.items():
         if b"sheetData" in content and not name.startswith("xl/externallinks/"):
-            survey = surveys[name] = _Survey(file, styles, strings, area)
-            survey.parse(content)
-            area, size = area + survey.height * survey.width, size + survey.size
+            scan = scans[name] = _Scan(file, styles, strings, area)
+            scan.parse(content)
+            area, size = area + scan.height * scan.width, size + scan.size
     check_unpacked(size, file)
     book = fromstring(parts["xl/workbook.xml"])
     targets = {key: part for key, _, part in _related(parts, "xl/workbook.xml")}
@@ -60,7 +60,7 @@ def read_xlsx(
     # Programs that write formulas without computing them store 0, and ask for a recalculation.
     placeholders = any(
         each.get("fullCalcOnLoad") in _TRUE for each in book.iterfind("{*}calcPr")
-    ) and not any(survey.computed for survey in surveys.values())
+    ) and not any(scan.computed for scan in scans.values())
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     grids, notes = [], []
     for about in workbook.sheets_metadata:
@@ -70,17 +70,17 @@ def read_xlsx(
             notes.append(f"The sheet {about.name} is a chart or a macro, and was not read.")
         else:
             part = sheet_parts[about.name]
-            survey = surveys.pop(part)
-            survey.grid.name = about.name
+            scan = scans.pop(part)
+            scan.grid.name = about.name
             sheet = workbook.get_sheet_by_name(about.name)
             values = sheet.to_python(skip_empty_area=False)
-            survey.grid.rows = {
+            scan.grid.rows = {
                 at: cells for at, row in enumerate(values) if any(cells := list(map(shown, row)))
             }
             if formatted:
-                survey.apply(values, placeholders=placeholders)
-                _read_related(survey.grid, parts, part)
-            grids.append(survey.grid)
+                scan.apply(values, placeholders=placeholders)
+                _read_related(scan.grid, parts, part)
+            grids.append(scan.grid)
     if "xl/vbaproject.bin" in parts:
         notes.append("The workbook's macros were not read.")
     return grids, notes
@@ -147,7 +147,7 @@ def _position(reference: str) -> Position:
     return row - 1, column - 1
 
 
-class _Survey:
+class _Scan:
     """Streams a sheet or the shared strings, before calamine is given the file.
 
     Calamine lays out the whole rectangle around a sheet's cells, and copies a shared string for
@@ -155,7 +155,7 @@ class _Survey:
     """
 
     def __init__(
-        self, file: str, styles: dict[str, Style], strings: "_Survey | None" = None, area: int = 0
+        self, file: str, styles: dict[str, Style], strings: "_Scan | None" = None, area: int = 0
     ) -> None:
         self.grid = Grid("")
         self.height = self.width = self.size = 0

@@ -1,13 +1,9 @@
-"""What the readers of all formats share: their result, and the limits on a file's size."""
+"""What a reader of any format returns: a file's passages, tables, pictures and notes."""
 
-import io
 import re
-import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from autodecision.errors import BadInput
 from autodecision.schemas.documents import Document, EmbeddedImage, Passage, SqlTable, Table
 from autodecision.schemas.models import Image
 
@@ -15,15 +11,8 @@ PASSAGE_CHARACTERS = 2000
 """Small enough that a passage fits the smallest model, and that a place means something."""
 STRUCK = "Struck-out text was left out"
 HIDDEN = "Hidden text was left out"
-MAX_DOCUMENTS = 50
-MAX_UNPACKED_BYTES = 200 * 2**20
-MAX_PAGES = 2000
 MAX_PICTURES = 100
 """Each is a paid call."""
-MAX_ROWS = 2**20
-MAX_CELLS = 10_000_000
-_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
-_MAX_MEMBERS = 10_000
 _MAX_PICTURE_CHARACTERS = 100 * 2**20
 _MOST_NAMED = 20
 _TAKES_A_POWER = re.compile(
@@ -80,7 +69,7 @@ class Contents:
         return notes
 
     def has_room_for_picture(self, place: str) -> bool:
-        """Names the picture as not read if there is none."""
+        """If there is no room, this also adds a note that the picture was not read."""
         size = sum(len(each.image.base64) for each in self.pictures)
         if len(self.pictures) < MAX_PICTURES and size < _MAX_PICTURE_CHARACTERS:
             return True
@@ -96,7 +85,7 @@ class Contents:
         self.passages += [Passage(place=place, text=piece) for piece in _pieces(text.strip())]
 
     def add_lines(self, lines: Iterable[tuple[int, str]], unit: str, within: str = "") -> None:
-        """Add numbered lines, rows or paragraphs, as many to a passage as fit."""
+        """Adds numbered lines, rows or paragraphs, as many to a passage as fit."""
         held: list[tuple[int, str]] = []
         size = 0
         for number, text in lines:
@@ -135,7 +124,7 @@ def raised(before: str, text: str) -> str:
 
 
 def _pieces(text: str) -> Iterator[str]:
-    """`text` in pieces of a passage's size, cut at the strongest break that comes late enough."""
+    """Cuts text into pieces of a passage's size, at the strongest break that comes late enough."""
     start = 0
     while len(text) - start > PASSAGE_CHARACTERS:
         end = start + PASSAGE_CHARACTERS
@@ -153,46 +142,3 @@ def _pieces(text: str) -> Iterator[str]:
 def stored_size(read: Contents | Document) -> int:
     text = sum(len(passage.text) for passage in read.passages)
     return text + sum(len(table.parquet) for table in read.sql_tables)
-
-
-def check_unpacked(size: int, name: str) -> None:
-    if size > MAX_UNPACKED_BYTES:
-        raise BadInput(f"{name} is over the limit of {MAX_UNPACKED_BYTES // 2**20} MB unpacked.")
-
-
-def check_cells(rows: int, cells: int, name: str) -> None:
-    if rows > MAX_ROWS or cells > MAX_CELLS:
-        raise BadInput(
-            f"{name} is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells."
-            " Attach a summary or a part of it."
-        )
-
-
-def members(data: bytes, file: str) -> Iterator[tuple[str, bytes]]:
-    """Each member's name and content. One that is larger than it claims fails its checksum."""
-    if data.startswith(_COMPOUND_FILE):
-        raise BadInput(
-            f"{file} is locked with a password, or is in an old Office format."
-            " Save it as xlsx, docx or pptx, without a password."
-        )
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        entries = archive.infolist()
-        check_unpacked(sum(entry.file_size for entry in entries), file)
-        if len(entries) > _MAX_MEMBERS:
-            raise BadInput(f"{file} is over the limit of {_MAX_MEMBERS:,} parts.")
-        for entry in entries:
-            if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise zipfile.BadZipFile("Office files are deflated")
-            with archive.open(entry) as member:
-                yield entry.filename, member.read(entry.file_size + 1)
-
-
-@contextmanager
-def refusing_damage(file: str, kind: str) -> Iterator[None]:
-    """Libraries raise errors of any class on a damaged file; each becomes the same refusal."""
-    try:
-        yield
-    except (BadInput, KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:  # A panic in a Rust library is no `Exception`.
-        raise BadInput(f"{file} is damaged or is not {kind}. Save or export it again.") from error
