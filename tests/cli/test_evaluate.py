@@ -65,7 +65,7 @@ def test_set(command, pins, best, large):
         ([BUILDING, "--set", "strong"], "NAME=VALUE"),
         ([BUILDING, "--set", "strnog=1"], "Did you mean 'strong'?"),
         ([BUILDING, "--set", "strong=2"], "a probability"),
-        ([BUILDING, "--set", "large_if_weak=nan"], "not a finite number"),
+        ([BUILDING, "--set", "large_if_weak=1e999"], "not a finite number"),
         ([BUILDING, "--draws", "5"], "draws"),
         (["missing.yaml"], "missing.yaml cannot be read"),
         (["missing"], "There is no run 'missing'"),

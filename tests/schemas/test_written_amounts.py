@@ -31,7 +31,9 @@ def test_a_number_may_be_typed_as_in_code(text, value):
     assert read_number(text) == value
 
 
-@pytest.mark.parametrize("text", ["1,200", "1,5", "100 200", "1..2", "5-", "(5)", "$5", "5k", ""])
+@pytest.mark.parametrize(
+    "text", ["1,200", "1,5", "100 200", "1..2", "5-", "(5)", "$5", "5k", "nan"]
+)
 def test_a_models_number_that_may_mean_something_else_is_refused(text):
     with pytest.raises(ValueError, match="is not a number"):
         read_number(text)
