@@ -91,7 +91,7 @@ def main(runs: int = 100) -> None:
 
         # The local server leaves a core to the worker, which a bare worker has no use for.
         with (
-            temporal_server(database=world.folder / "unrestricted.db") as address,
+            temporal_server(database=world.folder / "unrestricted.db", all_cores=True) as address,
             bare_side(world, address, shape) as bare,
         ):
             report.note(f"over that: {measure('bare, server on all cores', *bare) / own:.3f}")

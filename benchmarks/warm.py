@@ -3,15 +3,14 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from autodecision.schemas.loop.requests import Decide
 from tests.support.decision_models import script_decision_model
 from tests.support.model_server import Call
+from tests.support.protocols import MEMO
 from tests.support.world import World, open_world
 
 CALL_SECONDS = 2.0
-MEMO = Path(__file__).parent.parent / "examples" / "pricing" / "memo.md"
 
 
 def default_run(name: str | None = None, question: str = "Should we cut prices by 20%?") -> Decide:

@@ -1,3 +1,4 @@
+import gc
 import json
 import logging
 import os
@@ -21,6 +22,13 @@ structlog.configure(logger_factory=structlog.stdlib.LoggerFactory())
 logging.getLogger("temporalio.activity").setLevel(logging.ERROR)
 # A shell's background job ignores Ctrl-C, and the commands that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# As in the command line's `main`. Full collections and spinning threads would cost much CPU.
+gc.set_threshold(200_000)
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

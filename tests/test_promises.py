@@ -12,9 +12,10 @@ import pytest
 
 from autodecision import cluster
 from benchmarks.faults import EVENTS, PROMISES, run_campaign
+from benchmarks.scripted_look_ups import tags_given_twice
 from tests.support.environment import eventually
 from tests.support.local_model import local_world
-from tests.support.model_server import Failure, Reply
+from tests.support.model_server import Failure, Reply, asking
 from tests.support.probe import Probe
 from tests.support.protocols import BASE, PROTOCOLS, finish_base, request_for
 from tests.support.receipts import Receipts, lost_to_passing_failures
@@ -55,13 +56,18 @@ def test_every_protocol_resumes_after_a_kill_and_asks_for_no_stored_reply(own_wo
     assert receipts.paid_twice(world.home) == []
 
 
-def test_the_check_for_paying_twice_can_fail(world):
+def test_the_checks_for_paying_twice_and_for_tags_can_fail(world):
+    turns = iter(asking(("calculate", f"{{U0.1}} * {n}", "share")) for n in (2, 3))
+    world.server.on("ReconcileReply", lambda _: next(turns, None))
     receipts = Receipts(world.server)
-    run = world.finish(request_for("challenge", "once", world.folder))
-    assert receipts.paid_twice(world.home) == []
-    for path in (world.home / "runs" / run.name / "calls").iterdir():
-        os.utime(path, (0, 0))
-    assert receipts.paid_twice(world.home)
+    folder = world.home / "runs" / world.finish(request_for("challenge", "once", world.folder)).name
+    assert (receipts.paid_twice(world.home), tags_given_twice(folder)) == ([], [])
+
+    os.utime(second_turn := folder / "calls" / "reconcile.2.json", (0, 0))
+    assert receipts.paid_twice(world.home) == [second_turn]
+    claim = folder / "tags" / "Q2.json"
+    claim.write_text(claim.read_text().replace('"Q2"', '"Q1"'))
+    assert tags_given_twice(folder) == ["once: Q1"]
 
 
 def test_the_check_for_paying_twice_passes_over_replies_that_it_did_not_number(world):
@@ -94,6 +100,7 @@ def test_a_short_fault_campaign_breaks_no_promise(tmp_path):
     assert campaign.broken == {promise: [] for promise in PROMISES}
     assert all(campaign.done[each] for each in (*EVENTS, "held through a stall"))
     assert campaign.done["verified"] >= 8
+    assert campaign.done["look-up results computed and cited into the case"]
 
 
 @pytest.mark.slow

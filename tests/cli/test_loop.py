@@ -21,10 +21,10 @@ def test_limits_are_named_in_the_refusal(fields, named):
         checked(Decide, **{"question": "Should we?"} | fields)
 
 
-def test_the_flags_reach_the_run(world):
+def test_the_flags_reach_the_run(world, command):
     flags = ["--iterations", 1, "--template", "pricing", "--tilt", "risk", "--skip-elicit"]
     options = ["--option", "Raise prices", "--option", "Sell up"]
-    run = world.json("run", "Should we cut prices?", *flags, *options, "--search", "none")
+    run = command("run", "Should we cut prices?", *flags, *options, "--search=none", "--json").json
     config = world.read(run["name"], "config.json")
     assert (run["status"], config["tilt"], config["template"]["name"]) == (
         "done",

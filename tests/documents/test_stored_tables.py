@@ -17,7 +17,7 @@ from autodecision.store.runs import RunFolder
 QUERY = "SELECT plan, sum(amount * rate) FROM t1_ledger JOIN t2_rates USING (plan) GROUP BY plan"
 
 
-def test_a_runs_tables(world, tmp_path):
+def test_a_runs_tables(world, command, tmp_path):
     ledger, rates = tmp_path / "ledger.csv", tmp_path / "rates.csv"
     ledger.write_text("plan,amount\n" + "A,0.10\nB,7\n" * 300)
     rates.write_text("plan,rate\nB,50%\nA,10%\n")
@@ -25,10 +25,10 @@ def test_a_runs_tables(world, tmp_path):
     ledger.unlink()
     rates.unlink()
 
-    world.cli("export", archive := str(tmp_path / "all.zip"))
-    world.cli("delete", name, "--yes")
+    command("export", archive := str(tmp_path / "all.zip"))
+    command("delete", name, "--yes")
     assert not list(Path(world.folder).rglob("*.parquet"))
-    world.cli("import", archive)
+    command("import", archive)
     [rows] = Path(world.folder).rglob("*.parquet")
 
     async def check():

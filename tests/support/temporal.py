@@ -1,6 +1,7 @@
 """A real Temporal server for tests, and a worker inside the test's own process."""
 
 import asyncio
+import os
 import subprocess
 import threading
 from concurrent.futures import Future
@@ -19,12 +20,13 @@ HUNG_SECONDS = 180
 
 
 @contextmanager
-def temporal_server(*arguments, database=None):
-    """Gives its address."""
+def temporal_server(*arguments, database=None, all_cores=False):
+    """Gives its address. On one core and with few collections, it takes far less CPU."""
     port = free_port()
     command = [program_path(TEMPORAL), *server_arguments(port, database), "--headless", *arguments]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, **quiet) as process:
+    variables = os.environ | ({} if all_cores else {"GOMAXPROCS": "1", "GOGC": "400"})
+    with subprocess.Popen(command, env=variables, **quiet) as process:
         try:
             eventually(lambda: listens(port) and _is_healthy(port))
             yield f"127.0.0.1:{port}"

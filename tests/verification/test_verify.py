@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import subprocess
-import sys
 from unittest import mock
 
 import pytest
@@ -192,16 +190,10 @@ async def test_a_run_of_the_plugin_is_shown_and_not_verified(client, folder):
         await client.verify("old")
 
 
-def test_the_commands(folder, monkeypatch):
-    def cli(*words):
-        command = [sys.executable, "-m", "autodecision", *words]
-        return subprocess.run(command, capture_output=True, text=True, timeout=120)
-
+def test_the_commands(folder, command, monkeypatch):
     monkeypatch.setenv("AUTODECISION_HOME", str(folder.parents[1]))
-    passed = cli("verify", "cut", "--json")
-    assert (passed.returncode, json.loads(passed.stdout)["ok"]) == (0, True)
-    assert f">>>{QUOTATION}<<<" in cli("explain", "cut", "D1").stdout
+    assert command("verify", "cut", "--json").json["ok"] is True
+    assert f">>>{QUOTATION}<<<" in command("explain", "cut", "D1").out
     change(folder / POOL, '"probability": 0.8', '"probability": 0.81')
-    failed = cli("verify", "cut")
-    assert failed.returncode == 3 and "H2.learning" in failed.stdout
+    assert "H2.learning" in command("verify", "cut", expect=3).out
     assert [path.name for path in folder.parents[1].iterdir()] == ["runs"]
