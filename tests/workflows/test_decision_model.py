@@ -237,3 +237,33 @@ def test_the_only_allowed_option_is_recommended_though_every_seat_put_it_last(wo
     assert world.read(run, RESULT)["ruled_out"] == ["H1", "H2"]
     assert world.read(run, "paper.json")["option"] == "H3"
     assert world.client.verify(run.name).differences == []
+
+
+def test_the_writers_do_not_see_a_key_figure_that_the_model_has_corrected(world):
+    server = world.server
+    script_council(server)
+    script_decision_model(server)
+
+    def reconciler(call):
+        if "[Q1]" not in call.prompt:
+            return asking(("calculate", "{D1.1} * 3.3", "share"))
+        figures = ["Churn over the term is {Q1.1}.", "Churn is {D1.1} today."]
+        return {"key_figures": figures, "conflicts": [], "constraints": [], "unknowns": []}
+
+    def mender(call):
+        superseded = [{"fact": "Q1", "reason": "It does not compound."}]
+        answers = [{"finding": 1, "answer": "It is superseded.", "outcome": "mended"}]
+        return draft_reply([], inputs=[], derived=[], superseded=superseded, answers=answers)
+
+    server.on("ReconcileReply", reconciler)
+    server.on("ModelReviewReply", {"findings": [{"place": "kept", "problem": "They differ."}]})
+    server.on("AmendmentReply", mender)
+    run = decide(world, iterations=1, context=[attach_notes(world)])
+
+    assert "13.2%" in server.titled("ModelDraftReply")[0].prompt
+    assert "[Q1] is superseded" in server.titled("AdversaryReply")[0].prompt
+    for title in ("WriterReply", "PaperReply"):
+        prompt = server.titled(title)[0].prompt
+        assert "13.2%" not in prompt and "[Q1] It does not compound." in prompt
+    assert world.client.brief(run.name).key_figures == ["Churn is 4% [D1] today."]
+    assert world.client.verify(run.name).differences == []

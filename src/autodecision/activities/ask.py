@@ -8,6 +8,7 @@ from autodecision.activities.runtime import StepContext, implements
 from autodecision.activities.writing import Draft, ask_writer, check_sentences
 from autodecision.analysis.ask import answer_wording, run_figures, table_flaws, written_answer
 from autodecision.analysis.decision_model.readable import model_lines
+from autodecision.analysis.decision_model.superseded import without_superseded
 from autodecision.analysis.text.tokens import count_tokens, reply_tokens
 from autodecision.prompts.compose import compose
 from autodecision.reports.ask import answer_lines, answers_outline
@@ -33,6 +34,7 @@ async def answer_question(step: StepContext, _: Nothing) -> Outcome:
     case, asked = await step.folder.load(CASE), await step.folder.load(ASKED_RUN)
     model, brief = step.config.casting.role("writer"), asked.brief
     result = brief.decision_model if brief else None
+    case = without_superseded(case, result)
     definition = model_lines(result.model) if result and result.model else []
     if count_tokens("\n".join(definition)) > model.profile.document_tokens // 3:
         definition = definition[:1]

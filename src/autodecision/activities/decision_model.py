@@ -185,6 +185,7 @@ async def _ask(
         choices={
             "hypothesis": list(context.titles),
             "constraint": list(context.constraints),
+            "computed": [fact.tag for fact in case.facts if fact.computation],
             "measure": [name for name, each in measures.items() if each.has_limit],
         },
         max_tokens=reply_tokens(

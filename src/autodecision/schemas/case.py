@@ -95,6 +95,8 @@ class Case(Scope, Reconciled):
     """Those that a person removed or corrected. Their tags are never given again."""
     worries: list[str] = Field(default=[], exclude=True)
     """Colleagues', without their names. `load_case` adds them from the run's sittings."""
+    superseded: dict[str, str] = Field(default={}, exclude=True)
+    """The facts that `without_superseded` has retired for a writer, by tag, with the reasons."""
 
     @property
     def stated_constraints(self) -> list[str]:

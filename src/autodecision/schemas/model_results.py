@@ -330,7 +330,7 @@ class ModelResult(Stored):
     notes: list[str] = []
     """What was dropped or mended on the way."""
     constraints: list[HardConstraint] = []
-    """Those that the case lists. A model's other limits have verdicts too."""
+    """The case's, each limit once. A model's other limits have verdicts too."""
     verdicts: list[ConstraintVerdict] = []
     """Of each hard constraint for each option, even where there is no model."""
     ruled_out: list[str] = []
@@ -342,6 +342,8 @@ class ModelResult(Stored):
     """Faults that remain in the draft, one sentence each. Page one must say that there are some."""
     only_asker_knows: list[str] = []
     """Inputs whose range is a guess at what the person who asked could simply tell."""
+    superseded: dict[str, str] = Field(default={}, exclude_if=is_empty)
+    """The computed facts that the model corrects, by tag, each with what it gets wrong."""
     own_model: bool = False
     """The model is a person's own file."""
 

@@ -102,6 +102,16 @@ class Judgement(Reply):
     verdict: Literal["holds", "breaks", "unclear"]
 
 
+class RepeatedLimit(Reply):
+    constraint: _Constraint
+    same_as: _Constraint
+
+
+class SupersededFact(Reply):
+    reason: Sentence = Field(description="What it gets wrong, without its figures")
+    fact: Annotated[str, one_of("computed")]
+
+
 class ModelDraftReply(Reply):
     reasoning: Paragraph = Field(
         alias="explanation", description="How to model it, or why numbers would mislead"
@@ -121,7 +131,9 @@ class ModelDraftReply(Reply):
     choices: list[DraftedChoice] = []
     options: list[DraftedOption]
     measures: list[DraftedMeasure] = []
+    repeats: list[RepeatedLimit] = []
     verdicts: list[Judgement] = []
+    superseded: list[SupersededFact] = []
 
 
 class FindingAnswer(Reply):
@@ -146,6 +158,7 @@ class VerdictsReply(Reply):
     """For a model that may not be changed, or where there is none."""
 
     tested: list[TestedConstraint]
+    repeats: list[RepeatedLimit] = []
     verdicts: list[Judgement]
 
 
@@ -192,7 +205,11 @@ class ModelDraft(Stored):
     """Inputs whose meaning changed after the seats first estimated them."""
     tested: dict[str, list[str]] = {}
     """The measures that test a hard constraint, by its words."""
+    repeats: dict[str, str] = {}
+    """For a hard constraint that states the same limit as another, that one. Both by words."""
     judged: list[ConstraintVerdict] = []
+    superseded: dict[str, str] = {}
+    """The computed facts that the model corrects, by tag, each with what it gets wrong."""
     reviewed: bool = False
     findings: list[ReviewFinding] = []
     flaws: list[str] = []

@@ -247,6 +247,35 @@ def test_verdicts_stand_without_a_model_and_a_missing_one_is_unclear(changes):
     assert (result.model, result.ruled_out, len(result.unmended)) == (None, ["H2"], 1)
 
 
+TWICE = context_of(
+    TITLES, [fact("D1", "No rise above 4%.")], ["Keep our terms.", "No pilots.", "At most 4% [D1]."]
+)
+NO_PILOTS = judgement("LIMIT-2", list(TITLES), "holds")
+
+
+def test_a_limit_that_is_stated_twice_is_judged_once_and_its_breach_counts():
+    repeats = [{"constraint": "LIMIT-3", "same_as": "LIMIT-1"}]
+    said = [judgement("LIMIT-1", ["H1", "H2"], "holds"), NO_PILOTS]
+    said.append(judgement("LIMIT-3", ["H2", "H3"], "breaks"))
+    draft = drafted(TWICE, repeats=repeats, verdicts=said)
+    result, both = result_of(draft, context=TWICE), "Keep our terms. At most 4% [D1]."
+    assert draft.flaws == []
+    assert [(c.text, c.source) for c in result.constraints] == [(both, "D1"), ("No pilots.", "")]
+    verdicts = [each.verdict for each in result.verdicts if each.constraint == both]
+    assert (verdicts, result.ruled_out) == (["holds", "breaks", "breaks"], ["H2", "H3"])
+    assert result_with(result, TITLES, {"churn": "5%"}).verdicts == result.verdicts
+
+
+@pytest.mark.parametrize(
+    ("tag", "reference", "retired"),
+    [("Q1", "D1.1", ["Q1"]), ("Q1", "Q1.1", []), ("D2", "D1.1", []), ("Q9", "D1.1", [])],
+)
+def test_only_a_computed_fact_that_the_model_does_not_use_is_superseded(tag, reference, retired):
+    parts = {"sourced": [sourced("x", reference)], "formulas": ["x", "1", "2"]}
+    draft = drafted(SOURCES, superseded=[{"fact": tag, "reason": "It omits tax."}], **parts)
+    assert list(result_of(draft, context=SOURCES).superseded) == retired
+
+
 @pytest.mark.parametrize(("tolerance", "verdict"), [(0.05, "breaks"), (0.5, "unclear")])
 def test_a_limit_that_may_well_be_broken_is_never_said_to_hold(tolerance, verdict):
     limit = measure("lost", {"H1": "churn"}, at_most="0.15", tolerance=tolerance)
@@ -413,6 +442,7 @@ def test_the_written_model_gives_the_runs_own_figures():
 @pytest.mark.parametrize("usable_formulas", [False, True])
 def test_any_replies_that_fit_their_schemas_give_a_result(usable_formulas):
     choices = {"hypothesis": list(TITLES), "constraint": ["LIMIT-1"], "input": ["x"]}
+    choices["computed"] = ["D1", "Q1"]
 
     def reply(schema, rng):
         return schema(**random_value(wire_schema(schema, choices, tight=False), rng, 0.3, (1, 3)))

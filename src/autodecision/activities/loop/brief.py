@@ -31,6 +31,7 @@ from autodecision.analysis.brief.translation import (
 from autodecision.analysis.brief.wording import PHRASES
 from autodecision.analysis.council.computed_attacks import with_attacks_computed
 from autodecision.analysis.council.judge import planned_iterations
+from autodecision.analysis.decision_model.superseded import without_superseded
 from autodecision.analysis.paper.assembly import plain_paper
 from autodecision.analysis.paper.phrases import Say
 from autodecision.analysis.people.comparison import people_view
@@ -200,7 +201,7 @@ async def load_dossier(
         picture = await asyncio.to_thread(with_attacks_computed, picture, result)
     return Dossier(
         config=config,
-        case=case,
+        case=without_superseded(case, result),
         picture=picture,
         decision_model=result,
         new_numbers=numbers,

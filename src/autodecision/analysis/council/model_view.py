@@ -36,6 +36,9 @@ def model_view(
         for each in result.verdicts
         if (each.verdict, each.basis) == ("breaks", "judged")
     ]
+    lines += [
+        f"[{tag}] is superseded, so do not use it. {why}" for tag, why in result.superseded.items()
+    ]
     text = "\n".join(model_lines(model, with_names=True)) if with_definition else ""
     if count_tokens(text) > reader.profile.document_tokens // 3:
         text = ""

@@ -9,18 +9,18 @@ from functools import cached_property
 
 from autodecision.analysis.brief.wording import Wording
 from autodecision.analysis.decision_model.builder import ModelBuilder, as_name
+from autodecision.analysis.decision_model.constraints import hard_constraints, joined_constraints
 from autodecision.analysis.decision_model.foresight import foresight
 from autodecision.analysis.decision_model.setting import pinned
-from autodecision.analysis.decision_model.verdicts import hard_constraints, is_computed
+from autodecision.analysis.decision_model.verdicts import is_computed
 from autodecision.errors import BadInput
 from autodecision.schemas.case import Case
-from autodecision.schemas.decision_model import ModelInput
+from autodecision.schemas.decision_model import DecisionModel, ModelInput
 from autodecision.schemas.evidence import tags_in
 from autodecision.schemas.loop.hypotheses import Slate
 from autodecision.schemas.model_results import ConstraintVerdict, HardConstraint, ReviewFinding
 from autodecision.schemas.modelling import (
     AmendmentReply,
-    Judgement,
     ModelDraft,
     ModelDraftReply,
     ModelReviewReply,
@@ -62,7 +62,7 @@ def read_draft(reply: ModelDraftReply, context: Context, pins: Pins | None = Non
         return _applied(empty, reply, context, replaces=True)[0]
     why = f"Numbers would be false precision. {context.wording.plain(reply.reasoning)}"
     declined = empty.model_copy(update={"reason": " ".join(why.split())})
-    return _with_gaps(_judged(declined, reply.verdicts, context, replaces=True), reply, context)
+    return _with_gaps(_judged(declined, reply, context, replaces=True), reply, context)
 
 
 def completed(
@@ -72,7 +72,7 @@ def completed(
     if isinstance(reply, AmendmentReply):
         return _applied(draft, reply, context, replaces=False)[0]
     tested = [(each.constraint, each.measure) for each in reply.tested]
-    draft = _judged(_tested(draft, tested, context), reply.verdicts, context, replaces=False)
+    draft = _judged(_tested(draft, tested, context), reply, context, replaces=False)
     return _with_gaps(draft, reply, context, [] if draft.model else draft.flaws)
 
 
@@ -90,7 +90,7 @@ def mended(draft: ModelDraft, reply: AmendmentReply, context: Context) -> ModelD
     """Applies the drafter's answer to the review. A finding is mended only if something changed."""
     new, is_whole = _applied(draft, reply, context, replaces=True)
     findings = list(draft.findings)
-    parts = ("model", "judged", "tested", "only_asker_knows")
+    parts = ("model", "judged", "tested", "repeats", "superseded", "only_asker_knows")
     changed = is_whole and any(getattr(new, p) != getattr(draft, p) for p in parts)
     for each in reply.answers:
         if 1 <= each.finding <= len(findings) and (changed or each.outcome != "mended"):
@@ -114,14 +114,15 @@ def unvalued(draft: ModelDraft, options: Iterable[str]) -> list[str]:
 
 def unjudged(draft: ModelDraft, context: Context) -> dict[str, list[str]]:
     """Returns the options that lack a verdict, by the constraint's id."""
-    said = {(each.constraint, each.option) for each in draft.judged}
+    constraints, judged = joined_constraints(context.case, draft)
+    said = {(each.constraint, each.option) for each in judged}
     lacking = {
         label: [
             option
             for option in context.titles
             if (each.text, option) not in said and not is_computed(each, option, draft.model)
         ]
-        for label, each in hard_constraints(context.case, draft.tested).items()
+        for label, each in constraints.items()
     }
     return {label: options for label, options in lacking.items() if options}
 
@@ -155,7 +156,7 @@ def _applied(
     """
     in_english = context.case.language in ("", "English")
     builder = ModelBuilder(base, reply, context.wording, context.titles, in_english, replaces)
-    draft = _judged(base, reply.verdicts, context, replaces=replaces)
+    draft = _judged(base, reply, context, replaces=replaces)
     try:
         draft = with_pins(_with_model(draft, builder, context), draft.pins)
     except BadInput as error:
@@ -179,12 +180,28 @@ def _with_model(draft: ModelDraft, builder: ModelBuilder, context: Context) -> M
     changes |= {"notes": [*draft.notes, *builder.notes], "doubts": foresight(model)}
     choices = builder.choices if builder.replaces else builder.choices | draft.choices
     changes |= {"choices": choices, "chooses": builder.chooses}
+    changes |= {"superseded": _superseded(draft, builder.reply, model, context)}
     if builder.replaces:
         given = {as_name(each.name) for each in measures if each.constraints}
         tested = {c: [m for m in ms if m not in given] for c, ms in draft.tested.items()}
         draft = draft.model_copy(update={"tested": tested})
     pairs = [(label, as_name(each.name)) for each in measures for label in each.constraints]
     return _tested(draft.model_copy(update=changes), pairs, context)
+
+
+def _superseded(
+    draft: ModelDraft, reply: ModelDraftReply, model: DecisionModel, context: Context
+) -> dict[str, str]:
+    """Only a computed fact can be superseded, and none on which the model itself rests."""
+    case, named = context.case, {e.fact: context.wording.plain(e.reason) for e in reply.superseded}
+    computed = {fact.tag for fact in case.facts if fact.computation}
+    sources = tags_in(" ".join(each.source for each in model.inputs.values()))
+    used = {fact.tag for fact in case.facts if fact.tag in sources}
+    return {
+        tag: reason
+        for tag, reason in (draft.superseded | named).items()
+        if tag in computed and used <= {fact.tag for fact in case.without([tag]).facts}
+    }
 
 
 def _with_gaps(
@@ -212,8 +229,9 @@ def _tested(draft: ModelDraft, pairs: Iterable[tuple[str, str]], context: Contex
 
 
 def _judged(
-    draft: ModelDraft, given: Iterable[Judgement], context: Context, *, replaces: bool
+    draft: ModelDraft, reply: ModelDraftReply | VerdictsReply, context: Context, *, replaces: bool
 ) -> ModelDraft:
+    """Takes the reply's verdicts, and its word on which constraints are one limit."""
     new = {
         (constraint.text, option): ConstraintVerdict(
             option=option,
@@ -225,10 +243,20 @@ def _judged(
             to_allow=context.wording(each.to_allow) if each.verdict == "breaks" else "",
         )
         # Of two verdicts on one option, a breach counts.
-        for each in sorted(given, key=lambda each: each.verdict == "breaks")
+        for each in sorted(reply.verdicts, key=lambda each: each.verdict == "breaks")
         if (constraint := context.constraints.get(each.constraint))
         for option in each.hypotheses
         if option in context.titles
     }
     old = {(each.constraint, each.option): each for each in draft.judged}
-    return draft.model_copy(update={"judged": [*(old | new if replaces else new | old).values()]})
+    texts = {label: each.text for label, each in context.constraints.items()}
+    repeats = {
+        texts[each.constraint]: texts[each.same_as]
+        for each in reply.repeats
+        if each.constraint in texts and each.same_as in texts
+    }
+    changes = {
+        "judged": [*(old | new if replaces else new | old).values()],
+        "repeats": draft.repeats | repeats if replaces else repeats | draft.repeats,
+    }
+    return draft.model_copy(update=changes)

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from autodecision.analysis.decision_model.colleagues import with_people
+from autodecision.analysis.decision_model.constraints import joined_constraints
 from autodecision.analysis.decision_model.estimates import Replies, pooled_inputs
 from autodecision.analysis.decision_model.evaluation import evaluate
 from autodecision.analysis.decision_model.setting import pinned
 from autodecision.analysis.decision_model.takeover import own_draft, without_borrowed_sources
 from autodecision.analysis.decision_model.values import Setting
 from autodecision.analysis.decision_model.verdicts import (
-    hard_constraints,
     verdicts,
     with_judged_breaches,
 )
@@ -43,18 +43,20 @@ def model_result(
     still_open = [
         f"{each.place}: {each.problem}" for each in draft.findings if each.outcome == "open"
     ]
+    constraints, judged = joined_constraints(case, draft)
     result = ModelResult(
         status="declined" if declined else "failed",
         reason=draft.reason,
-        constraints=list(hard_constraints(case, draft.tested).values()),
+        constraints=list(constraints.values()),
         reviewed=draft.reviewed,
         findings=draft.findings,
         unmended=[*draft.flaws, *still_open],
         only_asker_knows=draft.only_asker_knows,
+        superseded=draft.superseded,
         own_model=draft.own,
     )
     if draft.model is None:
-        return _with_verdicts(result, draft.judged, options)
+        return _with_verdicts(result, judged, options)
     inputs, estimates, notes = pooled_inputs(draft, replies)
     sampling = {} if draft.own else {"draws": DRAWS_IN_A_RUN, "seed": abs(seed)}
     model = draft.model.model_copy(update={"inputs": inputs} | sampling)
@@ -63,13 +65,13 @@ def model_result(
         # A person's range that leaves a formula undefined must not cost the run its model.
         with suppress(BadInput):
             both = with_people(result, model, people, draft.pins)
-            return _evaluated(*both, draft.judged, options, earlier)
+            return _evaluated(*both, judged, options, earlier)
     try:
-        return _evaluated(result, model, draft.judged, options, earlier)
+        return _evaluated(result, model, judged, options, earlier)
     except BadInput as error:
         reason = f"The model could not be evaluated with the seats' estimates: {error}"
         failed = {"status": "failed", "reason": reason, "unmended": [*result.unmended, str(error)]}
-        return _with_verdicts(result.model_copy(update=failed), draft.judged, options)
+        return _with_verdicts(result.model_copy(update=failed), judged, options)
 
 
 def result_with(

@@ -1,11 +1,9 @@
 """Each hard constraint's verdict for each option: computed by a measure, or else judged."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from autodecision.analysis.brief.tags import TAG
 from autodecision.analysis.decision_model.readable import limit_in_words
 from autodecision.schemas.amounts import SHARE, amount
-from autodecision.schemas.case import Case
 from autodecision.schemas.decision_model import DecisionModel
 from autodecision.schemas.model_results import (
     BasePeriod,
@@ -19,18 +17,6 @@ NOT_ASSESSED = "Nobody assessed this."
 _MOST_WAYS = 3
 _NEGLIGIBLE = 0.05
 """A greater chance of a breach may be tolerated, but the limit cannot be said to hold."""
-
-
-def hard_constraints(
-    case: Case, tested: Mapping[str, list[str]] | None = None
-) -> dict[str, HardConstraint]:
-    """Returns those that a person typed, then those that were found, by their ids in a prompt."""
-    tags, found = {fact.tag for fact in case.facts}, {}
-    for number, text in enumerate(dict.fromkeys([*case.stated_constraints, *case.constraints]), 1):
-        source = next((tag for tag in TAG.findall(text) if tag in tags), "")
-        measures = (tested or {}).get(text, [])
-        found[f"LIMIT-{number}"] = HardConstraint(text=text, source=source, measures=measures)
-    return found
 
 
 def is_computed(constraint: HardConstraint, option: str, model: DecisionModel | None) -> bool:
