@@ -12,9 +12,9 @@ from autodecision.analysis.council.hypotheses import first_slate, next_slate
 from autodecision.analysis.council.judge import judge
 from autodecision.analysis.council.pooling import pool
 from autodecision.analysis.council.scrutiny import (
+    anonymous_letters,
     attack,
     critique,
-    deal_letters,
     peer_review,
     sensitivity,
 )
@@ -49,7 +49,7 @@ def random_iteration(ask, slate, council):
     analyses = [
         seat_analysis(ask(replies.SeatReply, **offered), slate, seat, MODEL.id) for seat in council
     ]
-    pooled, letters = pool(slate, analyses, council), deal_letters(council, 0, slate.iteration)
+    pooled, letters = pool(slate, analyses, council), anonymous_letters(council, 0, slate.iteration)
     offered |= {"effect": [each.key for each in pooled.effects], "letter": list(letters)}
     offered |= {"source": ["D1"], "input": []}
     reviewed = ask(replies.CritiqueReply, **offered)

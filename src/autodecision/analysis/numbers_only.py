@@ -19,7 +19,7 @@ from autodecision.schemas.numbers_only import EARLIER, CouncilView, Fit, NewNumb
 from autodecision.schemas.revise import Movement, RevisionDiff
 
 _GAP_MAY_GROW = 2
-"""A council that overruled the figures has accepted a gap, and not one of any size."""
+"""If the council chose against the figures, that fits until the gap grows this many times."""
 _KINDS = ("input", "best", "verdict", "limit", "value")
 _TOLD: dict[Fit, Say] = {
     "fits": Say.STILL_FITS,

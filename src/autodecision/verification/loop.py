@@ -20,9 +20,9 @@ from autodecision.analysis.council.hypotheses import first_slate, next_slate
 from autodecision.analysis.council.judge import judge
 from autodecision.analysis.council.pooling import pool
 from autodecision.analysis.council.scrutiny import (
+    anonymous_letters,
     attack,
     critique,
-    deal_letters,
     peer_review,
     sensitivity,
 )
@@ -226,7 +226,7 @@ async def _scrutiny(
 ) -> Iteration:
     at = pooled.iteration
     if reviewed := await stored_reply(folder, place_of(REVIEW.name, at), CritiqueReply):
-        review = peer_review(reviewed, deal_letters(pooled.seats, config.seed, at))
+        review = peer_review(reviewed, anonymous_letters(pooled.seats, config.seed, at))
         tags = [fact.tag for fact in case.facts if fact.verified]
         this = replace(this, review=review, critique=critique(reviewed, pooled, tags))
     if varied := await stored_reply(folder, place_of(VARY_ASSUMPTIONS.name, at), SensitivityReply):

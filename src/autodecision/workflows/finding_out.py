@@ -49,7 +49,7 @@ async def take_findings(run: RunWorkflow, iteration: int) -> bool:
 
 
 def questions_gate(iteration: int, asking: Asking) -> Gate:
-    """It has no `yes_no`, so no tribunal sits, and all but a person's choice sends nothing."""
+    """The gate has no `yes_no`, so no tribunal answers it. Only a person can send queries."""
     count, queries = len(asking.questions), asking.queries
     lines, options = [], [Option(id=SKIP, label="Send nothing, and go on")]
     if count:

@@ -144,7 +144,7 @@ class DecisionLoop(RunWorkflow):
         return await self.steps.run(CONVERGE, judging, iteration=number)
 
     async def _find_out(self, verdict: Verdict) -> bool:
-        """Says whether the seats have inputs to estimate again."""
+        """Finds out what is open, and says whether the seats have inputs to estimate again."""
         if verdict.worth_finding_out is None:
             return False
         await self._begin_phase("find-out", "Find out what is open", 1, verdict.iteration)

@@ -288,7 +288,7 @@ def reword_gate(suggestion: str) -> Gate:
 
 def queries_gate(key: str, queries: list[str], most: int) -> Gate:
     listed = "; ".join(f"“{query}”" for query in queries)
-    own = f"Send your own queries instead: up to {most}, parted by semicolons or lines"
+    own = f"Send your own queries instead: up to {most}, separated by semicolons or lines"
     return Gate(
         id=f"queries-{key}",
         kind="queries",
@@ -306,7 +306,7 @@ def queries_gate(key: str, queries: list[str], most: int) -> Gate:
 
 
 def no_queries_gate(key: str, most: int) -> Gate:
-    own = f"Send your own queries: up to {most}, parted by semicolons or lines"
+    own = f"Send your own queries: up to {most}, separated by semicolons or lines"
     return Gate(
         id=f"queries-{key}",
         kind="queries",

@@ -67,7 +67,7 @@ def typed_queries(decision: Decision, most: int) -> list[str]:
 def held_queries_gate(key: str, queries: Sequence[str]) -> Gate:
     """No agent can approve what cannot be undone, and without `yes_no` no tribunal sits."""
     listed = "; ".join(f"“{query}”" for query in queries)
-    own = f"Send your own instead: up to {MOST_HELD_QUERIES}, parted by semicolons or lines"
+    own = f"Send your own instead: up to {MOST_HELD_QUERIES}, separated by semicolons or lines"
     return Gate(
         id=f"held-queries-{key}",
         kind="queries",

@@ -4,8 +4,8 @@ import pytest
 
 from autodecision.analysis.council.judge import insights
 from autodecision.analysis.council.scrutiny import (
+    anonymous_letters,
     attack,
-    deal_letters,
     key_assumptions,
     peer_review,
     sensitivity,
@@ -27,12 +27,14 @@ def reviewer(ranking):
 
 def test_a_reviewer_that_prefers_what_it_reads_first_favours_no_persona():
     reply = reviewer("ABCDE")
-    wins = Counter(peer_review(reply, deal_letters(COUNCIL, s, 1)).ranking[0] for s in range(2000))
+    wins = Counter(
+        peer_review(reply, anonymous_letters(COUNCIL, s, 1)).ranking[0] for s in range(2000)
+    )
     assert all(340 < wins[persona] < 460 for persona in COUNCIL)
 
 
 def test_a_spoiled_review_ranks_nobody():
-    review = peer_review(reviewer("BBF"), deal_letters(COUNCIL, 1, 1))
+    review = peer_review(reviewer("BBF"), anonymous_letters(COUNCIL, 1, 1))
     assert (review.ballot.spoiled, review.ranking) == (True, [])
 
 

@@ -39,4 +39,4 @@ class Tool:
     run: Callable[[StepContext, LookUp, Sequence[Fact]], Awaitable[Found]]
     """Takes the facts that the model knows so far. Raises `Refused`."""
     offer: Callable[[StepContext], Awaitable[str | None]] = _always
-    """Returns what its guide shows as `material_of_tool`, or None if this run has no use for it."""
+    """Returns what its guide shows as `tool_detail`, or None if this run has no use for it."""

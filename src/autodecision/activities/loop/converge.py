@@ -11,7 +11,7 @@ from autodecision.analysis.council.finding_out import finds_out
 from autodecision.analysis.council.hypotheses import next_slate
 from autodecision.analysis.council.judge import judge, verdict
 from autodecision.analysis.council.movement import option_values
-from autodecision.analysis.council.open_items import in_brief, open_items
+from autodecision.analysis.council.open_items import open_items, short_names
 from autodecision.analysis.council.summary import summary
 from autodecision.reports.convergence import convergence_markdown, still_moving_markdown
 from autodecision.schemas.case import Case
@@ -55,8 +55,9 @@ async def converge(step: StepContext, judging: Judging) -> Verdict:
 
 @implements(TAKE_STOCK)
 async def take_stock(step: StepContext, judging: Judging) -> Stock:
+    """Brings the model and the verdict up to date for a run that is about to end."""
     picture = await load_picture(step.folder)
-    # Part of a later council would tell less than the whole one before it, so only the first.
+    # Only a first council is pooled unfinished. A later one says less than the whole one before.
     if picture.pool is None:
         first = await store_pool(step.folder, 1)
         if first is None:
@@ -98,7 +99,7 @@ async def _score(step: StepContext, picture: Picture, one_planned: bool) -> Verd
     page = still_moving_markdown(picture, score, word, still_open or [])
     await folder.write(STILL_MOVING.format(**at), page)
     await folder.save(JUDGE_SCORE.at(**at), score)
-    names = None if still_open is None else in_brief(still_open)
+    names = None if still_open is None else short_names(still_open)
     found = verdict(picture, score, thresholds, out)
     return found.model_copy(update={"worth_finding_out": names})
 

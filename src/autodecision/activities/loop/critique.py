@@ -3,7 +3,7 @@
 from autodecision.activities.look_ups.session import LookUps
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.council.model_view import model_view
-from autodecision.analysis.council.scrutiny import critique, deal_letters, peer_review
+from autodecision.analysis.council.scrutiny import anonymous_letters, critique, peer_review
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
 from autodecision.schemas.loop.effects import EFFECTS
@@ -23,7 +23,10 @@ async def review(step: StepContext, _: Nothing) -> Nothing:
     case, pool = await load_case(folder), await folder.load(EFFECTS.at(iteration=at))
     slate = await folder.load(HYPOTHESES.at(iteration=at))
     analyses = {each.persona: each for each in await load_analyses(folder, pool)}
-    letters, listed = deal_letters(pool.seats, step.config.seed, at), model.profile.listed_items
+    letters, listed = (
+        anonymous_letters(pool.seats, step.config.seed, at),
+        model.profile.listed_items,
+    )
     effects = pool.effects[: listed if model.profile.reads_detail else listed // 2]
 
     def unsigned(text: str) -> str:

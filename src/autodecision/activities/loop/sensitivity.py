@@ -3,7 +3,7 @@
 from autodecision.activities.runtime import StepContext, implements
 from autodecision.analysis.brief.limits import ruled_out
 from autodecision.analysis.council.model_view import model_view
-from autodecision.analysis.council.scrutiny import by_load, sensitivity
+from autodecision.analysis.council.scrutiny import assumptions_by_weight, sensitivity
 from autodecision.analysis.text.tokens import reply_tokens
 from autodecision.prompts.compose import compose
 from autodecision.schemas.loop.effects import EFFECTS
@@ -21,7 +21,7 @@ async def vary_assumptions(step: StepContext, _: Nothing) -> Nothing:
     folder, at, model = step.folder, step.iteration, step.config.casting.role("reviewer")
     slate = await folder.load(HYPOTHESES.at(iteration=at))
     pool = await folder.load(EFFECTS.at(iteration=at))
-    varied = by_load(slate, pool)[: model.profile.tested_assumptions]
+    varied = assumptions_by_weight(slate, pool)[: model.profile.tested_assumptions]
     if not varied:
         return Nothing()
     resting = {key for each in varied for key in each.effects}

@@ -101,5 +101,5 @@ def _within_reach(given: ModelInput, found: InputResult, unit: str) -> list[Swit
     if given.value is not None:
         reach = abs(given.value) * _DOUBT_ABOUT_A_GIVEN
         switches = [each for each in switches if abs(each.at - given.value) <= reach]
-    is_part_of_one = unit == SHARE and 0 <= found.low <= found.high <= 1
-    return [each for each in switches if each.at <= 1 or not is_part_of_one]
+    is_bounded_share = unit == SHARE and 0 <= found.low <= found.high <= 1
+    return [each for each in switches if each.at <= 1 or not is_bounded_share]

@@ -21,7 +21,7 @@ def effects_that_matter(before: Pool, now: Pool) -> list[tuple[PooledEffect, Poo
 
 
 def vote_movement(before: Pool, now: Pool) -> float | None:
-    """Averages over seats' own votes, since the medians of dice hold still too."""
+    """Averages how far each seat moved its own vote, since medians hide random voting."""
     moves = [
         distance(vote, new.votes[seat])
         for old, new in effects_that_matter(before, now)

@@ -16,7 +16,7 @@ from autodecision.schemas.model_results import ModelResult, Switch
 
 MOST_SOUGHT = 6
 _MOST_INPUTS = 4
-"""So that what the model does not count gets a place too."""
+"""Leaves places for items that are no input of the decision model."""
 _SWITCHES_SHOWN = 2
 _LEAST_OF_ALL_WORTH = 0.01
 _LEAST_OF_THE_STAKE = 1e-5
@@ -38,7 +38,7 @@ def open_items(
     earlier: Sequence[Round] = (),
     directions: Iterable[str] = (),
 ) -> list[OpenItem]:
-    """Returns the few items most worth seeking, the first first. None is sought twice."""
+    """Returns the few items most worth seeking, in that order. None is sought twice."""
     done = {each.item.key for past in earlier for each in past.findings} | _asked(earlier)
 
     def first(count: int, items: Iterable[OpenItem]) -> list[OpenItem]:
@@ -70,7 +70,9 @@ def open_inputs(result: ModelResult | None) -> list[OpenItem]:
         limits = [each for each in switches if each.kind == "feasibility"]
         # A switch of the best option that a limit causes is told as the limit.
         shown = [*limits, *(s for s in switches if all(s.at != each.at for each in limits))]
-        turns = list(dict.fromkeys(_turn(model, name, each) for each in shown))[:_SWITCHES_SHOWN]
+        turns = list(dict.fromkeys(_threshold(model, name, each) for each in shown))[
+            :_SWITCHES_SHOWN
+        ]
         item = OpenItem(
             kind="feasibility" if limits else "value",
             text=model.input_label(name),
@@ -108,7 +110,7 @@ def questions_for_asker(
     ]
 
 
-def in_brief(items: Iterable[OpenItem]) -> list[str]:
+def short_names(items: Iterable[OpenItem]) -> list[str]:
     """Names the items with no model's words but an input's name, for a workflow's history."""
     return list(dict.fromkeys(each.input.replace("_", " ") or _WHY[each.kind] for each in items))
 
@@ -146,16 +148,18 @@ def _decides(switch: Switch, model: DecisionModel) -> bool:
     return bool(switch.feasible) and switch.option not in model.ruled_out
 
 
-def _turn(model: DecisionModel, name: str, switch: Switch) -> str:
+def _threshold(model: DecisionModel, name: str, switch: Switch) -> str:
     """Leads with the base case's value, which a reader can check by hand."""
     unit = model.input_unit(name)
     at = amount(switch.at, unit, switch.error)
-    text = _turn_at(model, switch, at if switch.base_at is None else amount(switch.base_at, unit))
+    text = _threshold_at(
+        model, switch, at if switch.base_at is None else amount(switch.base_at, unit)
+    )
     with_risks = f" Allowing for the risks that we estimate, the threshold is {at}."
     return text + with_risks * switch.risks_move_it
 
 
-def _turn_at(model: DecisionModel, switch: Switch, at: str) -> str:
+def _threshold_at(model: DecisionModel, switch: Switch, at: str) -> str:
     def title(option: str | None) -> str:
         return f"“{model.option_label(option)}”" if option else "no option"
 

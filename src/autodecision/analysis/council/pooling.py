@@ -1,10 +1,10 @@
-"""From the seats' analyses to one map: one vote per persona, the median, and the whole range."""
+"""Pools the seats' analyses: one vote per persona, the median, and the whole range."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import median, mode
 
 from autodecision.analysis.council.rankings import standings
-from autodecision.analysis.council.tallies import Count, Tally
+from autodecision.analysis.council.tallies import Tallies, Tally
 from autodecision.analysis.council.vocabulary import Vocabulary
 from autodecision.schemas.loop.effects import (
     Certainty,
@@ -28,17 +28,18 @@ def pool(
     before: Pool | None = None,
     critique: Critique | None = None,
 ) -> Pool:
-    """`council` is every persona that was asked, whether or not it answered.
+    """Pools one iteration's analyses.
 
-    `before` is the last iteration's pool. `critique` has this iteration's nominations.
+    `council` is every persona that was asked, whether or not it answered. `before` is the last
+    iteration's pool. `critique` names the effects that are the same or certain.
     """
-    count = Count(slate, analyses, before)
+    count = Tallies(slate, analyses, before)
     for group in critique.same_effects if critique else ():
         count.join(group)
     certainties = [*(before.certainties if before else ()), *_certainties(count, critique)]
     for each in certainties:
         if (tally := count.tallies.get(each.key)) and tally.description == each.description:
-            count.settle(each.key)
+            count.remove_certain(each.key)
     seats, lexicon = [each.persona for each in analyses], count.lexicon
     listed = {each.assumption_id: each for each in slate.assumptions}
     direct = {key: _median(tally) for key, tally in count.tallies.items() if tally.order == 1}
@@ -70,7 +71,7 @@ def pooled_chance(votes: Iterable[float]) -> float:
     return round(median(votes), 9)
 
 
-def _certainties(count: Count, critique: Critique | None) -> list[Certainty]:
+def _certainties(count: Tallies, critique: Critique | None) -> list[Certainty]:
     return [
         Certainty(
             hypothesis_id=tally.hypothesis_id,
@@ -87,7 +88,9 @@ def _median(tally: Tally) -> float:
     return pooled_chance(vote.probability for vote in tally.votes.values())
 
 
-def _effect(tally: Tally, count: Count, direct: Mapping[str, float], majority: int) -> PooledEffect:
+def _effect(
+    tally: Tally, count: Tallies, direct: Mapping[str, float], majority: int
+) -> PooledEffect:
     """`direct` has the pooled chance of each first-order effect."""
     votes = {seat: vote.probability for seat, vote in tally.votes.items()}
     causes, given = dict[str, str](), dict[str, float]()
@@ -137,7 +140,7 @@ def _tier(tally: Tally, majority: int) -> Tier:
 
 
 def _proposals(analyses: Sequence[SeatAnalysis], slate: Slate) -> list[Proposal]:
-    """Those that are no hypothesis yet, the best backed first."""
+    """Returns the proposals that are no hypothesis yet, the best backed first."""
     titles = Vocabulary((each.hypothesis_id, each.title) for each in slate.hypotheses)
     merged: dict[str, Proposal] = {}
     for proposal in (each for analysis in analyses for each in analysis.proposals):

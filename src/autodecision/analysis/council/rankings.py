@@ -7,7 +7,7 @@ from autodecision.schemas.loop.effects import HypothesisStatus, Placing, SeatRan
 
 
 def ballot(given: Sequence[str], choices: Collection[str]) -> SeatRanking:
-    """A ranking may stop early. It may not be empty, repeat a choice or invent one."""
+    """Marks a ranking as spoiled if it is empty, repeats a choice or invents one."""
     sound = bool(given) and len(set(given)) == len(given) and all(each in choices for each in given)
     return SeatRanking(given=list(given), spoiled=not sound)
 

@@ -36,7 +36,7 @@ _NOTABLE_SHIFT = 0.1
 _LEVELS: tuple[Level, ...] = get_args(Level)
 
 
-def deal_letters(seats: Sequence[str], seed: int, iteration: int) -> dict[str, str]:
+def anonymous_letters(seats: Sequence[str], seed: int, iteration: int) -> dict[str, str]:
     """Gives each persona a random letter, so that a liking for what comes first favours nobody."""
     # Only `random()` is promised to give the same numbers in every version of Python.
     chance = random.Random(f"{seed} {iteration}")
@@ -59,7 +59,7 @@ def peer_review(reply: CritiqueReply, letters: Mapping[str, str]) -> PeerReview:
 
 
 def critique(reply: CritiqueReply, pool: Pool, tags: Collection[str]) -> Critique:
-    """`tags` are those of the verified facts."""
+    """Keeps what names a pooled effect and, for a certainty, one of the verified `tags`."""
     keys = {effect.key for effect in pool.effects}
     pairs = [each for each in reply.opposed_effects if {each.first, each.second} <= keys]
     groups = [[key for key in dict.fromkeys(g.effects) if key in keys] for g in reply.same_effects]
@@ -129,7 +129,7 @@ def distance(one: float, other: float) -> float:
     return round(abs(one - other), 9)
 
 
-def by_load(slate: Slate, pool: Pool | None) -> list[KeyAssumption]:
+def assumptions_by_weight(slate: Slate, pool: Pool | None) -> list[KeyAssumption]:
     """Returns the assumptions in use: a leader's first, then those that carry the most."""
     resting: dict[str, list[PooledEffect]] = {
         each: [] for hypothesis in slate.hypotheses for each in hypothesis.assumptions
@@ -155,7 +155,10 @@ def by_load(slate: Slate, pool: Pool | None) -> list[KeyAssumption]:
 def key_assumptions(picture: Picture) -> list[KeyAssumption]:
     """Ranks the tested assumptions by their sensitivity, then the rest by their load."""
     tested = picture.sensitivity.assumptions if picture.sensitivity else []
-    used = {each.assumption.assumption_id: each for each in by_load(picture.slate, picture.pool)}
+    used = {
+        each.assumption.assumption_id: each
+        for each in assumptions_by_weight(picture.slate, picture.pool)
+    }
     known, ranked = picture.assumptions, []
     for test in tested:
         found = used.pop(test.assumption_id, None)

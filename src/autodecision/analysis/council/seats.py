@@ -136,7 +136,7 @@ class _Reader:
         if hypothesis is None:
             self.dropped += 1
             return None
-        # One that cites none rests on none. One whose citations are all unknown meant some.
+        # If all that it cites is unknown, it falls back on the hypothesis's own assumptions.
         meant = hypothesis.assumptions if foreseen.assumptions else []
         effect = self._effect(foreseen, foreseen, meant, None)
         if effect is None:

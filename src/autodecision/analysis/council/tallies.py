@@ -81,7 +81,7 @@ class Tally:
         return Counter(a for vote in self.votes.values() for a in dict.fromkeys(vote.assumptions))
 
 
-class Count:
+class Tallies:
     """The tallies of an iteration, by key. Every vote in a tally has the same horizon."""
 
     def __init__(self, slate: Slate, analyses: Sequence[SeatAnalysis], before: Pool | None) -> None:
@@ -108,7 +108,7 @@ class Count:
             if _may_be_the_same(group[0], other):
                 self._absorb(group[0], other)
 
-    def settle(self, key: str) -> None:
+    def remove_certain(self, key: str) -> None:
         """Takes out an effect that is certain. What follows from it becomes a direct effect."""
         self.tallies.pop(key, None)
         for tally, seat, vote in self._following(key):

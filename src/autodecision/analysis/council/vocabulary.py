@@ -17,7 +17,7 @@ class Vocabulary:
         self._by_words = {words_of(text): name for name, text in reversed(self.texts.items())}
 
     def enter(self, name: str, text: str) -> str | None:
-        """Returns an id that was known from the start as it is, and coins any other."""
+        """Returns `name` if it was known from the start, and otherwise the text's id."""
         return name if name in self._known else self.coin(name, text)
 
     def coin(self, name: str, text: str) -> str | None:

@@ -69,7 +69,7 @@ def as_range(given: ModelInput) -> Estimate:
 
 
 def _is_about(given: GivenRange, held: ModelInput) -> bool:
-    """A revision's model may use an old name for another quantity."""
+    """Says if the range is for this quantity, since a revision may reuse an input's name."""
     least, most = bounds(held)
     is_within = least <= given.estimate.p10 and given.estimate.p90 <= most
     is_event = held.bernoulli is not None

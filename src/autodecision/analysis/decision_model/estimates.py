@@ -21,7 +21,7 @@ Replies = Mapping[tuple[int, str], EstimatesReply]
 
 
 def estimates_flaw(draft: ModelDraft, reply: EstimatesReply) -> str | None:
-    """Returns what a seat is asked again. It gives none of the draft's figures away."""
+    """Says which figures cannot be in their unit, without giving the drafter's own away."""
     inputs, flaws = draft.model.inputs if draft.model else {}, []
     for each in reply.estimates:
         if each.input in draft.to_estimate:

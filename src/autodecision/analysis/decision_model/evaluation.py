@@ -12,7 +12,7 @@ from autodecision.analysis.decision_model.outcomes import Outcomes, SamplingPlan
 from autodecision.analysis.decision_model.program import CompiledModel, compiled
 from autodecision.analysis.decision_model.sampling import (
     Sample,
-    share_held,
+    share_clipped,
 )
 from autodecision.analysis.decision_model.sensitivity import InputStudy, Standing
 from autodecision.analysis.decision_model.setting import pinned
@@ -124,7 +124,7 @@ def _notes(
         if len(each.switches) >= MAX_SWITCHES:
             yield f"{name} has {MAX_SWITCHES} switches or more; only the lowest are listed."
     for name, given in model.inputs.items():
-        if (held := share_held(given)) >= _WORTH_A_NOTE:
+        if (held := share_clipped(given)) >= _WORTH_A_NOTE:
             yield (
                 f"{name} is a share, so it was held at 0 or 1 in {held:.0%} of the draws. If it can"
                 " go beyond them, make it an estimate with a `min` or `max` that says so."

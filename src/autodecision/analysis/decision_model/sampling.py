@@ -237,11 +237,11 @@ def quantiles(each: ModelInput, shares: Array) -> Array:
     if possible := outcomes(each):
         return weighted_quantiles(*possible, shares)
     values = _continuous(each, shares)
-    return np.clip(values, 0, 1) if is_part_of_one(each) else values
+    return np.clip(values, 0, 1) if is_bounded_share(each) else values
 
 
-def is_part_of_one(each: ModelInput) -> bool:
-    """Returns whether it is a share of which nothing is stated outside 0 to 1, as for growth."""
+def is_bounded_share(each: ModelInput) -> bool:
+    """Says if the input is a share that stays within 0 and 1. A growth rate may not be one."""
     if each.unit != SHARE or each.by_period:
         return False
     if possible := outcomes(each):
@@ -255,9 +255,9 @@ def is_part_of_one(each: ModelInput) -> bool:
     return bool(min(stated) > -1e-6 and max(stated) < 1 + 1e-6)
 
 
-def share_held(each: ModelInput) -> float:
+def share_clipped(each: ModelInput) -> float:
     """Returns the chance that a share is held at 0 or 1, where its curve would go beyond."""
-    if outcomes(each) or not is_part_of_one(each):
+    if outcomes(each) or not is_bounded_share(each):
         return 0
     values = _continuous(each, (np.arange(1000) + 0.5) / 1000)
     return float(((values < 0) | (values > 1)).mean())
@@ -302,7 +302,7 @@ def estimate_quantiles(estimate: Estimate, shares: Array) -> Array:
 def bounds(each: ModelInput) -> tuple[float, float]:
     """Returns the values beyond which an input has no meaning."""
     # A growth rate is a share too, so someone may well ask about a negative one.
-    least, most = 0 if each.lognormal else -math.inf, 1 if is_part_of_one(each) else math.inf
+    least, most = 0 if each.lognormal else -math.inf, 1 if is_bounded_share(each) else math.inf
     if own := each.estimate:
         return least if own.min is None else own.min, most if own.max is None else own.max
     return least, most
