@@ -10,7 +10,7 @@ import pytest
 
 import autodecision
 from autodecision import worker
-from autodecision.cli.table import command_modules
+from autodecision.cli.command_table import command_modules
 from autodecision.errors import BadInput
 from autodecision.mcp_server import build_server
 from autodecision.registry import PROTOCOLS, get_protocol, load_module

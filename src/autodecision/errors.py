@@ -94,5 +94,5 @@ class PublishFailed(AutodecisionError):
 
 
 def not_one_of(what: str, value: object, allowed: Iterable[str]) -> BadInput:
-    """The refusal of a value outside a closed list."""
+    """Returns the error for a value that is not among those allowed."""
     return BadInput(f"Unknown {what} {value!r}. Allowed: {', '.join(allowed)}.")

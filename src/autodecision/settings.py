@@ -172,7 +172,7 @@ def load_settings(
 
 
 def find_project_file(directory: Path) -> Path | None:
-    """The nearest project file, looking no higher than the root of the repository."""
+    """Returns the nearest project file, looking no higher than the root of the repository."""
     for folder in (directory, *directory.parents):
         if (folder / PROJECT_FILE).is_file():
             return folder / PROJECT_FILE
@@ -198,7 +198,7 @@ def _from_project(path: Path) -> dict[str, Any]:
     if not refused and values.get("read_repository", False) is not False:
         refused = ["read_repository"]
     if refused:
-        raise BadInput(f"{path} may not set {refused[0]} so. Put it in {USER_FILE} in your home.")
+        raise BadInput(f"{path} may not set {refused[0]} to this. Use {USER_FILE} in your home.")
     return values
 
 

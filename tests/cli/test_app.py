@@ -6,8 +6,8 @@ import pytest
 from cyclopts import App
 
 from autodecision import Client
+from autodecision.cli.command_table import command_modules
 from autodecision.cli.flags import command_app
-from autodecision.cli.table import command_modules
 from autodecision.errors import BadInput
 from autodecision.registry import load_module
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from autodecision import __version__
-from autodecision.cli.table import command_groups, command_modules
+from autodecision.cli.command_table import command_groups, command_modules
 from autodecision.errors import AutodecisionError, BadInput
 from autodecision.registry import PROTOCOLS, load_module
 

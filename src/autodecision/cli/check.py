@@ -1,16 +1,13 @@
-"""The commands that check a run or an input: verify, explain, evaluate and read."""
+"""The commands that check a run or an input: verify, explain and read."""
 
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-from cyclopts import Parameter
+from typing import TYPE_CHECKING
 
 from autodecision.cli.flags import Json, RunName
 from autodecision.cli.output import print_json, print_table, say, tell
 from autodecision.client.api import Client
-from autodecision.errors import BadInput
 
 if TYPE_CHECKING:
     from autodecision.schemas.checking import Discrepancy, Explanation
@@ -119,49 +116,6 @@ def _the_first_of_each_file(differences: Sequence["Discrepancy"]) -> list[str]:
     if more := len(differences) - len(lines):
         lines.append(f"and {more} more in the same files, which --json lists")
     return lines
-
-
-async def evaluate(
-    file_or_run: str,
-    /,
-    *,
-    pins: Annotated[list[str] | None, Parameter(name="--set", negative=())] = None,
-    draws: int | None = None,
-    seed: int | None = None,
-    json: Json = False,
-) -> None:
-    """Work out a run's formulas again, or try other numbers in them. It calls no model.
-
-    Example: autodecision evaluate model.yaml --set churn=5%
-
-    Parameters
-    ----------
-    file_or_run
-        The name of a run, or a decision model in a YAML or JSON file.
-    pins
-        NAME=VALUE holds an input fixed; for an event, it sets the probability.
-        NAME=LOW..HIGH gives it a range, from the 10th to the 90th percentile.
-    draws
-        How many random samples to take of the uncertain inputs.
-    seed
-        Another seed for those samples.
-    """
-    client = Client(notify=tell)
-    model = await client.decision_model(file_or_run, read_pins(pins or []), draws=draws, seed=seed)
-    evaluation = await client.evaluate(model)
-    if json:
-        print_json(evaluation)
-        return
-    from autodecision.cli.evaluation import print_evaluation
-
-    print_evaluation(model, evaluation)
-
-
-def read_pins(given: list[str]) -> dict[str, str]:
-    """Returns the values of `--set`, by name."""
-    if odd := [each for each in given if "=" not in each]:
-        raise BadInput(f"--set takes NAME=VALUE, not {odd[0]!r}.")
-    return {name.strip(): value for name, _, value in (each.partition("=") for each in given)}
 
 
 async def read(file: Path, /, *, json: Json = False) -> None:

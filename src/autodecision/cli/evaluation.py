@@ -1,6 +1,12 @@
-"""Prints what the evaluation of a decision model found."""
+"""`evaluate`: works out a decision model, and prints what was found."""
 
-from autodecision.cli.output import print_table, say
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from autodecision.cli.flags import Json, read_pins
+from autodecision.cli.output import print_json, print_table, say, tell
+from autodecision.client.api import Client
 from autodecision.schemas.amounts import amount
 from autodecision.schemas.decision_model import DecisionModel
 from autodecision.schemas.model_results import BaseMeasure, Evaluation, MeasureResult, Switch
@@ -8,7 +14,41 @@ from autodecision.schemas.model_results import BaseMeasure, Evaluation, MeasureR
 _SWITCHES_PER_LIMIT = 4
 
 
-def print_evaluation(model: DecisionModel, evaluation: Evaluation) -> None:
+async def evaluate(
+    file_or_run: str,
+    /,
+    *,
+    pins: Annotated[list[str] | None, Parameter(name="--set", negative=())] = None,
+    draws: int | None = None,
+    seed: int | None = None,
+    json: Json = False,
+) -> None:
+    """Work out a run's formulas again, or try other numbers in them. It calls no model.
+
+    Example: autodecision evaluate model.yaml --set churn=5%
+
+    Parameters
+    ----------
+    file_or_run
+        The name of a run, or a decision model in a YAML or JSON file.
+    pins
+        NAME=VALUE holds an input fixed; for an event, it sets the probability.
+        NAME=LOW..HIGH gives it a range, from the 10th to the 90th percentile.
+    draws
+        How many random samples to take of the uncertain inputs.
+    seed
+        Another seed for those samples.
+    """
+    client = Client(notify=tell)
+    model = await client.decision_model(file_or_run, read_pins(pins or []), draws=draws, seed=seed)
+    evaluation = await client.evaluate(model)
+    if json:
+        print_json(evaluation)
+    else:
+        _print_evaluation(model, evaluation)
+
+
+def _print_evaluation(model: DecisionModel, evaluation: Evaluation) -> None:
     how = f"{evaluation.draws:,} draws" if evaluation.draws else "exact"
     better = "less" if model.goal == "minimize" else "more"
     say(f"{model.name or 'Decision model'} ({better} is better; {how})\n")

@@ -22,6 +22,13 @@ def command_app(name: str, help: str | None = None) -> App:
     return App(name=f"autodecision {name}", help=help, default_parameter=plain, version_flags=[])
 
 
+def read_pins(given: list[str]) -> dict[str, str]:
+    """Returns the values of `--set`, by name."""
+    if odd := [each for each in given if "=" not in each]:
+        raise BadInput(f"--set takes NAME=VALUE, not {odd[0]!r}.")
+    return {name.strip(): value for name, _, value in (each.partition("=") for each in given)}
+
+
 @Parameter(name="*", group="Run")
 @dataclass(frozen=True, kw_only=True)
 class RunFlags:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, Protocol
 
-from autodecision.cli.forms import ask_in_place, describe_gate
+from autodecision.cli.gate_prompts import ask_in_place, describe_gate
 from autodecision.cli.output import interactive, print_json, print_markdown, say, tell
 from autodecision.client.api import Client
 from autodecision.client.results import deliver_and_notify, find_paper, interim_pages

@@ -44,7 +44,7 @@ async def inbox(*, alerts: bool = False, dismiss: str | None = None, json: Json 
     dismiss
         Take this run's alert out of the inbox.
     """
-    from autodecision.cli.forms import describe_gate, describe_offer
+    from autodecision.cli.gate_prompts import describe_gate, describe_offer
     from autodecision.cli.journal import describe_alert
 
     client = Client(notify=tell)
@@ -134,7 +134,7 @@ async def answer(
     by
         Who answers. By default, your user name.
     """
-    from autodecision.cli.forms import ask_in_place, describe_gate, find_option
+    from autodecision.cli.gate_prompts import ask_in_place, describe_gate, find_option
 
     client, saved = Client(notify=tell), _read_answer(file) if file else {}
     flags: dict[str, Any] = {"text": text, "max_cost": max_cost, "facts": fact, "options": pin}

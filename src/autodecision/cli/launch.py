@@ -112,7 +112,8 @@ def _cost_lines(preview: Preview, settings: Settings) -> list[str]:
     advice = f". The estimate is higher, so consider --max-cost {ceil(2 * expected)}"
     return [
         f"Cost:   about {Spend(usd=expected)}, and more if the models think at length",
-        f"        Up to {Spend(usd=high)} if every call used all its thinking and look-ups.",
+        f"        It could reach {Spend(usd=high)} if every call used all its thinking and"
+        " look-ups.",
         f"Limit:  ${limit:.2f}" + advice * (expected > limit),
         at_limit,
     ]

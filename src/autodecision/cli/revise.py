@@ -4,8 +4,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from autodecision.cli.check import read_pins
-from autodecision.cli.flags import RunFlags
+from autodecision.cli.flags import RunFlags, read_pins
 from autodecision.cli.launch import launch
 from autodecision.cli.loop import OwnModel, Tilt
 from autodecision.cli.people import Deadline, Invitees, invite_for

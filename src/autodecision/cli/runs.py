@@ -81,7 +81,7 @@ async def show(run: RunName, /, *, paper: bool = False, json: Json = False) -> N
         Print the two-page decision paper, and not the full brief.
     """
     from autodecision.cli.follow import with_result
-    from autodecision.cli.forms import describe_gate
+    from autodecision.cli.gate_prompts import describe_gate
     from autodecision.cli.people import describe_record
 
     client = Client(notify=tell)

@@ -118,14 +118,14 @@ class DocumentCache:
 
 
 def checking_phases(config: RunConfig, role: Role) -> list[PlannedPhase]:
-    """The sentence check of what this role wrote. Like a repair, mending is not counted."""
+    """Plans the sentence check of what this role wrote. Repairs are not counted."""
     if not config.casting.role(role).profile.advises:
         return []
     return [PlannedPhase(phase="check", calls=1, role=role, input_tokens=6000)]
 
 
 def paper_phases(config: RunConfig) -> list[PlannedPhase]:
-    """The paper, and the sentence checks of it and of the brief. A small model has none."""
+    """Plans the paper, and the sentence checks of it and of the brief. A small model has none."""
     if not (checks := checking_phases(config, "writer")):
         return []
     if config.is_side:  # Nobody asked for its paper, so code builds it.

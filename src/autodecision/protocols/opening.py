@@ -1,4 +1,4 @@
-"""What the protocols that open a case share in their design."""
+"""Plans the opening (scope, search, reading and reconciling) for the protocols that have one."""
 
 from typing import Any
 

@@ -7,7 +7,7 @@ from autodecision.analysis.council.finding_out import findings_in, told_in
 from autodecision.analysis.council.open_items import open_inputs, open_items, questions_for_asker
 from autodecision.analysis.council.scrutiny import attack
 from autodecision.analysis.decision_model.evaluation import evaluate
-from autodecision.cli.forms import describe_gate, fill_in
+from autodecision.cli.gate_prompts import describe_gate, fill_in
 from autodecision.schemas.case import Case
 from autodecision.schemas.decision_model import DecisionModel
 from autodecision.schemas.gates import Answer, Answers

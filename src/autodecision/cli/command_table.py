@@ -46,7 +46,7 @@ def command_groups() -> dict[str, dict[str, tuple[str, str]]]:
         "Check": {
             "verify": (".cli.check", "Recompute a brief's figures and recheck its quotations"),
             "explain": (".cli.check", "Show where a figure or a footnote comes from"),
-            "evaluate": (".cli.check", "Try other numbers in a run's formulas, at no cost"),
+            "evaluate": (".cli.evaluation", "Try other numbers in a run's formulas, at no cost"),
             "read": (".cli.check", "Print a file as the council would be given it"),
         },
         "Share": {

@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 
-from autodecision.cli.forms import ask_in_place, fill_in
+from autodecision.cli.gate_prompts import ask_in_place, fill_in
 from autodecision.schemas.gates import Gate, Option
 
 
@@ -78,7 +78,7 @@ async def test_a_gate_is_shown_as_text_and_its_prompt_goes_when_a_colleague_answ
     answered = SimpleNamespace(gate=None, course=SimpleNamespace(decisions=[taken]))
     client = mock.AsyncMock(**{"get.return_value": answered, "similar_decisions.return_value": {}})
     client.gate_details.return_value = "# Facts\n\n- **Debt:** \\$4\\_000"
-    monkeypatch.setattr("autodecision.cli.forms._WATCH_SECONDS", 0.01)
+    monkeypatch.setattr("autodecision.cli.gate_prompts._WATCH_SECONDS", 0.01)
     keyboard, terminal = pty.openpty()
     with open(keyboard), open(terminal) as silent:
         monkeypatch.setattr("sys.stdin", silent)
