@@ -1,6 +1,7 @@
 """Plans, the repository and the tribunal in the app. Every model's reply is scripted."""
 
 import html
+import re
 
 import pytest
 
@@ -91,3 +92,17 @@ def test_the_owner_asks_the_tribunal_and_sees_no_colleagues_question(world, site
     assert "/tribunal" not in colleague.get("/start").text
     assert colleague.get("/tribunal").status_code == 403
     assert colleague.post("/tribunal", data=typed).status_code == 403
+
+
+def test_a_new_owner_opens_the_example_and_revises_it_with_a_model_of_their_own(world, site, web):
+    assert "See an example" not in site.signed_in(COLLEAGUE).get("/").text
+    assert site.signed_in(COLLEAGUE).post("/example").status_code == 403
+    assert "See an example" in web.get("/").text
+    assert web.post("/example").url.path == "/runs/example-warehouse/paper"
+
+    model = world.client.brief("example").decision_model.model
+    name = next(name for name, each in model.inputs.items() if each.bernoulli)
+    page = web.get("/runs/example-warehouse/revise", params={f"set.{name}": "50%"})
+    address = html.unescape(re.search(r'href="(/start/revise[^"]*)"', page.text)[1])
+    form = web.get(address).text
+    assert f"{name}=50%</textarea>" in form and 'name="numbers_only" value="on" checked' in form

@@ -48,11 +48,11 @@ def test_a_link_is_blind_until_its_answer_and_gives_nothing_else(world, site, we
         second: "1",
         "worry": HOSTILE,
         "low.uptake": "10",
-        "high.uptake": "30",
+        "high.uptake": "lots",
     }
     mistaken = guest.post(link, data=wrong | {"step": "send"})
     assert mistaken.status_code == 400 and 'value="10"' in mistaken.text
-    for kept in ("write 10% or 0.1", "use each place once", html.escape(HOSTILE)):
+    for kept in ("each figure as a number", "use each place once", html.escape(HOSTILE)):
         assert kept in mistaken.text
     right = wrong | {second: "2", "low.uptake": "10", "high.uptake": "30%"}
     check = guest.post(link, data=right)
@@ -160,3 +160,13 @@ def test_a_colleague_answers_on_a_phone_and_the_owner_records_the_decision(world
     page.get_by_role("button", name="Record it").click()
     page.get_by_role("heading", name="The record of the decision").wait_for()
     assert world.client.review(run.name).record.dissent[0].person == SALES
+
+
+def test_a_bare_number_in_a_field_for_percentages_is_a_percentage(world, site):
+    script_people(world)
+    run = world.client.start(decision(), invite=Invite(people=[SALES]))
+    world.wait(run.name, expect="waiting")
+    typed = {"low.uptake": "0.5", "high.uptake": "10%", "middle.uptake": "4"}
+    typed |= {"middle.rival_matches": "30", "low.cost": "100", "high.cost": "300"}
+    page = site.stranger().post(run.invited.links[0].url, data=typed).text
+    assert all(f"<b>{e}</b>" in page for e in ("4% (0.5% to 10%)", "30%", "$200 ($100 to $300)"))

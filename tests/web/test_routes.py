@@ -110,7 +110,8 @@ def walk_as_others(routes, site):
     """As a colleague, and as the home's owner."""
     for person in (SECOND, None):
         other = site.signed_in(person)
-        for route in routes:
+        # The home's owner may add the example, which would change the store.
+        for route in (each for each in routes if person or each.pattern != "/example"):
             status, text = route.ask(other)
             assert SECRET not in text, route
             if route.is_about_a_run:

@@ -20,7 +20,7 @@ FOR_THE_HOMES_OWNER = (
     *("up", "down", "calls_in_flight", "status", "doctor", "serve", "web", "web_link"),
     *("set_autonomy", "check_plan", "save_plan", "read_plan", "deliver", "publish"),
     *("render_to_file", "render_for_browser", "save_calibration_page"),
-    *("export_archive", "import_archive"),
+    *("export_archive", "import_archive", "example"),
     *("tribunal", "tribunal_review", "tribunal_log", "tribunal_entry", "mark_verdict"),
     *("answer_hook", "create_schedule", "schedule", "pause_schedule", "resume_schedule"),
     *("trigger_schedule", "delete_schedule"),

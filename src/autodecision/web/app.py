@@ -15,6 +15,7 @@ from autodecision.client.api import Client
 from autodecision.errors import (
     AutodecisionError,
     BadInput,
+    DamagedFile,
     NotAllowed,
     ServiceUnavailable,
     StoreUnavailable,
@@ -78,6 +79,9 @@ async def _error_page(request: Request, error: Exception) -> Response:
         case StoreUnavailable() | ServiceUnavailable():
             _log.warning("a page failed", error=type(error).__name__)
             status, message = 503, _UNAVAILABLE
+        case DamagedFile():
+            message = f"{error}\nThe owner of this installation can restore it, or delete the run."
+            return problem(request, 503, "A stored file cannot be read", message)
         case AutodecisionError():
             status, message = 400 if isinstance(error, BadInput) else 503, str(error)
         case _:

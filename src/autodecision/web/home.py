@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 from autodecision.schemas.runs import Status
 from autodecision.web import wording
 from autodecision.web.access import Viewer
-from autodecision.web.pages import page
+from autodecision.web.pages import page, run_path, see
 
 router = APIRouter()
 
@@ -30,9 +30,15 @@ async def home(request: Request, client: Viewer) -> Response:
         due=await client.due(_SOON_DAYS, limit=_SHOWN),
         recent=[each for each in newest if each.finished][:_SHOWN],
         is_new=not newest and not waiting,
+        offers_example=not client.session.is_colleague,
         shown=_SHOWN,
         wording=wording,
     )
+
+
+@router.post("/example")
+async def open_example(client: Viewer) -> Response:
+    return see(run_path((await client.example()).name, "paper"))
 
 
 @router.get("/runs")

@@ -10,9 +10,10 @@ from autodecision.errors import (
     BadAnswer,
     UnknownInvitation,
 )
+from autodecision.schemas.amounts import SHARE
 from autodecision.schemas.people import PersonsAnswer, Questionnaire, TypedRange
 from autodecision.web.access import TokenClient, by_token
-from autodecision.web.pages import page, problem, see
+from autodecision.web.pages import page, problem, see, typed_in
 
 router = APIRouter()
 _NOT_STORED = "Your answer could not be stored just now. Please send it again in a minute."
@@ -34,8 +35,7 @@ async def answer_invitation(request: Request, token: str, client: TokenClient) -
         asked = await client.open_invitation(token)
     except AutodecisionError as error:
         return _refusal(request, error)
-    form = await request.form(max_files=0)
-    typed = {name: value for name, value in form.items() if isinstance(value, str)}
+    typed = await typed_in(request)
     if typed.get("step") == "change":
         return _form(request, asked, typed, {})
     answer, mistakes = _answer_in(typed, asked)
@@ -66,10 +66,14 @@ def _answer_in(
         for part, _, name in (key.partition(".") for key in typed)
         if part in TypedRange.model_fields
     )
+    in_percent = {each.name for each in asked.inputs if each.is_event or each.unit == SHARE}
+
+    def figure(name: str, part: str) -> str:
+        text = typed.get(f"{part}.{name}", "").strip()
+        return f"{text}%" if name in in_percent and text[-1:].isdecimal() else text
+
     ranges = {
-        name: TypedRange(
-            **{part: typed.get(f"{part}.{name}", "") for part in TypedRange.model_fields}
-        )
+        name: TypedRange(**{part: figure(name, part) for part in TypedRange.model_fields})
         for name in names
     }
     places = {each.key: typed.get(f"rank.{each.key}", "") for each in asked.options}

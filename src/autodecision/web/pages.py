@@ -9,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse
 
 from autodecision.analysis.text.names import one_line
+from autodecision.schemas.runs import EXAMPLE_NOTICE
 from autodecision.web.messages import for_browser
 
 STATIC = Path(__file__).with_name("static")
@@ -44,7 +45,7 @@ templates = Environment(
 )
 templates.filters.update(day=day, moment=moment, dollars=dollars, clipped=one_line)
 templates.filters.update(for_browser=for_browser)
-templates.globals.update(run_path=run_path)
+templates.globals.update(run_path=run_path, example_notice=EXAMPLE_NOTICE)
 
 
 def page(
@@ -73,3 +74,10 @@ def see(path: str, notice: str = "") -> RedirectResponse:
             _NOTICE, quote(for_browser(notice)[:400], safe=""), max_age=60, httponly=True
         )
     return response
+
+
+async def typed_in(request: Request) -> dict[str, str]:
+    """Returns the fields of a form that has no files."""
+    # At the review of the evidence, each fact is two fields.
+    form = await request.form(max_files=0, max_fields=10_000)
+    return {name: value for name, value in form.items() if isinstance(value, str)}

@@ -10,7 +10,7 @@ from autodecision.client.api import Client
 from autodecision.errors import BadInput
 from autodecision.schemas.journal import JournalEntry
 from autodecision.web.access import Viewer
-from autodecision.web.pages import page, run_path, see
+from autodecision.web.pages import page, run_path, see, typed_in
 
 router = APIRouter()
 
@@ -22,8 +22,7 @@ async def record(request: Request, run: str, client: Viewer) -> Response:
 
 @router.post("/runs/{run}/record")
 async def record_decision(request: Request, run: str, client: Viewer) -> Response:
-    name, form = (await client.get(run)).name, await request.form(max_files=0)
-    typed = {key: value for key, value in form.items() if isinstance(value, str)}
+    name, typed = (await client.get(run)).name, await typed_in(request)
     try:
         if not typed.get("chose"):
             raise BadInput("Say what was decided.")

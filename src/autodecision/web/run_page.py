@@ -13,11 +13,11 @@ from autodecision.errors import AutodecisionError, BadInput, ServiceUnavailable,
 from autodecision.reports.markdown_reader import parse_blocks
 from autodecision.schemas.case import CASE, Case
 from autodecision.schemas.gates import Decision
-from autodecision.schemas.runs import EXAMPLE_NOTICE, Run
+from autodecision.schemas.runs import Run
 from autodecision.web import live, wording
 from autodecision.web.access import Viewer, session_of
 from autodecision.web.gate_forms import REWRITTEN_AS, answer_data
-from autodecision.web.pages import page, run_path, see
+from autodecision.web.pages import page, run_path, see, typed_in
 
 router = APIRouter()
 
@@ -45,7 +45,7 @@ async def log(request: Request, run: str, client: Viewer) -> Response:
 
 @router.post("/runs/{run}/answer")
 async def answer(request: Request, run: str, client: Viewer) -> Response:
-    typed, state = await _typed(request), await client.get(run)
+    typed, state = await typed_in(request), await client.get(run)
     try:
         decision = await _answer(client, state, typed)
     except UnknownRun:
@@ -66,7 +66,7 @@ async def answer(request: Request, run: str, client: Viewer) -> Response:
 
 @router.post("/runs/{run}/steer")
 async def steer(request: Request, run: str, client: Viewer) -> Response:
-    typed, state = await _typed(request), await client.get(run)
+    typed, state = await typed_in(request), await client.get(run)
     phrase, fact, direction = (typed.get(n, "").strip() for n in ("phrase", "fact", "direction"))
     try:
         if not (phrase or fact or direction):
@@ -98,16 +98,10 @@ async def confirm_deletion(request: Request, run: str, client: Viewer) -> Respon
 
 @router.post("/runs/{run}/delete")
 async def delete(request: Request, run: str, client: Viewer) -> Response:
-    if "confirmed" not in await _typed(request):
+    if "confirmed" not in await typed_in(request):
         return see(run_path(run, "delete"))
     await client.delete(run)
     return see("/", "The run was deleted.")
-
-
-async def _typed(request: Request) -> dict[str, str]:
-    # At elicit, each fact is two fields.
-    async with request.form(max_fields=10_000) as sent:
-        return {name: value for name, value in sent.items() if isinstance(value, str)}
 
 
 async def _answer(client: Client, run: Run, typed: Mapping[str, str]) -> Decision:
@@ -183,7 +177,6 @@ async def _show(
         wording=wording,
         rewritable=REWRITTEN_AS,
         label_of=_label,
-        example_notice=EXAMPLE_NOTICE,
         is_own=run.owner == client.session.owner,
         **{"mistake": "", "steer_mistake": "", "unused": []} | told,
     )

@@ -38,9 +38,12 @@ async def choose(request: Request, client: Viewer) -> Response:
 
 
 @router.get("/start/{protocol}")
-async def empty_form(request: Request, protocol: str, client: Viewer, run: str = "") -> Response:
+async def empty_form(request: Request, protocol: str, client: Viewer) -> Response:
+    """The address may fill in the run to build on, and the inputs to set."""
     form = new_form(request, client, protocol, new_draft_id())
-    form.typed = {each.name: list(each.default) for each in form.fields} | {"run": [run]}
+    form.typed = {each.name: list(each.default) for each in form.fields}
+    for name in form.typed.keys() & {"run", "pins", "numbers_only"}:
+        form.typed[name] = [request.query_params.get(name, "")]
     return await form_page(request, client, form)
 
 

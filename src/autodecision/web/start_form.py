@@ -17,6 +17,7 @@ from autodecision.schemas.documents import Document
 from autodecision.service.web_app import repository_of
 from autodecision.web import wording
 from autodecision.web.guard import MAX_UPLOAD_BYTES
+from autodecision.web.messages import for_browser
 from autodecision.web.pages import page
 from autodecision.web.people import INVITE_FIELDS
 from autodecision.web.request_fields import FormField, form_fields, repository_fields
@@ -56,6 +57,7 @@ class StartForm:
         """Tells whether folding these fields would hide a mistake or something that was entered."""
         return any(
             each.name in self.mistakes
+            or f"“{each.label}”" in for_browser(self.mistakes.get("", ""))
             or self.uploads_of(each.name)
             or self.text(each.name) != next(iter(each.default), "")
             for each in fields

@@ -93,7 +93,7 @@ async def _revision_page(
     reading, preview = await reading_of(client, run), None
     if not settings:
         mistake = "Nothing is changed. Move a slider first."
-    elif not mistake:
+    elif not (mistake or reading.label):  # The example has no model that could be priced.
         try:
             preview = await client.preview(_revision(reading.run.name, settings))
         except AutodecisionError as error:
