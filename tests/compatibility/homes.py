@@ -6,6 +6,7 @@ from pathlib import Path
 
 FINISHED = Path(__file__).with_name("format-1.zip")
 UNFINISHED = Path(__file__).with_name("format-1-unfinished.zip")
+RECORDINGS = sorted(Path(__file__).parent.glob("format-*.zip"))
 
 
 def unpack_home(recording, folder):
@@ -21,9 +22,13 @@ def manifest_of(recording):
 
 
 def holds(found, stored):
-    """Whether all that was stored is still there. Fields may have been added, at any depth."""
+    """Whether all that was stored is still there. Fields may have been added, at any depth.
+
+    A document's `format` is left out, since one that is read takes today's.
+    """
     if isinstance(stored, dict) and isinstance(found, dict):
-        return all(key in found and holds(found[key], stored[key]) for key in stored)
+        keys = stored.keys() - {"format"}
+        return all(key in found and holds(found[key], stored[key]) for key in keys)
     if isinstance(stored, list) and isinstance(found, list):
         return len(found) == len(stored) and all(map(holds, found, stored))
     return found == stored

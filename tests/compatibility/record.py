@@ -5,17 +5,23 @@
 A released recording is never changed: a new one goes beside it. All replies in it are scripted.
 """
 
+import getpass
 import json
 import os
+import re
+import socket
 import sys
 import tempfile
 import zipfile
 from contextlib import chdir, contextmanager
 from pathlib import Path
+from typing import get_args
 from unittest import mock
 
 from autodecision import cluster
 from autodecision.schemas import Decide, TribunalQuestion
+from autodecision.schemas.gates import GateKind
+from tests.compatibility import scenes
 from tests.support.decision_models import script_decision_model
 from tests.support.environment import eventually
 from tests.support.model_server import Failure
@@ -24,6 +30,12 @@ from tests.support.world import open_world
 
 WAITING, FAILED = "waiting-at-elicit", "failed-for-credit"
 _LEFT_OUT = ("service", "cache")
+_MUST_HOLD = (
+    *("runs/*/paper.json", "runs/*/model.yaml", "runs/*/answer.json", "runs/*/steers/*"),
+    *("runs/*/look-ups/*", "runs/*/tags/*", "runs/*/documents/*.parquet", "runs/*/repository/*"),
+    *("runs/*/iteration-*/answers.json", "runs/*/revision/new-numbers.json"),
+    *("runs/*/invitations/answers/*", "runs/*/people/*", "runs/*/shared/*", "spend/*"),
+)
 
 
 def make_runs(world):
@@ -40,8 +52,8 @@ def make_runs(world):
     eventually(lambda: client.schedule("nightly").fired and not client.schedule("nightly").running)
     world.finish(Decide(question="Should we hire?", name=WAITING), expect="waiting")
     world.finish(request_for("run", "waiting-at-budget", Path(), max_cost=0.15), expect="waiting")
-    world.server.on("SeatReply", Failure(402, "credit balance too low"))
-    world.finish(request_for("run", FAILED, Path()), expect="failed")
+    with scenes.scripted(world, "SeatReply", Failure(402, "credit balance too low")):
+        world.finish(request_for("run", FAILED, Path()), expect="failed")
 
 
 async def histories(address):
@@ -77,10 +89,24 @@ def store_home(stored, world):
 
 
 def record(archive):
+    names = [str(Path(__file__).parents[2]), sys.prefix, str(Path.home()), socket.gethostname()]
+    of_this_machine = [*map(re.escape, names), rf'"{re.escape(getpass.getuser())}"']
     with recording(archive) as (world, stored):
         make_runs(world)
-        store_histories(stored, world, world.client.status().address)
+        scenes.wait_in_openings(world)
+        scenes.wait_in_debates(world)
+        scenes.wait_at_deferral(world)
+        scenes.look_things_up(world)
+        scenes.wait_in_councils(world)
+        scenes.decide_with_colleagues(world)
+        assert {run.gate.kind for run in world.client.inbox()} == set(get_args(GateKind))
+        world.client.down()
+        missing = [kind for kind in _MUST_HOLD if not any(world.home.glob(kind))]
+        assert not missing, f"The home lacks {missing}."
         store_home(stored, world)
+        for name in stored.namelist():
+            found = re.search("|".join(of_this_machine).encode(), stored.read(name))
+            assert not found, f"{name} holds {found[0]}, so the recording must not be kept."
 
 
 def anonymous(value):

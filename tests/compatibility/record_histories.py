@@ -9,6 +9,7 @@ first, so that workers take its runs over and do not replay them. All replies ar
 import asyncio
 import json
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 from temporalio.api.common.v1 import Payload
@@ -16,6 +17,7 @@ from temporalio.client import WorkflowHistory
 
 from autodecision import cluster
 from autodecision.cluster.encryption import encrypting
+from autodecision.errors import ServiceUnavailable
 from autodecision.schemas.runs import WORKFLOW_VERSION
 from autodecision.store.folder import FolderStore
 from tests.compatibility.record import anonymous, make_runs, recording
@@ -39,7 +41,11 @@ def answer_to_the_end(world, names):
         while gate := (run := await client.wait(name)).gate:
             offered = [option.id for option in gate.options]
             choice = next((o for o in ("go-on", "raise") if o in offered), offered[0])
-            await client.answer(name, gate.unattended or choice, gate_id=gate.id)
+            # On a busy machine, a run may get back to its gate later than `answer` waits for.
+            with suppress(ServiceUnavailable):
+                await client.answer(name, gate.unattended or choice, gate_id=gate.id)
+            while (now := (await client.get(name)).gate) and now.id == gate.id:
+                await asyncio.sleep(0.1)
         return name, run
 
     async def finish_all():

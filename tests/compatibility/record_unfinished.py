@@ -8,18 +8,25 @@ traces of failed steps, so run this from a copy of the code and of Python whose 
 
 import json
 import os
-import re
 import signal
 import sqlite3
 import sys
 import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 
 from autodecision import cluster
-from autodecision.schemas import Debate, Decide, TribunalQuestion
+from autodecision.schemas import Decide
 from tests.compatibility.record import recording, store_histories, store_home
+from tests.compatibility.scenes import (
+    no_decision,
+    scripted,
+    start_until,
+    wait_at_deferral,
+    wait_in_debates,
+    waits_at,
+)
 from tests.support.council import script_council
 from tests.support.decision_models import script_decision_model
 from tests.support.environment import eventually
@@ -48,8 +55,8 @@ def leave_unfinished(world):
 
 def leave_waiting(world):
     _script(world)
-    notes = _wait_in_openings(world) | _wait_in_debates(world) | _wait_after_answers(world)
-    notes |= _wait_after_steers(world) | _wait_at_deferral(world)
+    notes = _wait_in_openings(world) | wait_in_debates(world) | _wait_after_answers(world)
+    notes |= _wait_after_steers(world) | wait_at_deferral(world)
     world.client.create_schedule(
         "nightly", request_for("backtest", "nightly", Path()), cron="0 0 29 2 *"
     )
@@ -67,52 +74,27 @@ def _script(world):
     server.on("FactsReply", lambda call: {"facts": [fact]} if _FOUND in call.prompt else None)
 
 
-@contextmanager
-def _rule(world, title, rule):
-    added = world.server.on(title, rule)
-    yield
-    world.server.off(added)
-
-
 def _decide(name, **fields):
     return Decide(question=f"Should we cut the price of {name}?", name=name, **fields)
 
 
-def _debate(name):
-    return Debate(topic=f"Postgres or DynamoDB for {name}?", name=name)
-
-
-def _waits(world, name, kind):
-    run = world.wait(name, expect="waiting")
-    assert run.gate.kind == kind, (name, run.gate)
-    return run.gate
-
-
-def _start(world, request, kind):
-    return _waits(world, world.client.start(request).name, kind)
-
-
 def _answer(world, name, option, data=None, *, then):
     world.client.answer(name, option, data)
-    return _waits(world, name, then)
-
-
-def _no_decision(call):
-    return call.random(is_decision=False, rewording="Should we open an account?")
+    return waits_at(world, name, then)
 
 
 def _wait_in_openings(world):
     Path("empty").mkdir()
     Path("empty/weather.txt").write_text("It rained.")
-    with _rule(world, "ScopeReply", _no_decision):
-        _start(world, _decide("at-reword"), "reword")
+    with scripted(world, "ScopeReply", no_decision):
+        start_until(world, _decide("at-reword"), "reword")
     private = {"private": True, "search": "folder:pages", "context": [MEMO]}
-    _start(world, _decide("at-queries", **private), "queries")
-    _start(world, _decide("at-no-evidence", search="folder:empty"), "no-evidence")
-    _start(world, _decide("at-elicit", search="folder:pages", context=[MEMO]), "elicit")
-    _start(world, _decide("at-confirm", ask="every-step"), "confirm")
-    _start(world, _decide("at-budget", skip_elicit=True, max_cost=0.15), "budget")
-    _start(world, _decide(UNHEARD, context=[MEMO]), "elicit")
+    start_until(world, _decide("at-queries", **private), "queries")
+    start_until(world, _decide("at-no-evidence", search="folder:empty"), "no-evidence")
+    start_until(world, _decide("at-elicit", search="folder:pages", context=[MEMO]), "elicit")
+    start_until(world, _decide("at-confirm", ask="every-step"), "confirm")
+    start_until(world, _decide("at-budget", skip_elicit=True, max_cost=0.15), "budget")
+    start_until(world, _decide(UNHEARD, context=[MEMO]), "elicit")
     return {
         "at-reword": "Its question was not read as a decision.",
         "at-queries": "A private run, whose queries to a folder are not yet approved.",
@@ -124,36 +106,12 @@ def _wait_in_openings(world):
     }
 
 
-def _wait_in_debates(world):
-    def leading(call):
-        return call.random(topic_kind="choice", flaw="leading", better_topic="Postgres or SQLite?")
-
-    def unmoved(call):
-        side = re.search(r"You argued? for position ([AB])", call.prompt)[1]
-        return call.random(backs=side.lower(), could_accept=[])
-
-    with _rule(world, "FramingReply", leading):
-        _start(world, _debate("at-reframe"), "reframe")
-    with _rule(world, "BindingReply", lambda call: call.random(course="a", kind="technical")):
-        _start(world, _debate("at-save"), "save")
-        with _rule(world, "RebuttalReply", unmoved):
-            _start(world, _debate("at-tie"), "tie")
-            _start(world, _debate("overridden"), "tie")
-            _answer(world, "overridden", "override", {"text": "Keep MySQL"}, then="save")
-    return {
-        "at-reframe": "A debate whose topic leads.",
-        "at-save": "A debate with a result.",
-        "at-tie": "A debate whose advocates still differ.",
-        "overridden": "A debate whose tie was answered with text.",
-    }
-
-
 def _wait_after_answers(world):
     script_council(world.server, converging=False)
-    _start(world, _decide("at-iteration", skip_elicit=True, context=[MEMO]), "iteration")
+    start_until(world, _decide("at-iteration", skip_elicit=True, context=[MEMO]), "iteration")
 
-    with _rule(world, "ScopeReply", _no_decision):
-        _start(world, _decide("corrected", context=[MEMO]), "reword")
+    with scripted(world, "ScopeReply", no_decision):
+        start_until(world, _decide("corrected", context=[MEMO]), "reword")
     _answer(world, "corrected", "rewrite", {"text": "Should we bundle it?"}, then="elicit")
     corrections = {
         "facts": ["The board meets in March."],
@@ -162,10 +120,10 @@ def _wait_after_answers(world):
     }
     _answer(world, "corrected", "correct", corrections, then="iteration")
 
-    _start(world, _decide("own-queries", private=True, search="folder:pages"), "queries")
+    start_until(world, _decide("own-queries", private=True, search="folder:pages"), "queries")
     _answer(world, "own-queries", "rewrite", {"text": "rivals; prices"}, then="elicit")
 
-    _start(world, _decide("raised", skip_elicit=True, max_cost=0.15), "budget")
+    start_until(world, _decide("raised", skip_elicit=True, max_cost=0.15), "budget")
     _answer(world, "raised", "raise", {"max_cost": 7.5}, then="iteration")
 
     mumbled = set()
@@ -181,8 +139,8 @@ def _wait_after_answers(world):
             return {"answer": "Too little, the first time."}
         return None
 
-    with _rule(world, "SeatReply", faulty):
-        _start(world, _decide("lost-seats", skip_elicit=True), "iteration")
+    with scripted(world, "SeatReply", faulty):
+        start_until(world, _decide("lost-seats", skip_elicit=True), "iteration")
     script_council(world.server)
     return {
         "at-iteration": "Its council has not converged after two iterations.",
@@ -195,28 +153,15 @@ def _wait_after_answers(world):
 
 
 def _wait_after_steers(world):
-    _start(world, _decide("steered"), "elicit")
+    start_until(world, _decide("steered"), "elicit")
     world.client.steer("steered", "check with me more")
     _answer(world, "steered", "accept", then="confirm")
-    _start(world, _decide("steered-at-gate"), "elicit")
+    start_until(world, _decide("steered-at-gate"), "elicit")
     world.client.steer("steered-at-gate", "go light")
     return {
         "steered": 'It took the steer "check with me more", and has opened a gate since.',
         "steered-at-gate": 'It took the steer "go light" while it waited at its open gate.',
     }
-
-
-def _wait_at_deferral(world):
-    def deferred():
-        return [run.name for run in world.client.inbox() if run.gate.kind == "defer"]
-
-    question = TribunalQuestion(question="Move the launch to May?", high_blast=True)
-    asking = world.background.submit(
-        world.client.inner.tribunal(question, mode="binding", wait=True)
-    )
-    (name,) = eventually(deferred, every=0.3)
-    asking.cancel()  # A caller that waits would start the worker again.
-    return {name: "A question that the tribunal deferred to a person. Its caller has gone."}
 
 
 def _hold_in_flight(world):

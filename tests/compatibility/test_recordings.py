@@ -8,13 +8,21 @@ from pathlib import Path
 import pytest
 
 from autodecision import Client
-from tests.compatibility.homes import FINISHED, UNFINISHED, holds, manifest_of, unpack_home
+from autodecision.journal.events import read_event
+from autodecision.store.folder import FolderStore
+from tests.compatibility.homes import (
+    FINISHED,
+    RECORDINGS,
+    UNFINISHED,
+    holds,
+    manifest_of,
+    unpack_home,
+)
 from tests.compatibility.record import FAILED, WAITING
 from tests.compatibility.record_histories import histories_in
 from tests.support.environment import TEST_KEY
 from tests.support.protocols import BASE
 
-RECORDINGS = sorted(Path(__file__).parent.glob("format-*.zip"))
 each_recording = pytest.mark.parametrize("recording", RECORDINGS, ids=lambda path: path.stem)
 
 
@@ -24,22 +32,51 @@ async def test_its_home_opens_whole_with_no_service(recording, tmp_path):
     for folder in (home / "runs").iterdir():
         stored = json.loads((folder / "state.json").read_bytes())
         run = await client.get(folder.name)
-        assert holds(run.model_dump(mode="json"), stored | {"format": run.format}), run.name
+        assert holds(run.model_dump(mode="json"), stored), run.name
         assert len(await client.logs(run.name)) >= len(list(folder.glob("calls/*.json")))
         document = await client.document(run.name)
         if run.document:
             assert document == (folder / run.document).read_text()
-        if (folder / "iteration-1" / "effects-chains.json").exists():
+        if has_pooled := (folder / "iteration-1" / "effects-chains.json").exists():
             assert document, run.name
-        if document and run.status != "failed":
+        if (run.document or has_pooled) and run.status != "failed":
             assert b"<h1" in (await client.render(run.name, "html")).content
         if run.status != "running":
             assert (await client.verify(run.name)).differences == [], run.name
         if run.gate:
             waiting.add(run.name)
             assert bool(await client.gate_details(run.name)) == bool(run.gate.detail_file)
+        await assert_results_and_people_open(client, folder)
     assert waiting
     assert {run.name for run in await client.inbox()} == waiting
+    for path in (home / "journal").glob("*.json"):
+        assert is_in(await read_event(FolderStore(home), path.stem), path), path.name
+    assert {each.decision.run for each in await client.journal()} == {
+        json.loads(path.read_bytes())["run"] for path in home.glob("journal/decision.*.json")
+    }
+
+
+def is_in(record, path):
+    return holds(record.model_dump(mode="json"), json.loads(path.read_bytes()))
+
+
+async def assert_results_and_people_open(client, folder):
+    run = folder.name
+    if (folder / "paper.json").exists():
+        assert is_in(await client.paper(run), folder / "paper.json"), run
+    for path in folder.glob("tags/Q*.json"):
+        assert (await client.explain(run, path.stem)).fact.computation, (run, path.stem)
+    if (folder / "answer.json").exists():
+        parent = (await client.get(run)).parent
+        assert any(is_in(each, folder / "answer.json") for each in await client.answers(parent))
+    if invited := list(folder.glob("invitations/*.json")):
+        people = await client.invitations(run)
+        assert len(people) == len(invited), run
+        for path in folder.glob("invitations/answers/*.json"):
+            assert any(each.answer and is_in(each.answer, path) for each in people), run
+    shared = {json.loads(path.read_bytes())["person"] for path in folder.glob("shared/*")}
+    for person in shared:
+        assert (await client.for_person(person).get(run)).name == run
 
 
 def test_the_first_home_keeps_its_results_and_its_failed_run_goes_on(world, command):

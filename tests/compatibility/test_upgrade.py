@@ -7,8 +7,8 @@ from contextlib import ExitStack
 import pytest
 
 from autodecision import cluster
-from tests.compatibility.homes import FINISHED, UNFINISHED, manifest_of, unpack_home
-from tests.compatibility.record import WAITING
+from autodecision.schemas.steps import Endpoint
+from tests.compatibility.homes import RECORDINGS, UNFINISHED, manifest_of, unpack_home
 from tests.compatibility.record_histories import answer_to_the_end
 from tests.compatibility.record_unfinished import UNHEARD
 from tests.support.decision_models import script_decision_model
@@ -96,13 +96,40 @@ def test_every_unfinished_run_ends_and_pays_for_nothing_again(upgraded):
     world.wait(fired.parent.name)
 
 
-def test_runs_and_schedules_that_temporal_has_lost_go_on(tmp_path):
-    before = replies_in(unpack_home(FINISHED, tmp_path))
+@pytest.mark.parametrize(
+    "recording", [each for each in RECORDINGS if each != UNFINISHED], ids=lambda path: path.stem
+)
+def test_waiting_runs_end_from_the_store_alone_and_pay_for_nothing_again(recording, tmp_path):
+    before = replies_in(home := unpack_home(recording, tmp_path))
+    waiting = {
+        mark.name: json.loads((home / "runs" / mark.name / "state.json").read_bytes())["gate"]
+        for mark in home.glob("inbox/*")
+    }
+    assert waiting
     with temporal_server() as address, open_world(tmp_path, address=address) as world:
-        ended = answer_to_the_end(world, [WAITING, "waiting-at-budget"])
-        assert [run.status for run in ended.values()] == ["done", "done"]
+        world.server.awkward = 0
+        for name in waiting:  # The model server has moved, which the manual says to mend this way.
+            for binding in home.glob(f"runs/{name}/endpoints/*.json"):
+                binding.write_text(Endpoint(url=world.server.url).model_dump_json())
+        to_answer = [name for name, gate in waiting.items() if gate["kind"] != "people"]
+        ended = answer_to_the_end(world, to_answer)
+        for name in to_answer:
+            assert waiting[name]["id"] in [e.gate_id for e in ended[name].course.decisions], name
+        # The deadline for colleagues may have passed since the recording, which closes the gate.
+        for name in waiting.keys() - ended.keys():
+            for each in world.client.invitations(name):
+                if each.standing == "awaited":
+                    world.client.withdraw_invitation(name, each.person)
+            ended[name] = world.client.wait(name, through_gates=True, timeout=150)
+            assert "counted" in [each.standing for each in world.client.invitations(name)]
+        for name, run in ended.items():
+            assert run.status in ("done", "unresolved"), (name, run.error)
+            assert world.client.verify(name).differences == [], name
         assert paid_again(before, replies_in(world.home)) == []
 
+
+def test_a_schedule_that_temporal_has_lost_is_made_again(tmp_path):
+    with temporal_server() as address, open_world(tmp_path, address=address) as world:
         world.client.create_schedule("restored", cron="0 0 29 2 *")
         world.client.pause_schedule("restored")
 
