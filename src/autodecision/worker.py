@@ -41,6 +41,7 @@ from autodecision.store.folder import FolderStore
 from autodecision.telemetry import Metrics, tracing, worker_runtime
 
 _STEP_SLOTS = {False: 1000, True: 50}
+"""How many steps run at once, by whether the queue is the one for background work."""
 _CACHED_WORKFLOWS = 300
 _OPEN_FILES = 10_000
 _OBJECTS_PER_COLLECTION = 50_000
@@ -96,7 +97,8 @@ async def serving(
     """Serves until the block ends, then lets the steps in flight finish.
 
     With `warm`, the SDKs load before the first step is taken, which would wait for them.
-    A `local` server is open to every user of the machine, so it is shown no text and not believed.
+    A `local` server is open to every user of the machine, so queries show it no text, and its
+    unencrypted payloads are ignored.
     """
     store = open_store(settings)
     temporal = encrypting(temporal, store, trusts_clear=not local)

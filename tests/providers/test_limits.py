@@ -4,7 +4,7 @@ import pytest
 
 from autodecision.errors import Outage
 from autodecision.providers.base import RateLimited
-from autodecision.providers.limits import Ticket, Turns
+from autodecision.providers.limits import CallQueue, Ticket
 
 
 async def settle():
@@ -15,8 +15,8 @@ async def settle():
 class Calls:
     """Calls that hold their turn until they are cancelled. Those named b… are background."""
 
-    def __init__(self, turns):
-        self._turns, self._tasks, self.started = turns, {}, []
+    def __init__(self, queue):
+        self._turns, self._tasks, self.started = queue, {}, []
         self.tickets, self.accept = {}, {}
 
     async def add(self, *names):
@@ -37,13 +37,13 @@ class Calls:
 
 
 async def test_background_calls_leave_the_last_slots():
-    calls = Calls(Turns(4))
+    calls = Calls(CallQueue(4))
     await calls.add("b1", "b2", "b3", "b4", "f1", "f2")
     assert calls.started == ["b1", "b2", "b3", "f1"]
 
 
 async def test_a_waiting_foreground_call_goes_first():
-    calls = Calls(Turns(1))
+    calls = Calls(CallQueue(1))
     await calls.add("b1", "b2", "f1")
     await calls.end("b1")
     await calls.end("f1")
@@ -51,7 +51,7 @@ async def test_a_waiting_foreground_call_goes_first():
 
 
 async def test_a_call_cancelled_in_the_queue_loses_no_slot():
-    calls = Calls(Turns(1))
+    calls = Calls(CallQueue(1))
     await calls.add("f1", "f2", "f3", "f4")
     await calls.end("f1", "f2")
     assert calls.started == ["f1", "f3"]
@@ -60,7 +60,7 @@ async def test_a_call_cancelled_in_the_queue_loses_no_slot():
 async def test_starts_are_spaced_by_the_rate(monkeypatch):
     timers = []
     monkeypatch.setattr(asyncio.get_running_loop(), "call_later", lambda *each: timers.append(each))
-    calls = Calls(Turns(10, per_minute=30))
+    calls = Calls(CallQueue(10, per_minute=30))
     await calls.add("f1", "b1", "f2")
     [(seconds, ring)] = timers
     assert (calls.started, seconds) == (["f1"], pytest.approx(2))
@@ -72,9 +72,9 @@ async def test_starts_are_spaced_by_the_rate(monkeypatch):
 async def test_after_a_pause_the_refused_call_goes_first_and_the_rest_follow_slowly(monkeypatch):
     timers = []
     monkeypatch.setattr(asyncio.get_running_loop(), "call_later", lambda *each: timers.append(each))
-    calls = Calls(turns := Turns(100))
+    calls = Calls(queue := CallQueue(100))
     await calls.add("f1")
-    turns.pause(calls.tickets["f1"], 7, RateLimited("Slow down."))
+    queue.pause(calls.tickets["f1"], 7, RateLimited("Slow down."))
     await calls.end("f1")
     await calls.add("f2", "f3", "f4", "f1")
     [(seconds, ring)] = timers
@@ -88,10 +88,10 @@ async def test_after_a_pause_the_refused_call_goes_first_and_the_rest_follow_slo
 
 
 async def test_a_queued_call_gives_up_on_a_limit_that_outlasts_its_patience():
-    turns, limited = Turns(10), RateLimited("Slow down.")
-    turns.pause(Ticket(), 60, limited)
-    waiting = asyncio.create_task(turns.take(background=False, ticket=Ticket(0)).__aenter__())
+    queue, limited = CallQueue(10), RateLimited("Slow down.")
+    queue.pause(Ticket(), 60, limited)
+    waiting = asyncio.create_task(queue.take(background=False, ticket=Ticket(0)).__aenter__())
     await settle()
-    turns.pause(Ticket(), 60, limited)
+    queue.pause(Ticket(), 60, limited)
     with pytest.raises(Outage, match="Slow down"):
         await waiting

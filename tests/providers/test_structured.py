@@ -8,6 +8,7 @@ import pytest
 from autodecision.calls.reading import read_reply
 from autodecision.calls.wire_schema import wire_schema
 from autodecision.errors import ProviderError
+from autodecision.providers.base import RateLimited
 from autodecision.providers.catalog import DEFAULT_MODEL
 from autodecision.providers.structured import extract_json
 from autodecision.schemas import replies
@@ -103,6 +104,12 @@ async def test_a_refusal_of_the_schema_is_told_from_other_errors(send, server, m
     with pytest.raises(ProviderError):
         await send(model, json_schema=SCHEMA, enforce_schema=False)
     assert server.calls[-1].enforced_schema is None
+
+
+async def test_a_rate_limit_that_mentions_the_schema_is_waited_out(send, server):
+    server.on("*", Failure(429, "Rate limit reached for structured outputs"))
+    with pytest.raises(RateLimited):
+        await send(DEFAULT_MODEL, json_schema=SCHEMA)
 
 
 async def test_a_models_name_is_no_complaint_about_the_schema(send, server):

@@ -31,7 +31,7 @@ async def reuse_forecasts(
         await own_endpoints(folder),
     ]
     members = {
-        seat: (await folder.load(MEMBER_CONFIG.at(seat=seat))).fingerprint for seat in key.decisions
+        seat: (await folder.load(MEMBER_CONFIG.at(key=seat))).fingerprint for seat in key.decisions
     }
     digests, decisions = dict[int, str](), dict[int, str | None]()
     for number in range(1, len(key.rows) + 1):

@@ -28,7 +28,7 @@ _POLL_SECONDS = 0.2
 async def await_services(step: StepContext, _: Nothing) -> Nothing:
     """Returns once no call waits for the batch's model services. Raises if one gives up."""
     names = {model.provider for model in step.config.casting.everyone}
-    before = {turns: turns.last_outage for turns in map(step.services.providers.turns, names)}
+    before = {queue: queue.last_outage for queue in map(step.services.providers.queue, names)}
 
     def trouble() -> str | None:
         return next((f"{each.trouble} No run is started." for each in before if each.trouble), None)
@@ -36,9 +36,9 @@ async def await_services(step: StepContext, _: Nothing) -> Nothing:
     async with step.calls.waiting(trouble):
         while trouble():
             await asyncio.sleep(_POLL_SECONDS)
-            for turns, earlier in before.items():
-                if turns.last_outage is not earlier:
-                    raise Outage(f"{turns.last_outage} No further run was started.")
+            for queue, earlier in before.items():
+                if queue.last_outage is not earlier:
+                    raise Outage(f"{queue.last_outage} No further run was started.")
     return Nothing()
 
 

@@ -1,4 +1,4 @@
-"""The steps that set up a child run's folder before it starts, and read how it ended."""
+"""The local steps of child workflows: opening a member's folder, and reading its end and costs."""
 
 from datetime import UTC, datetime
 
@@ -9,6 +9,9 @@ from autodecision.schemas.deletion import DELETED_MEMBER, TOMBSTONE
 from autodecision.schemas.lifecycle import (
     CLOSE_MEMBER,
     OPEN_MEMBER,
+    READ_COSTS,
+    CallCosts,
+    CallKeys,
     ChildStart,
     Grant,
     MemberEnd,
@@ -17,13 +20,13 @@ from autodecision.schemas.lifecycle import (
 from autodecision.schemas.models import Spend
 from autodecision.schemas.runs import CONFIG, STATE, ResumeState, RunConfig, RunState
 from autodecision.schemas.steps import Nothing
-from autodecision.store.ledger import resumed
+from autodecision.store.ledger import cost_of, resumed
 from autodecision.store.runs import MEMBERS, RunFolder, member_config
 
 
 @implements(OPEN_MEMBER)
 async def open_member(step: StepContext, grant: Grant) -> MemberOpening:
-    if await step.folder.find(DELETED_MEMBER.at(seat=step.key)):
+    if await step.folder.find(DELETED_MEMBER.at(key=step.key)):
         return MemberOpening(child=None)
     config = await member_config(step.folder, step.key)
     folder, now = RunFolder(step.folder.store, config.name), datetime.now(UTC)
@@ -45,8 +48,8 @@ async def open_member(step: StepContext, grant: Grant) -> MemberOpening:
         return MemberOpening(child=None)
     await folder.save(CONFIG, config.model_copy(update={"parent_round": step.calls.round}))
     await folder.set_state(state)
-    course = await resumed(folder, state.resume_state.model_copy(update={"limit": grant.allowance}))
-    return MemberOpening(child=child_start(config, course))
+    granted = state.resume_state.model_copy(update={"limit": grant.allowance})
+    return MemberOpening(child=child_start(config, await resumed(folder, granted)))
 
 
 async def _is_anothers(folder: RunFolder, config: RunConfig) -> bool:
@@ -67,7 +70,7 @@ async def _stays_cancelled(step: StepContext, member: RunFolder, state: RunState
 
 @implements(CLOSE_MEMBER)
 async def close_member(step: StepContext, _: Nothing) -> MemberEnd:
-    if deleted := await step.folder.find(DELETED_MEMBER.at(seat=step.key)):
+    if deleted := await step.folder.find(DELETED_MEMBER.at(key=step.key)):
         return MemberEnd(name="", status="cancelled", spent=deleted.spent)
     name = (await member_config(step.folder, step.key)).name
     state = await RunFolder(step.folder.store, name).load(STATE)
@@ -76,5 +79,11 @@ async def close_member(step: StepContext, _: Nothing) -> MemberEnd:
     return MemberEnd(name=name, status=state.status, spent=spent, needs=needs, error=state.error)
 
 
-def child_start(config: RunConfig, course: ResumeState) -> ChildStart:
-    return ChildStart(name=config.name, protocol=config.protocol, start=config.start(course))
+@implements(READ_COSTS)
+async def read_costs(step: StepContext, calls: CallKeys) -> CallCosts:
+    costs = {key: await cost_of(step.folder, key) for key in calls.keys}
+    return CallCosts(by_key={key: cost for key, cost in costs.items() if cost != Spend()})
+
+
+def child_start(config: RunConfig, state: ResumeState) -> ChildStart:
+    return ChildStart(name=config.name, protocol=config.protocol, start=config.start(state))

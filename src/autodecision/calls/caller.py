@@ -45,7 +45,7 @@ class Caller:
     config: RunConfig
     effort: Effort
     skip_optional: bool
-    """The budget has no room for calls that the step can do without."""
+    """The budget cannot pay for calls that the step can do without."""
 
     async def ask(
         self,

@@ -75,7 +75,7 @@ class ModelCall:
 
         Raises `Outage` if they do not pass, and any other refusal as it came.
         """
-        step, turns = self.step, self.step.providers.turns(request.model.provider)
+        step, queue = self.step, self.step.providers.queue(request.model.provider)
         ticket, failing_since = Ticket(patience=step.config.outage_seconds), None
         try:
             for tries in count():
@@ -92,14 +92,14 @@ class ModelCall:
                         failing_since = failing_since or time.monotonic()
                         if (waited := time.monotonic() - failing_since) >= ticket.patience:
                             raise outage(error, waited) from None
-                    turns.failed(ticket, error)
+                    queue.failed(ticket, error)
                     if not isinstance(error, RateLimited):
                         await self._back_off(error, pause)
         except Outage as given_up:
-            turns.last_outage = given_up
+            queue.last_outage = given_up
             raise
         finally:
-            turns.leave(ticket)
+            queue.leave(ticket)
 
     async def _back_off(self, error: ProviderError, pause: float) -> None:
         async with self.step.waiting(lambda: self._wait_message(str(error))):
@@ -112,17 +112,17 @@ class ModelCall:
     async def _send_once(
         self, request: ModelRequest, ticket: Ticket, pause: float, *, mends: bool
     ) -> None:
-        step, turns = self.step, self.step.providers.turns(request.model.provider)
+        step, queue = self.step, self.step.providers.queue(request.model.provider)
         await step.check_endpoint(request.model)
         async with AsyncExitStack() as stack:
-            async with step.waiting(lambda: self._wait_message(turns.trouble)):
-                send = await stack.enter_async_context(step.providers.turn(request, ticket))
+            async with step.waiting(lambda: self._wait_message(queue.trouble)):
+                send = await stack.enter_async_context(step.providers.admitted(request, ticket))
 
             async def send_or_pause() -> ModelReply:
                 try:
                     return await send()
                 except RateLimited as error:
-                    turns.pause(ticket, _with_jitter(error, pause), error)
+                    queue.pause(ticket, _with_jitter(error, pause), error)
                     raise
 
             step.sent += 1

@@ -31,6 +31,7 @@ from autodecision.schemas.deletion import (
     Tombstone,
 )
 from autodecision.schemas.runs import CONFIG, STATE
+from autodecision.schemas.schedules import SCHEDULED_WORKFLOW
 from autodecision.service.database import DAMAGED, DATABASE, compact, knows_workflow
 from autodecision.service.local import LocalService
 from autodecision.session import Session
@@ -40,7 +41,6 @@ _NOT_PERMITTED = "Its workflows, which the cluster does not let this client dele
 _PATIENCE = timedelta(seconds=30)
 _DELETING_SECONDS = 180
 _IDS_PER_QUERY = 50
-_SCHEDULED_WORKFLOW = "firing"
 
 
 async def erase(session: Session, deletion: Deletion) -> Deletion:
@@ -126,7 +126,7 @@ async def executions_of(
         if latest := await _described(temporal, name):
             found[latest.run_id] = latest
             parent = latest.parent_id and await _described(temporal, latest.parent_id)
-            if parent and parent.workflow_type == _SCHEDULED_WORKFLOW:
+            if parent and parent.workflow_type == SCHEDULED_WORKFLOW:
                 found[parent.run_id] = parent
     queues = {*task_queues(queue), *older_queues(queue)}
     own = [each for each in found.values() if each.task_queue in queues]

@@ -22,7 +22,7 @@ from autodecision.schemas.runs import Progress
 
 
 class RunInterceptor(Interceptor):
-    """Adds both to a worker. With `hides_text`, a query's result holds ids and counts alone."""
+    """Leaves queries' results unencrypted. With `hides_text`, they hold ids and counts alone."""
 
     def __init__(self, *, hides_text: bool) -> None:
         self._inbound = _QueriesWithoutText if hides_text else _Queries

@@ -16,7 +16,7 @@ from temporalio.client import (
 
 from autodecision.cluster import task_queue
 from autodecision.errors import BadInput
-from autodecision.schemas.schedules import ScheduledWork, ScheduleRecord
+from autodecision.schemas.schedules import SCHEDULED_WORKFLOW, ScheduledWork, ScheduleRecord
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 # Missed times all come due together, so that the first runs and the rest are skipped as overlaps.
@@ -28,7 +28,7 @@ def temporal_schedule(name: str, record: ScheduleRecord, base_queue: str) -> Sch
     window = max(spec.intervals[0].every * 2, timedelta(minutes=1)) if record.every else _CATCH_UP
     return Schedule(
         action=ScheduleActionStartWorkflow(
-            "firing",
+            SCHEDULED_WORKFLOW,
             ScheduledWork(schedule=name, kind=record.kind),
             id=name,
             task_queue=task_queue(base_queue, background=True),

@@ -122,12 +122,13 @@ class Takeover:
             if last and not (last.close_time and last.task_queue in older_queues(self.queue)):
                 return
             cancelled = last and await self._keep_unrecorded(folder, state, last)
-            config, course = await folder.load(CONFIG), await resumed(folder, state.resume_state)
+            config = await folder.load(CONFIG)
+            resume_state = await resumed(folder, state.resume_state)
             if config.policy.shares_budget or await folder.find(STATE) != state:
                 return
             with suppress(WorkflowAlreadyStartedError):
                 options = launch_options(config, self.queue)
-                start = config.start(course)
+                start = config.start(resume_state)
                 handle = await self.temporal.start_workflow(config.protocol, start, **options)
                 if cancelled:
                     await handle.cancel()

@@ -15,6 +15,8 @@ MAX_PICTURES = 100
 """Each is a paid call."""
 _MAX_PICTURE_CHARACTERS = 100 * 2**20
 _MOST_NAMED = 20
+# A file marks a power and a footnote alike, as raised text, so only what precedes it can tell:
+# 10, 2, a unit of length, a variable or a bracket. Either way it is kept, apart from the figure.
 _TAKES_A_POWER = re.compile(
     r"(?:(?<![\w$€£¥.,])(?:10|2)|(?<![^\W\d])(?:[ckm]?m|ft|[b-z])|[\d%]\))\Z"
 )

@@ -209,7 +209,7 @@ async def _remove_rows(batch: RunFolder, rows: Mapping[str, Tombstone]) -> None:
     if not config or not table:
         return
     for seat in await batch.store.children(batch.key(MEMBERS)):
-        mark = DELETED_MEMBER.at(seat=seat)
+        mark = DELETED_MEMBER.at(key=seat)
         member = await readable(batch, File(f"{MEMBERS}/{seat}/{CONFIG.path}", RunConfig))
         if member and member.name in rows:
             await batch.save(mark, DeletedMember(spent=rows[member.name].spent))

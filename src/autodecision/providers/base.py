@@ -51,7 +51,7 @@ class CutStream(ProviderError):
         self.refused = refused
 
 
-class ModelCall(Protocol):
+class SdkCall(Protocol):
     """One call through an SDK. It keeps what has arrived, so that a failed call can be billed.
 
     An error that the service reports, also inside a reply, is raised as a `ProviderError`.
@@ -73,7 +73,7 @@ class ModelCall(Protocol):
 
 
 async def run_call(
-    request: ModelRequest, call: ModelCall, on_begun: Callable[[], None]
+    request: ModelRequest, call: SdkCall, on_begun: Callable[[], None]
 ) -> ModelReply:
     """Returns the reply within the request's time limit. Raises `CutStream` if a failure costs."""
     model = request.model.id

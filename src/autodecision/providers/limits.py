@@ -38,10 +38,10 @@ class Ticket:
     refusals: int = 0
 
 
-_Queue = list[tuple[int, asyncio.Future[None], Ticket]]
+_Heap = list[tuple[int, asyncio.Future[None], Ticket]]
 
 
-class Turns:
+class CallQueue:
     """Limits how many calls run at once and how often one starts. Background calls come last.
 
     After a pause, calls start one by one, and more at a time as the service accepts them.
@@ -57,8 +57,8 @@ class Turns:
         self._background_slots = max(1, slots * 3 // 4)
         self._gap = 60 / per_minute if per_minute else 0
         self._taken = 0
-        self._foreground: _Queue = []
-        self._background: _Queue = []
+        self._foreground: _Heap = []
+        self._background: _Heap = []
         self._stops = 0
         """Gaps and pauses that have not ended."""
         self._window = math.inf

@@ -153,7 +153,7 @@ def _body(response: httpx2.Response) -> dict[str, Any]:
 
 
 def _number(size: str) -> float | None:
-    """The value of a size such as `134.5M`."""
+    """Returns the value of a size such as `134.5M`."""
     with suppress(ValueError, LookupError):
         return float(size[:-1]) * _MAGNITUDES[size[-1].upper()]
     return None

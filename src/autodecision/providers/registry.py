@@ -8,7 +8,7 @@ from typing import get_args
 from autodecision.errors import AutodecisionError
 from autodecision.providers.base import ModelProvider
 from autodecision.providers.credentials import MANAGED_OLLAMA, api_key, endpoint
-from autodecision.providers.limits import SharedPrefixes, Ticket, Turns
+from autodecision.providers.limits import CallQueue, SharedPrefixes, Ticket
 from autodecision.providers.ollama_address import managed_ollama
 from autodecision.schemas.models import Model, ModelReply, ModelRequest, ProviderName
 from autodecision.settings import Settings
@@ -24,7 +24,7 @@ class Providers:
         self._built: dict[ProviderName, ModelProvider] = {}
         self._endpoints: dict[ProviderName, str] = {}
         self._prefixes = SharedPrefixes()
-        self._turns = {name: _turns(name, settings) for name in get_args(ProviderName)}
+        self._queues = {name: _queue(name, settings) for name in get_args(ProviderName)}
 
     def warm(self) -> None:
         """Loads the SDKs that there are keys for, so that no call waits for an import."""
@@ -40,17 +40,17 @@ class Providers:
             return endpoints_here([model], self._settings)["ollama"]
         return self._endpoints[model.provider]
 
-    def turns(self, name: ProviderName) -> Turns:
-        return self._turns[name]
+    def queue(self, name: ProviderName) -> CallQueue:
+        return self._queues[name]
 
     @asynccontextmanager
-    async def turn(self, request: ModelRequest, ticket: Ticket) -> AsyncIterator[Send]:
+    async def admitted(self, request: ModelRequest, ticket: Ticket) -> AsyncIterator[Send]:
         """Enters when the call may start, and gives the function that sends it once."""
         name = request.model.provider
         provider = self._provider(name)
         async with (
             self._prefixes.stagger(request) as on_cached,
-            self._turns[name].take(background=request.background, ticket=ticket) as on_accepted,
+            self._queues[name].take(background=request.background, ticket=ticket) as on_accepted,
         ):
 
             def on_begun() -> None:
@@ -61,7 +61,7 @@ class Providers:
 
     async def complete(self, request: ModelRequest) -> ModelReply:
         """Sends one call outside any run, once. Its time limit starts when its turn comes."""
-        async with self.turn(request, Ticket()) as send:
+        async with self.admitted(request, Ticket()) as send:
             return await send()
 
     async def close(self) -> None:
@@ -87,9 +87,11 @@ def endpoints_here(models: Iterable[Model], settings: Settings) -> dict[str, str
     return endpoints
 
 
-def _turns(name: ProviderName, settings: Settings) -> Turns:
+def _queue(name: ProviderName, settings: Settings) -> CallQueue:
     usual = 1 if name == "ollama" else _HOSTED_CALLS_AT_ONCE
-    return Turns(settings.concurrent_calls.get(name, usual), settings.requests_per_minute.get(name))
+    return CallQueue(
+        settings.concurrent_calls.get(name, usual), settings.requests_per_minute.get(name)
+    )
 
 
 def _build(name: ProviderName, settings: Settings) -> ModelProvider:

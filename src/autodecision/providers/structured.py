@@ -15,7 +15,7 @@ from pydantic_core import from_json, to_json
 
 from autodecision.analysis.text.tokens import prompt_tokens
 from autodecision.errors import AccountRefused, ProviderError
-from autodecision.providers.base import CutStream
+from autodecision.providers.base import CutStream, RateLimited
 from autodecision.schemas.models import ModelReply, ModelRequest, Usage
 
 Schema = dict[str, Any]
@@ -33,7 +33,8 @@ _WORDS = {
 ALL_BOUNDS = frozenset(_WORDS)
 LENGTH_BOUNDS = frozenset({"minLength", "maxLength"})
 SCHEMA_HEADING = "Reply with one JSON object that fits this JSON Schema, and with nothing else:"
-# No service has a code for this refusal, and they do not agree on its status.
+# No service has a code for this refusal, and they do not agree on its status, so only its words
+# tell. A false match costs nothing: the schema moves into the prompt, and replies are validated.
 _ABOUT_THE_SCHEMA = re.compile(
     r"schema|grammar|response.?format|output.(config\.)?format|structured.output|guided.(json|dec)",
     re.IGNORECASE,
@@ -97,7 +98,7 @@ async def structured_reply(request: ModelRequest, replying: Awaitable[ModelReply
     """Picks the JSON out of the reply. A refusal of the schema becomes a reply, at no cost."""
     try:
         reply = await replying
-    except (AccountRefused, CutStream):
+    except (AccountRefused, CutStream, RateLimited):
         raise
     except ProviderError as error:
         said = str(error).replace(request.model.name, "")

@@ -37,4 +37,4 @@ class DeletedMember(Stored):
 
 
 TOMBSTONE = File("deleting.json", Tombstone)
-DELETED_MEMBER = File("members/{seat}/deleted.json", DeletedMember)
+DELETED_MEMBER = File("members/{key}/deleted.json", DeletedMember)

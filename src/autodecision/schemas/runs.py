@@ -263,5 +263,5 @@ class RunStart(Record, Generic[TermsT]):
 
 CONFIG = File("config.json", RunConfig)
 STATE = File("state.json", RunState)
-MEMBER_CONFIG = File("members/{seat}/config.json", RunConfig)
+MEMBER_CONFIG = File("members/{key}/config.json", RunConfig)
 """The configuration that a parent has prepared for a member, which need not have begun."""

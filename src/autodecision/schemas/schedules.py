@@ -8,6 +8,8 @@ from autodecision.schemas.lifecycle import ChildStart
 from autodecision.schemas.steps import Step
 
 ScheduleKind = Literal["backtest", "due"]
+SCHEDULED_WORKFLOW = "firing"
+"""The name of the workflow that a schedule starts. Temporal keeps it with each schedule."""
 SCHEDULES = "schedules"
 """Under this and its name, the store holds the run that each scheduled backtest copies."""
 

@@ -1,6 +1,5 @@
 """This machine's file locks, cores, loopback ports and paths, as the local service uses them."""
 
-import asyncio
 import os
 import socket
 from collections.abc import AsyncIterator
@@ -15,19 +14,12 @@ _POLL_SECONDS = 0.02
 @asynccontextmanager
 async def locked(path: Path) -> AsyncIterator[None]:
     """Excludes other processes and other tasks. The lock of a killed holder comes free."""
-    from filelock import FileLock, Timeout
+    from filelock import AsyncFileLock
 
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    lock = FileLock(path, thread_local=False, blocking=False)
-    while not lock.is_locked:
-        try:
-            lock.acquire()
-        except Timeout:
-            await asyncio.sleep(_POLL_SECONDS)
-    try:
+    lock = AsyncFileLock(path, run_in_executor=False)
+    async with await lock.acquire(poll_interval=_POLL_SECONDS):
         yield
-    finally:
-        lock.release()
 
 
 def usable_cores() -> int:

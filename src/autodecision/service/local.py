@@ -50,8 +50,9 @@ class LocalService:
     ) -> "Client":
         """Starts what is not running, and renews a worker that differs in the groups it `needs`.
 
-        A client that only connects `again` takes a worker of any build. Otherwise two installs
-        that share a home would replace each other's without end.
+        `needs` names groups of variables, as in `variables.GROUPS`. A client that only connects
+        `again` accepts a worker of any build, or two installations that share a home would replace
+        each other's worker for ever.
         """
         if again and not needs and not self.folder.exists():
             raise ServiceUnavailable(f"{self._settings.home} was moved or deleted.")
@@ -78,7 +79,7 @@ class LocalService:
 
     @asynccontextmanager
     async def maintenance(self) -> AsyncIterator["Client"]:
-        """Gives the server to the block alone, which may stop it. The worker keeps its calls.
+        """Gives the block sole use of the server, which it may stop. The worker keeps its calls.
 
         A service that was not running gets no worker, and is stopped again afterwards.
         """
@@ -213,10 +214,10 @@ class LocalService:
             server, _ = await self._ensure_server()
         self.worker.retire()
         self._ready.unlink(missing_ok=True)
-        address, module = address_of(server), f"{__package__}.resident"
+        address, module = address_of(server), f"{__package__}.worker_main"
         command = [sys.executable, "-P", "-m", module, address, str(self._ready)]
         drain = float(own.get(f"{PREFIX}DRAIN_SECONDS", self._settings.drain_seconds))
-        store = variables.part(own, "store")
+        store = variables.of_group(own, "store")
         self.worker.start(
             command, own, address=address, drain_seconds=drain, store=store, **details
         )
@@ -249,7 +250,7 @@ class LocalService:
         told = False
         while workers := [started for each in self._workers if (started := each.running())]:
             longest = max(each.details["drain_seconds"] for each in workers)
-            # With no server to take its leave of, a worker would use up all its time.
+            # With no server to report to, a worker would not end by itself.
             closing = _CLOSING_SECONDS if self.server.running() else 2
             try:
                 calls = await self.calls_in_flight()

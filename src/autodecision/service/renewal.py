@@ -48,7 +48,9 @@ async def groups_to_change(
     restart: bool,
 ) -> set[str]:
     """Returns the groups of variables that the worker should now have from this shell."""
-    overruled = {g for g in variables.groups_in_file(settings) if variables.part(held, g)}
+    # `moving` providers have another endpoint in this shell. Unfinished runs are bound to the
+    # worker's endpoint of those that are `served`, and to this shell's of those `awaited`.
+    overruled = {g for g in variables.groups_in_file(settings) if variables.of_group(held, g)}
     differing = variables.differing(own, held) | overruled
     changed = differing if restart else differing & needs
     harmful = changed & variables.harmful(own, held)
@@ -82,7 +84,7 @@ async def groups_in_use(
             groups, bound = variables.groups_of(await folder.load(CONFIG)), {}
             # A run of format 1 is not bound yet, and has been using the worker's endpoint.
             for provider in groups & PROVIDER_VARIABLES.keys():
-                if variables.part(held, provider):
+                if variables.of_group(held, provider):
                     bound[provider] = endpoint(provider, held)
             bound |= await endpoints_of(folder)
             for group in groups:

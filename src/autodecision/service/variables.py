@@ -1,7 +1,8 @@
 """The variables that the local worker is started with. Keys are never written to disk.
 
 Each outside service has a group of variables, which changes as a whole, so that a key is never
-sent to an endpoint that came from another shell.
+sent to an endpoint that came from another shell. Throughout, `own` are the variables of the
+command's shell, and `held` are those that the worker holds.
 """
 
 import json
@@ -56,7 +57,8 @@ GROUPS = {
 PREFERENCES = frozenset({*_SINGLE_SETTINGS, "network", "process"})
 """`up --restart` takes these from its shell, even where that says nothing of them."""
 FOR_ANY_WORK = PREFERENCES - {"process"} | {"webhook", "store", "bucket"}
-# Saying nothing of these names a place too: this machine, and the home.
+"""The groups that every run depends on, whichever models it uses."""
+# Left unset, these still name a place: this machine's Ollama, and the home.
 _WITH_DEFAULTS = {"ollama", "store"}
 _SECRET = re.compile("KEY|TOKEN|SECRET|PASSWORD|HEADERS")
 
@@ -118,7 +120,8 @@ def lacking(own: Variables, held: Variables) -> set[str]:
     return {
         group
         for group in GROUPS.keys() - _WITH_DEFAULTS
-        if part(held, group).items() < part(own, group).items() and not _has_key(held, group)
+        if of_group(held, group).items() < of_group(own, group).items()
+        and not _has_key(held, group)
     }
 
 
@@ -127,7 +130,7 @@ def differing(own: Variables, held: Variables) -> set[str]:
     return {
         group
         for group in GROUPS
-        if part(own, group) != part(held, group) and not _silent(own, held, group)
+        if of_group(own, group) != of_group(held, group) and not _silent(own, held, group)
     }
 
 
@@ -146,11 +149,12 @@ def merged(own: Variables, held: Variables, changed: set[str]) -> dict[str, str]
     for group in GROUPS.keys() - changed - lacking(own, held):
         for name in GROUPS[group]:
             variables.pop(name, None)
-        variables |= part(held, group)
+        variables |= of_group(held, group)
     return variables
 
 
-def part(variables: Variables, group: str) -> dict[str, str]:
+def of_group(variables: Variables, group: str) -> dict[str, str]:
+    """Returns those of the group's variables that are set."""
     return {name: variables[name] for name in GROUPS[group] if name in variables}
 
 
@@ -158,11 +162,11 @@ def _silent(own: Variables, held: Variables, group: str) -> bool:
     """Says whether this shell has no key and nothing new, so that the worker keeps what it has."""
     if group in _WITH_DEFAULTS or _has_key(own, group):
         return False
-    return part(own, group).items() <= part(held, group).items()
+    return of_group(own, group).items() <= of_group(held, group).items()
 
 
 def _has_key(variables: Variables, group: str) -> bool:
-    return any(name.endswith(("_KEY", "_TOKEN")) for name in part(variables, group))
+    return any(name.endswith(("_KEY", "_TOKEN")) for name in of_group(variables, group))
 
 
 def as_text(settings: Settings, name: str) -> str:

@@ -18,7 +18,7 @@ async def remember_brief(folder: RunFolder) -> None:
 
 
 async def like_briefs(store: Store, brief: str, diff: str) -> dict[str, float]:
-    """Returns the runs on the same matter with their likeness, the closest first."""
+    """Returns the runs with a similar brief and diff, with their likeness, the closest first."""
     matter = f"{brief}\n{diff}"
     filed = await asyncio.gather(*(store.children(f"{BRIEFS}/{at}") for at in landmarks(matter)))
     shared = Counter(name for names in filed for name in names)

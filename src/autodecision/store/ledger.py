@@ -72,7 +72,7 @@ async def paid_by_member(folder: RunFolder) -> dict[str, Spend]:
     """Returns what each member run has cost, by the place of its step."""
     paid = {}
     for key in await folder.store.children(folder.key(MEMBERS)):
-        if deleted := await folder.find(DELETED_MEMBER.at(seat=key)):
+        if deleted := await folder.find(DELETED_MEMBER.at(key=key)):
             paid[place_of("member", key=key)] = deleted.spent
     for key, state in (await member_states(folder)).items():
         spent = state.spent

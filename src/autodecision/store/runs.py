@@ -1,6 +1,6 @@
 """A run's folder, read and written through its schemas, with its child runs and its seal.
 
-A child run is prepared under `members/SEAT/` in its parent's folder, and copied out when it starts.
+A child run is prepared under `members/KEY/` in its parent's folder, and copied out when it starts.
 """
 
 import asyncio
@@ -46,7 +46,7 @@ class RunDeleted(UnknownRun):
 
 @dataclass(unsafe_hash=True)
 class RunFolder:
-    """A run's files. Once it has read the configuration, it writes only while that run exists."""
+    """A run's files. After the configuration was read, a write raises if the run is deleted."""
 
     store: Store
     name: str
@@ -180,21 +180,21 @@ async def _inherited_documents(
     return files
 
 
-async def member_config(parent: RunFolder, seat: str) -> RunConfig:
-    config = await parent.load(MEMBER_CONFIG.at(seat=seat))
-    name = config.name or f"{parent.name}.{seat}"
+async def member_config(parent: RunFolder, key: str) -> RunConfig:
+    config = await parent.load(MEMBER_CONFIG.at(key=key))
+    name = config.name or f"{parent.name}.{key}"
     return config.model_copy(update={"name": name, "parent": parent.name})
 
 
 async def member_states(parent: RunFolder) -> dict[str, RunState]:
-    """Returns the members that have begun on this run's budget, by seat."""
+    """Returns the members that have begun on this run's budget, by key."""
     states = {}
-    for seat in await parent.store.children(parent.key(MEMBERS)):
-        if await parent.find(DELETED_MEMBER.at(seat=seat)):
+    for key in await parent.store.children(parent.key(MEMBERS)):
+        if await parent.find(DELETED_MEMBER.at(key=key)):
             continue
-        state = await RunFolder(parent.store, (await member_config(parent, seat)).name).find(STATE)
+        state = await RunFolder(parent.store, (await member_config(parent, key)).name).find(STATE)
         if state and state.parent == parent.name:
-            states[seat] = state
+            states[key] = state
     return states
 
 

@@ -45,7 +45,9 @@ async def hear_people(run: RunWorkflow, after: int, *, last: bool = False) -> bo
         left = min(awaited.first_deadline - workflow.now(), pause).total_seconds()
         with suppress(TimeoutError):
             await workflow.wait_condition(
-                lambda: seen != run.people_signals or run.gates.has_mail or run.contract.wrap_up,
+                lambda: (
+                    seen != run.people_signals or run.gates.has_messages or run.contract.wrap_up
+                ),
                 timeout=max(left, 0.001),
             )
 

@@ -7,6 +7,7 @@ from temporalio import workflow
 from autodecision.schemas.schedules import (
     CHECK_DUE,
     CREATE_SCHEDULED_RUN,
+    SCHEDULED_WORKFLOW,
     ScheduledTime,
     ScheduledWork,
 )
@@ -14,7 +15,7 @@ from autodecision.schemas.steps import GivesT, Step
 from autodecision.workflows.engine.children import run_child
 
 
-@workflow.defn(name="firing")
+@workflow.defn(name=SCHEDULED_WORKFLOW)
 class ScheduledWorkflow:
     @workflow.run
     async def run(self, scheduled: ScheduledWork) -> str:

@@ -21,6 +21,8 @@ from autodecision.documents.tables.sheet import (
 _LOOKED_AT = 60
 _HEADER_ROWS = 4
 _LONGEST_GROUP = 60
+# CSV and most sheets have no mark for a footer or a row of units, so their usual forms are listed.
+# A row that matches is not lost: models see it as a note on the table.
 _REMARK = re.compile(
     r"[*†©]|#\s|(?:sources?|notes?|quelle|fuente)\s*:|\(?\d+ (?:rows?|records?)\b"
     r"|(?:generated|exported|printed)(?::| on| by| at| from)|end of (?:report|file)",

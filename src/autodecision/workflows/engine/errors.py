@@ -34,7 +34,7 @@ class OutOfAllowance(Stopped):
     def __init__(self, needs: Spend) -> None:
         super().__init__("Its share of the budget is spent.")
         self.needs = needs
-        """The whole allowance with which it could make its next call."""
+        """The allowance that it needs in all to make its next call."""
 
 
 class NotHeeded(Exception):

@@ -35,9 +35,13 @@ class Gates:
         record: Callable[[bool], Awaitable[None]],
         hear: Callable[[Gate], Awaitable[HearingResult | None]],
     ) -> None:
+        """`record` stores the run's state, and announces it if given True.
+
+        `hear` puts a gate to the tribunal, and returns None if that defers.
+        """
         self.open: Gate | None = None
         self.reopening = resume_state.open_gate
-        """The gate that an earlier workflow left open, until this one is back there."""
+        """The gate that an earlier workflow left open. It is None once this one has reached it."""
         earlier = resume_state.decisions
         self.decisions = [decision for decision in earlier if decision.option != STOP]
         self._policy = policy
@@ -68,7 +72,11 @@ class Gates:
         look: Callable[[], Awaitable[Gate | None]],
         until_news: Callable[[], Awaitable[None]],
     ) -> None:
-        """Keeps a gate open, as `look` last gave it, until that gives none or a person answers."""
+        """Keeps open a gate whose text changes, such as the one that lists awaited colleagues.
+
+        `look` returns the gate as it now stands, and is called again each time `until_news`
+        returns. The gate closes when `look` returns None or a person answers.
+        """
         async with self._one_at_a_time:
             before = self.reopening if self.reopening and self.reopening.id == gate_id else None
             opened, is_shown = before and before.opened, before is not None
@@ -94,7 +102,7 @@ class Gates:
                 await self._record(False)
 
     @property
-    def has_mail(self) -> bool:
+    def has_messages(self) -> bool:
         return bool(self._messages)
 
     def _by_contract(self, gate: Gate) -> Decision | None:

@@ -61,6 +61,7 @@ class RunWorkflow:
         self._contract = Contract()
         self._needs: Spend | None = None
         self.people_signals = 0
+        """Counts the signals which say that an invitation was made, answered or withdrawn."""
         self.hears_people = True
         """False once the run will not look for colleagues' answers again."""
 
@@ -131,7 +132,7 @@ class RunWorkflow:
         try:
             if not self.gates.reopening:
                 await self._signals.read_stored(self.steps)
-            self._listening = asyncio.create_task(self._listen())
+            self._listening = asyncio.create_task(self._listen())  # Held, or it is collected.
             outcome = await outline(start.terms)
             await self._record(outcome.status, outcome=outcome)
         except (Exception, asyncio.CancelledError) as error:
@@ -248,7 +249,7 @@ class RunWorkflow:
         error: str | None = None,
         announce: bool = True,
     ) -> None:
-        """Stores the run's `end`, or with none, whether it runs or waits."""
+        """Writes `state.json`. Without an `end`, its status is running or waiting."""
         async with self._recording:  # A steer's record must not land on top of a later one.
             if self._ended and not end:
                 return
@@ -294,7 +295,7 @@ async def confirm_unless_wrapping_up(
 
 
 def note_if_wrapped_up(run: RunWorkflow, outcome: Outcome) -> Outcome:
-    """Tells whoever wrapped the run up that its protocol has no result before its last call."""
+    """Adds a note for a protocol that cannot end early, if the run was told to wrap up."""
     if not run.contract.wrap_up:
         return outcome
     note = "Wrapping up could not shorten this run: it has no result before its last call."
