@@ -164,6 +164,6 @@ def decide_with_colleagues(world):
 
     colleague = client.inner.for_person("colleague@example.com")
     for name in ("colleagues-own", "deleted"):
-        world.background.do(colleague.start(Challenge(action="Hire a designer", name=name)))
-        world.wait(name)
-    client.delete("deleted")
+        run = world.background.do(colleague.start(Challenge(action="Hire a designer", name=name)))
+        world.wait(run.name)
+    client.delete(run.name)
