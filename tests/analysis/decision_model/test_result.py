@@ -266,6 +266,16 @@ def test_a_limit_that_is_stated_twice_is_judged_once_and_its_breach_counts():
     assert result_with(result, TITLES, {"churn": "5%"}).verdicts == result.verdicts
 
 
+def test_constraints_that_one_measure_tests_get_one_verdict():
+    formulas = {"H1": "0", "H2": "2", "H3": "0"}
+    rise = measure("rise", formulas, at_most="margin", constraints=["LIMIT-1", "LIMIT-3"])
+    result = result_of(drafted(TWICE, measures=[rise], verdicts=[NO_PILOTS]), context=TWICE)
+    assert [(each.basis, each.verdict) for each in result.verdicts if each.option == "H2"] == [
+        ("computed", "breaks"),
+        ("judged", "holds"),
+    ]
+
+
 @pytest.mark.parametrize(
     ("tag", "reference", "retired"),
     [("Q1", "D1.1", ["Q1"]), ("Q1", "Q1.1", []), ("D2", "D1.1", []), ("Q9", "D1.1", [])],

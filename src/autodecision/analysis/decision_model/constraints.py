@@ -27,8 +27,8 @@ def joined_constraints(
 ) -> tuple[dict[str, HardConstraint], list[ConstraintVerdict]]:
     """Returns each limit once, under its first id, and the judged verdicts on those limits.
 
-    Constraints are one limit if the drafter says so. The limit keeps the words of them all. Of
-    its verdicts on an option, the gravest counts.
+    Constraints are one limit if the drafter says so, or if the same measures test them. The
+    limit keeps the words of them all. Of its verdicts on an option, the gravest counts.
     """
     listed, limits = hard_constraints(case, draft.tested), {}
     judged: dict[tuple[str, str], ConstraintVerdict] = {}
@@ -46,7 +46,8 @@ def _groups(
     listed: Mapping[str, HardConstraint], repeats: Mapping[str, str]
 ) -> Iterable[list[str]]:
     def is_same(one: HardConstraint, other: HardConstraint) -> bool:
-        return repeats.get(one.text) == other.text or repeats.get(other.text) == one.text
+        said = repeats.get(one.text) == other.text or repeats.get(other.text) == one.text
+        return said or (bool(one.measures) and set(one.measures) == set(other.measures))
 
     order = list(listed)
     groups: list[list[str]] = []
