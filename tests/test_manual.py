@@ -1,4 +1,4 @@
-"""The manual's links, source paths and table of layers match the repository."""
+"""The manual's links, paths, commands, settings and table of layers match the repository."""
 
 import re
 import tomllib
@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
+
+from autodecision.cli.command_table import command_modules
+from autodecision.settings import Settings
 
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "src" / "autodecision"
@@ -80,6 +83,21 @@ def test_modules_exist(page):
     imported = [word for word in words if re.fullmatch(r"autodecision(\.[a-z_]+)+", word)]
     paths = [module.replace(".", "/") for module in run + imported]
     assert not [path for path in paths if not exists(path) and not exists(f"{path}.py")]
+
+
+@pytest.mark.parametrize(
+    ("heading", "names"),
+    [
+        ("Commands", command_modules().keys() - {"example"}),
+        ("Settings", Settings.model_fields.keys() - {"home", "sources"}),
+    ],
+)
+def test_every_command_and_setting_is_in_its_table(heading, names):
+    """The example and the home are described outside the tables."""
+    page = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
+    section = page.split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    rows = " ".join(line for line in section.splitlines() if line.startswith("|"))
+    assert not names - set(re.findall(r"`(\w+)`", rows))
 
 
 def test_the_table_of_layers_is_the_import_contract():
