@@ -8,12 +8,13 @@ from pytest import approx
 from autodecision.analysis.brief.figures import figures_in, main_figures, model_figures
 from autodecision.analysis.brief.limits import switches_of
 from autodecision.analysis.computed_facts import computed_fact, query_with_values
+from autodecision.analysis.decision_model.estimates import pooled
 from autodecision.analysis.decision_model.evaluation import evaluate, what_if
 from autodecision.analysis.model_facts import formula_computation, what_if_computation
 from autodecision.analysis.stated_figures import stated_figures
 from autodecision.analysis.text.queries import without_figures
 from autodecision.errors import BadInput
-from autodecision.schemas.decision_model import DecisionModel
+from autodecision.schemas.decision_model import DecisionModel, Estimate, ModelInput
 from autodecision.schemas.evidence import KeyedFigure
 from autodecision.schemas.model_results import ModelResult
 
@@ -135,3 +136,26 @@ def test_a_number_in_a_name_is_no_figure():
     assert without_figures("Use 2FA on 5GB", blank="…") == "Use 2FA on …GB"
     found = stated_figures("A 3PL keeps 40 pallets in Depot 2. We gave Acme 6 weeks.")
     assert [each.value for each in found] == [40, 6]
+
+
+@pytest.mark.parametrize(
+    ("given", "stated"),
+    [
+        ({"estimate": {"p10": 0, "p50": 4, "p90": 9}}, {"low": 0, "base": 4, "high": 9}),
+        ({"estimate": {"p10": -9, "p50": -4, "p90": 0}}, {"low": -9, "base": -4, "high": 0}),
+        ({"estimate": {"p10": -3, "p50": 0, "p90": 1_234_567}}, {"base": 0, "high": 1_234_567}),
+        ({"lognormal": {"p10": 3, "p90": 1_234_567}}, {"low": 3, "high": 1_234_567}),
+        ({"normal": {"mean": 0, "sd": 5}}, {"base": 0}),
+        ({"value": 5_015_123}, {"low": 5_015_123, "base": 5_015_123, "high": 5_015_123}),
+    ],
+)
+def test_what_was_given_for_an_input_is_reported_exactly(given, stated):
+    inputs = {"delay": given, "noise": {"normal": {"mean": 1, "sd": 1}}}
+    model = DecisionModel(draws=1000, inputs=inputs, options={"go": "delay", "stay": "noise"})
+    reported = evaluate(model).inputs["delay"]
+    assert {name: getattr(reported, name) for name in stated} == stated
+
+
+def test_estimates_that_agree_on_zero_are_pooled_to_zero():
+    agreed = Estimate(p10=0, p50=4, p90=9)
+    assert pooled(ModelInput(estimate=agreed), [agreed] * 3).estimate == agreed

@@ -2,12 +2,9 @@
 
 from collections.abc import Collection, Sequence
 
-import numpy as np
-
 from autodecision.analysis.decision_model.estimates import pooled
-from autodecision.analysis.decision_model.sampling import bounds, quantiles
+from autodecision.analysis.decision_model.sampling import bounds, percentiles
 from autodecision.analysis.decision_model.setting import reach_of
-from autodecision.schemas.amounts import tidy
 from autodecision.schemas.decision_model import DecisionModel, Estimate, ModelInput
 from autodecision.schemas.model_results import Blend, ModelResult
 from autodecision.schemas.people import Contribution, GivenRange
@@ -63,7 +60,7 @@ def as_range(given: ModelInput) -> Estimate:
         return given.estimate
     if (chance := given.bernoulli) is not None:
         return Estimate(p10=chance, p50=chance, p90=chance)
-    p10, p50, p90 = (tidy(each, 5) for each in quantiles(given, np.array([0.1, 0.5, 0.9])))
+    p10, p50, p90 = percentiles(given, 5)
     reach = reach_of(given)
     return Estimate(p10=p10, p50=p50, p90=p90, min=reach.least, max=reach.most)
 

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from autodecision.analysis.decision_model.operations import Array
-from autodecision.schemas.amounts import SHARE
+from autodecision.schemas.amounts import SHARE, tidy
 from autodecision.schemas.decision_model import DecisionModel, Estimate, ModelInput, Triangular
 
 _Z90 = 1.2815515655446004
@@ -240,6 +240,16 @@ def quantiles(each: ModelInput, shares: Array) -> Array:
     return np.clip(values, 0, 1) if is_bounded_share(each) else values
 
 
+def percentiles(each: ModelInput, digits: int) -> tuple[float, float, float]:
+    """Returns the 10th, 50th and 90th percentile. Only those that were not given are rounded."""
+    if given := each.estimate:
+        return given.p10, given.p50, given.p90
+    low, median, high = (tidy(x, digits) for x in quantiles(each, np.array([0.1, 0.5, 0.9])))
+    if each.lognormal:
+        return each.lognormal.p10, median, each.lognormal.p90
+    return low, each.normal.mean if each.normal else median, high
+
+
 def is_bounded_share(each: ModelInput) -> bool:
     """Says if the input is a share that stays within 0 and 1. A growth rate may not be one."""
     if each.unit != SHARE or each.by_period:
@@ -310,7 +320,9 @@ def bounds(each: ModelInput) -> tuple[float, float]:
 
 def normal_scores(shares: Array) -> Array:
     scores, table = _normal_table()
-    return np.asarray(np.interp(shares, table, scores))
+    found = np.interp(shares, table, scores)
+    # People state these three, and the table's millionth would turn their 0 into -5e-07.
+    return np.select([shares == 0.1, shares == 0.5, shares == 0.9], [-_Z90, 0, _Z90], found)
 
 
 def normal_shares(scores: Array) -> Array:

@@ -18,7 +18,13 @@ from autodecision.analysis.decision_model.crossings import (
 from autodecision.analysis.decision_model.curves import Curve, Curves, Watched, line
 from autodecision.analysis.decision_model.operations import Array
 from autodecision.analysis.decision_model.program import CompiledModel
-from autodecision.analysis.decision_model.sampling import bounds, normal_shares, outcomes, quantiles
+from autodecision.analysis.decision_model.sampling import (
+    bounds,
+    normal_shares,
+    outcomes,
+    percentiles,
+    quantiles,
+)
 from autodecision.schemas.amounts import SHARE, tidy
 from autodecision.schemas.decision_model import ModelInput
 from autodecision.schemas.model_results import InputResult, Switch
@@ -93,6 +99,11 @@ class InputStudy:
         lead_at_low, lead_at_high = ends[:, standing.shown] - closest
         worth = self._worth_of_knowing(rows[:, : len(self._options)]) if standing.evpi else 0
         switches = self._switches(rows)
+        low, middle, high = (
+            (reach.low, reach.base, reach.high)
+            if outcomes(self._input)
+            else percentiles(self._input, digits)
+        )
         return InputResult(
             evppi=tidy(min(standing.evpi, worth)),
             swing=tidy(abs(at_high - at_low)),
@@ -101,9 +112,9 @@ class InputStudy:
                 self._with_base(each, base) for each in self._direct_switches(switches, rows)
             ],
             mean=self._mean(),
-            base=tidy(reach.base, digits),
-            low=tidy(reach.low, digits),
-            high=tidy(reach.high, digits),
+            base=middle,
+            low=low,
+            high=high,
             expected_at_low=tidy(at_low),
             expected_at_high=tidy(at_high),
             lead_at_low=tidy(lead_at_low),
