@@ -205,7 +205,8 @@ class _Pages:
         scale = min((_RENDERED_PIXELS - 2) / longest, _MOST_PIXELS_A_POINT)
         with _RENDERING, pypdfium2.PdfDocument(self._data) as pdf:
             shown = pdf[page.page_number - 1]
-            shown.set_cropbox(*shown.get_mediabox())
+            # PDFium's own `get_mediabox` gives US Letter for a page that inherits its size.
+            shown.set_cropbox(*page.page_obj.mediabox)
             bitmap = shown.render(scale=scale, crop=margins)
             rendered: Image.Image = bitmap.to_pil().convert("RGB")
             bitmap.close()

@@ -16,6 +16,8 @@ _UNDRAWN_MODES = (3, 7)
 _UNDRAWN = "autodecision-undrawn"
 _THINNEST_COVER = 3
 """In points. A thinner shape is a rule, or a line that strikes text out."""
+_LEAST_PIXELS = 5
+"""On a large page a letter is a pixel or two, and its ink may be drawn in the next one."""
 
 
 def visible_chars(
@@ -108,7 +110,13 @@ def _even_colour(char: Any, page: Any, shown: Image.Image) -> list[int] | None:
     )
     if right <= 0 or bottom <= 0 or left >= shown.width or top >= shown.height:
         return [255, 255, 255]
-    place = shown.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
-    bands = ImageStat.Stat(place).extrema
+    left, right = _widened(left, right, shown.width)
+    top, bottom = _widened(top, bottom, shown.height)
+    bands = ImageStat.Stat(shown.crop((left, top, right, bottom))).extrema
     is_even = all(high - low <= (1 - WHITE) * 255 for low, high in bands)
     return [low for low, _ in bands] if is_even else None
+
+
+def _widened(start: int, end: int, size: int) -> tuple[int, int]:
+    more = max(_LEAST_PIXELS + 1 - (end - start), 0) // 2
+    return max(start - more, 0), min(end + more, size)
