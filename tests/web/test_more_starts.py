@@ -69,10 +69,12 @@ def test_only_the_homes_owner_lets_a_run_read_the_apps_repository(world, project
 
 def test_the_owner_asks_the_tribunal_and_sees_no_colleagues_question(world, site, web):
     ballot = {"irreversible": False, "taste": False, "injection": False, "confidence": 0.9}
-    world.server.on("BallotReply", lambda _: ballot | {"vote": "yes", "reason": "The guide."})
-    assert "It costs about" in web.get("/tribunal").text
+    reason = "The guide. Its formatter runs with --no-tabs."
+    world.server.on("BallotReply", lambda _: ballot | {"vote": "yes", "reason": reason})
+    assert re.search(r"It costs \w+ .*\$\d", web.get("/tribunal").text)
     typed = {"question": "Indent with spaces?", "context": "The style guide says spaces."}
-    assert 'class="badge good">Yes' in web.post("/tribunal", data=typed).text
+    verdict = web.post("/tribunal", data=typed).text
+    assert 'class="badge good">Yes' in verdict and verdict.count(reason) == 4
     (entry,) = world.client.tribunal_log().entries
     assert not entry.binding
     assert "Marked wrong" in web.post(f"/tribunal/{entry.id}/mark", data={"wrong": "on"}).text
