@@ -5,10 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
+from autodecision import Client
 from autodecision.schemas import Decide
+from autodecision.settings import PROJECT_FILE
 from tests.service.test_recovery import kill
 from tests.support.environment import eventually
+from tests.support.repository import commit
 from tests.support.site import http_client
+from tests.support.world import Blocking
 
 pytestmark = pytest.mark.slow
 
@@ -55,3 +59,18 @@ def test_status_restarts_an_app_that_was_killed_and_not_one_that_was_stopped(own
         assert browser.get(client.web_link().url).status_code == 200
     client.down()
     assert client.status().web_pid is None
+
+
+def test_a_restarted_app_keeps_its_projects_settings_and_repository(own_world, monkeypatch):
+    def client_in(name, settings):
+        commit(own_world.folder / name, {PROJECT_FILE: settings})
+        monkeypatch.chdir(own_world.folder / name)
+        return Blocking(Client(), own_world.background)
+
+    kill(client_in("billing", 'effort = "minimal"').web().pid)
+    assert client_in("unlike", 'effort = "exhaustive"').status().web_pid is None
+    alike = client_in("alike", 'effort = "minimal"')
+    assert alike.status().web_pid
+    with http_client(follow_redirects=True) as browser:
+        form = browser.get(browser.get(alike.web_link().url).url.join("/start/debate"))
+    assert "read the repository billing" in form.text

@@ -1,6 +1,7 @@
 """The client's methods that start, stop and examine the local service."""
 
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autodecision.client.people import awaited_people
@@ -47,14 +48,26 @@ async def web(client: "Client", *, host: str | None = None, port: int | None = N
 
 
 async def revive_web_app(client: "Client") -> None:
-    """Starts the app again where it was, if it has ended other than through `down`."""
+    """Starts the app again as it was, if it has ended other than through `down`."""
+    from autodecision.service.web_app import ensure_web_app, settings_digest
+
     daemon = client.session.local_service.web
     last = daemon.last()
-    if last and not last.alive and not last.details.get("stopped") and daemon.began_here(last):
-        try:
-            await client.web(host=last.details["host"])
-        except AutodecisionError as error:
-            client.notify(f"The web app has died, and could not be started again. {error}")
+    if not last or last.alive or last.details.get("stopped") or not daemon.began_here(last):
+        return
+    project, host = Path(last.details["project"]), last.details["host"]
+    # With this command's settings, the app's runs might search the web or use other models.
+    if settings_digest(client.settings) != last.details["settings"]:
+        client.notify(
+            f"The web app has died. It had other settings than this command, and ran in {project}."
+            " To start it: autodecision web"
+        )
+        return
+    try:
+        await client.session.temporal()
+        await ensure_web_app(daemon, client.settings, project, host, None)
+    except AutodecisionError as error:
+        client.notify(f"The web app has died, and could not be started again. {error}")
 
 
 async def web_link(client: "Client", address: str | None = None, *, once: bool = False) -> "WebApp":

@@ -118,7 +118,7 @@ def _deliberation(request: ModelRequest) -> tuple[str | None, str | None]:
 
 
 class _MessageCall:
-    """A `SdkCall`. The SDK's stream puts the message together."""
+    """An `SdkCall`. The SDK's stream puts the message together."""
 
     _stream: AsyncMessageStream[None]
 

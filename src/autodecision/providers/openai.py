@@ -140,7 +140,7 @@ def _size(schema: Schema) -> tuple[int, int]:
 
 
 class _CompletionCall:
-    """A `SdkCall`. It reads chunks as plain JSON, since each service adds fields of its own."""
+    """An `SdkCall`. It reads chunks as plain JSON, since each service adds fields of its own."""
 
     _response: httpx2.Response
 

@@ -55,11 +55,10 @@ async def ensure_web_app(
         check_exposure(settings, host)
         own, held = _variables(settings), running.environment() if running else {}
         changed = variables.differing(own, held) if held else set(variables.GROUPS)
-        shaping = settings.model_dump_json(exclude={"sources"}) + own.get("TEMPORAL_ADDRESS", "")
         wanted = {
             "host": host,
             "build": renewal.build_id(),
-            "settings": hashlib.sha256(shaping.encode()).hexdigest(),
+            "settings": settings_digest(settings),
         } | ({"port": port} if port else {})
         if repository := repository_of(directory):
             wanted["repository"] = str(repository)
@@ -73,12 +72,18 @@ async def ensure_web_app(
             port = port or (before if is_known else free_port(before))
             ready.unlink(missing_ok=True)
             module = "autodecision.web.server"
-            words = [host, str(port), str(directory or daemon.folder.anchor), str(ready)]
+            folder = str(directory or daemon.folder.anchor)
+            words = [host, str(port), folder, str(ready)]
             command = [sys.executable, "-P", "-m", module, *words]
             environment = variables.merged(own, held, changed)
-            running = daemon.start(command, environment, **wanted | {"port": port})
+            running = daemon.start(command, environment, **wanted | {"port": port}, project=folder)
         await daemon.until(ready.exists)
         return running
+
+
+def settings_digest(settings: Settings) -> str:
+    shaping = settings.model_dump_json(exclude={"sources"}) + os.environ.get("TEMPORAL_ADDRESS", "")
+    return hashlib.sha256(shaping.encode()).hexdigest()
 
 
 def _variables(settings: Settings) -> dict[str, str]:
