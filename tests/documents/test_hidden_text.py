@@ -64,13 +64,15 @@ def test_pdf_text_under_or_on_a_shape(read, commands, shown, moved):
 
 
 @pytest.mark.parametrize(
-    ("size", "inherited"), [((595, 842), True), ((3370, 2384), False)], ids=["inherited", "poster"]
+    ("box", "inherited"),
+    [((0, 0, 595, 842), True), ((0, 0, 3370, 2384), False), ((0, 842, 595, 0), False)],
+    ids=["inherited", "poster", "reversed"],
 )
-def test_pdf_text_inside_a_border_stays_on_a_page_of_any_size(read, size, inherited):
+def test_pdf_text_inside_a_border_stays_on_a_page_of_any_size(read, box, inherited):
     words, border = "Fee: 1,200.50 (net), 4.5% in all.", "0 0 595 842 re 9 9 577 824 re f*"
     page = drawn("0.6 g", text_at(41.3, 650, words, 7), border)
     writer = PdfWriter(clone_from=io.BytesIO(page))
-    writer.pages[0].mediabox = RectangleObject((0, 0, *size))
+    writer.pages[0].mediabox = RectangleObject(box)
     if inherited:
         writer.pages[0]["/Parent"][NameObject("/MediaBox")] = writer.pages[0].pop("/MediaBox")
     document = read(written(writer.write), "a.pdf")

@@ -40,7 +40,10 @@ def visible_chars(
         and not any(_overlap(char, image) for image in page.images)
     ]
     hidden = {id(char) for char in inkless if char["tag"] == _UNDRAWN}
-    covered = {id(char): char for char in _covered(letters, page, drawn_over)}
+    # A page whose corners are given in reverse has its letters off it, where nothing is rendered.
+    edges = dict(zip(("x0", "top", "x1", "bottom"), page.bbox, strict=True))
+    on_page = [char for char in letters if _overlap(char, edges)]
+    covered = {id(char): char for char in _covered(on_page, page, drawn_over)}
     if (covered or len(hidden) < len(inkless)) and (shown := render()):
         for char in {**covered, **{id(char): char for char in inkless}}.values():
             colour = _even_colour(char, page, shown)
