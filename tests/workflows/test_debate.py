@@ -174,6 +174,17 @@ def test_a_project_is_read_and_gets_its_next_record_and_the_metrics_come_due(
     assert due() == []
 
 
+def test_a_waiting_debate_renders_the_pages_that_it_has(world):
+    framed(world)
+    run = world.finish(debate(), expect="waiting")
+    pages = world.client.document(run.name)
+    markdown, html = (world.client.render(run.name, to) for to in ("md", "html"))
+    assert (markdown.filename, markdown.content.decode()) == ("PICTURE-SO-FAR.md", pages)
+    assert "Postgres" in html.content.decode()
+    with pytest.raises(BadInput, match="need a decision brief"):
+        world.client.render(run.name, "xlsx")
+
+
 def test_a_flawed_framing_offers_another_topic(world):
     framed(world, flaw="leading", better_topic="Postgres or SQLite?")
     run = world.finish(debate(), expect="waiting")

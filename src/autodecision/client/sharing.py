@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, get_args
 
 from autodecision.analysis.text.names import one_line
-from autodecision.client.results import find_paper, required_paper
+from autodecision.client.results import find_paper, interim_pages, required_paper
 from autodecision.decoding import from_system, system_path
 from autodecision.errors import BadInput, DamagedFile, FileInTheWay, PublishFailed, not_one_of
 from autodecision.schemas.runs import CONFIG, STATE
@@ -201,7 +201,8 @@ async def _manuscript(client: "Client", folder: "RunFolder") -> "Manuscript":
     state = await folder.find(STATE)
     document = state.document if state else BRIEF_MARKDOWN
     stem = PurePosixPath(document).stem if document else _SO_FAR
-    if state and document in (None, BRIEF_MARKDOWN):
+    has_pages = state and not state.finished and await interim_pages(client, state)
+    if state and (document == BRIEF_MARKDOWN or not (document or has_pages)):
         brief = await client.brief(folder.name)
         text = markdown_files(brief)[BRIEF_MARKDOWN]
         return Manuscript(folder.name, stem, text, brief, paper=await find_paper(folder))
