@@ -1,4 +1,4 @@
-"""Records histories of every workflow, with answers and steers, for the replay test.
+"""Records histories of every workflow, with every signal, for the replay test.
 
     python -m tests.compatibility.record_histories
 
@@ -18,11 +18,15 @@ from temporalio.client import WorkflowHistory
 from autodecision import cluster
 from autodecision.cluster.encryption import encrypting
 from autodecision.errors import ServiceUnavailable
+from autodecision.schemas import Invite
 from autodecision.schemas.runs import WORKFLOW_VERSION
 from autodecision.store.folder import FolderStore
 from tests.compatibility.record import anonymous, make_runs, recording
 from tests.compatibility.record_unfinished import leave_waiting
+from tests.compatibility.scenes import start_until, waits_at
 from tests.support.environment import eventually
+from tests.support.finding_out import script_open_question
+from tests.support.people import CONTROLLER, SALES, decision, doubting, script_people, tokens
 
 HISTORIES = Path(__file__).with_name(f"workflows-{WORKFLOW_VERSION}.zip")
 
@@ -52,6 +56,30 @@ def answer_to_the_end(world, names):
         return dict(await asyncio.gather(*(finish(world.client.inner, name) for name in names)))
 
     return world.background.do(finish_all(), 800)
+
+
+def _hear_colleagues(world):
+    """In one run all answer. In the other, one is silent until the deadline passes."""
+    client = world.client
+    script_people(world)
+    for name, deadline, answering in (("all-answer", "1d", 2), ("deadline-passes", "40s", 1)):
+        invite = Invite(people=[SALES, CONTROLLER], deadline=deadline)
+        invited = client.start(decision(name=name), invite=invite).invited
+        waits_at(world, name, "people")
+        for token in tokens(invited)[:answering]:
+            client.answer_invitation(token, doubting(client.open_invitation(token), "none"))
+        assert client.wait(name, through_gates=True, timeout=300).status == "done"
+        assert client.brief(name).people.silent == invite.people[answering:]
+
+
+def _find_out(world):
+    """A figure goes into the model as it is. Words send the seats to estimate again."""
+    script_open_question(world.server)
+    answers = {"told-a-figure": "$70,000", "told-in-words": "More than all our cash"}
+    for name, said in answers.items():
+        start_until(world, decision(name=name, iterations=2, ask="forks-only"), "find-out")
+        world.client.answer(name, "answer", {"answers": {"refunds": said}})
+    assert {run.status for run in answer_to_the_end(world, answers).values()} == {"done"}
 
 
 async def _decrypt(message, codec):
@@ -84,6 +112,8 @@ def record():
         answer_to_the_end(world, leave_waiting(world))
         world.client.delete_schedule("nightly")
         make_runs(world)
+        _hear_colleagues(world)
+        _find_out(world)
         eventually(lambda: not world.client.status().running, every=1)
         for history in world.background.do(_histories(world.client.status().address, world.home)):
             named = {"id": history.workflow_id, "history": anonymous(history.to_json_dict())}

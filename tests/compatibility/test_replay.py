@@ -19,7 +19,26 @@ def test_every_workflow_and_signal_is_recorded():
     started = {e.workflow_execution_started_event_attributes.workflow_type.name for e in events}
     signals = {e.workflow_execution_signaled_event_attributes.signal_name for e in events}
     names = {vars(each)["__temporal_workflow_definition"].name for each in worker.workflows()}
-    assert (started - {""}, signals - {""}) == (names, {"answer", "steer"})
+    assert (started - {""}, signals - {""}) == (names, {"answer", "people", "steer"})
+
+
+def _signals(history, name):
+    signalled = (each.workflow_execution_signaled_event_attributes for each in history.events)
+    return [each for each in signalled if each.signal_name == name]
+
+
+def test_colleagues_answers_and_a_passed_deadline_are_recorded():
+    answered = [each for each in histories_in(HISTORIES) if _signals(each, "people")]
+    timed_out = {
+        each.workflow_id: any(e.HasField("timer_fired_event_attributes") for e in each.events)
+        for each in answered
+    }
+    assert timed_out["deadline-passes"] and "all-answer" in timed_out
+
+
+def test_answers_to_finding_out_are_recorded():
+    answered = {each.workflow_id for each in histories_in(HISTORIES) if _signals(each, "answer")}
+    assert answered >= {"told-a-figure", "told-in-words"}
 
 
 async def test_the_histories_of_this_workflow_version_replay():
