@@ -18,6 +18,9 @@ import pytest
 from temporalio.client import Client as Temporal
 
 from autodecision import Client, schemas
+from autodecision.store.web_address import save_web_address
+from autodecision.web.app import create_app
+from tests.cli.test_actuals import add_modelled
 from tests.compatibility.homes import FINISHED, unpack_home
 from tests.support.environment import eventually
 from tests.support.http_server import HttpResponse, HttpServer
@@ -62,7 +65,7 @@ def paths_of(model):
         node = definitions.get(node.get("$ref", "").rpartition("/")[2], node)
         yield from (f"{path}={choice}" for choice in node.get("enum", []))
         inner = [node.get(key) for key in ("items", "propertyNames", "additionalProperties")]
-        for each in (*node.get("anyOf", []), *inner):
+        for each in (*node.get("anyOf", []), *node.get("oneOf", []), *inner):
             if isinstance(each, dict):
                 yield from walk(each, path)
         for name, each in node.get("properties", {}).items() if path.count(".") < 3 else ():
@@ -149,12 +152,16 @@ def test_signals_queries_and_the_webhook_on_a_cluster(tmp_path, temporal_address
         world.set(webhook_url=hook.url)
         with worker_in(world.background):
             do = world.background.do
+            do(save_web_address(world.client.session.store, "https://decide.example.com"))
             world.finish(schemas.Decide(question="Hire?", name="signalled"), expect="waiting")
             handle = do(Temporal.connect(temporal_address)).get_workflow_handle("signalled")
             for phrase in released("phrases")["steer"]:
                 world.client.steer("signalled", phrase.replace("-", " "), dry_run=True)
             do(handle.signal("steer", {"phrase": "go light", "steer_id": "s1"}))
             assert list(eventually(lambda: do(handle.query("steers")))) == ["s1"]
+            told = {"fact": "Rent is due.", "direction": "Look at rent.", "by": "ana"}
+            do(handle.signal("steer", told | {"steer_id": "s2"}))
+            assert len(eventually(lambda: do(handle.query("steers")).get("s2"))["told"]) == 2
             progress = do(handle.query("progress"))
             assert (progress["gate"]["id"], progress["contract"]["effort"]) == ("elicit", "minimal")
             sent = {"gate_id": "elicit", "option": "correct", "answer_id": "a1", "by": "ana"}
@@ -163,8 +170,24 @@ def test_signals_queries_and_the_webhook_on_a_cluster(tmp_path, temporal_address
             assert {key: taken[key] for key in sent} == sent
             assert taken["data"]["facts"] == ["Cash is short."]
             eventually(lambda: len(posts) == 2)
+            add_modelled(world.home)
+            world.client.resolve("cut", "audit", "yes")
+            world.client.create_schedule("reminder", None, cron="0 0 29 2 *")
+            world.client.trigger_schedule("reminder")
+            eventually(lambda: len(posts) == 4)
+            world.client.delete_schedule("reminder")
     events = {post["event"]: post for post in posts}
     assert_kept("webhook", lambda event: paths_in(events[event]))
+
+
+def test_web_addresses():
+    paths = create_app(Client()).app.openapi()["paths"]
+    assert_kept("addresses", lambda method: [p for p in paths if method.lower() in paths[p]])
+
+
+def test_json_of_a_follow_up_question(world, command):
+    command("quick", "Should we hire?", "--name", "hire", "--unattended")
+    assert command("ask", "hire", "Why?", "--json").json["answer"]["question"] == "Why?"
 
 
 def test_exit_codes(world, command):
