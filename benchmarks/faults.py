@@ -35,7 +35,7 @@ from tests.support.decision_models import script_decision_model
 from tests.support.model_server import Call, Failure, Reply
 from tests.support.outages import TokenLimit
 from tests.support.protocols import BASE, MEMO, PROTOCOLS, request_for
-from tests.support.receipts import Receipts, lost_to_passing_failures
+from tests.support.receipts import Receipts, lost_to_passing_failures, unaffordable_after_a_failure
 from tests.support.repository import commit
 from tests.support.world import World, open_world
 
@@ -145,7 +145,7 @@ class Campaign:
         ended = set(self._checked)
         for promise, cases in (await asyncio.to_thread(self._check_ledgers)).items():
             for case in cases:
-                if promise != "cost understated" or case.partition(":")[0] in ended:
+                if promise == "paid for twice" or case.partition(":")[0] in ended:
                     self._say(f"suspected, {promise}: {case}")
 
     async def _unless_hung(self, protocol: str, number: int) -> None:
@@ -242,6 +242,8 @@ class Campaign:
         folder = self.store / "runs" / name
         self._checked.add(name)
         self.done.update(count_look_ups(folder))
+        left_out = unaffordable_after_a_failure(folder)
+        self.done["optional calls with no budget for another try"] += len(left_out)
         self._break("tag given twice", tags_given_twice(folder))
         finished = (await _patiently(lambda: self.client.get(name))).finished
         if finished and (folder / "seal.json").exists():

@@ -107,7 +107,7 @@ class Receipts:
 
 
 def lost_to_passing_failures(store):
-    """What finished runs went on without, other than for replies that could not be used."""
+    """What finished runs went on without, other than for unusable replies or a lack of budget."""
     lost = []
     for path in store.glob("runs/*/state.json"):
         if (state := _read(path))["status"] not in ("done", "unresolved"):
@@ -118,8 +118,18 @@ def lost_to_passing_failures(store):
         calls = {each["call"] for each in entries if not each["call"].startswith(CAST_BALLOT.name)}
         answered = {each["call"] for each in entries if each["reply"]}
         unanswered = (calls - answered) | (places - {call.split("--")[0] for call in answered})
+        unanswered -= unaffordable_after_a_failure(path.parent)
         lost += [f"{state['name']}: {each}" for each in sorted(unanswered)]
     return lost
+
+
+def unaffordable_after_a_failure(run):
+    """The optional calls that were charged for a try with no reply, and had no room for another."""
+    notes = map(_read, run.glob("notes/*.json"))
+    short = {each["step"] for each in notes if each["message"].endswith("budget had no room.")}
+    entries = [_read(each) for step in short for each in run.glob(f"calls/{step}--*.json")]
+    charged = {each["call"] for each in entries if each["cost"]["usd"]}
+    return charged - {each["call"] for each in entries if each["reply"]}
 
 
 def _read(path):
