@@ -19,6 +19,7 @@ from autodecision.analysis.model_facts import formula_computation, what_if_compu
 from autodecision.analysis.paper.assembly import plain_paper, written_paper
 from autodecision.analysis.paper.flaws import paper_flaws, word_count
 from autodecision.analysis.paper.phrases import Say
+from autodecision.analysis.paper.printing import for_readers, safe_to_round
 from autodecision.analysis.paper.sources import footnotes_for
 from autodecision.analysis.text.locales import local_figure
 from autodecision.calls.wire_schema import wire_schema
@@ -79,7 +80,7 @@ def test_page_one_has_every_option_with_its_verdict_limits_and_downside():
     assert base[1] == shown["model.H1.base"]
     assert "the worst 5%" not in page(paper)
     assert re.fullmatch(r"1\.82\d?x in Sep 2027: met", leverage[1])
-    assert re.search(r"in Sep 2027: not met, first in Jun 2027, at 3\.6(8|79)x$", leverage[2])
+    assert leverage[2] == "4.00x in Sep 2027: not met from Jun 2027"
     assert [": not met" in each for each in cash[1:]] == [False, True, True]
     assert "**Buy: Ruled out.** Cash is lowest in September. To allow it: Borrow more." in page(
         paper
@@ -116,11 +117,66 @@ def test_an_option_that_fails_only_on_our_estimates_is_too_risky_and_no_breach()
     assert cash[-1].endswith("in Sep 2027: an estimated 7.4% risk, where 5% is allowed")
 
 
-def test_an_estimate_is_called_one_once_and_a_run_of_sentences_has_one_mark():
+def test_an_estimate_is_called_one_once_and_a_paragraph_has_its_marks_at_its_end():
     text = page(written(basis="We estimate {model.input.inflation.assumed} a year."))
     assert "We estimate 3% a year" in text
     text = page(written(downside="It is large [D1]. It is growing [D1]. It is firm [C3]."))
-    assert re.search(r"It is large\. It is growing\.[¹²³] It is firm\.[¹²³]", text)
+    assert re.search(r"It is large\. It is growing\. It is firm\.[¹²³]˒[¹²³]\n", text)
+
+
+def figure(key, value, shown):
+    return KeyedFigure(key=key, tag=key.partition(".")[0], value=value, shown=shown)
+
+
+def as_read(*figures, result=None):
+    wording = warehouse_dossier().wording
+    rounded = safe_to_round(figures, result)
+    return [*map(for_readers(wording, result, "", {}, rounded).printed_as, figures)]
+
+
+@pytest.mark.parametrize(
+    ("value", "shown", "read"),
+    [
+        (27_402_732, "$27,402,732", "$27.4M"),
+        (1_585_061, "$1,585,061 a year", "$1.59M a year"),
+        (3_078_000, "$3.078M", "$3.08M"),
+        (-995_327, "-$995,327", "-$995,000"),
+        (999_700, "€999,700.40", "€1M"),
+        (94_692, "$94,692", "$94,700"),
+        (247_500, "$247,500", "$247,500"),
+        (935.12, "$935.12", "$935.12"),
+        (11_489, "11,489", "11,489"),
+    ],
+)
+def test_computed_money_is_rounded_and_quoted_money_is_not(value, shown, read):
+    assert as_read(figure("Q1.1", value, shown)) == [read]
+    assert as_read(figure("D1.1", value, shown)) == [shown]
+
+
+def test_rounding_never_hides_a_gap():
+    near, limit = figure("Q1.1", 499_712, "$499,712"), figure("D1.1", 500_000, "$500,000")
+    assert as_read(near) == ["$500,000"]
+    assert as_read(near, limit) == ["$499,712", "$500,000"]
+    result = warehouse_dossier().decision_model.model_copy(deep=True)
+    assert as_read(near, result=result) == ["$500,000"]
+    options = result.evaluation.options
+    options["H2"] = options["H2"].model_copy(update={"base": options["H1"].base * 1.001})
+    assert as_read(near, result=result) == ["$499,712"]
+
+
+def test_our_guess_at_what_the_asker_knows_gives_no_risk_and_no_bad_case():
+    evaluation = warehouse_dossier().decision_model.evaluation.model_copy(deep=True)
+    chosen, ebitda = evaluation.options["H1"], evaluation.inputs["ebitda"]
+    risky = chosen.measures["leverage"].model_copy(update={"p_breach": 0.26})
+    evaluation.options["H1"] = chosen.model_copy(
+        update={"tail_mean": chosen.base * 2, "measures": chosen.measures | {"leverage": risky}}
+    )
+    evaluation.inputs["ebitda"] = ebitda.model_copy(update={"swing": 1e12, "plausible": (0, 1e12)})
+    ours = page(written(warehouse_dossier(evaluation=evaluation)))
+    assert "26% risk" in ours and "the worst 5%" in ours
+    theirs = page(written(warehouse_dossier(evaluation=evaluation, only_asker_knows=["ebitda"])))
+    assert "met, subject to what only you know" in theirs
+    assert "26% risk" not in theirs and "the worst 5%" not in theirs
 
 
 def test_a_footnote_gives_pages_in_the_readers_language():
@@ -243,7 +299,7 @@ def test_a_judged_verdict_says_so():
     assert "**Not yet certain for “Renew”:** No layoffs." in page(written(dossier))
     holds = judged.model_copy(update={"verdict": "holds"})
     paper = written(warehouse_dossier(verdicts=[holds]))
-    assert "judged, not computed: “Renew” keeps" in paper.basis
+    assert "In our judgement, “Renew” also meets" in paper.basis
     assert "layoffs" not in str(paper.opening[0].rows)
     assert any("unclear whether" in each for each in warehouse_brief(dossier).confidence.limits)
 

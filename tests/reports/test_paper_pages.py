@@ -75,9 +75,9 @@ def test_a_mark_opens_the_words_of_its_source_and_a_unit_is_no_mark():
     assert re.search(r'class="figure breach"><b>3,82: verletzt</b>', page)
 
 
-def test_a_bold_lead_with_a_mark_is_bold_in_markdown():
+def test_the_action_is_bold_in_markdown():
     page = MarkdownIt().render(to_markdown(paper_outline(warehouse_paper())))
-    assert "29 January 2027.¹</strong> It costs" in page
+    assert "29 January 2027.</strong> It costs" in page
 
 
 def test_word_has_its_own_headings_tables_and_one_footnote_for_each_source():

@@ -45,7 +45,7 @@ def test_answers_are_cited_kept_verified_exported_and_erased_with_their_run(worl
 
     assert len(world.server.calls) - before == 3
     assert "At 90% [U1] churn" in first.texts[0] and "4,600 units [Q1]" in first.texts[0]
-    assert [each.source for each in first.footnotes][-1] == "Calculated from sales.csv"
+    assert [each.source for each in first.footnotes][-1].endswith("the tables in sales.csv")
     config = world.read(first.name, "config.json")
     assert config["confidential"] and config["search"] == "none"
     assert "Zorblax" not in first.name

@@ -10,10 +10,10 @@ from autodecision.analysis.brief.figures import (
 )
 from autodecision.analysis.brief.wording import Wording
 from autodecision.analysis.caveats import no_advice_caveats
-from autodecision.analysis.paper.assembly import for_readers
 from autodecision.analysis.paper.flaws import mixes_statistics
 from autodecision.analysis.paper.options import NOTHING, Options
 from autodecision.analysis.paper.phrases import Say
+from autodecision.analysis.paper.printing import for_readers
 from autodecision.analysis.paper.sources import footnotes_for
 from autodecision.schemas.ask import Answered, AnswerReply, FollowUpAnswer
 from autodecision.schemas.brief import Brief

@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 
-from autodecision.analysis.brief.translation import needs_translation
 from autodecision.analysis.decision_model.result import result_with
 from autodecision.analysis.decision_model.takeover import matched_options, option_title
 from autodecision.analysis.decision_model.text import write_model
+from autodecision.analysis.text.locales import needs_translation
 from autodecision.errors import BadInput
 from autodecision.protocols.base import checking_phases, paper_phases
 from autodecision.schemas.brief import Brief

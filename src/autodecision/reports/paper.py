@@ -1,10 +1,9 @@
 """The paper as an outline, with footnotes in the place of its tags."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 from autodecision.analysis.brief.tags import without_tags
-from autodecision.analysis.footnotes import cited_sentences, mark
+from autodecision.analysis.footnotes import cited_in, mark
 from autodecision.analysis.text.locales import local_date
 from autodecision.reports.outline import (
     Block,
@@ -79,24 +78,16 @@ def footnoted_blocks(blocks: Sequence[PaperBlock], notes: Sequence[Footnote]) ->
 
 
 def _marked(text: str, notes: Sequence[Footnote], also: Sequence[str] = ()) -> Phrase:
-    """Sentences in a row that have the same sources share the marks of the last."""
-    sentences = [*cited_sentences(text, notes, also), ("", [])]
-    return joined(
-        [
-            inlines(words, Marks(cited)) if cited and cited != following else words.rstrip()
-            for (words, cited), (_, following) in pairwise(sentences)
-        ],
-        " ",
-    )
+    """Returns the text with all of its marks at its end, and those of the texts in `also`."""
+    words, cited = without_tags(text).strip(), cited_in([text, *also], notes)
+    # A mark that touches a digit reads as a power.
+    return inlines(words + " " * words[-1:].isdigit(), Marks(cited)) if cited else inlines(words)
 
 
 def _passage(passage: Passage, notes: Sequence[Footnote]) -> Phrase:
-    """The lead is one bold run, with all of its marks at its end."""
-    pieces, text = inlines(_marked(passage.lead, notes)), _marked(passage.text, notes)
-    cited = sorted({n for each in pieces if isinstance(each, Marks) for n in each.numbers})
-    lead = plain([each for each in pieces if isinstance(each, str)])
-    marks = Marks(cited) if cited else ""
-    return inlines(Bold(lead) if lead else "", marks, " " if lead and text else "", text)
+    lead = without_tags(passage.lead).strip()
+    text = _marked(passage.text, notes, also=[passage.lead])
+    return inlines(Bold(lead) if lead else "", " " if lead and passage.text else "", text)
 
 
 def _table(table: Table, notes: Sequence[Footnote]) -> Iterator[Block]:

@@ -7,7 +7,8 @@ import pytest
 
 from autodecision.activities.loop.brief import phrases_needed
 from autodecision.analysis.brief.assembly import draft_brief, with_prose
-from autodecision.analysis.brief.translation import by_key, needs_translation, phrasebook_of
+from autodecision.analysis.brief.translation import by_key, phrasebook_of
+from autodecision.analysis.text.locales import needs_translation
 from autodecision.reports.brief.document import markdown_files
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.brief.phrasebook import TranslationReply

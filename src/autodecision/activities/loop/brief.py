@@ -25,7 +25,6 @@ from autodecision.analysis.brief.recommendation import allowed_leaders, candidat
 from autodecision.analysis.brief.translation import (
     Listener,
     by_key,
-    needs_translation,
     phrasebook_of,
 )
 from autodecision.analysis.brief.wording import PHRASES
@@ -36,6 +35,7 @@ from autodecision.analysis.paper.assembly import plain_paper
 from autodecision.analysis.paper.phrases import Say
 from autodecision.analysis.people.comparison import people_view
 from autodecision.analysis.people.phrases import OfPeople
+from autodecision.analysis.text.locales import needs_translation
 from autodecision.analysis.text.tokens import count_tokens
 from autodecision.errors import DamagedFile
 from autodecision.journal.events import may_be_told

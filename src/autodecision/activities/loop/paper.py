@@ -37,12 +37,20 @@ from autodecision.schemas.brief import Brief
 from autodecision.schemas.case import Case
 from autodecision.schemas.model_results import ModelResult
 from autodecision.schemas.models import Model
-from autodecision.schemas.paper import MOST_WORDS, PAPER, PAPER_MARKDOWN, Paper, Passage, Table
+from autodecision.schemas.paper import (
+    MOST_WORDS,
+    PAPER,
+    PAPER_MARKDOWN,
+    Paper,
+    Passage,
+    Table,
+    texts_of,
+)
 from autodecision.schemas.paper_reply import PaperReply
 from autodecision.store.runs import RunFolder
 
 PAPER_CALL = "paper"
-_WORDS_OF_NOTES_AND_UNITS = 220
+_WORDS_OF_NOTES_AND_UNITS = 150
 _FEWEST_WORDS = 500
 
 
@@ -126,7 +134,9 @@ def paper_prompt(dossier: Dossier, brief: Brief, model: Model) -> Prompt:
         *threats(brief, chosen)[: most // 2],
         *(t for r in rivals for t in threats(brief, r)[:1]),
     ]
-    page_one = "\n".join(_page_one(plain_paper(dossier, brief)))
+    plain = plain_paper(dossier, brief)
+    page_one = "\n".join(_page_one(plain))
+    dissent = (each.blocks for each in plain.sections if each.heading == plain.say(Say.DISSENT))
     return compose(
         "paper/writer",
         case=dossier.case,
@@ -141,6 +151,7 @@ def paper_prompt(dossier: Dossier, brief: Brief, model: Model) -> Prompt:
         attacks=attacks,
         most=most,
         page_one=page_one,
+        dissent=" ".join(texts_of(next(dissent, []))).strip(),
         words=max(
             _FEWEST_WORDS,
             MOST_WORDS

@@ -7,18 +7,6 @@ from collections.abc import Iterable
 from autodecision.analysis.brief.wording import spelled_out
 from autodecision.schemas.brief.phrasebook import SLOT, Phrasebook, TranslationReply
 
-_LANGUAGES = """
-    afrikaans albanian amharic arabic armenian azerbaijani basque belarusian bengali bosnian
-    bulgarian burmese cantonese catalan chinese croatian czech danish dutch estonian farsi filipino
-    finnish french galician georgian german greek gujarati hausa hebrew hindi hungarian icelandic
-    indonesian irish italian japanese kannada kazakh khmer korean kurdish lao latvian lithuanian
-    macedonian malay malayalam maltese mandarin marathi mongolian nepali norwegian pashto persian
-    polish portuguese punjabi romanian russian serbian sinhala slovak slovene slovenian somali
-    spanish swahili swedish tagalog tamil telugu thai turkish ukrainian urdu uzbek vietnamese welsh
-    yoruba zulu
-"""
-_KNOWN = frozenset(_LANGUAGES.split())
-_WORD = re.compile(r"[a-z]+")
 _FIXED = re.compile(rf"{SLOT.pattern}|\d+|[{{}}\[\]%$€£]")
 
 
@@ -29,11 +17,6 @@ class Listener(Phrasebook):
         if english:
             self.translations[english] = english
         return super().__call__(english, **values)
-
-
-def needs_translation(language: str) -> bool:
-    """A model named the language, so "en", "mixed" or nonsense must not pass for a foreign one."""
-    return not _KNOWN.isdisjoint(_WORD.findall(language.casefold()))
 
 
 def by_key(phrases: Iterable[str]) -> dict[str, str]:

@@ -1,24 +1,24 @@
 """The paper, from the brief alone or with its writer's reply."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from autodecision.analysis.brief.dossier import Dossier
 from autodecision.analysis.brief.limits import nearest_to_allowed
 from autodecision.analysis.brief.recommendation import allowed_leaders, none_is_allowed
-from autodecision.analysis.brief.tags import POOLED, without_tags
+from autodecision.analysis.brief.tags import without_tags
 from autodecision.analysis.brief.wording import Wording, said_once, spelled_out
 from autodecision.analysis.numbers_only import Reading, fit_in_words, moves
 from autodecision.analysis.paper.flaws import is_named_in, mixes_statistics
 from autodecision.analysis.paper.options import NOTHING, Options
 from autodecision.analysis.paper.phrases import Say
+from autodecision.analysis.paper.printing import for_readers, safe_to_round
 from autodecision.analysis.paper.sources import footnotes_for
 from autodecision.analysis.people.passages import paper_section
-from autodecision.analysis.text.locales import local_figure
 from autodecision.schemas.brief import Brief
 from autodecision.schemas.evidence import KeyedFigure
-from autodecision.schemas.model_results import ModelResult
 from autodecision.schemas.paper import Cell, Paper, PaperBlock, PaperSection, Passage, Points, Table
 from autodecision.schemas.paper_reply import PaperPoint, PaperReply, PaperSectionReply, PaperStep
 from autodecision.schemas.runs import EXAMPLE_NOTICE
@@ -28,31 +28,33 @@ _FEW = 3
 _MOST_INPUTS = 5
 
 
-def reader_wording(dossier: Dossier, cited: dict[str, KeyedFigure]) -> Wording:
-    """Returns the wording of a document for readers. It notes in `cited` each figure it prints."""
-    return for_readers(dossier.wording, dossier.decision_model, dossier.case.language, cited)
-
-
-def for_readers(
-    wording: Wording, result: ModelResult | None, language: str, cited: dict[str, KeyedFigure]
-) -> Wording:
-    say = wording.say
-    inputs = result.model.inputs if result and result.model else {}
-    guessed = {f"model.input.{name}.assumed" for name, each in inputs.items() if not each.is_known}
-
-    def printed(figure: KeyedFigure) -> str:
-        shown = local_figure(figure, language)
-        cited[figure.key] = figure.model_copy(update={"shown": shown})
-        is_estimate = figure.key in guessed or figure.tag.startswith(POOLED)
-        return f"{shown} ({say(Say.ESTIMATE)})" if is_estimate else shown
-
-    return replace(wording, printed_as=printed, small_numbers=True)
-
-
 def plain_paper(dossier: Dossier, brief: Brief) -> Paper:
     """All that code can say with no call. Its sentences are the brief's."""
+    return _with_amounts_rounded(dossier, partial(_plain, dossier, brief))
+
+
+def written_paper(dossier: Dossier, brief: Brief, reply: PaperReply) -> Paper:
+    """The dossier's case holds what the writer looked up, and its wording the sentence check."""
+    return _with_amounts_rounded(dossier, partial(_written, dossier, brief, reply))
+
+
+def _with_amounts_rounded(dossier: Dossier, build: Callable[[Wording], Paper]) -> Paper:
+    """Builds the paper twice, since how far an amount may be rounded depends on the others."""
+    wording, result, language = dossier.wording, dossier.decision_model, dossier.case.language
+    printed: list[KeyedFigure] = []
+
+    def noted(figure: KeyedFigure) -> str:
+        printed.append(figure)
+        return figure.shown
+
+    build(replace(wording, printed_as=noted, small_numbers=True))
     cited: dict[str, KeyedFigure] = {}
-    options, advice = Options(brief, reader_wording(dossier, cited), {}), brief.recommendation
+    paper = build(for_readers(wording, result, language, cited, safe_to_round(printed, result)))
+    return paper.model_copy(update={"figures": list(cited.values())})
+
+
+def _plain(dossier: Dossier, brief: Brief, wording: Wording) -> Paper:
+    options, advice = Options(brief, wording, {}), brief.recommendation
     say, named = dossier.say, options.named
     reasons = advice.reasoning if advice.by_writer or dossier.new_numbers else say(Say.FIRST_CHOICE)
     changes = [each.text for each in brief.kill_criteria[:_FEW]] or [advice.review_trigger]
@@ -71,7 +73,6 @@ def plain_paper(dossier: Dossier, brief: Brief) -> Paper:
     return _paper(
         dossier,
         options,
-        cited,
         by_writer=False,
         title=question if len(question) <= _LONGEST_TITLE else say(Say.PAPER),
         action=named(advice.action),
@@ -84,10 +85,8 @@ def plain_paper(dossier: Dossier, brief: Brief) -> Paper:
     )
 
 
-def written_paper(dossier: Dossier, brief: Brief, reply: PaperReply) -> Paper:
-    """The dossier's case holds what the writer looked up, and its wording the sentence check."""
-    cited: dict[str, KeyedFigure] = {}
-    wording, say = reader_wording(dossier, cited), dossier.say
+def _written(dossier: Dossier, brief: Brief, reply: PaperReply, wording: Wording) -> Paper:
+    say = dossier.say
     given = {each.option: each for each in reply.options}
     names = {id: spelled_out(without_tags(wording.plain(e.name))) for id, e in given.items()}
     if len(set(names.values())) < len(names):
@@ -143,12 +142,10 @@ def written_paper(dossier: Dossier, brief: Brief, reply: PaperReply) -> Paper:
     }
     if not wording.check.verdicts:
         texts["basis"] = " ".join([texts["basis"], *wording.check_notes()]).strip()
-    return _paper(dossier, options, cited, by_writer=True, **texts)
+    return _paper(dossier, options, by_writer=True, **texts)
 
 
-def _paper(
-    dossier: Dossier, options: Options, cited: dict[str, KeyedFigure], **texts: Any
-) -> Paper:
+def _paper(dossier: Dossier, options: Options, **texts: Any) -> Paper:
     brief, say = options.brief, dossier.say
     if none_is_allowed(brief):
         nearest = nearest_to_allowed(options.result, options.ids)
@@ -173,7 +170,6 @@ def _paper(
         option=brief.recommendation.hypothesis_id,
         confidence=brief.confidence.level,
         facts=[each for each in dossier.case.facts if each.tag not in earlier],
-        figures=list(cited.values()),
         **texts,
     )
     return paper.model_copy(update={"footnotes": footnotes_for(paper.texts, dossier.case, say)})

@@ -101,7 +101,8 @@ class Options:
         ]
         swings = {name: each.swing for name, each in evaluation.inputs.items() if each.swing}
         varied = sorted(swings, key=lambda name: -swings[name])[:_MOST_NAMED_ESTIMATES]
-        if not (cases and varied):
+        # A bad case that comes from our guess at what the asker knows tells them nothing.
+        if not (cases and varied) or varied[0] in self.result.only_asker_knows:
             return ""
         estimates = "; ".join(as_label(model.input_label(name)) for name in varied)
         return say(Say.BAD_CASES, estimates=estimates, values=", ".join(cases))
@@ -262,15 +263,14 @@ class Options:
         else:
             verdict = say(Say.BREAKS)
             if base and (first := base.first_breach) and first.period != base.period:
-                value = self._figure(f"{key}.first")
-                verdict += f", {say(Say.FIRST_BREACH, period=first.label, value=value)}"
+                verdict = say(Say.BREAKS_FROM, period=first.label)
         return Cell(text=f"{text}: {verdict}", breach=not own.met)
 
     def _turns_on_asker(self, measure: str) -> bool:
         """The chance of a breach would then only repeat our guess at what the asker knows."""
         inputs = self.result.evaluation.inputs if self.result.evaluation else {}
         asked = (inputs[name] for name in self.result.only_asker_knows if name in inputs)
-        return any(each.measure == measure for one in asked for each in one.plausible_switches)
+        return any(each.measure == measure for one in asked for each in one.limit_switches)
 
     def _verdict(self, option: str, constraints: set[str]) -> Cell:
         """Gives the judgement on an option for which the limit was not computed."""

@@ -68,8 +68,8 @@ class Say(StrEnum):
     HOLDS = "met"
     BREAKS = "not met"
     UNCLEAR = "unclear"
-    FIRST_BREACH = "first in {period}, at {value}"
-    AT_RISK = "met, but at risk"
+    BREAKS_FROM = "not met from {period}"
+    AT_RISK = "met, but at risk on our estimates"
     DEPENDS = "met, subject to what only you know"
     RISK = "met, with an estimated {chance} risk"
     RISK_TOO_HIGH = "an estimated {chance} risk, where {accepted} is allowed"
@@ -77,7 +77,7 @@ class Say(StrEnum):
         "When we vary our estimates (chiefly: {estimates}), the worst 5% of outcomes average:"
         " {values}."
     )
-    KEEPS_THE_REST = "Terms that have no figure were judged, not computed: “{option}” keeps them."
+    KEEPS_THE_REST = "In our judgement, “{option}” also meets the conditions that have no figure."
     OPEN_POINT = "Not yet certain for {options}:"
     ESTIMATE = "estimate"
 
@@ -88,7 +88,7 @@ class Say(StrEnum):
     ONLY_YOU = "Only you know this: {input}."
     ASSUMED = "The base case holds our guess, {value}."
     GUESSED = "The base case holds our guess at what only you know: {inputs}."
-    LEFT_OUT = "The table leaves it out."
+    LEFT_OUT = "The table's figures are before it."
     BETTER_ABOVE = "Above {value}, “{above}” is best; below it, “{below}”."
     BREAKS_ABOVE = "Above {value}, “{option}” no longer meets the requirement of {limit}."
     BREAKS_BELOW = "Below {value}, “{option}” no longer meets the requirement of {limit}."
@@ -100,7 +100,7 @@ class Say(StrEnum):
 
     FROM_ASKER = "Your question and statements"
     FROM_SUMS = "Calculated from the sources' figures"
-    FROM_TABLES = "Calculated from {tables}"
+    FROM_TABLES = "Calculated from the sources' figures and the tables in {tables}"
     FROM_MODEL = "Our calculation, on the sources' figures and our estimates"
     FROM_JUDGEMENT = "A model's estimate"
     PAGE = "page {at}"

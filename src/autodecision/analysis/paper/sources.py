@@ -22,16 +22,16 @@ _LONGEST_TITLE = 80
 
 def footnotes_for(texts: Iterable[str], case: Case, say: Phrasebook) -> list[Footnote]:
     """Returns one footnote for each file, page or kind of calculation, in the order of citing."""
-    facts, groups = (
-        {each.tag: each for each in case.facts},
-        dict[tuple[str, str | None], list[str]](),
-    )
+    facts = {each.tag: each for each in case.facts}
+    groups: dict[tuple[str, str | None], list[str]] = {}
     own: dict[str, str] = dict.fromkeys((POOLED, ESTIMATED), Say.FROM_JUDGEMENT)
     own |= {COMPUTED: Say.FROM_MODEL, COLLEAGUES: OfPeople.SOURCE}
     own[question_tag(case)] = Say.FROM_ASKER
-    for tag in dict.fromkeys(tag for text in texts for tag in TAG.findall(text)):
+    cited = dict.fromkeys(tag for text in texts for tag in TAG.findall(text))
+    calculated = _calculated([facts[tag] for tag in cited if tag in facts], say)
+    for tag in cited:
         if fact := facts.get(tag):
-            groups.setdefault((_source(fact, say), fact.origin.url), []).append(tag)
+            groups.setdefault((_source(fact, calculated, say), fact.origin.url), []).append(tag)
         elif source := own.get(tag.partition(":")[0]):
             groups.setdefault((say(source), None), []).append(tag)
     footnotes = []
@@ -54,10 +54,14 @@ def _places(places: Sequence[str], say: Phrasebook) -> Iterator[str]:
             yield say(many if len(found) > 1 else one, at=", ".join(listed))
 
 
-def _source(fact: Fact, say: Phrasebook) -> str:
+def _calculated(facts: Sequence[Fact], say: Phrasebook) -> str:
+    """Returns the one footnote that all sums and queries share."""
+    tables = (table for each in facts if each.computation for table in each.computation.tables)
+    files = dict.fromkeys(each.split(",")[0] for each in tables)
+    return say(Say.FROM_TABLES, tables=", ".join(files)) if files else say(Say.FROM_SUMS)
+
+
+def _source(fact: Fact, calculated: str, say: Phrasebook) -> str:
     if (how := fact.computation) is None:
         return say(Say.FROM_ASKER) if fact.kind == "user" else fact.origin.title[:_LONGEST_TITLE]
-    if how.tables:
-        files = dict.fromkeys(each.split(",")[0] for each in how.tables)
-        return say(Say.FROM_TABLES, tables=", ".join(files))
-    return say(Say.FROM_SUMS if how.kind == "sum" else Say.FROM_MODEL)
+    return calculated if how.kind in ("sum", "query") else say(Say.FROM_MODEL)

@@ -54,13 +54,24 @@ def local_figure(figure: KeyedFigure, language: str) -> str:
     return f"{found['minus']}{text}{found['rest']}"
 
 
+def needs_translation(language: str) -> bool:
+    """A model named the language, so "en", "mixed" or nonsense must not pass for a foreign one."""
+    return _code(language) not in (None, "en")
+
+
 @cache
-def _locale(language: str) -> "Locale | None":
-    """Takes a language's English name. English itself, and an unknown name, give None."""
-    from babel import Locale, localedata
+def _code(language: str) -> str | None:
+    """Returns the code of the first language whose English name is in the text."""
+    from babel import Locale
 
     codes = {name.casefold(): code for code, name in Locale("en").languages.items()}
-    for word in re.findall(r"\w+", language.casefold()):
-        if (code := codes.get(word)) and localedata.exists(code):
-            return None if code == "en" else Locale.parse(code)
-    return None
+    return next(filter(None, map(codes.get, re.findall(r"\w+", language.casefold()))), None)
+
+
+@cache
+def _locale(language: str) -> "Locale | None":
+    """Returns None for English, and for a language whose formats Babel does not have."""
+    from babel import Locale, localedata
+
+    code = _code(language)
+    return Locale.parse(code) if code and code != "en" and localedata.exists(code) else None

@@ -1,0 +1,70 @@
+"""How figures are printed for readers: in their language, rounded, and with estimates marked."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from autodecision.analysis.brief.tags import COMPUTED, POOLED
+from autodecision.analysis.brief.wording import Wording
+from autodecision.analysis.paper.phrases import Say
+from autodecision.analysis.text.locales import local_figure
+from autodecision.schemas.amounts import IN_FULL, amount, telling_apart, tidy
+from autodecision.schemas.evidence import KeyedFigure
+from autodecision.schemas.model_results import ModelResult
+
+_MONEY = re.compile(r"(?<=[$€£¥₹])(?P<digits>\d[\d,]*(?:\.\d+)?)(?P<millions>M?)(?![\w.,])")
+_LEAST_ROUNDED = 10_000
+
+
+def for_readers(
+    wording: Wording,
+    result: ModelResult | None,
+    language: str,
+    cited: dict[str, KeyedFigure],
+    rounded: Collection[KeyedFigure] = (),
+) -> Wording:
+    """Returns the wording of a document for readers. It notes in `cited` each figure it prints."""
+    inputs = result.model.inputs if result and result.model else {}
+    guessed = {f"model.input.{name}.assumed" for name, each in inputs.items() if not each.is_known}
+
+    def printed(figure: KeyedFigure) -> str:
+        if figure in rounded:
+            figure = figure.model_copy(update={"shown": _short(figure)})
+        shown = local_figure(figure, language)
+        cited[figure.key] = figure.model_copy(update={"shown": shown})
+        is_estimate = figure.key in guessed or figure.tag.startswith(POOLED)
+        return f"{shown} ({wording.say(Say.ESTIMATE)})" if is_estimate else shown
+
+    return replace(wording, printed_as=printed, small_numbers=True)
+
+
+def safe_to_round(figures: Sequence[KeyedFigure], result: ModelResult | None) -> list[KeyedFigure]:
+    """Returns those of a paper's figures whose amounts of money can do with three digits.
+
+    Quoted figures and limits stay as they are. So does an amount that would then read the same as
+    another, and so do all if the options are so close that their totals need every digit.
+    """
+    if result and result.model and result.evaluation:
+        totals = (each.base or 0 for each in result.evaluation.options.values())
+        if telling_apart(totals, result.model.unit).endswith(IN_FULL):
+            return []
+    readings = Counter(text for text, _ in {(_short(e), tidy(e.value, 5)) for e in figures})
+    return [
+        each
+        for each in figures
+        if each.tag == COMPUTED or each.tag.startswith("Q")
+        if readings[_short(each)] == 1 and not each.key.endswith(".limit")
+    ]
+
+
+def _short(figure: KeyedFigure) -> str:
+    return _MONEY.sub(_rounded, figure.shown, count=1)
+
+
+def _rounded(money: re.Match[str]) -> str:
+    size = float(money["digits"].replace(",", "")) * (1e6 if money["millions"] else 1)
+    is_round = size < 1e6 and size == tidy(size, 4)
+    if size < _LEAST_ROUNDED or is_round:
+        return money[0]
+    return amount(tidy(size, 3 if size < 1e7 else 4))
