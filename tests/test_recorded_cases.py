@@ -28,11 +28,9 @@ class Expected(NamedTuple):
 
 
 EXPECTED = {
-    "warehouse": Expected("renew", ["buy", "3PL"], ["$3.9M", "3.68x", "$422,000", "$905,308"]),
+    "warehouse": Expected("renew", ["buy", "3PL"], ["$3.9M", "3.68x", "3.82x", "$905,000"]),
     "supplier": Expected("Velmark", ["Tessarin"], ["80,2 %", "17,65 €", "15.606 €", "935 €"]),
-    "pricing": Expected(
-        "Business", ["every", "hold"], ["$19,047,272", "21.4%", "$1,585,061", "$2,792,174"]
-    ),
+    "pricing": Expected("Business", ["every", "hold"], ["$19.05M", "21.4%", "$1.59M", "$2.79M"]),
 }
 
 

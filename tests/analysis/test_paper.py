@@ -153,6 +153,25 @@ def test_computed_money_is_rounded_and_quoted_money_is_not(value, shown, read):
     assert as_read(figure("D1.1", value, shown)) == [shown]
 
 
+def test_a_quoted_amount_is_shortened_only_if_it_loses_nothing():
+    assert as_read(figure("D1.1", 1_250_000, "$1,250,000")) == ["$1.25M"]
+    assert as_read(figure("D1.1", 1_255_000, "$1,255,000")) == ["$1,255,000"]
+
+
+def test_the_reasons_keep_their_paragraphs():
+    assert "** It is allowed.\n\nBuying is not.\n\n| Option" in page(
+        written(reasons="It is allowed.\n\nBuying is not.")
+    )
+
+
+def test_a_cell_under_a_rounded_label_is_checked_once():
+    dossier, label = warehouse_dossier(), "Beside {model.H3.cash.t9}"
+    reply = paper_reply(sections=[exhibit((label, "none", "{model.H1.cash.t9}"))])
+    draft = unchecked_paper(dossier, warehouse_brief(dossier), reply)
+    draft.write(draft.wording)
+    assert len([each for each in draft.wording.citations if "Buy: {model.H1.cash.t9}" in each]) == 1
+
+
 def test_rounding_never_hides_a_gap():
     near, limit = figure("Q1.1", 499_712, "$499,712"), figure("D1.1", 500_000, "$500,000")
     assert as_read(near) == ["$500,000"]
@@ -175,7 +194,7 @@ def test_our_guess_at_what_the_asker_knows_gives_no_risk_and_no_bad_case():
     ours = page(written(warehouse_dossier(evaluation=evaluation)))
     assert "26% risk" in ours and "the worst 5%" in ours
     theirs = page(written(warehouse_dossier(evaluation=evaluation, only_asker_knows=["ebitda"])))
-    assert "met, subject to what only you know" in theirs
+    assert "met, unless you know otherwise" in theirs and "Only you know this" in theirs
     assert "26% risk" not in theirs and "the worst 5%" not in theirs
 
 

@@ -86,9 +86,10 @@ class Paper(Stored):
     action: str
     """What to do, and by when."""
     reasons: str = ""
+    """Their first paragraph."""
     confidence: Level
     opening: list[PaperBlock] = []
-    """The rest of page one: the options side by side, the downside, the confidence."""
+    """The rest of page one: further reasons, the table of options, the downside, the confidence."""
     sections: list[PaperSection] = []
     basis: str = ""
     """What the figures assume and leave out."""

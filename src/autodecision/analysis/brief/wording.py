@@ -144,7 +144,8 @@ class Wording:
         return keyed if mended is None else self._keyed(mended.removeprefix(where.rstrip()))
 
     def _where(self, about: str) -> str:
-        return f"{without_tags(self.plain(about))}: "
+        """It names a cell's verdict, so it must not depend on how figures are printed."""
+        return f"{without_tags(self._with_values(about, attrgetter('shown')))}: "
 
     def findings(self, texts: Iterable[str]) -> list[str]:
         """Returns those that the writer did not strike out."""
@@ -160,10 +161,12 @@ class Wording:
 
     def plain(self, text: str) -> str:
         """Prints the keys with no tag and changes nothing else, for a page with no sources."""
+        return self._with_values(text, self.printed_as)
 
+    def _with_values(self, text: str, printed_as: Callable[[KeyedFigure], str]) -> str:
         def shown(key: re.Match[str]) -> str:
             figure = self.figures.get(key[1])
-            return self.printed_as(figure) if figure else f"({self.say(_NO_FIGURE)})"
+            return printed_as(figure) if figure else f"({self.say(_NO_FIGURE)})"
 
         return KEY.sub(shown, read_keys(text, self.figures).text)
 

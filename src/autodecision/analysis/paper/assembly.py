@@ -47,7 +47,7 @@ def _with_amounts_rounded(dossier: Dossier, build: Callable[[Wording], Paper]) -
         printed.append(figure)
         return figure.shown
 
-    build(replace(wording, printed_as=noted, small_numbers=True))
+    build(replace(wording, printed_as=noted, small_numbers=True, citations={}))
     cited: dict[str, KeyedFigure] = {}
     paper = build(for_readers(wording, result, language, cited, safe_to_round(printed, result)))
     return paper.model_copy(update={"figures": list(cited.values())})
@@ -119,16 +119,18 @@ def _written(dossier: Dossier, brief: Brief, reply: PaperReply, wording: Wording
     others = {
         o: word(given[o].why_not) for o in options.ids[bool(brief.recommended) :] if o in given
     }
+    reasons, *further = [*filter(None, map(word, reply.reasons.splitlines()))] or [""]
+    opening = _opening(
+        options,
+        _rows(options, ["", *map(options.name, options.ids)], added),
+        word(reply.downside) or options.named(brief.dominant_risk),
+        word(reply.confidence_basis),
+    )
     texts: dict[str, Any] = {
         "title": word(reply.title) or say(Say.PAPER),
         "action": word(reply.action) or options.named(brief.recommendation.action),
-        "reasons": word(reply.reasons),
-        "opening": _opening(
-            options,
-            _rows(options, ["", *map(options.name, options.ids)], added),
-            word(reply.downside) or options.named(brief.dominant_risk),
-            word(reply.confidence_basis),
-        ),
+        "reasons": reasons,
+        "opening": [*(Passage(text=each) for each in further), *opening],
         "sections": [
             *map(section, reply.sections),
             _others(options, others),

@@ -232,7 +232,7 @@ class Options:
             if len(limits) == 1 and None in (measure.at_least, measure.at_most):
                 limit = self._figure(f"model.{next(iter(limits.values()))}.{name}.limit")
                 side = Say.AT_LEAST if measure.at_most is None else Say.AT_MOST
-                label += f" ({say(side, limit=limit)})"
+                label += f": {say(side, limit=limit)}"
             constraints = {each.constraint for each in self.result.verdicts if each.measure == name}
             cells = (
                 self._limit_cell(model, o, name, found[o])

@@ -70,7 +70,7 @@ class Say(StrEnum):
     UNCLEAR = "unclear"
     BREAKS_FROM = "not met from {period}"
     AT_RISK = "met, but at risk on our estimates"
-    DEPENDS = "met, subject to what only you know"
+    DEPENDS = "met, unless you know otherwise"
     RISK = "met, with an estimated {chance} risk"
     RISK_TOO_HIGH = "an estimated {chance} risk, where {accepted} is allowed"
     BAD_CASES = (
@@ -88,7 +88,7 @@ class Say(StrEnum):
     ONLY_YOU = "Only you know this: {input}."
     ASSUMED = "The base case holds our guess, {value}."
     GUESSED = "The base case holds our guess at what only you know: {inputs}."
-    LEFT_OUT = "The table's figures are before it."
+    LEFT_OUT = "The table does not allow for it."
     BETTER_ABOVE = "Above {value}, “{above}” is best; below it, “{below}”."
     BREAKS_ABOVE = "Above {value}, “{option}” no longer meets the requirement of {limit}."
     BREAKS_BELOW = "Below {value}, “{option}” no longer meets the requirement of {limit}."

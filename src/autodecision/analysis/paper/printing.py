@@ -42,8 +42,8 @@ def for_readers(
 def safe_to_round(figures: Sequence[KeyedFigure], result: ModelResult | None) -> list[KeyedFigure]:
     """Returns those of a paper's figures whose amounts of money can do with three digits.
 
-    Quoted figures and limits stay as they are. So does an amount that would then read the same as
-    another, and so do all if the options are so close that their totals need every digit.
+    Quoted figures and limits must lose nothing by it. No amount may come to read the same as
+    another, and all stay as they are if the options' totals need every digit to be told apart.
     """
     if result and result.model and result.evaluation:
         totals = (each.base or 0 for each in result.evaluation.options.values())
@@ -53,9 +53,14 @@ def safe_to_round(figures: Sequence[KeyedFigure], result: ModelResult | None) ->
     return [
         each
         for each in figures
-        if each.tag == COMPUTED or each.tag.startswith("Q")
-        if readings[_short(each)] == 1 and not each.key.endswith(".limit")
+        if readings[_short(each)] == 1
+        if _is_computed(each) or tidy(each.value, 3) == tidy(each.value)
     ]
+
+
+def _is_computed(figure: KeyedFigure) -> bool:
+    is_result = figure.tag == COMPUTED and not figure.key.endswith(".limit")
+    return is_result or figure.tag.startswith("Q")
 
 
 def _short(figure: KeyedFigure) -> str:

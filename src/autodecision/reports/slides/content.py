@@ -53,7 +53,7 @@ def _paper(deck: Deck, paper: PaperLayout) -> None:
     deck.footer = paper.byline
     first, *sections = (each for each in paper.blocks if isinstance(each, Section))
     lead = inlines(next(each.text for each in first.blocks if isinstance(each, Lead)))
-    # The action is bold, and may have marks. The reasons follow after a space.
+    # The action is bold. The reasons follow after a space.
     end = next((n for n, each in enumerate(lead) if isinstance(each, str)), len(lead))
     action = [each.text if isinstance(each, Bold) else each for each in lead[:end]]
     reasons = [each.lstrip() for each in lead[end : end + 1] if isinstance(each, str)]
