@@ -178,8 +178,10 @@ def test_rounding_never_hides_a_gap():
     assert as_read(near, limit) == ["$499,712", "$500,000"]
     result = warehouse_dossier().decision_model.model_copy(deep=True)
     assert as_read(near, result=result) == ["$500,000"]
-    options = result.evaluation.options
+    options, inputs = result.evaluation.options, result.model.inputs
     options["H2"] = options["H2"].model_copy(update={"base": options["H1"].base * 1.001})
+    assert as_read(near, result=result) == ["$500,000"], "The totals hold guesses."
+    inputs |= {name: each.model_copy(update={"plain": 0}) for name, each in inputs.items()}
     assert as_read(near, result=result) == ["$499,712"]
 
 

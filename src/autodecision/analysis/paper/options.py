@@ -24,7 +24,6 @@ from autodecision.schemas.paper import Cell, Passage, Table
 NOTHING = "–"
 _RISK_WORTH_TELLING = 0.05
 _LOSS_WORTH_TELLING = 0.25
-_MOST_NAMED_ESTIMATES = 3
 _VERDICTS = {"holds": Say.HOLDS, "breaks": Say.BREAKS, "unclear": Say.UNCLEAR}
 
 
@@ -100,12 +99,12 @@ class Options:
             if own.tail_mean is not None and not math.isclose(own.tail_mean, own.p50)
         ]
         swings = {name: each.swing for name, each in evaluation.inputs.items() if each.swing}
-        varied = sorted(swings, key=lambda name: -swings[name])[:_MOST_NAMED_ESTIMATES]
+        main = max(swings, key=swings.__getitem__, default=None)
         # A bad case that comes from our guess at what the asker knows tells them nothing.
-        if not (cases and varied) or varied[0] in self.result.only_asker_knows:
+        if not (cases and main) or main in self.result.only_asker_knows:
             return ""
-        estimates = "; ".join(as_label(model.input_label(name)) for name in varied)
-        return say(Say.BAD_CASES, estimates=estimates, values=", ".join(cases))
+        estimate = as_label(model.input_label(main))
+        return say(Say.BAD_CASES, values=", ".join(cases), estimate=estimate)
 
     def why_out(self, option: str) -> str:
         """An option that keeps every limit in the base case is out only on our estimates."""
@@ -143,12 +142,14 @@ class Options:
             return
         for name in (each for each in self.result.only_asker_knows if each in evaluation.inputs):
             key, switches = f"model.input.{name}", switches_of(self.result, name)
-            turns = (
-                self._threshold(each, key, number)
-                for number, each in enumerate(switches, start=1)
-                if self._decides(each)
-            )
-            if told := list(dict.fromkeys(turns))[:2]:
+            turns: dict[str, str] = {}
+            for number, each in sorted(enumerate(switches, start=1), key=self._is_of_a_rival):
+                if self._decides(each):
+                    # The base case's value alone, since a second would contradict it in between.
+                    kind = "switch" if each.base_at is None else "base_switch"
+                    value = self._figure(f"{key}.{kind}{number}")
+                    turns.setdefault(value, self._turn(each, value))
+            if told := list(turns.values())[:2]:
                 plain = f"{key}.base" if f"{key}.base" in self.wording.figures else f"{key}.assumed"
                 value = self._figure(plain).replace(f" ({say(Say.ESTIMATE)})", "")
                 left_out = model.inputs[name].plain == 0
@@ -161,10 +162,8 @@ class Options:
             return bool(switch.below and switch.above)
         return switch.changes_best or switch.option == self.brief.recommendation.hypothesis_id
 
-    def _threshold(self, switch: Switch, key: str, number: int) -> str:
-        """Gives the base case's value alone, since a second one would contradict it in between."""
-        own = f"{key}.{'switch' if switch.base_at is None else 'base_switch'}{number}"
-        return self._turn(switch, self._figure(own))
+    def _is_of_a_rival(self, numbered: tuple[int, Switch]) -> bool:
+        return numbered[1].option not in (None, self.brief.recommendation.hypothesis_id)
 
     def _untold_guesses(self) -> list[str]:
         """Returns what only the asker knows, if no threshold says that it is a guess."""

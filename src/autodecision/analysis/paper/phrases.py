@@ -74,8 +74,8 @@ class Say(StrEnum):
     RISK = "met, with an estimated {chance} risk"
     RISK_TOO_HIGH = "an estimated {chance} risk, where {accepted} is allowed"
     BAD_CASES = (
-        "When we vary our estimates (chiefly: {estimates}), the worst 5% of outcomes average:"
-        " {values}."
+        "On our estimates, the worst 5% of outcomes average: {values}."
+        " They turn mostly on this: {estimate}."
     )
     KEEPS_THE_REST = "In our judgement, “{option}” also meets the conditions that have no figure."
     OPEN_POINT = "Not yet certain for {options}:"

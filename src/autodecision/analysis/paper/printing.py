@@ -45,10 +45,8 @@ def safe_to_round(figures: Sequence[KeyedFigure], result: ModelResult | None) ->
     Quoted figures and limits must lose nothing by it. No amount may come to read the same as
     another, and all stay as they are if the options' totals need every digit to be told apart.
     """
-    if result and result.model and result.evaluation:
-        totals = (each.base or 0 for each in result.evaluation.options.values())
-        if telling_apart(totals, result.model.unit).endswith(IN_FULL):
-            return []
+    if result and _needs_every_digit(result):
+        return []
     readings = Counter(text for text, _ in {(_short(e), tidy(e.value, 5)) for e in figures})
     return [
         each
@@ -56,6 +54,17 @@ def safe_to_round(figures: Sequence[KeyedFigure], result: ModelResult | None) ->
         if readings[_short(each)] == 1
         if _is_computed(each) or tidy(each.value, 3) == tidy(each.value)
     ]
+
+
+def _needs_every_digit(result: ModelResult) -> bool:
+    """Says if the options' totals are close, and rest on no guess that would blur the gap."""
+    if not ((model := result.model) and (evaluation := result.evaluation)):
+        return False
+    moving = (model.inputs[name] for name, each in evaluation.inputs.items() if each.swing)
+    if any(not each.is_known and each.plain is None for each in moving):
+        return False
+    totals = (each.base or 0 for each in evaluation.options.values())
+    return telling_apart(totals, model.unit).endswith(IN_FULL)
 
 
 def _is_computed(figure: KeyedFigure) -> bool:
