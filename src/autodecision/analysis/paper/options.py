@@ -248,14 +248,14 @@ class Options:
         if period := base.period if base else own.worst_period:
             text = say(Say.IN_PERIOD, value=text, period=model.period_label(period))
         chance = self._figure(f"{key}.breach")
-        if own.too_risky and self.why_out(option) == say(Say.RULED_OUT):
+        risky = own.too_risky or (own.met and own.p_breach >= _RISK_WORTH_TELLING)
+        if risky and option in self.out and self.why_out(option) == say(Say.RULED_OUT):
             # A plain breach rules it out, and a doubtful one beside that would only distract.
             return Cell(text=f"{text}: {say(Say.AT_RISK)}")
         if own.too_risky:
             accepted = percent(model.measures[name].tolerance)
             verdict = say(Say.RISK_TOO_HIGH, chance=chance, accepted=accepted)
         elif own.met:
-            risky = own.p_breach >= _RISK_WORTH_TELLING
             verdict = say(Say.RISK, chance=chance) if risky else say(Say.HOLDS)
             if risky and self._turns_on_asker(name):
                 verdict = say(Say.DEPENDS)
