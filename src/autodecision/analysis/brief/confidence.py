@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from statistics import median
 
+from autodecision.analysis.brief.recommendation import allowed_leaders
 from autodecision.analysis.brief.tags import COMPUTED, percent
 from autodecision.analysis.council.judge import WIDE_RANGE
 from autodecision.analysis.people.phrases import OfPeople
@@ -74,7 +75,7 @@ def _loop_limits(brief: Brief, thresholds: Thresholds, lost_seats: bool) -> Iter
         yield "the council did not converge"
     if lost_seats:
         yield "a seat was lost"
-    if len(brief.leaders) > 1:
+    if len(allowed_leaders(brief)) > 1:
         yield "the rankings end in a tie"
     elif score and score.same_leader is False:
         yield "the leader changed in the last iteration"

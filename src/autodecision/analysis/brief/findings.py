@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from autodecision.analysis.brief.dossier import Dossier
+from autodecision.analysis.brief.limits import ruled_out
 from autodecision.analysis.brief.tags import MEASURED, under
 from autodecision.analysis.brief.wording import Wording, spelled_out
 from autodecision.analysis.council.judge import insights
@@ -86,7 +87,8 @@ def main_insights(dossier: Dossier, worded: Sequence[PooledEffect]) -> list[Insi
     pool = dossier.picture.pool
     if pool is None or dossier.circumstances.mode == "quick":
         return []
-    by_key, leaders = {effect.key: effect for effect in worded}, pool.leaders
+    by_key = {effect.key: effect for effect in worded}
+    leaders = pool.leaders_without(ruled_out(dossier.decision_model))
     found = sorted(
         insights(dossier.picture, dossier.config.thresholds),
         key=lambda each: (each.effect.hypothesis_id not in leaders, -each.effect.weight),
