@@ -17,10 +17,15 @@ _FIELD_OF_FLAG = {"set": "pins"}
 
 def for_browser(message: object) -> str:
     """Leaves out the server's folders and advice to type a command. A flag becomes its field."""
+    return "\n".join(map(_reworded, without_folders(message).split("\n")))
+
+
+def without_folders(message: object) -> str:
+    """For a text that may quote a model, and so must keep all of its sentences."""
     text = str(message)
     for folder in SERVER_FOLDERS.get():
         text = text.replace(f"{folder}/", "")
-    return "\n".join(map(_reworded, text.split("\n")))
+    return text
 
 
 def _reworded(line: str) -> str:

@@ -10,7 +10,7 @@ from starlette.responses import HTMLResponse, RedirectResponse
 
 from autodecision.analysis.text.names import one_line
 from autodecision.schemas.runs import EXAMPLE_NOTICE
-from autodecision.web.messages import for_browser
+from autodecision.web.messages import for_browser, without_folders
 
 STATIC = Path(__file__).with_name("static")
 _NOTICE = "autodecision-notice"
@@ -44,7 +44,7 @@ templates = Environment(
     auto_reload=False,
 )
 templates.filters.update(day=day, moment=moment, dollars=dollars, clipped=one_line)
-templates.filters.update(for_browser=for_browser)
+templates.filters.update(for_browser=for_browser, without_folders=without_folders)
 templates.globals.update(run_path=run_path, example_notice=EXAMPLE_NOTICE)
 
 
