@@ -453,7 +453,7 @@ def test_a_plain_paper_without_a_model_uses_the_readers_words():
 def test_any_reply_that_fits_its_schema_gives_a_sound_paper(seed):
     schema = wire_schema(PaperReply, {"option": ["H1", "H2", "H3"]}, tight=False)
     paper = written(**random_value(schema, random.Random(seed), 0.3, (1, 3)))
-    table = paper.opening[0]
+    table = next(each for each in paper.opening if each.kind == "table")
     assert {len(row) for row in table.rows} == {len(table.columns)}
     assert sum(cell.text == "Ruled out" for row in table.rows for cell in row) == 2
     noted = {tag for each in paper.footnotes for tag in each.tags}

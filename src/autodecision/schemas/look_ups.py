@@ -19,7 +19,7 @@ class LookUp(Reply):
     about: Sentence = Field(description="What the result is, as a title for the reader")
     text: Annotated[str, length(4000), shape(NOTHING)] = Field(description="What the tool takes")
     units: Annotated[list[Label], items(0, 40)] = Field(
-        description="Of a sum, or of each column of a query in order; otherwise empty"
+        default=[], description="Of a sum, or of each column of a query in order; otherwise empty"
     )
 
 

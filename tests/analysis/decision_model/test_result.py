@@ -87,6 +87,30 @@ def percentiles(result):
     return estimate.p10, estimate.p50, estimate.p90
 
 
+def capped(formulas):
+    """The guess `x` is 0.2 in the base case, and above 0.3 one time in ten."""
+    limit = measure("load", dict(zip(TITLES, formulas, strict=True)), at_most="cap")
+    parts = {"inputs": [drafted_input("x", "share", 0.1, 0.2, 0.3)], "measures": [limit]}
+    return drafted(derived=[{"name": "cap", "formula": "0.3"}], formulas=["x", "1", "2"], **parts)
+
+
+def test_guesses_alone_never_rule_out_every_option():
+    first, *others = TITLES
+    result = result_of(capped(["x", "1", "1"]))
+    assert (result.evaluation.best, result.ruled_out) == (first, others)
+    assert [each.verdict for each in result.verdicts if each.option == first] == ["unclear"]
+    assert "more likely than not: load" in result.notes[-1]
+    assert result_with(result, TITLES).notes == result.notes
+
+
+def test_a_tolerance_stands_if_an_option_is_left_or_it_is_the_persons_own():
+    first, second, third = TITLES
+    assert result_of(draft := capped(["x", "0", "1"])).ruled_out == [first, third]
+    assert result_of(capped(["x + 0.2", "1", "1"])).ruled_out == [first, second, third]
+    own = result_with(result_of(draft), TITLES, own=capped(["x", "1", "1"]).model)
+    assert own.ruled_out == [first, second, third]
+
+
 SOURCES = context_of(
     TITLES,
     [

@@ -182,7 +182,9 @@ def _inputs(
 ) -> Iterator[FigureGroup]:
     for name, found in evaluation.inputs.items():
         key, unit, given = f"input.{name}", model.input_unit(name), model.inputs[name]
-        figures = {"assumed": _figure(f"{key}.assumed", found.base, unit)}
+        # The seats' pooled guess is good for two digits at most.
+        blur = abs(found.base) / 20 if name in result.estimates else 0
+        figures = {"assumed": _figure(f"{key}.assumed", found.base, unit, blur)}
         if given.plain is not None and given.bernoulli is None:
             figures["in the base case"] = _figure(f"{key}.base", given.plain, unit)
         if not given.is_known and given.bernoulli is None:

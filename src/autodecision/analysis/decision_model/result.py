@@ -17,12 +17,17 @@ from autodecision.analysis.decision_model.verdicts import (
 from autodecision.errors import BadInput
 from autodecision.schemas.case import Case
 from autodecision.schemas.decision_model import DecisionModel
-from autodecision.schemas.model_results import ConstraintVerdict, ModelResult
+from autodecision.schemas.model_results import ConstraintVerdict, Evaluation, ModelResult
 from autodecision.schemas.modelling import ModelDraft
 from autodecision.schemas.people import Contribution
 
 DRAWS_IN_A_RUN = 2000
 """Sampling error is then far smaller than the estimates' own."""
+_EVEN_ODDS = 0.5
+_EASED = (
+    "No option was safe enough on the estimates, so these limits rule one out only if a breach is"
+    " more likely than not: {}."
+)
 
 
 def model_result(
@@ -115,15 +120,42 @@ def _evaluated(
     earlier: ModelResult | None,
 ) -> ModelResult:
     model = with_judged_breaches(model, result.constraints, judged)
-    known = earlier.evaluation if earlier and earlier.model == model else None
+
+    def evaluation_of(model: DecisionModel) -> Evaluation:
+        known = earlier.evaluation if earlier and earlier.model == model else None
+        return known or evaluate(model)
+
+    evaluation, notes = evaluation_of(model), result.notes
+    if not result.own_model and (names := _limits_that_only_guesses_break(model, evaluation)):
+        eased = {n: model.measures[n].model_copy(update={"tolerance": _EVEN_ODDS}) for n in names}
+        model = model.model_copy(update={"measures": model.measures | eased})
+        evaluation = evaluation_of(model)
+        notes = [*notes, _EASED.format("; ".join(map(model.measure_label, names)))]
     changes = {
         "status": "evaluated",
         "reason": "",
         "model": model,
-        "evaluation": known or evaluate(model),
+        "evaluation": evaluation,
+        "notes": notes,
         "unvalued": [each for each in options if each not in model.options],
     }
     return _with_verdicts(result.model_copy(update=changes), judged, options)
+
+
+def _limits_that_only_guesses_break(model: DecisionModel, evaluation: Evaluation) -> list[str]:
+    """Returns them if no option is left, though one keeps every limit on the sources' figures.
+
+    The drafter guessed the tolerance, and the seats the ranges. That may decide between options,
+    but it must not leave the person with none.
+    """
+    if any(each.feasible for each in evaluation.options.values()):
+        return []
+    names: list[str] = []
+    for option, found in evaluation.options.items():
+        broken = {name: each for name, each in found.measures.items() if not each.met}
+        unlikely = all(each.too_risky and each.p_breach <= _EVEN_ODDS for each in broken.values())
+        names += broken if unlikely and option not in model.ruled_out else ()
+    return list(dict.fromkeys(names))
 
 
 def _with_verdicts(

@@ -144,7 +144,9 @@ def _to_allow(model: DecisionModel, evaluation: Evaluation, option: str, measure
     within_reach = [
         (name, switch)
         for name, switch in evaluation.ways_to_meet(option, measure)
-        if model.is_limit(name, measure) or evaluation.inputs[name].is_within_reach(switch)
+        if evaluation.inputs[name].is_within_reach(switch)
+        # A limit that must fall to nothing is not moved, but waived.
+        or (model.is_limit(name, measure) and switch.at * evaluation.inputs[name].base > 0)
     ]
     for name, switch in within_reach[:_MOST_WAYS]:
         at = amount(switch.at, model.input_unit(name), switch.error / 10)
