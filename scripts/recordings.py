@@ -28,10 +28,11 @@ import structlog
 
 from autodecision import __version__
 from autodecision.activities.look_ups import session
-from autodecision.analysis.brief.wording import _UNCHECKED
+from autodecision.analysis.brief.wording import _NO_FIGURE, _UNCHECKED
 from autodecision.analysis.keyed_figures import figures_of
 from autodecision.journal.archive import JOURNAL_LINES, MANIFEST, Manifest
 from autodecision.schemas.brief import BRIEF, BRIEF_MARKDOWN, Brief
+from autodecision.schemas.evidence import tags_in
 from autodecision.schemas.look_ups import CLAIMED_TAG, ClaimedTag
 from autodecision.schemas.models import Price, Spend
 from autodecision.schemas.paper import PAPER_MARKDOWN
@@ -135,6 +136,8 @@ def keeping_tags(record: Files):
     tagged = (data for path, data in record.items() if path.startswith("tags/"))
     earlier = [ClaimedTag.model_validate_json(data).fact for data in tagged]
     claim_anew, changed = session._claim_tag, []
+    replies = (data.decode() for path, data in record.items() if path.startswith("calls/"))
+    cited = set(tags_in(" ".join(replies)))
 
     async def claim(folder, fact, known):
         new, taken = fact.computation, {each.tag for each in known}
@@ -146,7 +149,8 @@ def keeping_tags(record: Files):
         ]
         if not alike:
             return await claim_anew(folder, fact, known)
-        same = min(alike, key=lambda each: (each.computation != new, int(each.tag[1:])))
+        # Two steps may have asked for the same, and only one have cited it.
+        same = min(alike, key=lambda e: (e.computation != new, e.tag not in cited, int(e.tag[1:])))
         if sorted(same.computation.rows, key=repr) != sorted(new.rows, key=repr):
             changed.append(same.tag)
         fact = fact.model_copy(update={"tag": same.tag})
@@ -188,9 +192,9 @@ def run_again(case: ExampleCase, record: Files, address: str, relay: str | None 
     return files
 
 
-def unchecked_in(files: Files) -> int:
-    """Counts the marks on sentences for which no verdict is recorded."""
-    mark = Brief.model_validate_json(files[BRIEF.path]).say(_UNCHECKED).encode()
+def marks_in(files: Files, phrase: str) -> int:
+    """Counts a mark that code prints, such as that of a sentence with no verdict."""
+    mark = Brief.model_validate_json(files[BRIEF.path]).say(phrase).encode()
     return sum(files[path].count(mark) for path in (BRIEF_MARKDOWN, PAPER_MARKDOWN))
 
 
@@ -233,16 +237,18 @@ def write_recording(case: ExampleCase, files: Files) -> None:
 
 def renew(case: ExampleCase, source: Files, address: str, relay: str | None = None) -> None:
     record = record_of(case, source)
-    allowed = unchecked_in(source)
+    allowed = marks_in(source, _UNCHECKED)
     if relay:
         record = {at: data for at, data in record.items() if not _SENTENCE_CHECK.fullmatch(at)}
         filled = run_again(case, record, address, relay)
-        record, allowed = record_of(case, filled), unchecked_in(filled)
+        record, allowed = record_of(case, filled), marks_in(filled, _UNCHECKED)
     files = run_again(case, record, address)
     if moved := moved_citations(files, source):
         raise Unfit(f"{_UNFIT}\n  Keys that now stand for other figures: {', '.join(moved)}")
-    if (more := unchecked_in(files) - allowed) > 0:
+    if (more := marks_in(files, _UNCHECKED) - allowed) > 0:
         raise Unfit(f"{_UNFIT}\n  Sentences that have lost their verdict: {more}")
+    if marks_in(files, _NO_FIGURE) > marks_in(source, _NO_FIGURE):
+        raise Unfit(f"{_UNFIT}\n  A key that a reply cites no longer exists.")
     check_anonymous(files, source)
     write_recording(case, files)
     before, after = (each[PAPER_MARKDOWN].decode().splitlines() for each in (source, files))
