@@ -10,6 +10,7 @@ from autodecision.activities.loop.brief import phrases_needed
 from autodecision.activities.loop.paper import paper_prompt, unchecked_paper
 from autodecision.analysis.brief.assembly import draft_brief
 from autodecision.analysis.brief.figures import figures_in, model_figures
+from autodecision.analysis.brief.limits import switches_of
 from autodecision.analysis.brief.recommendation import candidates
 from autodecision.analysis.brief.sentence_check import SentenceCheck
 from autodecision.analysis.brief.tags import TAG, every_figure
@@ -172,6 +173,14 @@ def test_a_cell_under_a_rounded_label_is_checked_once():
     assert len([each for each in draft.wording.citations if "Buy: {model.H1.cash.t9}" in each]) == 1
 
 
+def test_a_switch_that_is_absurd_in_the_base_case_is_not_told():
+    result = warehouse_dossier().decision_model.model_copy(deep=True)
+    assert switches_of(result, "ebitda")
+    switches = result.evaluation.inputs["ebitda"].switches
+    switches[:] = [each.model_copy(update={"base_at": -2400.0}) for each in switches]
+    assert not switches_of(result, "ebitda")
+
+
 def test_rounding_never_hides_a_gap():
     near, limit = figure("Q1.1", 499_712, "$499,712"), figure("D1.1", 500_000, "$500,000")
     assert as_read(near) == ["$500,000"]
@@ -196,7 +205,7 @@ def test_our_guess_at_what_the_asker_knows_gives_no_risk_and_no_bad_case():
     ours = page(written(warehouse_dossier(evaluation=evaluation)))
     assert "26% risk" in ours and "the worst 5%" in ours
     theirs = page(written(warehouse_dossier(evaluation=evaluation, only_asker_knows=["ebitda"])))
-    assert "met, unless you know otherwise" in theirs and "Only you know this" in theirs
+    assert "met, provisionally" in theirs and "Only you know this" in theirs
     assert "26% risk" not in theirs and "the worst 5%" not in theirs
 
 

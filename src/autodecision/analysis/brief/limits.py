@@ -55,7 +55,13 @@ def switches_of(result: ModelResult, name: str) -> list[Switch]:
     for each in sorted(switches, key=lambda each: (each.kind != "best", abs(each.at - found.base))):
         # The headroom says how far a limit could move, and meeting one of two allows nothing.
         is_idle = model.is_limit(name, each.measure) or each.feasible is False
-        if least <= each.at <= most and found.is_within_reach(each) and not is_idle:
+        is_absurd = each.base_at is not None and each.base_at < 0 <= least
+        if (
+            least <= each.at <= most
+            and not is_absurd
+            and found.is_within_reach(each)
+            and not is_idle
+        ):
             about = (each.option, each.met) if each.option else (each.below, each.above)
             told.setdefault((each.kind, *about), each)
     return list(told.values())

@@ -70,7 +70,7 @@ class Say(StrEnum):
     UNCLEAR = "unclear"
     BREAKS_FROM = "not met from {period}"
     AT_RISK = "met, but at risk on our estimates"
-    DEPENDS = "met, unless you know otherwise"
+    DEPENDS = "met, provisionally"
     RISK = "met, with an estimated {chance} risk"
     RISK_TOO_HIGH = "an estimated {chance} risk, where {accepted} is allowed"
     BAD_CASES = (
