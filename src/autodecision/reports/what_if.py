@@ -49,7 +49,7 @@ class Trial:
         if best is None:
             nearest = self.now.nearest and _option(self.model, self.now.nearest)
             if nearest:
-                return f"No option keeps every limit. {nearest} comes nearest."
+                return f"No option keeps every limit safely. {nearest} comes nearest."
             return "No option can be called best, since one has no expected value."
         label = _option(self.model, best)
         tied = ", ".join(_option(self.model, each) for each in [*self.now.tied, *self.now.close])
@@ -114,7 +114,9 @@ def switch_lines(model: DecisionModel, slider: Slider, switches: Iterable[Switch
         if switch.changes_best:
             side = "Above" if switch.at >= slider.base else "Below"
             best = switch.above if side == "Above" else switch.below
-            what = f"{_option(model, best)} is best" if best else "no option keeps every limit"
+            what = (
+                f"{_option(model, best)} is best" if best else "no option keeps every limit safely"
+            )
         else:
             side = "Above" if switch.met == "above" else "Below"
             what = f"{_option(model, switch.option or '')} keeps every limit"

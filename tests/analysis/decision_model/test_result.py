@@ -105,7 +105,8 @@ def test_guesses_alone_never_rule_out_every_option():
 
 def test_a_tolerance_stands_if_an_option_is_left_or_it_is_the_persons_own():
     first, second, third = TITLES
-    assert result_of(draft := capped(["x", "0", "1"])).ruled_out == [first, third]
+    draft = capped(["x", "0", "1"])
+    assert result_of(draft).ruled_out == [first, third]
     assert result_of(capped(["x + 0.2", "1", "1"])).ruled_out == [first, second, third]
     own = result_with(result_of(draft), TITLES, own=capped(["x", "1", "1"]).model)
     assert own.ruled_out == [first, second, third]

@@ -153,8 +153,11 @@ def _limits_that_only_guesses_break(model: DecisionModel, evaluation: Evaluation
     names: list[str] = []
     for option, found in evaluation.options.items():
         broken = {name: each for name, each in found.measures.items() if not each.met}
-        unlikely = all(each.too_risky and each.p_breach <= _EVEN_ODDS for each in broken.values())
-        names += broken if unlikely and option not in model.ruled_out else ()
+        if option in model.ruled_out or any(e.p_breach > _EVEN_ODDS for e in broken.values()):
+            continue
+        if not all(each.too_risky for each in broken.values()):
+            return []  # Easing would also allow this one, which fails on the sources' figures.
+        names += broken
     return list(dict.fromkeys(names))
 
 
