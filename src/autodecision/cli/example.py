@@ -28,6 +28,7 @@ async def example(*, json: Json = False) -> None:
 
 async def _to_try(client: Client, run: str) -> dict[str, str]:
     """Returns commands with their purposes. The tag and the input are the recording's own."""
+    from autodecision.schemas.amounts import tidy
     from autodecision.schemas.model_results import MODEL_RESULT
 
     notes = (await client.paper(run)).footnotes
@@ -35,11 +36,12 @@ async def _to_try(client: Client, run: str) -> dict[str, str]:
     model = (await (await client.session.folder(run)).load(MODEL_RESULT)).model
     assert model
     name, guess = next((name, e.estimate) for name, e in model.inputs.items() if e.estimate)
+    high = tidy(guess.p90, 2)
     purposes = {
         f"show {run} --paper": "This paper again. Without --paper, the full brief.",
         f"explain {run} {tag}": "The source's own words behind one of the brief's tags.",
         f"render {run} --to pdf": "A PDF. Also html, docx, pptx, and xlsx with live formulas.",
-        f"evaluate {run} --set {name}={guess.p90:.12g}": "A what-if on its decision model.",
+        f"evaluate {run} --set {name}={high:.12g}": "A what-if on its decision model.",
         f"verify {run}": "Every figure worked out again, and every quotation checked.",
         f"delete {run}": "Remove the example.",
     }
