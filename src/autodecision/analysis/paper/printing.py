@@ -12,8 +12,11 @@ from autodecision.analysis.text.locales import local_figure
 from autodecision.schemas.amounts import IN_FULL, amount, telling_apart, tidy
 from autodecision.schemas.evidence import KeyedFigure
 from autodecision.schemas.model_results import ModelResult
+from autodecision.schemas.written_amounts import CURRENCY_SIGNS
 
-_MONEY = re.compile(r"(?<=[$€£¥₹])(?P<digits>\d[\d,]*(?:\.\d+)?)(?P<millions>M?)(?![\w.,])")
+_MONEY = re.compile(
+    rf"(?<=[{CURRENCY_SIGNS}])(?P<digits>\d[\d,]*(?:\.\d+)?)(?P<millions>M?)(?![\w.,])"
+)
 _LEAST_ROUNDED = 10_000
 
 
